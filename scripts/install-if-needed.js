@@ -1,0 +1,15 @@
+// Lets `npm start` and `npm test` work on a fresh clone.
+import { execSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+
+const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
+const { dependencies, devDependencies } = readJson('package.json');
+
+const isInstalled = ([name, version]) => {
+  const manifest = `node_modules/${name}/package.json`;
+  return existsSync(manifest) && readJson(manifest).version === version;
+};
+
+if (!Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
+  execSync('npm ci --ignore-scripts --include=dev --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
+}

@@ -1,0 +1,2 @@
+export type { Ref } from './model/ref.ts';
+export type { Cause, Patience, Report, Status, Verdict } from './model/report.ts';

@@ -1,0 +1,73 @@
+import { InputError } from './errors.ts';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const UNITS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
+
+/** Reads a duration as Go writes it (`90s`, `1h30m`), with days too. */
+export function durationOf(text: string): number | undefined {
+  if (text === '0') return 0;
+  if (!/^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h|d)/g)];
+  return parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * (UNITS[unit ?? ''] ?? 0), 0);
+}
+
+/** A duration, or `none` for Infinity. */
+export function deadlineOf(text: string): number | undefined {
+  return text === 'none' ? Infinity : durationOf(text);
+}
+
+export function requireDuration(text: string, what: string): number {
+  const duration = durationOf(text);
+  if (duration === undefined) throw new InputError(`${what}: "${text}" is not a duration such as 30s, 5m or 1h30m`);
+  return duration;
+}
+
+/** The two largest units: `45s`, `3m20s`, `2h5m`, `3d`. */
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / SECOND));
+  const parts = [
+    `${Math.floor(seconds / 86_400)}d`,
+    `${Math.floor(seconds / 3600) % 24}h`,
+    `${Math.floor(seconds / 60) % 60}m`,
+    `${seconds % 60}s`,
+  ];
+  const isSet = (part: string): boolean => !part.startsWith('0');
+  const first = parts.findIndex(isSet);
+  return first < 0
+    ? '0s'
+    : parts
+        .slice(first, first + 2)
+        .filter(isSet)
+        .join('');
+}
+
+/** Milliseconds since 1970. Go's zero time, which controllers write for "never", reads as absent. */
+export function timeOf(value: unknown): number | undefined {
+  if (value instanceof Date) return value.getTime() > 0 ? value.getTime() : undefined;
+  if (typeof value !== 'string' || !/^\d{4}-\d\d-\d\d/.test(value)) return undefined;
+  // Without a zone, Date.parse would use this machine's.
+  const time = Date.parse(/T[\d:.]+$/.test(value) ? `${value}Z` : value);
+  return time > 0 ? time : undefined;
+}
+
+const LAST_DATE = Date.UTC(9999, 11, 31);
+
+export function formatTime(time: number): string {
+  return new Date(Math.max(0, Math.min(time, LAST_DATE))).toISOString().replace('.000Z', 'Z');
+}
+
+export function latest(times: Iterable<number | undefined>): number | undefined {
+  let found: number | undefined;
+  for (const time of times) if (time !== undefined && (found === undefined || time > found)) found = time;
+  return found;
+}
+
+export function earliest(times: Iterable<number | undefined>): number | undefined {
+  let found: number | undefined;
+  for (const time of times) if (time !== undefined && (found === undefined || time < found)) found = time;
+  return found;
+}
