@@ -1,0 +1,48 @@
+import type { Bytes } from './bytes.ts';
+import type { TemplateFunction } from './functions/signature.ts';
+import type { Value } from './value.ts';
+
+export type Operand =
+  | { kind: 'constant'; value: Value }
+  | { kind: 'dot' }
+  | { kind: 'variable'; name: string }
+  | { kind: 'function'; name: string; definition: TemplateFunction }
+  | { kind: 'group'; pipeline: Pipeline }
+  | { kind: 'fields'; of: Operand; names: string[] };
+
+export interface Place {
+  line: number;
+  /** The template's own words, to quote in an error. */
+  source?: string;
+}
+
+export interface Command extends Place {
+  head: Operand;
+  args: Operand[];
+}
+
+export interface Pipeline {
+  variables: string[];
+  /** `=` and not `:=`. */
+  assigns: boolean;
+  commands: Command[];
+}
+
+export interface Control {
+  kind: 'if' | 'with' | 'range';
+  line: number;
+  pipeline: Pipeline;
+  body: Node[];
+  otherwise: Node[];
+}
+
+export type Node =
+  | Control
+  | { kind: 'text'; line: number; text: Bytes }
+  | { kind: 'action'; line: number; pipeline: Pipeline }
+  | { kind: 'template'; line: number; name: string; pipeline?: Pipeline };
+
+export interface Template {
+  body: Node[];
+  definitions: Map<string, Node[]>;
+}
