@@ -1,0 +1,72 @@
+import { open } from 'node:fs/promises';
+import { InputError, messageOf } from '../model/errors.ts';
+import { at } from '../model/untrusted.ts';
+import { formatSize, MAX_INPUT_SIZE } from './limits.ts';
+
+const CHUNK_SIZE = 512 * 1024;
+const SNIFFED_SIZE = 64;
+
+const PROBLEMS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  ENOTDIR: 'no such file or folder',
+  EACCES: 'permission denied',
+  EPERM: 'permission denied',
+  EISDIR: 'this is a folder, not a file',
+  ELOOP: 'a symbolic link leads back to itself',
+};
+
+export function fileError(path: string, error: unknown): InputError {
+  return new InputError(`${path}: ${PROBLEMS[String(at(error, 'code'))] ?? messageOf(error)}`);
+}
+
+/** Reads in order and never seeks, so a pipe works too. */
+export async function* chunksOfFile(path: string): AsyncGenerator<Buffer> {
+  const fail = (error: unknown): never => {
+    throw fileError(path, error);
+  };
+  const file = await open(path).catch(fail);
+  try {
+    for (;;) {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null).catch(fail);
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+/** Unpacks gzip, known by its first bytes, and holds the input to the size limit. */
+export async function* unpacked(chunks: AsyncIterable<Buffer>, name: string): AsyncGenerator<Buffer> {
+  const source = withLongStart(chunks);
+  try {
+    const { value: start } = await source.next();
+    if (start === undefined) return;
+    const whole = prepend(start, source);
+    const isGzip = start[0] === 0x1f && start[1] === 0x8b;
+    let size = 0;
+    for await (const chunk of isGzip ? withLongStart((await import('./gzip.ts')).gunzipped(whole, name)) : whole) {
+      size += chunk.length;
+      if (size > MAX_INPUT_SIZE) throw new InputError(`${name}: larger than ${formatSize(MAX_INPUT_SIZE)}`);
+      yield chunk;
+    }
+  } finally {
+    // Not awaited: a pipe may be in the middle of a read that never ends.
+    source.return().catch(() => undefined);
+  }
+}
+
+async function* prepend(start: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield start;
+  yield* rest;
+}
+
+async function* withLongStart(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer, void> {
+  let start: Buffer | undefined = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    const bytes: Buffer = start?.length ? Buffer.concat([start, chunk]) : chunk;
+    start = start !== undefined && bytes.length < SNIFFED_SIZE ? bytes : undefined;
+    if (start === undefined) yield bytes;
+  }
+  if (start !== undefined) yield start;
+}

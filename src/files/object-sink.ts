@@ -1,0 +1,152 @@
+import { InputError } from '../model/errors.ts';
+import { type Fields, isFields, listAt, textAt } from '../model/untrusted.ts';
+import { brief } from '../model/wording.ts';
+import { formatSize, MAX_HELD_SIZE } from './limits.ts';
+import type { ListSink, Sink } from './sink.ts';
+
+/** The document was never meant as a Kubernetes object, unlike one that is incomplete. */
+export class ForeignDocumentError extends InputError {}
+
+const WATCH_EVENTS = new Set(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']);
+
+export interface ObjectHandlers {
+  onObject(object: Fields, origin: string): void;
+  /** A watch saw an object go, which was handed over earlier unless the watch began later. */
+  onDeleted?(object: Fields, origin: string): void;
+  onWarning?(message: string): void;
+}
+
+/** Unwraps lists and watch events, and checks that what is left is a Kubernetes object. */
+export class ObjectSink implements Sink {
+  /** An empty list counts; comments do not. */
+  sawDocument = false;
+  private readonly name: string;
+  private readonly handlers: ObjectHandlers;
+
+  constructor(name: string, handlers: ObjectHandlers) {
+    this.name = name;
+    this.handlers = handlers;
+  }
+
+  warn(message: string): void {
+    this.handlers.onWarning?.(message);
+  }
+
+  document(value: unknown, line: number): void {
+    const origin = `${this.name}:${line}`;
+    if (Array.isArray(value)) this.document({ items: value }, line);
+    else if (!isFields(value)) throw new ForeignDocumentError(`${origin}: not a Kubernetes object, but a plain value`);
+    else if (isList(value)) this.wholeList(value, line);
+    else if (value.kind === undefined && WATCH_EVENTS.has(textAt(value, 'type') ?? '')) this.watchEvent(value, line);
+    else this.handlers.onObject(checked(value, origin), origin);
+    this.sawDocument = true;
+  }
+
+  list(head: Fields, listLine: number): ListSink {
+    const held: [unknown, number][] = [];
+    let heldSize = 0;
+    const isTyped = itemKindOf(head) !== undefined && head.apiVersion !== undefined;
+    let handedOver = false;
+    return {
+      item: (value, line, size): void => {
+        if (value === null) return;
+        if (isTyped || (held.length === 0 && saysWhatItIs(value))) {
+          this.document(typed(value, head), line);
+          handedOver = true;
+          return;
+        }
+        held.push([value, line]);
+        // Even an empty item takes memory.
+        heldSize += size + 256;
+        if (heldSize <= MAX_HELD_SIZE) return;
+        const problem = `more than ${formatSize(MAX_HELD_SIZE)} of items have no kind; put the list's kind before its items`;
+        throw new InputError(`${this.name}:${listLine}: ${problem}`);
+      },
+      end: (envelope): void => {
+        const origin = `${this.name}:${listLine}`;
+        this.sawDocument = true;
+        if (envelope.kind !== undefined && !hasListKind(envelope)) {
+          const object = checked({ ...envelope, items: held.map(([value]) => value) }, origin);
+          if (!handedOver) {
+            this.handlers.onObject(object, origin);
+            return;
+          }
+        }
+        for (const [value, line] of held) this.document(typed(value, envelope), line);
+        if (textAt(envelope, 'metadata', 'continue') === undefined) return;
+        this.warn(`${origin}: this list is one page of a longer one, so objects may be missing`);
+      },
+    };
+  }
+
+  private wholeList(value: Fields, line: number): void {
+    const list = this.list(value, line);
+    for (const item of listAt(value, 'items')) list.item(item, line, 0);
+    list.end(value);
+  }
+
+  private watchEvent({ type, object }: Fields, line: number): void {
+    const origin = `${this.name}:${line}`;
+    if (type === 'ERROR') this.warn(`${origin}: the watch ended with an error, so later changes are missing`);
+    else if (type === 'DELETED' && isFields(object)) this.deleted(checked(object, origin), origin);
+    else if (type !== 'BOOKMARK') this.document(object, line);
+  }
+
+  private deleted(object: Fields, origin: string): void {
+    if (this.handlers.onDeleted !== undefined) {
+      this.handlers.onDeleted(object, origin);
+      return;
+    }
+    this.warn(`${origin}: ${object.kind}/${textAt(object, 'metadata', 'name')} was deleted; its last state is used`);
+    this.handlers.onObject(object, origin);
+  }
+}
+
+/** A custom kind may be called AccessList, but then it has a name. */
+function hasListKind(value: Fields): boolean {
+  const kind = textAt(value, 'kind');
+  return kind === 'List' || (kind?.endsWith('List') === true && textAt(value, 'metadata', 'name') === undefined);
+}
+
+function isList(value: Fields): boolean {
+  return Array.isArray(value.items) || ((value.items ?? null) === null && hasListKind(value));
+}
+
+function itemKindOf(list: Fields): string | undefined {
+  return (hasListKind(list) && textAt(list, 'kind')?.slice(0, -'List'.length)) || undefined;
+}
+
+function saysWhatItIs(item: unknown): boolean {
+  return isFields(item) && Boolean(item.kind) && Boolean(item.apiVersion) && isFields(item.metadata);
+}
+
+/** The API server leaves out the kind of each item of a PodList. */
+function typed(item: unknown, list: Fields): unknown {
+  if (!isFields(item) || (item.kind && item.apiVersion)) return item;
+  const kind = itemKindOf(list);
+  return kind === undefined
+    ? item
+    : Object.assign(item, { apiVersion: item.apiVersion || list.apiVersion, kind: item.kind || kind });
+}
+
+function checked(value: Fields, origin: string): Fields {
+  const kind = textAt(value, 'kind');
+  if (kind === undefined) {
+    const isAttempt = value.metadata !== undefined || (value.apiVersion !== undefined && value.name === undefined);
+    throw new (isAttempt ? InputError : ForeignDocumentError)(`${origin}: not a Kubernetes object: it has no kind`);
+  }
+  const apiVersion = textAt(value, 'apiVersion');
+  if (apiVersion === undefined) throw new InputError(`${origin}: this ${brief(kind, 80)} has no apiVersion`);
+  if (textAt(value, 'metadata', 'name') ?? textAt(value, 'metadata', 'generateName')) return value;
+  const isToolConfig = kind === 'Config' || apiVersion.startsWith('kustomize.config.k8s.io/');
+  throw new (isToolConfig ? ForeignDocumentError : InputError)(`${origin}: ${whyNameless(value, kind)}`);
+}
+
+function whyNameless(value: Fields, kind: string): string {
+  if (kind === 'Table') return 'this is a table, not objects; save them with kubectl get -o yaml or -o json';
+  if (kind === 'Status')
+    return `this is the API server's answer, not an object: ${brief(textAt(value, 'message') ?? 'no message')}`;
+  const name = isFields(value.metadata) ? value.metadata.name : undefined;
+  const isUnquoted = typeof name === 'number' || typeof name === 'boolean';
+  return `this ${brief(kind, 80)} ${isUnquoted ? 'has a metadata.name that is not text; quote it' : 'has no metadata.name'}`;
+}

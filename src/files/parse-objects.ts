@@ -1,0 +1,20 @@
+import type { Fields } from '../model/untrusted.ts';
+import { ObjectSink } from './object-sink.ts';
+import { Scanner } from './scanner.ts';
+import { plainText } from './text-stream.ts';
+
+/** The objects in a text that is already in hand, such as a rendered chart. It may have none. */
+export function parseObjects(text: string, name: string): Fields[] {
+  const objects: Fields[] = [];
+  const scanner = new Scanner(
+    name,
+    new ObjectSink(name, {
+      onObject: (object): void => {
+        objects.push(object);
+      },
+    }),
+  );
+  scanner.write(plainText(text));
+  scanner.end();
+  return objects;
+}
