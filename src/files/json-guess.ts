@@ -1,3 +1,4 @@
+import { isFields } from '../model/untrusted.ts';
 import type { Cursor } from './cursor.ts';
 import { type ParsedValue, parseUpTo } from './json-value.ts';
 
@@ -30,14 +31,17 @@ export class EndGuesser {
     if (before !== undefined && after !== undefined) [this.seam, this.endInSeam] = [before + after, before.length];
   }
 
-  /** The next top-level object, if it fills one line or is indented, and cannot be a list. */
+  /** The next top-level object, if it fills one line or is indented, and is not a list. */
   document(cursor: Cursor): ParsedValue | undefined {
     if (this.credit <= 0) return undefined;
-    const { text, at } = cursor;
+    const { text, at, line } = cursor;
     const ending = text[at + 1] === '\n' ? '\n}' : '}\n';
     const found = text.indexOf(ending, at);
-    const isCandidate = found >= 0 && !/"items"\s*:\s*\[/.test(text.slice(at, found));
-    return this.score(isCandidate ? parseUpTo(cursor, found + ending.indexOf('}') + 1) : undefined);
+    const parsed = found < 0 ? undefined : parseUpTo(cursor, found + ending.indexOf('}') + 1);
+    if (!isFields(parsed?.value) || !Array.isArray(parsed.value.items)) return this.score(parsed);
+    // A list is read again item by item, so that each item has its own line.
+    Object.assign(cursor, { at, line });
+    return this.score(undefined);
   }
 
   private score(parsed: ParsedValue | undefined): ParsedValue | undefined {

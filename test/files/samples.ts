@@ -13,7 +13,7 @@ export const pretty = (value) => `${JSON.stringify(value, null, 4)}\n`;
 export const yaml = (value) => dumpYaml(value);
 /** kubectl does not indent the items of a list. */
 export const kubectlYaml = (value) =>
-  dumpYaml(value).replace(/(?<=^items:\n)(?: .*\n)+/m, (items) => items.replace(/^ {2}/gm, ''));
+  dumpYaml(value).replace(/(?<=^items:\n)(?:(?: .*)?\n)+/m, (items) => items.replace(/^ {2}/gm, ''));
 
 export async function read(paths, options = {}) {
   const found = { objects: [], origins: [], warnings: [] };

@@ -1,0 +1,86 @@
+import { gzipSync } from 'node:zlib';
+import { describe, expect, it } from 'vitest';
+import { InputError } from '../../src/model/errors.ts';
+import { kubectlYaml, list, PODS, pretty, read, readPiped, yaml } from './samples.ts';
+
+const [A] = PODS;
+const HEAD = 'apiVersion: v1\nkind: Pod\n';
+const ITEM = '- {apiVersion: v1, kind: Pod, metadata: {name: a}}\n';
+const MEBIBYTE = 2 ** 20;
+
+async function messageOf(reading) {
+  const error = await reading.then(
+    () => undefined,
+    (thrown) => thrown,
+  );
+  expect(error).toBeInstanceOf(InputError);
+  return error.message.replace('standard input', 'in');
+}
+
+describe('bad input is named with its place and cause', () => {
+  it.each([
+    ['nothing', '', /^in: empty/],
+    ['only comments', '# x\n---\n', /^in: empty/],
+    ['an empty list', pretty(list([])), /^no objects in in$/],
+    ['a table', '$ kubectl get po\nNAME   READY\na      1/1\n', /^in:2: .*-o yaml/],
+    ['a table of events', 'LAST SEEN   TYPE\n', /^in:1: .*-o yaml/],
+    ['a description', 'Name:         a\nNamespace:    b\n', /^in:1: .*-o yaml/],
+    ['names', 'deployment.apps/web\n', /^in:1: .*-o yaml/],
+    ['a refusal', '{"kind":"Status","apiVersion":"v1","message":"forbidden"}', /^in:1: .*forbidden/],
+    ['binary data', 'PK\x03\x04\0\0\0\0\0\0', /binary data/],
+    ['prose', 'hello there', /^in:1: not a Kubernetes object/],
+    ['no kind', `${HEAD}metadata: {name: a}\n---\napiVersion: v1\nmetadata: {name: b}`, /^in:5: .*no kind/],
+    ['no apiVersion', 'kind: Pod\nmetadata: {name: a}', /^in:1: this Pod has no apiVersion/],
+    ['no name', HEAD, /^in:1: this Pod has no metadata.name/],
+    ['a number for a name', `${HEAD}metadata: {name: 1}`, /quote it/],
+    ['an item with no kind', `items:\n${ITEM}- metadata: {name: b}\nkind: List`, /^in:3: .*no kind/],
+    ['broken YAML in an item', `items:\n${ITEM}${ITEM}- a: 1\n   b: 2\nkind: List`, /^in:5: not valid YAML/],
+    ['broken YAML after the items', `items:\n${ITEM}${ITEM}kind: List\na: b: c`, /^in:5: not valid YAML/],
+    ['a YAML list cut short', `apiVersion: v1\nitems:\n${ITEM}${ITEM}`, /^in:4: .*cut short/],
+    ['a JSON list cut after an item', `{"items": [\n${JSON.stringify(A)}`, /^in:2: .*cut short/],
+    ['a missing comma', '{"items": [{\n"a": 1\n"b": 2}]}', /^in:3: not valid JSON: expected a comma/],
+    ['a trailing comma', '{"a": {\n"b": 1,\n}}', /^in:3: not valid JSON: expected a key/],
+    ['an unclosed string', '{"a": {\n"b": "hunter2,\n"c": 1}}', /^in:2: not valid JSON: a line break[^"]*string$/],
+    ['a broken envelope', '{"items": []\n"kind": "List"}', /^in:2: not valid JSON: expected a comma or }/],
+    ['a log cut short', `${pretty(A)}==== START logs for container a ====\nx`, /cut short/],
+    ['gzip cut short', gzipSync(pretty(PODS)).subarray(0, -20), /^in: the gzip data is cut short/],
+    ['deep JSON', `{"a": ${'['.repeat(1e6)}`, /nested more than 200/],
+    ['deep JSON on one line', `{"a": ${'['.repeat(300)}${']'.repeat(300)}}\n`, /nested more than 200/],
+  ])('%s', async (_, content, message) => expect(await messageOf(readPiped(content))).toMatch(message));
+
+  it.each([pretty, kubectlYaml])('a list cut anywhere before its end is never taken for whole', async (write) => {
+    const text = write(list(PODS.slice(0, 2)));
+    for (let end = 0; end < text.lastIndexOf('List') + 3; end += 7) await messageOf(readPiped(text.slice(0, end)));
+  });
+});
+
+describe('limits', () => {
+  it.each([
+    ['a JSON string', '{"a": "', 'x'],
+    ['a line', 'a: ', 'x'],
+    ['a YAML document', 'a: |\n', `  ${'x'.repeat(1021)}\n`],
+  ])('stop %s that never ends', async (_, start, filling) => {
+    async function* stdin() {
+      yield start;
+      const chunk = Buffer.alloc(MEBIBYTE, filling);
+      for (;;) yield chunk;
+    }
+    expect(await messageOf(read(['-'], { stdin: stdin() }))).toMatch(/^in:1: .*larger than 32 MiB/);
+  });
+
+  it('stop a gzip bomb', async () => {
+    const bomb = Buffer.concat(Array(5000).fill(gzipSync(Buffer.alloc(MEBIBYTE, ' '))));
+    const opening = gzipSync('{"items": [');
+    expect(await messageOf(readPiped(Buffer.concat([opening, bomb])))).toMatch(/more than 400 times/);
+  });
+});
+
+it('an abort ends the wait for a silent pipe', async () => {
+  const controller = new AbortController();
+  async function* stdin() {
+    yield yaml(A);
+    controller.abort(new Error('stopped'));
+    await new Promise(() => {});
+  }
+  await expect(read(['-'], { stdin: stdin(), signal: controller.signal })).rejects.toThrow('stopped');
+});

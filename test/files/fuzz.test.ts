@@ -1,0 +1,62 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { parseObjects } from '../../src/files/parse-objects.ts';
+import { InputError } from '../../src/model/errors.ts';
+import { kubectlYaml, list, PODS, pretty, readPiped, yaml } from './samples.ts';
+
+const RUNS = { seed: 1, numRuns: 300 };
+const PIECES = [...'{}[]",:\\\n -#&*|\'é😀', '\n- ', '\n---\n', '\n}', '},{"apiVersion":', 'kind: ', ' &a ', '```'];
+const text = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 6 });
+const spec = fc.oneof(text, fc.jsonValue({ maxDepth: 3 }), fc.dictionary(text, text), fc.constant(PODS));
+const objects = fc.array(
+  spec.map((value) => ({ ...PODS[0], spec: JSON.parse(JSON.stringify(value)) })),
+  { minLength: 1 },
+);
+const JSON_WRITERS = [pretty, JSON.stringify, (value) => JSON.stringify(value).replaceAll('},{', '},\n{')];
+
+const damage = fc.array(fc.tuple(fc.nat(5000), fc.nat(3), text), { minLength: 1, maxLength: 3 });
+const damaged = (original, edits) =>
+  edits.reduce((now, [place, cut, added]) => {
+    const at = 12 + (place % (now.length - 14));
+    return now.slice(0, at) + added + now.slice(at + cut);
+  }, original);
+
+it('any objects come back from any layout, in chunks of any size', async () => {
+  const asList = [pretty, JSON.stringify, kubectlYaml, yaml].map((write) => (items) => write(list(items)));
+  const appended = [pretty, JSON.stringify, yaml].map((write) => (items) => items.map((item) => write(item)).join(''));
+  const layout = fc.constantFrom(...asList, ...appended);
+  const property = fc.asyncProperty(objects, layout, fc.integer({ min: 20, max: 5000 }), async (items, write, size) => {
+    expect(JSON.stringify((await readPiped(write(items), size)).objects)).toBe(JSON.stringify(items));
+  });
+  await fc.assert(property, RUNS);
+});
+
+it('damaged JSON is accepted only if JSON.parse accepts it, and then reads the same', () => {
+  const property = fc.property(fc.constantFrom(...JSON_WRITERS), damage, (write, edits) => {
+    const broken = damaged(write(list(PODS)), edits);
+    let found: unknown;
+    try {
+      found = parseObjects(broken, 'f');
+    } catch (error) {
+      expect(error).toBeInstanceOf(InputError);
+      if (/not valid JSON/.test(error.message)) expect(() => JSON.parse(broken)).toThrow();
+      return;
+    }
+    expect(found).toEqual(JSON.parse(broken).items ?? []);
+  });
+  fc.assert(property, { ...RUNS, numRuns: 1500 });
+});
+
+it('damaged text gives objects or a placed error, whatever the chunks', async () => {
+  const original = fc.constantFrom(kubectlYaml(list(PODS)), pretty(list(PODS)), PODS.map(yaml).join(''));
+  const outcome = (content, size) =>
+    readPiped(content, size).catch((error) => {
+      expect(error).toBeInstanceOf(InputError);
+      expect(error.message).toMatch(/^standard input:\d+: |^no objects/);
+      return error.message;
+    });
+  const property = fc.asyncProperty(original, damage, async (content, edits) => {
+    expect(await outcome(damaged(content, edits), 33)).toEqual(await outcome(damaged(content, edits), 65_536));
+  });
+  await fc.assert(property, RUNS);
+});
