@@ -1,0 +1,48 @@
+import type { Report, Verdict } from '../model/report.ts';
+import { outlineOf, type Row } from './outline.ts';
+import { blockedLines, kindsOf, nameOf, remarksOf, SYMBOLS, statusOf, summaryOf, titleOf } from './phrases.ts';
+import type { CauseGroup } from './root-causes.ts';
+import { markdownBlock, markdownText } from './safe-text.ts';
+
+export function* markdownChunks(report: Report, all: boolean): Generator<string> {
+  const { sections, folded } = outlineOf(report, all);
+  yield `## ${SYMBOLS[report.status]} Verdict: ${report.status}\n\n${summaryOf(report)}, at ${markdownText(report.now)}.\n`;
+  let heading = '';
+  for (const { rows, causes } of sections) {
+    const first = rows[0]?.verdict;
+    const next = first?.ignored ? 'Ignored' : (first?.status ?? heading);
+    if (next !== heading) yield `\n### ${next}\n`;
+    heading = next;
+    yield `\n${rows.flatMap((row) => [...rowLines(row, '', undefined, report.now)]).join('\n')}\n`;
+    for (const group of causes) yield causeText(group, all);
+  }
+  if (folded.length > 0) yield `${heading === 'Healthy' ? '' : '\n### Healthy\n'}\n${foldedLine(folded)}\n`;
+  yield bullets('### Warnings', report.warnings);
+}
+
+function* rowLines(row: Row, indent: string, within: string | undefined, now: string): Generator<string> {
+  const { verdict } = row;
+  const message = markdownText(row.isCause ? verdict.reason : verdict.message);
+  yield `${indent}- ${SYMBOLS[verdict.status]} **${markdownText(titleOf(row, within))}** ${statusOf(verdict)}: ${message}`;
+  for (const remark of remarksOf(row, now)) yield `${indent}  - ${markdownText(remark)}`;
+  for (const child of row.children) yield* rowLines(child, `${indent}  `, verdict.namespace, now);
+  if (row.folded.length > 0) yield `${indent}  ${foldedLine(row.folded)}`;
+}
+
+function foldedLine(folded: Verdict[]): string {
+  return `- ${SYMBOLS.Healthy} ${folded.length} Healthy: ${markdownText(kindsOf(folded))}`;
+}
+
+function causeText(group: CauseGroup, all: boolean): string {
+  const { cause } = group;
+  return [
+    `\n**Cause:** ${markdownText(nameOf(cause))}: ${markdownText(cause.message)}\n`,
+    bullets('**Evidence:**', cause.evidence),
+    bullets('**Blocks:**', blockedLines(group, all)),
+    cause.fix === '' ? '' : `\n**Fix:**\n\n${markdownBlock(cause.fix)}\n`,
+  ].join('');
+}
+
+function bullets(title: string, lines: string[]): string {
+  return lines.length === 0 ? '' : `\n${title}\n\n${lines.map((line) => `- ${markdownText(line)}\n`).join('')}`;
+}

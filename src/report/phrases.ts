@@ -1,0 +1,83 @@
+import { labelOf, type Ref, refKey } from '../model/ref.ts';
+import type { Report, Status, Verdict } from '../model/report.ts';
+import { STATUSES } from '../model/status.ts';
+import { formatDuration, timeOf } from '../model/time.ts';
+import { count, listing } from '../model/wording.ts';
+import type { Row } from './outline.ts';
+import type { CauseGroup } from './root-causes.ts';
+
+const MOST_BLOCKED = 20;
+const MOST_KINDS = 6;
+
+export const SYMBOLS: Record<Status, string> = {
+  Healthy: '✓',
+  Suspended: '‖',
+  Progressing: '…',
+  Unknown: '?',
+  Missing: '∅',
+  Degraded: '✗',
+};
+
+/** `Pod/web in shop`. The namespace is left out where it goes without saying. */
+export function nameOf(ref: Ref, within?: string): string {
+  return ref.namespace === undefined || ref.namespace === within ? labelOf(ref) : `${labelOf(ref)} in ${ref.namespace}`;
+}
+
+export function titleOf({ verdict, alike }: Row, within?: string): string {
+  return alike === 0 ? nameOf(verdict, within) : `${nameOf(verdict, within)} and ${alike} more like it`;
+}
+
+export function statusOf({ status, ignored }: Verdict): string {
+  return ignored ? `${status} (ignored)` : status;
+}
+
+/** `waiting for 40s; deadline in 9m20s`, for what is Progressing. */
+export function timingOf({ status, since, deadline, patience }: Verdict, now: string): string | undefined {
+  const [present, start, end] = [timeOf(now), timeOf(since), timeOf(deadline)];
+  if (status !== 'Progressing' || present === undefined) return undefined;
+  const state = patience === undefined || patience === 'slow' ? 'waiting' : patience;
+  const past = start === undefined ? '' : `${state} for ${formatDuration(present - start)}; `;
+  if (end === undefined) return `${past}no deadline`;
+  return `${past}deadline ${end < present ? `${formatDuration(present - end)} ago` : `in ${formatDuration(end - present)}`}`;
+}
+
+/** `Deployment ×12, Service ×9 and Ingress`. One or two objects are named. */
+export function kindsOf(verdicts: Verdict[]): string {
+  if (verdicts.length <= 2) return listing(verdicts.map(labelOf));
+  const amounts = new Map<string, number>();
+  for (const { kind } of verdicts) amounts.set(kind, (amounts.get(kind) ?? 0) + 1);
+  const sorted = [...amounts].sort(([, one], [, other]) => other - one);
+  return listing(
+    sorted.map(([kind, amount]) => (amount === 1 ? kind : `${kind} ×${amount}`)),
+    MOST_KINDS,
+  );
+}
+
+/** The targets that a shared cause blocks, one to a line. None if it blocks only the one above it. */
+export function blockedLines({ cause, blocked }: CauseGroup, all: boolean): string[] {
+  if (blocked.length < 2) return [];
+  const shown = all ? blocked : blocked.slice(0, MOST_BLOCKED);
+  const lines = shown.map(({ target, cause: own }) => {
+    const isElsewhere = refKey(own) !== refKey(cause) && refKey(own) !== refKey(target);
+    return isElsewhere ? `${nameOf(target)}, by the same fault in ${labelOf(own)}` : nameOf(target);
+  });
+  const rest = blocked.slice(shown.length).map(({ target }) => target);
+  return rest.length === 0 ? lines : [...lines, `and ${rest.length} more (${kindsOf(rest)}), which --all lists`];
+}
+
+/** `17 objects: 2 Degraded, 1 Progressing, 14 Healthy`. */
+export function summaryOf({ resources }: Pick<Report, 'resources'>): string {
+  const parts = [...STATUSES.toReversed(), 'ignored'].flatMap((word) => {
+    const amount = resources.filter(({ ignored, status }) => (ignored ? 'ignored' : status) === word).length;
+    return amount === 0 ? [] : [`${amount} ${word}`];
+  });
+  return parts.length === 0 ? 'No objects' : `${count(resources.length, 'object')}: ${parts.join(', ')}`;
+}
+
+/** What goes under a row. A parent that shares its clock with a child shown below it does not repeat it. */
+export function remarksOf({ verdict, children }: Row, now: string): string[] {
+  const timing = timingOf(verdict, now);
+  const notes = (verdict.notes ?? []).map((note) => `Note: ${note}`);
+  const isRepeated = children.some((child) => timingOf(child.verdict, now) === timing);
+  return timing === undefined || isRepeated ? notes : [timing, ...notes];
+}
