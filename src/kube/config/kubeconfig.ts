@@ -1,0 +1,107 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { InputError, messageOf } from '../../model/errors.ts';
+import { at, type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
+import { decodeText } from '../../syntax/encoding.ts';
+import { parseYaml } from '../../syntax/yaml.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** A cluster, user or context, with the field names of a kubeconfig file. */
+export interface Entry {
+  fields: Fields;
+  /** What its relative paths start from. */
+  folder: string;
+}
+
+export interface Kubeconfig {
+  /** Where it came from, for messages. */
+  origin: string;
+  currentContext: string | undefined;
+  clusters: Map<string, Entry>;
+  users: Map<string, Entry>;
+  contexts: Map<string, Entry>;
+}
+
+const SECTIONS = { clusters: 'cluster', users: 'user', contexts: 'context' } as const;
+type Section = keyof typeof SECTIONS;
+
+/** Reads the one file given, else the files in KUBECONFIG, else ~/.kube/config. The first to set a name wins. */
+export function loadKubeconfig(explicitPath: string | undefined, env: Environment): Kubeconfig {
+  const listed = env.KUBECONFIG || join(env.HOME || env.USERPROFILE || homedir(), '.kube', 'config');
+  const paths = explicitPath ? [explicitPath] : [...new Set(listed.split(delimiter).filter(Boolean))];
+  const merged: Kubeconfig = {
+    origin: paths.join(', '),
+    currentContext: undefined,
+    clusters: new Map(),
+    users: new Map(),
+    contexts: new Map(),
+  };
+  for (const path of paths) {
+    const document = readDocument(path, Boolean(explicitPath));
+    merged.currentContext ??= nameAt(document, 'current-context');
+    for (const section of Object.keys(SECTIONS) as Section[]) {
+      for (const [name, entry] of entriesOf(document, section, path)) {
+        if (!merged[section].has(name)) merged[section].set(name, entry);
+      }
+    }
+  }
+  return merged;
+}
+
+/** YAML reads an unquoted name such as `2024` as a number. */
+export function nameAt(value: unknown, key: string): string | undefined {
+  const found = at(value, key);
+  return typeof found === 'number' ? String(found) : textAt(value, key);
+}
+
+function readDocument(path: string, required: boolean): Fields {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    if (!required && textAt(error, 'code') === 'ENOENT') return {};
+    throw new InputError(`Cannot read the kubeconfig ${path}: ${fileProblem(error)}`);
+  }
+  const document = firstDocument(bytes, path) ?? {};
+  if (!isFields(document) || (document.kind ?? 'Config') !== 'Config') {
+    const hint = typeof document === 'string' ? '; if it is base64, decode it first' : '';
+    throw new InputError(`${path} is not a kubeconfig: it should be a YAML or JSON object of kind Config${hint}`);
+  }
+  return document;
+}
+
+function firstDocument(bytes: Buffer, path: string): unknown {
+  try {
+    return parseYaml(decodeText(bytes), path).find((document) => document !== null);
+  } catch (error) {
+    // A parser's message can quote the text, which here holds credentials. Keep only the place.
+    const line = /(?:line |:)(\d+)/.exec(messageOf(error).replace(path, ''))?.[1];
+    throw new InputError(`The kubeconfig ${path} is not valid YAML or JSON${line ? ` at line ${line}` : ''}`);
+  }
+}
+
+function entriesOf(document: Fields, section: Section, path: string): Map<string, Entry> {
+  const items = document[section] ?? [];
+  if (!Array.isArray(items)) throw new InputError(`In the kubeconfig ${path}, ${section} must be a list`);
+  const entries = new Map<string, Entry>();
+  for (const item of items) {
+    const name = nameAt(item, 'name') ?? '';
+    if (entries.has(name)) throw new InputError(`The kubeconfig ${path} has two ${section} named "${name}"`);
+    entries.set(name, { fields: fieldsAt(item, SECTIONS[section]), folder: dirname(resolve(path)) });
+  }
+  return entries;
+}
+
+const FILE_PROBLEMS: Record<string, string> = {
+  ENOENT: 'no such file',
+  EACCES: 'permission denied',
+  EISDIR: 'it is a folder',
+  ENAMETOOLONG: 'the name is too long',
+};
+
+export function fileProblem(error: unknown): string {
+  const code = textAt(error, 'code') ?? 'unreadable';
+  return FILE_PROBLEMS[code] ?? code;
+}

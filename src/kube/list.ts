@@ -1,0 +1,119 @@
+import { ClusterError } from '../model/errors.ts';
+import { type Ref, refOf } from '../model/ref.ts';
+import { at, textAt } from '../model/untrusted.ts';
+import { type ApiObject, acceptMetadata, asObject } from './api-object.ts';
+import type { KubeClient } from './client.ts';
+import { hasCode } from './errors.ts';
+import { type Addressable, pathOf } from './paths.ts';
+
+export interface ListOptions {
+  /** All namespaces when absent. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  metadataOnly?: boolean;
+  pageSize?: number;
+  signal?: AbortSignal;
+  /** False gives the first failure. */
+  retry?: boolean;
+}
+
+export interface ListResult {
+  resourceVersion: string;
+  /** Objects that were delivered before the list had to start again, and were gone by then. Drop them. */
+  vanished: Ref[];
+}
+
+const PAGE_SIZE = 500;
+
+/**
+ * Hands each page to `onPage`. When the server forgets the list midway it starts again, so an object can come twice,
+ * and the later one is right. The server's offer to carry on from a newer state is declined: absence needs proof.
+ */
+export async function list(
+  client: KubeClient,
+  type: Addressable,
+  options: ListOptions,
+  onPage: (objects: ApiObject[]) => void,
+): Promise<ListResult> {
+  const doubtful = new Set<string>();
+  let delivered: string[] = [];
+  let token: string | undefined;
+  let restarts = 0;
+  for (;;) {
+    // A list that has expired twice is too slow for pages, and is fetched whole.
+    const limit = restarts < 2 ? (options.pageSize ?? PAGE_SIZE) : undefined;
+    const page = await fetchPage(client, type, options, { limit, continue: token }).catch((error: unknown) => {
+      if (token !== undefined && limit !== undefined && hasCode(error, 410)) return undefined;
+      throw error;
+    });
+    if (!page) {
+      for (const key of delivered) doubtful.add(key);
+      [delivered, token, restarts] = [[], undefined, restarts + 1];
+      continue;
+    }
+    for (const key of page.objects.map(keyOf)) {
+      delivered.push(key);
+      doubtful.delete(key);
+    }
+    onPage(page.objects);
+    token = page.next;
+    if (token === undefined) {
+      return { resourceVersion: page.resourceVersion, vanished: [...doubtful].map((key) => refFrom(type, key)) };
+    }
+  }
+}
+
+/** The whole list at once, for lists that are known to be small. */
+export async function listAll(client: KubeClient, type: Addressable, options: ListOptions = {}): Promise<ApiObject[]> {
+  const objects = new Map<string, ApiObject>();
+  const { vanished } = await list(client, type, options, (page) => {
+    for (const object of page) objects.set(keyOf(object), object);
+  });
+  for (const ref of vanished) objects.delete(keyOf({ metadata: ref }));
+  return [...objects.values()];
+}
+
+interface Page {
+  objects: ApiObject[];
+  resourceVersion: string;
+  next: string | undefined;
+}
+
+async function fetchPage(
+  client: KubeClient,
+  type: Addressable,
+  { namespace, labelSelector, fieldSelector, metadataOnly, signal, retry }: ListOptions,
+  paging: { limit: number | undefined; continue: string | undefined },
+): Promise<Page> {
+  const { body } = await client.request({
+    path: pathOf(type, { namespace }),
+    query: { labelSelector, fieldSelector, ...paging },
+    accept: metadataOnly ? acceptMetadata('PartialObjectMetadataList') : undefined,
+    signal,
+    retry,
+  });
+  // Go writes an empty list as null. Anything else, such as a login page, must not pass for an empty list.
+  const items = at(body, 'items');
+  if (items !== null && !Array.isArray(items)) {
+    throw new ClusterError(`The cluster answered with something that is not a list of ${type.plural}`);
+  }
+  const next = textAt(body, 'metadata', 'continue');
+  if (next !== undefined && next === paging.continue) {
+    throw new ClusterError(`The cluster sent the same page of ${type.plural} twice`);
+  }
+  return {
+    objects: (items ?? []).map((item: unknown) => asObject(item, type)),
+    resourceVersion: textAt(body, 'metadata', 'resourceVersion') ?? '',
+    next,
+  };
+}
+
+function keyOf({ metadata }: { metadata: { namespace?: string; name: string } }): string {
+  return `${metadata.namespace ?? ''}/${metadata.name}`;
+}
+
+function refFrom({ apiVersion, kind }: Addressable, key: string): Ref {
+  const slash = key.indexOf('/');
+  return refOf({ apiVersion, kind, namespace: key.slice(0, slash) || undefined, name: key.slice(slash + 1) });
+}
