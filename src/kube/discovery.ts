@@ -66,7 +66,8 @@ function aggregatedGroup(item: unknown): Finding[] {
   return listAt(item, 'versions').map((entry) => {
     const version = textAt(entry, 'version') ?? '';
     const apiVersion = group === '' ? version : `${group}/${version}`;
-    if (textAt(entry, 'freshness') === 'Stale') return { group, apiVersion, message: 'its API service does not answer' };
+    if (textAt(entry, 'freshness') === 'Stale')
+      return { group, apiVersion, message: 'its API service does not answer' };
     return listAt(entry, 'resources').flatMap((resource) =>
       typeOf(apiVersion, resource, {
         kind: textAt(resource, 'responseKind', 'kind'),

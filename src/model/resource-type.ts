@@ -31,13 +31,13 @@ export function typesSpelt(spelling: string, types: readonly ResourceType[]): Re
 
 /** The readings of what follows the first dot, best first. kubectl also takes a group by its beginning. */
 function scopesOf(qualifiers: string[]): ((type: ResourceType) => boolean)[] {
-  if (qualifiers.length === 0) return [() => true];
+  if (qualifiers.length === 0) return [(): boolean => true];
   const group = qualifiers.join('.');
   const [version, ...rest] = qualifiers;
   return [
-    (type) => type.version === version && type.group === rest.join('.'),
-    (type) => type.group === group,
-    (type) => group !== '' && type.group.startsWith(group),
+    (type): boolean => type.version === version && type.group === rest.join('.'),
+    (type): boolean => type.group === group,
+    (type): boolean => group !== '' && type.group.startsWith(group),
   ];
 }
 

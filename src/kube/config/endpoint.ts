@@ -39,4 +39,3 @@ export function endpointOf(cluster: Entry, env: Environment): Endpoint {
     compress: !flagAt(cluster.fields, 'disable-compression'),
   };
 }
-

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { InputError, messageOf } from '../../model/errors.ts';
+import { InputError } from '../../model/errors.ts';
 import { at, type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
@@ -64,22 +64,12 @@ function readDocument(path: string, required: boolean): Fields {
     if (!required && textAt(error, 'code') === 'ENOENT') return {};
     throw new InputError(`Cannot read the kubeconfig ${path}: ${fileProblem(error)}`);
   }
-  const document = firstDocument(bytes, path) ?? {};
+  const document = parseYaml(decodeText(bytes), path)[0] ?? {};
   if (!isFields(document) || (document.kind ?? 'Config') !== 'Config') {
     const hint = typeof document === 'string' ? '; if it is base64, decode it first' : '';
     throw new InputError(`${path} is not a kubeconfig: it should be a YAML or JSON object of kind Config${hint}`);
   }
   return document;
-}
-
-function firstDocument(bytes: Buffer, path: string): unknown {
-  try {
-    return parseYaml(decodeText(bytes), path).find((document) => document !== null);
-  } catch (error) {
-    // A parser's message can quote the text, which here holds credentials. Keep only the place.
-    const line = /(?:line |:)(\d+)/.exec(messageOf(error).replace(path, ''))?.[1];
-    throw new InputError(`The kubeconfig ${path} is not valid YAML or JSON${line ? ` at line ${line}` : ''}`);
-  }
 }
 
 function entriesOf(document: Fields, section: Section, path: string): Map<string, Entry> {

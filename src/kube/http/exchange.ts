@@ -82,7 +82,9 @@ export function exchange(plan: Exchange): Promise<Answer> {
     });
     request.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
       if (statusCode === 200) return;
-      fail(connectionError(endpoint, statusCode >= 500 ? 'refused' : 'unreachable', `the proxy answered ${statusCode}`));
+      fail(
+        connectionError(endpoint, statusCode >= 500 ? 'refused' : 'unreachable', `the proxy answered ${statusCode}`),
+      );
     });
     request.on('error', (error) => fail(networkFault(endpoint, error, connected)));
     request.on('response', (response) => {
