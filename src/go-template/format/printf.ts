@@ -62,8 +62,7 @@ export function sprintf(format: Bytes, values: Value[]): Bytes {
   const fill = (whole: string, flags: string, ...parts: (string | undefined)[]): Bytes => {
     if (whole === '%%') return '%';
     const [writtenWidth, writtenPrecision, index, verb = ''] = parts;
-    // The format may come from the data, so only a plain letter of it is quoted.
-    if (!VERBS.test(verb)) fault(`the format has an unsupported verb${/^[a-z]$/i.test(verb) ? `, %${verb}` : ''}`);
+    if (!VERBS.test(verb)) fault('the format has an unsupported verb');
     if (verb === 'v' && flags.includes('#')) fault('%#v is not supported');
     const width = amountOf(writtenWidth, take) ?? 0;
     const precision = amountOf(writtenPrecision, take);

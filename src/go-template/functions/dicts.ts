@@ -13,8 +13,8 @@ function dict(values: Value[]): Dict {
 function mergeInto(target: Dict, source: Dict, overwrites: boolean): Dict {
   for (const [key, value] of source.sorted()) {
     const current = target.entries.get(key) ?? null;
-    if (current instanceof Dict && value instanceof Dict) mergeInto(current, value, overwrites);
-    else if (overwrites || (value !== null && !isTrue(current))) target.entries.set(key, value);
+    if (current instanceof Dict && value instanceof Dict && isTrue(mergeInto(current, value, overwrites))) continue;
+    if (overwrites || (value !== null && !isTrue(current))) target.entries.set(key, value);
   }
   return target;
 }
