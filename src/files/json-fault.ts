@@ -37,6 +37,8 @@ export function findJsonFault(text: string): JsonFault {
 }
 
 function faultAt(text: string, offset: number, problem: string): JsonFault {
+  if (text[offset] === '\u00a0') return { offset, problem: 'a no-break space stands where a plain space belongs' };
+  if (/^\/[/*]/.test(text.slice(offset, offset + 2))) return { offset, problem: 'JSON has no comments' };
   return { offset, problem: /^[\w\\.+-]{0,5}\n?$/.test(text.slice(offset)) ? CUT_SHORT : problem };
 }
 

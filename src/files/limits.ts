@@ -2,6 +2,7 @@ const MEBIBYTE = 2 ** 20;
 
 /** One document or one item of a list. The API server stores no object above 1.5 MiB. */
 export const MAX_DOCUMENT_SIZE = 32 * MEBIBYTE;
+export const MAX_DOCUMENT_LINES = 1_500_000;
 /** Items with no kind of their own, held until their list says what they are. */
 export const MAX_HELD_SIZE = 256 * MEBIBYTE;
 /** One input, unpacked. A dump of the largest cluster that Kubernetes supports is about 2 GiB. */

@@ -49,7 +49,6 @@ export class ObjectSink implements Sink {
     let handedOver = false;
     return {
       item: (value, line, size): void => {
-        if (value === null) return;
         if (isTyped || (held.length === 0 && saysWhatItIs(value))) {
           this.document(typed(value, head), line);
           handedOver = true;

@@ -11,6 +11,8 @@ const LOOKAHEAD = 512;
 /** YAML's flow style and a prompt such as `[me@host]$` also start with a bracket. */
 const JSON_START = /[ \t\ufeff]*(?:\[\s*)?(?:\{\s*(?:["}]|$)|(?<=\[\s*)(?:\]|$))/y;
 const BLANK_LINES = /\n*/y;
+/** Web pages indent with no-break spaces, which YAML would take for the start of a top-level key. */
+const PASTED_INDENT = /^ ?\u00a0[ \u00a0]*/;
 const SEPARATOR = /^(?:---|\.\.\.)(?:\s+|$)/;
 
 /** Finds the JSON and YAML documents in a text that arrives in pieces, among whatever was saved with them. */
@@ -90,7 +92,8 @@ export class Scanner {
     if (surrounding === 'logs') yield* this.skipLogs();
   }
 
-  private takeLine(line: string): Surrounding | undefined {
+  private takeLine(saved: string): Surrounding | undefined {
+    const line = saved.replace(PASTED_INDENT, (spaces) => ' '.repeat(spaces.length));
     const indent = indentOf(line);
     if (indent < 0 || indent > (this.yaml?.indent ?? indent)) {
       this.yaml = this.yaml?.add(line, indent);

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../model/errors.ts';
 import { type Fields, fieldsAt, isFields, listAt } from '../model/untrusted.ts';
 import { parseYaml } from '../syntax/yaml.ts';
-import { MAX_DOCUMENT_SIZE, TOO_LARGE } from './limits.ts';
+import { MAX_DOCUMENT_LINES, MAX_DOCUMENT_SIZE, TOO_LARGE } from './limits.ts';
 import type { ListSink, Sink } from './sink.ts';
 
 const KEY = /^["']?([\w./-]+)["']? *:(?:\s|$)/;
@@ -59,7 +59,10 @@ export class YamlDocument {
     this.lines.push(line);
     this.size += line.length + 1;
     if (this.size > MAX_DOCUMENT_SIZE) throw new InputError(`${this.name}:${this.firstLine}: ${TOO_LARGE}`);
-    return this;
+    if (this.lines.length <= MAX_DOCUMENT_LINES) return this;
+    throw new InputError(
+      `${this.name}:${this.firstLine}: one document or list item has over ${MAX_DOCUMENT_LINES} lines`,
+    );
   }
 
   end(): void {

@@ -25,7 +25,8 @@ export function parseYaml(text: string, fileName: string, firstLine = 1): unknow
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw new InputError(`${fileName}:${firstLine}: not valid YAML`);
     const reason = REWORDED.find(([pattern]) => pattern.test(error.reason))?.[1] ?? error.reason;
-    throw new InputError(`${fileName}:${firstLine + (error.mark?.line ?? 0)}: not valid YAML: ${reason}`);
+    const hint = /[:-]\u00a0|^ *\u00a0/m.test(text) ? '; replace the no-break spaces with plain ones' : '';
+    throw new InputError(`${fileName}:${firstLine + (error.mark?.line ?? 0)}: not valid YAML: ${reason}${hint}`);
   }
   const anchor = text.includes('*') ? text.search(/(?<![^\s[{,:?])&[^\s&]/) : -1;
   if (anchor < 0) return documents;

@@ -44,6 +44,8 @@ const FORMS = {
   CR: YAML.replaceAll('\n', '\r'),
   colour: JSON_LIST.replace(/"\w+":/g, '\x1b[1;34m$&\x1b[0m'),
   'an indented paste': PODS.map(yaml).join('---\n').replace(/^/gm, '    '),
+  'a paste from a web page': YAML.replace(/^ +/gm, (spaces) => '\u00a0'.repeat(spaces.length)),
+  'a comment above JSON': `// saved on Monday\n${JSON_LIST}`,
   'Markdown with prose': `# Bug\nSee [this]: it fails\n\`\`\`yaml\n${yaml(A)}\`\`\`\nAnd:\n~~~\n${pretty([B, C, D])}~~~\nThanks!`,
   'warnings from kubectl': `Warning: v1 Endpoints is deprecated\nW0102 03:04:05.678 1 x.go:1] old\n${JSON_LIST}`,
 };
