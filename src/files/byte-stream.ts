@@ -25,11 +25,18 @@ export async function* chunksOfFile(path: string): AsyncGenerator<Buffer> {
     throw fileError(path, error);
   };
   const file = await open(path).catch(fail);
+  const read = async (): Promise<Buffer> => {
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null).catch(fail);
+    return buffer.subarray(0, bytesRead);
+  };
   try {
-    for (;;) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null).catch(fail);
-      if (bytesRead === 0) return;
-      yield buffer.subarray(0, bytesRead);
+    let chunk = await read();
+    while (chunk.length > 0) {
+      // The next read runs while this chunk is parsed. A pipe, whose read may never end, gives shorter chunks.
+      const ahead = chunk.length === CHUNK_SIZE ? read() : undefined;
+      ahead?.catch(() => undefined);
+      yield chunk;
+      chunk = await (ahead ?? read());
     }
   } finally {
     await file.close();

@@ -6,6 +6,8 @@ import { readJsonValue } from './json-value.ts';
 import { MAX_DOCUMENT_SIZE, TOO_LARGE } from './limits.ts';
 import type { ListSink, Sink } from './sink.ts';
 
+const MOST_READ_AHEAD = 64 * 1024;
+
 /** Reads one top-level object or array. The items of a list are handed over one by one, and never held together. */
 export function* readJsonDocument(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
   const first = yield* cursor.peek();
@@ -54,14 +56,18 @@ function* readKey(cursor: Cursor): Reading<string> {
 
 function* readItems(cursor: Cursor, list: ListSink): Reading {
   const guesser = new EndGuesser();
+  let largest = 0;
   for (let goesOn = yield* open(cursor, ']'); goesOn; goesOn = yield* separator(cursor, ']')) {
     yield* cursor.peek();
+    // A guess can find only an end that is in hand.
+    if (!cursor.ended && cursor.available < Math.min(2 * largest, MOST_READ_AHEAD)) yield* cursor.more();
     const { line } = cursor;
     let item = guesser.item(cursor);
     if (item === undefined) {
       item = yield* readJsonValue(cursor);
       guesser.learn(cursor);
     }
+    largest = Math.max(largest, item.size);
     list.item(item.value, line, item.size);
   }
 }
