@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, it } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
 import { follow } from '../../src/kube/follow.ts';
 import { list, listAll } from '../../src/kube/list.ts';
@@ -18,9 +18,9 @@ import { cluster, hasCluster, IMAGE } from '../support/cluster.ts';
 const MAPS = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
 
 describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
-  let client;
-  let namespace;
-  const map = (name, data = {}, labels = {}) => ({
+  let client = null;
+  let namespace = '';
+  const map = (name, data = {}, labels = undefined) => ({
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: { name, namespace, labels },
@@ -32,7 +32,7 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
   });
   afterAll(() => client.close());
 
-  it('finds types by kind, version and spelling, and asks once', async () => {
+  it('finds types by kind, version and spelling, and asks once', async ({ expect }) => {
     const types = await client.discover();
     for (const spelling of ['deploy', 'deployments.apps', 'Deployment.v1.apps', 'deploy.app']) {
       expect(types.bySpelling(spelling)).toMatchObject([
@@ -47,7 +47,7 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     expect(await client.discover({ refresh: true })).not.toBe(types);
   });
 
-  it('lists in pages, by selector, with the type filled in', async () => {
+  it('lists in pages, by selector, with the type filled in', async ({ expect }) => {
     await Promise.all([1, 2, 3].map((n) => createObject(client, MAPS, map(`page-${n}`, { a: 'b' }, { set: 'page' }))));
     const pages = [];
     await list(client, MAPS, { namespace, labelSelector: 'set=page', pageSize: 2 }, (page) => pages.push(page));
@@ -59,7 +59,7 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     ]);
   });
 
-  it('follows puts and deletes until it is stopped', async () => {
+  it('follows puts and deletes until it is stopped', async ({ expect }) => {
     const stop = new AbortController();
     const seen = [];
     const options = { namespace, labelSelector: 'set=follow', metadataOnly: true, signal: stop.signal };
@@ -72,7 +72,7 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     await done;
   });
 
-  it('applies strictly, names a conflict, and persists no dry run', async () => {
+  it('applies strictly, names a conflict, and persists no dry run', async ({ expect }) => {
     const apply = (object, options) => applyObject(client, MAPS, object, { fieldManager: 'one', ...options });
     await apply(map('applied'), { dryRun: true });
     expect(await getObject(client, MAPS, { namespace, name: 'applied' })).toBeUndefined();
@@ -94,12 +94,12 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     expect(warnings).toEqual(['unknown field "x"', 'unknown field "y"']);
   });
 
-  it('stores any text unchanged through an apply, which the server reads as YAML', async () => {
+  it('stores any text unchanged through an apply, which the server reads as YAML', async ({ expect }) => {
     const data = { a: 'é\u2028 \u2029😀\u0085\u007f\u009b\ufeff\uffff\u0000/"\\' };
     expect((await applyObject(client, MAPS, map('text', data), { fieldManager: 'one' })).object.data).toEqual(data);
   });
 
-  it('updates, patches, and deletes only the object that was meant', async () => {
+  it('updates, patches, and deletes only the object that was meant', async ({ expect }) => {
     const named = { namespace, name: 'edited' };
     const { object } = await createObject(client, MAPS, map('edited'));
     await updateObject(client, MAPS, { ...object, data: { a: '1', b: '1' } });
@@ -113,14 +113,14 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     expect(await deleteObject(client, MAPS, named)).toBe(false);
   });
 
-  it('lets no name change the path', async () => {
+  it('lets no name change the path', async ({ expect }) => {
     for (const name of ['', '..', '../secrets', 'a%2Fb']) {
       await expect(deleteObject(client, MAPS, { namespace, name })).rejects.toThrow(/not a valid name/);
     }
     expect(await getObject(client, MAPS, { namespace, name: 'kube-root-ca.crt?x=#' })).toBeUndefined();
   });
 
-  it('reads logs and runs commands', async () => {
+  it('reads logs and runs commands', async ({ expect }) => {
     const command = ['sh', '-c', 'echo one; echo two; until [ -e /tmp/end ]; do sleep 0.2; done; echo three; sleep 1'];
     const spec = { restartPolicy: 'Never', containers: [{ name: 'main', image: IMAGE, command }] };
     await createObject(client, PODS, { metadata: { namespace, name: 'shell' }, spec });

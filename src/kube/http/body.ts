@@ -70,3 +70,9 @@ export function warningsOf({ warning = '' }: IncomingHttpHeaders): string[] {
   const header = Buffer.from(warning, 'latin1').toString();
   return [...header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, text = '']) => text.replace(/\\(.)/g, '$1'));
 }
+
+/** JSON that means the same when read as YAML, as an apply is. YAML refuses these characters, or folds lines at them. */
+export function serialise(body: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(body).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
+}

@@ -6,7 +6,7 @@ import type { Endpoint } from '../config/endpoint.ts';
 import { hostOf } from '../config/proxy.ts';
 import { ConnectionError, hasCode } from '../errors.ts';
 import { tlsOptions } from './agent.ts';
-import { parseJson, readRefusal, readText, warningsOf } from './body.ts';
+import { parseJson, readRefusal, readText, serialise, warningsOf } from './body.ts';
 import { type Answer, exchange } from './exchange.ts';
 import { connectionError } from './network-fault.ts';
 import { withRetries } from './retry.ts';
@@ -125,7 +125,7 @@ export class Transport {
   }
 
   #send(request: ApiRequest, answerMs: number, silenceMs: number, compress: boolean): Promise<Answer> {
-    const payload = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const payload = request.body === undefined ? undefined : serialise(request.body);
     const headers: OutgoingHttpHeaders = { accept: request.accept ?? 'application/json, */*' };
     if (compress) headers['accept-encoding'] = 'gzip';
     if (payload !== undefined) {
