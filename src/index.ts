@@ -1,2 +1,3 @@
+export { type AssessOptions, assess } from './library/assess.ts';
 export type { Ref } from './model/ref.ts';
 export type { Cause, Patience, Report, Status, Verdict } from './model/report.ts';

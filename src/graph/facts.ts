@@ -1,0 +1,42 @@
+import { type GroupKind, kindKey } from '../model/ref.ts';
+
+/** One kind in one namespace, or everywhere. */
+export interface Scope extends GroupKind {
+  namespace?: string;
+}
+
+/** The outcome of listing a scope. Only a list that was not refused proves that an object is absent. */
+export interface ListFact extends Scope {
+  fact: 'list';
+  refusal?: string;
+}
+
+/** The last lines that a container wrote before it ended. */
+export interface LogFact {
+  fact: 'log';
+  /** The pod's key. */
+  subject: string;
+  container: string;
+  lines: string[];
+}
+
+/** What a request through the API server showed of a webhook, an APIService or a CRD. */
+export interface ProbeFact {
+  fact: 'probe';
+  /** The key of the probed object. */
+  subject: string;
+  outcome: 'serving' | 'failing' | 'unproven';
+  message: string;
+}
+
+/** What is known beside objects and events. A snapshot stores these, so that it replays every verdict. */
+export type Fact = ListFact | LogFact | ProbeFact;
+
+export function scopeKey(scope: Scope): string {
+  return `${kindKey(scope)}/${scope.namespace ?? '*'}`;
+}
+
+export function factKey(fact: Fact): string {
+  if (fact.fact === 'list') return `list:${scopeKey(fact)}`;
+  return fact.fact === 'log' ? `log:${fact.subject}/${fact.container}` : `probe:${fact.subject}`;
+}

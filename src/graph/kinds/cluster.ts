@@ -1,0 +1,64 @@
+import type * as admission from 'kubernetes-types/admissionregistration/v1.d.ts';
+import type * as extensions from 'kubernetes-types/apiextensions/v1.d.ts';
+import type * as core from 'kubernetes-types/core/v1.d.ts';
+import { builtIn } from '../kind.ts';
+import type { Shape } from '../shape.ts';
+import { CONDITION } from './common.ts';
+
+const namespaced = false;
+const SERVICE_REFERENCE = { namespace: 'text', name: 'text', port: 'number' } as const;
+
+export const NODE = builtIn(
+  'v1',
+  'Node',
+  { spec: { unschedulable: 'flag' }, status: { conditions: [CONDITION] } } satisfies Shape<core.Node>,
+  { namespaced, shortNames: ['no'] },
+);
+
+export const NAMESPACE = builtIn(
+  'v1',
+  'Namespace',
+  { status: { phase: 'text', conditions: [CONDITION] } } satisfies Shape<core.Namespace>,
+  { namespaced, shortNames: ['ns'] },
+);
+
+export const DEFINITION = builtIn(
+  'apiextensions.k8s.io/v1',
+  'CustomResourceDefinition',
+  {
+    spec: {
+      group: 'text',
+      scope: 'text',
+      names: { kind: 'text', plural: 'text', singular: 'text', shortNames: ['text'] },
+      conversion: { strategy: 'text', webhook: { clientConfig: { service: SERVICE_REFERENCE } } },
+      versions: [
+        {
+          name: 'text',
+          served: 'flag',
+          storage: 'flag',
+          additionalPrinterColumns: [{ name: 'text', jsonPath: 'text' }],
+          // Just enough of the schema to tell whether the kind reports conditions.
+          schema: { openAPIV3Schema: { properties: { status: { properties: { conditions: {} } } } } as never },
+        },
+      ],
+    },
+    status: { conditions: [CONDITION] },
+  } satisfies Shape<extensions.CustomResourceDefinition>,
+  { namespaced, shortNames: ['crd', 'crds'] },
+);
+
+// kubernetes-types has no apiregistration group to check this shape against.
+export const API_SERVICE = builtIn(
+  'apiregistration.k8s.io/v1',
+  'APIService',
+  { spec: { group: 'text', version: 'text', service: SERVICE_REFERENCE }, status: { conditions: [CONDITION] } },
+  { namespaced },
+);
+
+const WEBHOOKS = {
+  webhooks: [{ name: 'text', failurePolicy: 'text', clientConfig: { caBundle: 'text', service: SERVICE_REFERENCE } }],
+} as const satisfies Shape<admission.ValidatingWebhookConfiguration> & Shape<admission.MutatingWebhookConfiguration>;
+
+const ADMISSION = 'admissionregistration.k8s.io/v1';
+export const VALIDATING_WEBHOOKS = builtIn(ADMISSION, 'ValidatingWebhookConfiguration', WEBHOOKS, { namespaced });
+export const MUTATING_WEBHOOKS = builtIn(ADMISSION, 'MutatingWebhookConfiguration', WEBHOOKS, { namespaced });

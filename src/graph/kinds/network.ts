@@ -1,0 +1,65 @@
+import type * as core from 'kubernetes-types/core/v1.d.ts';
+import type * as discovery from 'kubernetes-types/discovery/v1.d.ts';
+import type * as networking from 'kubernetes-types/networking/v1.d.ts';
+import { builtIn } from '../kind.ts';
+import type { Shape } from '../shape.ts';
+
+const ADDRESSES = { loadBalancer: { ingress: [{ ip: 'text', hostname: 'text' }] } } as const;
+
+export const SERVICE = builtIn(
+  'v1',
+  'Service',
+  {
+    spec: {
+      type: 'text',
+      selector: 'map',
+      externalName: 'text',
+      externalIPs: ['text'],
+      loadBalancerClass: 'text',
+      ports: [{ name: 'text', port: 'number', targetPort: 'scalar' }],
+    },
+    status: ADDRESSES,
+  } satisfies Shape<core.Service>,
+  { shortNames: ['svc'] },
+);
+
+export const ENDPOINT_SLICE = builtIn('discovery.k8s.io/v1', 'EndpointSlice', {
+  endpoints: [{ conditions: { ready: 'flag' }, targetRef: { name: 'text' } }],
+} satisfies Shape<discovery.EndpointSlice>);
+
+const ADDRESS = { targetRef: { name: 'text' } } as const satisfies Shape<core.EndpointAddress>;
+
+export const ENDPOINTS = builtIn(
+  'v1',
+  'Endpoints',
+  { subsets: [{ addresses: [ADDRESS], notReadyAddresses: [ADDRESS] }] } satisfies Shape<core.Endpoints>,
+  { shortNames: ['ep'] },
+);
+
+const BACKEND = {
+  service: { name: 'text', port: { name: 'text', number: 'number' } },
+} as const satisfies Shape<networking.IngressBackend>;
+
+export const INGRESS = builtIn(
+  'networking.k8s.io/v1',
+  'Ingress',
+  {
+    spec: {
+      ingressClassName: 'text',
+      defaultBackend: BACKEND,
+      tls: [{ secretName: 'text' }],
+      rules: [{ http: { paths: [{ backend: BACKEND }] } }],
+    },
+    status: ADDRESSES,
+  } satisfies Shape<networking.Ingress>,
+  { shortNames: ['ing'] },
+);
+
+export const INGRESS_CLASS = builtIn(
+  'networking.k8s.io/v1',
+  'IngressClass',
+  { spec: { controller: 'text' } } satisfies Shape<networking.IngressClass>,
+  { namespaced: false },
+);
+
+export const NETWORK_POLICY = builtIn('networking.k8s.io/v1', 'NetworkPolicy', {}, { shortNames: ['netpol'] });

@@ -1,0 +1,73 @@
+import type * as core from 'kubernetes-types/core/v1.d.ts';
+import type { Resource } from '../../model/resource.ts';
+import { type BodyOf, builtIn } from '../kind.ts';
+import type { Cut, Shape } from '../shape.ts';
+import { CONDITION } from './common.ts';
+
+const PROBE = {
+  initialDelaySeconds: 'number',
+  periodSeconds: 'number',
+  failureThreshold: 'number',
+} as const satisfies Shape<core.Probe>;
+
+const CONTAINER = {
+  name: 'text',
+  image: 'text',
+  restartPolicy: 'text',
+  ports: [{ name: 'text' }],
+  resources: { requests: 'map', limits: 'map' },
+  readinessProbe: {},
+  startupProbe: PROBE,
+} as const satisfies Shape<core.Container>;
+
+const TERMINATION = {
+  exitCode: 'number',
+  reason: 'text',
+  message: 'text',
+  startedAt: 'text',
+  finishedAt: 'text',
+} as const satisfies Shape<core.ContainerStateTerminated>;
+
+const CONTAINER_STATUS = {
+  name: 'text',
+  image: 'text',
+  ready: 'flag',
+  started: 'flag',
+  restartCount: 'number',
+  state: { waiting: { reason: 'text', message: 'text' }, running: { startedAt: 'text' }, terminated: TERMINATION },
+  lastState: { terminated: TERMINATION },
+} as const satisfies Shape<core.ContainerStatus>;
+
+export const POD = builtIn(
+  'v1',
+  'Pod',
+  {
+    spec: {
+      nodeName: 'text',
+      nodeSelector: 'map',
+      restartPolicy: 'text',
+      schedulerName: 'text',
+      activeDeadlineSeconds: 'number',
+      readinessGates: [{ conditionType: 'text' }],
+      schedulingGates: [{ name: 'text' }],
+      initContainers: [CONTAINER],
+      containers: [CONTAINER],
+      volumes: [{ name: 'text', persistentVolumeClaim: { claimName: 'text' }, ephemeral: {} }],
+    },
+    status: {
+      phase: 'text',
+      reason: 'text',
+      message: 'text',
+      startTime: 'text',
+      conditions: [CONDITION],
+      initContainerStatuses: [CONTAINER_STATUS],
+      containerStatuses: [CONTAINER_STATUS],
+    },
+  } satisfies Shape<core.Pod>,
+  { shortNames: ['po'] },
+);
+
+export type Pod = Resource<BodyOf<typeof POD>>;
+export type ContainerSpec = Cut<typeof CONTAINER>;
+export type ContainerStatus = Cut<typeof CONTAINER_STATUS>;
+export type Termination = Cut<typeof TERMINATION>;

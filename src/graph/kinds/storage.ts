@@ -1,0 +1,38 @@
+import type * as core from 'kubernetes-types/core/v1.d.ts';
+import type * as storage from 'kubernetes-types/storage/v1.d.ts';
+import { builtIn } from '../kind.ts';
+import type { Shape } from '../shape.ts';
+import { CONDITION } from './common.ts';
+
+export const CLAIM = builtIn(
+  'v1',
+  'PersistentVolumeClaim',
+  {
+    spec: {
+      storageClassName: 'text',
+      volumeName: 'text',
+      accessModes: ['text'],
+      resources: { requests: 'map' },
+      dataSource: { apiGroup: 'text', kind: 'text', name: 'text' },
+    },
+    status: { phase: 'text', conditions: [CONDITION], allocatedResourceStatuses: 'map' },
+  } satisfies Shape<core.PersistentVolumeClaim>,
+  { shortNames: ['pvc'] },
+);
+
+export const VOLUME = builtIn(
+  'v1',
+  'PersistentVolume',
+  {
+    spec: { persistentVolumeReclaimPolicy: 'text', claimRef: { namespace: 'text', name: 'text' } },
+    status: { phase: 'text', message: 'text', lastPhaseTransitionTime: 'text' },
+  } satisfies Shape<core.PersistentVolume>,
+  { namespaced: false, shortNames: ['pv'] },
+);
+
+export const STORAGE_CLASS = builtIn(
+  'storage.k8s.io/v1',
+  'StorageClass',
+  { provisioner: 'text', volumeBindingMode: 'text' } satisfies Shape<storage.StorageClass>,
+  { namespaced: false, shortNames: ['sc'] },
+);

@@ -1,0 +1,131 @@
+import type * as apps from 'kubernetes-types/apps/v1.d.ts';
+import type * as autoscaling from 'kubernetes-types/autoscaling/v2.d.ts';
+import type * as batch from 'kubernetes-types/batch/v1.d.ts';
+import type * as core from 'kubernetes-types/core/v1.d.ts';
+import type * as policy from 'kubernetes-types/policy/v1.d.ts';
+import { builtIn } from '../kind.ts';
+import type { Shape } from '../shape.ts';
+import { CONDITION, SELECTOR } from './common.ts';
+
+const TEMPLATE = { metadata: { labels: 'map' } } as const satisfies Shape<core.PodTemplateSpec>;
+const SCALED = { replicas: 'number', template: TEMPLATE } as const;
+const COUNTS = {
+  observedGeneration: 'number',
+  replicas: 'number',
+  readyReplicas: 'number',
+  availableReplicas: 'number',
+} as const;
+
+export const DEPLOYMENT = builtIn(
+  'apps/v1',
+  'Deployment',
+  {
+    spec: { ...SCALED, paused: 'flag', progressDeadlineSeconds: 'number' },
+    status: { ...COUNTS, updatedReplicas: 'number', conditions: [{ ...CONDITION, lastUpdateTime: 'text' }] },
+  } satisfies Shape<apps.Deployment>,
+  { shortNames: ['deploy'] },
+);
+
+const REPLICATED = {
+  spec: { ...SCALED, minReadySeconds: 'number' },
+  status: { ...COUNTS, conditions: [CONDITION] },
+} as const satisfies Shape<apps.ReplicaSet> & Shape<core.ReplicationController>;
+
+export const REPLICA_SET = builtIn('apps/v1', 'ReplicaSet', REPLICATED, { shortNames: ['rs'] });
+export const REPLICATION_CONTROLLER = builtIn('v1', 'ReplicationController', REPLICATED, { shortNames: ['rc'] });
+
+export const STATEFUL_SET = builtIn(
+  'apps/v1',
+  'StatefulSet',
+  {
+    spec: {
+      ...SCALED,
+      minReadySeconds: 'number',
+      podManagementPolicy: 'text',
+      ordinals: { start: 'number' },
+      updateStrategy: { type: 'text', rollingUpdate: { partition: 'number' } },
+      volumeClaimTemplates: [{ metadata: { name: 'text' }, spec: { storageClassName: 'text' } }],
+    },
+    status: { ...COUNTS, updatedReplicas: 'number', currentRevision: 'text', updateRevision: 'text' },
+  } satisfies Shape<apps.StatefulSet>,
+  { shortNames: ['sts'] },
+);
+
+export const DAEMON_SET = builtIn(
+  'apps/v1',
+  'DaemonSet',
+  {
+    spec: { template: TEMPLATE, updateStrategy: { type: 'text' } },
+    status: {
+      observedGeneration: 'number',
+      desiredNumberScheduled: 'number',
+      updatedNumberScheduled: 'number',
+      numberReady: 'number',
+      numberAvailable: 'number',
+    },
+  } satisfies Shape<apps.DaemonSet>,
+  { shortNames: ['ds'] },
+);
+
+export const JOB = builtIn('batch/v1', 'Job', {
+  spec: {
+    suspend: 'flag',
+    parallelism: 'number',
+    completions: 'number',
+    backoffLimit: 'number',
+    activeDeadlineSeconds: 'number',
+  },
+  status: {
+    startTime: 'text',
+    completionTime: 'text',
+    active: 'number',
+    ready: 'number',
+    succeeded: 'number',
+    failed: 'number',
+    conditions: [CONDITION],
+  },
+} satisfies Shape<batch.Job>);
+
+export const CRON_JOB = builtIn(
+  'batch/v1',
+  'CronJob',
+  {
+    spec: { schedule: 'text', suspend: 'flag', jobTemplate: { spec: { template: TEMPLATE } } },
+    status: { active: [{ name: 'text' }], lastScheduleTime: 'text', lastSuccessfulTime: 'text' },
+  } satisfies Shape<batch.CronJob>,
+  { shortNames: ['cj'] },
+);
+
+export const AUTOSCALER = builtIn(
+  'autoscaling/v2',
+  'HorizontalPodAutoscaler',
+  {
+    spec: { maxReplicas: 'number', scaleTargetRef: { apiVersion: 'text', kind: 'text', name: 'text' } },
+    status: {
+      observedGeneration: 'number',
+      currentReplicas: 'number',
+      desiredReplicas: 'number',
+      conditions: [CONDITION],
+    },
+  } satisfies Shape<autoscaling.HorizontalPodAutoscaler>,
+  { shortNames: ['hpa'] },
+);
+
+export const DISRUPTION_BUDGET = builtIn(
+  'policy/v1',
+  'PodDisruptionBudget',
+  {
+    spec: { selector: SELECTOR },
+    status: {
+      observedGeneration: 'number',
+      currentHealthy: 'number',
+      desiredHealthy: 'number',
+      expectedPods: 'number',
+      disruptionsAllowed: 'number',
+      conditions: [CONDITION],
+    },
+  } satisfies Shape<policy.PodDisruptionBudget>,
+  { shortNames: ['pdb'] },
+);
+
+export const CONTROLLER_REVISION = builtIn('apps/v1', 'ControllerRevision', {});

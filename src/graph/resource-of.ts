@@ -1,0 +1,90 @@
+import type { ObjectMeta } from 'kubernetes-types/meta/v1.d.ts';
+import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
+import type { Metadata, Resource, Write } from '../model/resource.ts';
+import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../model/untrusted.ts';
+import { builtInKind, isPlainGroup } from './built-in-kinds.ts';
+import { cutterFor, type Fault, type Shape } from './shape.ts';
+
+const cutMetadata = cutterFor({
+  uid: 'text',
+  resourceVersion: 'text',
+  generation: 'number',
+  creationTimestamp: 'text',
+  deletionTimestamp: 'text',
+  labels: 'map',
+  annotations: 'map',
+  finalizers: ['text'],
+  ownerReferences: [{ apiVersion: 'text', kind: 'text', name: 'text', uid: 'text', controller: 'flag' }],
+} as const satisfies Shape<ObjectMeta>);
+
+const cutWrite = cutterFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
+
+/** Annotations that rules read on built-in kinds. Any other may hold a copy of the object, or a secret. */
+const USED_ANNOTATION = new RegExp(
+  `^(${[
+    'kube-verdict/',
+    'argocd\\.argoproj\\.io/',
+    '(meta\\.)?helm\\.sh/',
+    'deployment\\.kubernetes\\.io/revision$',
+    'deprecated\\.daemonset\\.template\\.generation$',
+    'autoscaling\\.alpha\\.kubernetes\\.io/conditions$',
+    'kubernetes\\.io/ingress\\.class$',
+    '(storageclass|ingressclass|volume)(\\.beta)?\\.kubernetes\\.io/',
+    'endpoints\\.kubernetes\\.io/last-change-trigger-time$',
+    'cert-manager\\.io/',
+    'operator-sdk/',
+    'kudo\\.dev/(plan|phase|step|pipepod)$',
+  ].join('|')})`,
+);
+
+function usedAnnotations(annotations: Record<string, string>): Record<string, string> | undefined {
+  const used = Object.entries(annotations).filter(([key]) => USED_ANNOTATION.test(key));
+  return used.length > 0 ? Object.fromEntries(used) : undefined;
+}
+
+/** Without a status subresource, only the field list shows that a write was to the status. */
+function writeOf(entry: Fields): Write {
+  const write = cutWrite(entry, {});
+  return at(entry, 'fieldsV1', 'f:status') === undefined ? write : { ...write, subresource: 'status' };
+}
+
+function metadataOf(raw: Fields, isLean: boolean): Metadata {
+  const metadata: Metadata = cutMetadata(raw, {});
+  if (isLean && metadata.annotations) metadata.annotations = usedAnnotations(metadata.annotations);
+  if (raw.managedFields) metadata.managedFields = listAt(raw, 'managedFields').filter(isFields).map(writeOf);
+  return metadata;
+}
+
+function nameOf(metadata: Fields): string | undefined {
+  if (typeof metadata.name === 'number') return String(metadata.name);
+  return textAt(metadata, 'name') ?? textAt(metadata, 'generateName');
+}
+
+/** Reads a parsed object into the form that the graph holds. Gives nothing for what has no kind or no name. */
+export function resourceOf(object: Fields, keepsWhole?: (type: GroupKind) => boolean): Resource | undefined {
+  const raw = fieldsAt(object, 'metadata');
+  const kind = textAt(object, 'kind');
+  const name = nameOf(raw);
+  if (kind === undefined || name === undefined) return undefined;
+
+  const apiVersion = textAt(object, 'apiVersion') ?? '';
+  const written = { group: groupOf(apiVersion), kind };
+  const builtIn = builtInKind(written);
+  const type = builtIn ?? written;
+  const isLean = builtIn !== undefined || (apiVersion !== '' && isPlainGroup(type));
+  const namespace = builtIn?.namespaced === false ? undefined : textAt(raw, 'namespace');
+  const fault: Fault = {};
+  const resource: Resource = {
+    key: objectKey(type, namespace, name),
+    apiVersion: type.group === written.group ? apiVersion : (builtIn?.apiVersion ?? apiVersion),
+    group: type.group,
+    kind,
+    namespace,
+    name,
+    metadata: metadataOf(raw, isLean),
+    body: isLean ? (builtIn?.cut(object, fault) ?? {}) : object,
+  };
+  if (fault.path) resource.malformed = fault.path.join('.');
+  if (isLean && kind !== 'Secret' && keepsWhole?.(type)) resource.whole = object;
+  return resource;
+}

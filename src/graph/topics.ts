@@ -1,0 +1,40 @@
+import { type GroupKind, kindKey } from '../model/ref.ts';
+import type { Resource } from '../model/resource.ts';
+import { scopeKey } from './facts.ts';
+
+// A topic names one question that the graph answers. A change announces every topic whose answer it may alter. An
+// object's own key and a fact's key are topics too.
+
+export function kindTopic({ group, kind }: GroupKind, namespace: string | undefined): string {
+  return `kind:${scopeKey({ group, kind, namespace })}`;
+}
+
+export function labelTopic(type: GroupKind, label: string, value: string): string {
+  return `label:${kindKey(type)}/${label}=${value}`;
+}
+
+export function ownerTopic(kind: string, namespace: string | undefined, name: string): string {
+  return `owner:${kind}/${namespace ?? '*'}/${name}`;
+}
+
+export function eventTopic({ kind, name }: { kind: string; name: string }): string {
+  return `events:${kind}/${name}`;
+}
+
+/** An owner is in its dependent's namespace or in none, and the reference does not say which. */
+export function ownerTopicsOf({ metadata, namespace }: Resource): string[] {
+  return (metadata.ownerReferences ?? []).flatMap(({ kind = '', name = '' }) => [
+    ownerTopic(kind, namespace, name),
+    ownerTopic(kind, undefined, name),
+  ]);
+}
+
+export function topicsOf(resource: Resource): string[] {
+  return [
+    resource.key,
+    kindTopic(resource, resource.namespace),
+    kindTopic(resource, undefined),
+    ...ownerTopicsOf(resource),
+    ...Object.entries(resource.metadata.labels ?? {}).map(([label, value]) => labelTopic(resource, label, value)),
+  ];
+}

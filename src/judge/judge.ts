@@ -1,0 +1,169 @@
+import { SetIndex } from '../graph/set-index.ts';
+import { byKey } from '../model/order.ts';
+import { type Ref, refKey } from '../model/ref.ts';
+import { type Clock, combine } from './combine.ts';
+import { forEachComponent } from './components.ts';
+import type { Judgement } from './judgement.ts';
+import { type Reading, readAbsent, readPresent } from './reading.ts';
+import type { World } from './recording-context.ts';
+import { type Linked, mostToBlame } from './say.ts';
+
+interface Node {
+  key: string;
+  ref: Ref;
+  reading?: Reading;
+  judgement?: Judgement;
+}
+
+const keyOf = (ref: Ref): string => ('key' in ref && typeof ref.key === 'string' ? ref.key : refKey(ref));
+
+/**
+ * Judges objects on demand and remembers the results. With `onDemand` it follows the graph: a change forgets only the
+ * judgements that rested on it.
+ */
+export class Judge {
+  readonly #world: World;
+  readonly #nodes = new Map<string, Node>();
+  readonly #readers = new SetIndex<Node>();
+  readonly #parents = new SetIndex<Node>();
+  /** The nodes that time alone will change, and when. */
+  readonly #timers = new Map<Node, number>();
+  #outdated = new Set<string>();
+
+  constructor(world: World) {
+    this.#world = { ...world };
+    if (!world.onDemand) return;
+    world.graph.onChange((topics) => {
+      for (const topic of topics) for (const node of [...this.#readers.get(topic)]) this.#forget(node);
+    });
+  }
+
+  get now(): number {
+    return this.#world.now;
+  }
+
+  /** The same object comes back for as long as nothing that it rests on has changed. */
+  of(ref: Ref): Judgement {
+    const node = this.#nodeFor(ref);
+    if (!node.judgement) {
+      forEachComponent(
+        node,
+        (from) => this.#read(from).links.map(({ to }) => this.#nodeFor(to)),
+        ({ judgement }) => judgement !== undefined,
+        (members) => this.#judgeTogether(members),
+      );
+    }
+    return node.judgement as Judgement;
+  }
+
+  advanceTo(now: number): void {
+    this.#world.now = now;
+    for (const [node, time] of this.#timers) if (time <= now) this.#forget(node);
+  }
+
+  /** The first time at which time alone could change a judgement made so far, or Infinity. */
+  nextChange(): number {
+    let first = Infinity;
+    for (const time of this.#timers.values()) first = Math.min(first, time);
+    return first;
+  }
+
+  /** The keys of the objects whose judgements were forgotten since the last call. */
+  takeOutdated(): Set<string> {
+    const outdated = this.#outdated;
+    this.#outdated = new Set();
+    return outdated;
+  }
+
+  #nodeFor(ref: Ref): Node {
+    const key = keyOf(ref);
+    let node = this.#nodes.get(key);
+    if (!node) {
+      node = { key, ref };
+      this.#nodes.set(key, node);
+    }
+    return node;
+  }
+
+  #read(node: Node): Reading {
+    if (node.reading) return node.reading;
+    const resource = this.#world.graph.resource(node.key);
+    const reading = resource ? readPresent(resource, this.#world) : readAbsent(node.ref, this.#world);
+    node.reading = reading;
+    if (reading.topics) {
+      for (const topic of reading.topics) this.#readers.add(topic, node);
+      for (const { to } of reading.links) this.#parents.add(keyOf(to), node);
+    }
+    return reading;
+  }
+
+  /**
+   * The members of a cycle cannot wait for each other. Each is first judged without the others, and then against those
+   * first judgements, the worst of them included, so that the result does not depend on where judging began.
+   */
+  #judgeTogether(members: Node[]): void {
+    const [only] = members;
+    if (only && members.length === 1) {
+      only.judgement = this.#combine(only, this.#judgedLinks(only));
+      return;
+    }
+    members.sort(byKey);
+    const alone = new Map(members.map((node) => [node.key, this.#combine(node, this.#judgedLinks(node))]));
+    const isNeeded = new Set(
+      members.flatMap((node) =>
+        this.#read(node)
+          .links.filter(({ role }) => role === 'needs')
+          .map(({ to }) => keyOf(to)),
+      ),
+    );
+    const worst = mostToBlame([...alone.values()].filter(({ key, ignored }) => isNeeded.has(key) && !ignored));
+    const judgements = members.map((node) => {
+      const links = this.#judgedLinks(node, alone);
+      const needsPeer = links.some(({ role, judgement }) => role === 'needs' && alone.has(judgement.key));
+      const far: Linked[] = needsPeer && worst && worst.key !== node.key ? [{ judgement: worst, role: 'needs' }] : [];
+      return this.#combine(node, [...links, ...far]);
+    });
+    for (const [index, node] of members.entries()) node.judgement = judgements[index];
+  }
+
+  #judgedLinks(node: Node, peers?: ReadonlyMap<string, Judgement>): Linked[] {
+    const links: Linked[] = [];
+    for (const { to, role } of this.#read(node).links) {
+      const key = keyOf(to);
+      const judgement = peers?.get(key) ?? this.#nodes.get(key)?.judgement;
+      if (judgement && key !== node.key) links.push({ judgement, role });
+    }
+    return links;
+  }
+
+  #combine(node: Node, links: Linked[]): Judgement {
+    const reading = this.#read(node);
+    const { now, settings } = this.#world;
+    let changesAt = Math.min(reading.changesAt, this.#timers.get(node) ?? Infinity);
+    const clock: Clock = {
+      grace: settings.grace,
+      hasPassed(time: number): boolean {
+        if (time > now) changesAt = Math.min(changesAt, time);
+        return time <= now;
+      },
+    };
+    const judgement = combine(reading, links, clock);
+    if (changesAt < Infinity) this.#timers.set(node, changesAt);
+    return judgement;
+  }
+
+  /** Drops a node, and the judgements of all that link to it. Their readings still hold. */
+  #forget(node: Node): void {
+    for (const topic of node.reading?.topics ?? []) this.#readers.delete(topic, node);
+    for (const { to } of node.reading?.links ?? []) this.#parents.delete(keyOf(to), node);
+    this.#nodes.delete(node.key);
+    this.#timers.delete(node);
+    const pending = [node];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      if (!next.judgement) continue;
+      next.judgement = undefined;
+      this.#outdated.add(next.key);
+      for (const parent of this.#parents.get(next.key)) pending.push(parent);
+    }
+  }
+}

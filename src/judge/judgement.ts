@@ -1,0 +1,45 @@
+import type { Ref } from '../model/ref.ts';
+import type { Patience, Status } from '../model/report.ts';
+import type { Finding } from '../rules/finding.ts';
+import type { Reason } from '../rules/reasons.ts';
+
+/** The object at the end of an unwell object's chain: the cause of a failure, or what a delay waits for. */
+export interface Root {
+  ref: Ref;
+  key: string;
+  reason: Reason;
+  message: string;
+  evidence: string[];
+  fix: string;
+  log?: Finding['log'];
+}
+
+export interface Child {
+  judgement: Judgement;
+  /** Whether it has a say in its parent's status. */
+  counts: boolean;
+}
+
+/** A verdict as the judge holds it. It never changes: a new judgement replaces it. Parents share their children. */
+export interface Judgement {
+  ref: Ref;
+  key: string;
+  rule: string;
+  status: Status;
+  reason: Reason;
+  message: string;
+  since?: number;
+  /** When Progressing: the time at which it turns Degraded, or Infinity. */
+  deadline?: number;
+  patience?: Patience;
+  /** Present unless it is Healthy or Suspended. */
+  root?: Root;
+  /** Degraded in a way that cannot mend by itself. */
+  isFinal?: boolean;
+  /** It, or something that it needs, is paused with a revision undelivered. */
+  undelivered?: boolean;
+  /** Waived by the user. */
+  ignored?: boolean;
+  notes?: string[];
+  children: Child[];
+}

@@ -1,0 +1,149 @@
+import { builtInKind } from '../graph/built-in-kinds.ts';
+import { EVENT, type KubeEvent } from '../graph/event.ts';
+import { type ProbeFact, type Scope, scopeKey } from '../graph/facts.ts';
+import type { Graph } from '../graph/graph.ts';
+import type { Kind } from '../graph/kind.ts';
+import { eventTopic, kindTopic, labelTopic, ownerTopic } from '../graph/topics.ts';
+import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
+import type { Resource } from '../model/resource.ts';
+import type { LabelSelector } from '../model/selector.ts';
+import { type Context, EVERYWHERE } from '../rules/rule.ts';
+import type { RuleBook } from '../rules/rule-book.ts';
+import type { Settings } from '../rules/settings.ts';
+
+/** What the judge holds for all objects. */
+export interface World {
+  graph: Graph;
+  rules: RuleBook;
+  settings: Settings;
+  now: number;
+  /** Only where the graph is still being filled: hears of every scope that a rule asks about. */
+  onDemand?: (scope: Scope, key: string) => void;
+}
+
+/** Longer than any real chain of owners. */
+const MOST_OWNERS = 12;
+
+/** Answers one object's questions from the graph, and records them. */
+export class RecordingContext implements Context {
+  readonly settings: Settings;
+  readonly now: number;
+  /** What the answers rested on. Recorded only where the graph can change. */
+  readonly topics: Set<string> | undefined;
+  /** The first time at which an answer of `hasPassed` changes. */
+  changesAt = Infinity;
+  readonly #world: World;
+  readonly #subject: Pick<Resource, 'key' | 'namespace'>;
+
+  constructor(world: World, subject: Pick<Resource, 'key' | 'namespace'>) {
+    this.#world = world;
+    this.#subject = subject;
+    this.settings = world.settings;
+    this.now = world.now;
+    this.topics = world.onDemand && new Set([subject.key]);
+  }
+
+  hasPassed(time: number): boolean {
+    if (time > this.now) this.changesAt = Math.min(this.changesAt, time);
+    return time <= this.now;
+  }
+
+  get<Body>(kind: Kind<Body> | GroupKind, name: string, namespace?: string): Resource<Body> | undefined {
+    const scope = this.#ask(kind, namespace);
+    this.topics?.add(objectKey(kind, scope.namespace, name)).add(objectKey(kind, undefined, name));
+    return this.#world.graph.find(kind, scope.namespace, name) as Resource<Body> | undefined;
+  }
+
+  all<Body>(kind: Kind<Body> | GroupKind, namespace?: string): Resource<Body>[] {
+    const scope = this.#ask(kind, namespace);
+    this.topics?.add(kindTopic(kind, scope.namespace));
+    return this.#world.graph.inScope(scope) as Resource<Body>[];
+  }
+
+  select<Body>(kind: Kind<Body>, selector: LabelSelector, namespace?: string): Resource<Body>[] {
+    const scope = this.#ask(kind, namespace);
+    const [label] = Object.entries(selector.matchLabels ?? {});
+    this.topics?.add(label ? labelTopic(kind, ...label) : kindTopic(kind, scope.namespace));
+    return this.#world.graph.select(scope, selector) as Resource<Body>[];
+  }
+
+  isListed(kind: GroupKind, namespace?: string): boolean {
+    const scope = this.#ask(kind, namespace);
+    if (this.topics) for (const key of this.#world.graph.listKeys(scope)) this.topics.add(key);
+    return this.#world.graph.isListed(scope);
+  }
+
+  owned<Body>(kind: Kind<Body>): Resource<Body>[] {
+    this.#ask(kind, undefined);
+    const isOfKind = (owned: Resource): boolean => owned.group === kind.group && ['*', owned.kind].includes(kind.kind);
+    return this.ownedAtHand().filter(isOfKind) as Resource<Body>[];
+  }
+
+  ownedAtHand(): Resource[] {
+    const owner = this.#resource();
+    if (!owner) return [];
+    this.topics?.add(ownerTopic(owner.kind, owner.namespace, owner.name));
+    return this.#world.graph.ownedBy(owner);
+  }
+
+  owners(of = this.#resource()): Resource[] {
+    const chain: Resource[] = [];
+    for (let owner = of && this.#ownerOf(of); owner; owner = this.#ownerOf(owner)) {
+      if (owner === of || chain.includes(owner) || chain.length === MOST_OWNERS) break;
+      chain.push(owner);
+    }
+    return chain;
+  }
+
+  producersOf(kind: GroupKind, name: string, namespace?: string): Resource[] {
+    return this.#world.rules
+      .producersOf(kind)
+      .flatMap((rule) =>
+        rule.kinds
+          .flatMap((producerKind) => this.all<Resource['body']>(producerKind, namespace))
+          .filter((producer) => rule.produces?.namedBy(producer).includes(name)),
+      );
+  }
+
+  events(about = this.#resource()): KubeEvent[] {
+    if (!about) return [];
+    // Events about cluster-scoped objects are kept in the default namespace.
+    this.#ask(EVENT, about.namespace ?? 'default');
+    this.topics?.add(eventTopic(about));
+    return this.#world.graph.eventsAbout(about);
+  }
+
+  probe(): ProbeFact | undefined {
+    const key = `probe:${this.#subject.key}`;
+    this.topics?.add(key);
+    const fact = this.#world.graph.fact(key);
+    return fact?.fact === 'probe' ? fact : undefined;
+  }
+
+  logLines(container: string): string[] {
+    const key = `log:${this.#subject.key}/${container}`;
+    this.topics?.add(key);
+    const fact = this.#world.graph.fact(key);
+    return fact?.fact === 'log' ? fact.lines : [];
+  }
+
+  #resource(): Resource | undefined {
+    return this.#world.graph.resource(this.#subject.key);
+  }
+
+  #ownerOf(dependent: Resource): Resource | undefined {
+    const references = dependent.metadata.ownerReferences ?? [];
+    const reference = references.find(({ controller }) => controller) ?? references[0];
+    if (!reference?.kind || !reference.name) return undefined;
+    const type = { group: groupOf(reference.apiVersion ?? ''), kind: reference.kind };
+    this.get(type, reference.name, dependent.namespace ?? EVERYWHERE);
+    return this.#world.graph.ownerNamedBy(dependent, reference);
+  }
+
+  #ask({ group, kind }: GroupKind, namespace = this.#subject.namespace): Scope {
+    const isEverywhere = namespace === EVERYWHERE || builtInKind({ group, kind })?.namespaced === false;
+    const scope = { group, kind, namespace: isEverywhere ? undefined : namespace };
+    this.#world.onDemand?.(scope, scopeKey(scope));
+    return scope;
+  }
+}

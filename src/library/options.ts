@@ -1,0 +1,38 @@
+import { InputError } from '../model/errors.ts';
+import type { UserRules } from '../rules/rule.ts';
+import { RuleBook } from '../rules/rule-book.ts';
+import { DEFAULT_SETTINGS, type Override, type Settings } from '../rules/settings.ts';
+
+/** How to judge. Times are in milliseconds. */
+export interface JudgingOptions {
+  /** How long slow things may take, ahead of their own fields. Infinity for no limit. */
+  deadline?: number;
+  /** How long a missing thing may take to arrive. 20 s by default. */
+  grace?: number;
+  /** Says what annotations would, for objects that cannot be annotated. */
+  overrides?: readonly Override[];
+  /** Counts objects with no status as undecided even beside others. */
+  strict?: boolean;
+  /** From `loadRules`. */
+  rules?: UserRules;
+  /** False leaves every custom kind to the general reading. */
+  catalogue?: boolean;
+}
+
+export function requireSpan(name: string, value: number | undefined): number | undefined {
+  if (value === undefined || (typeof value === 'number' && value >= 0)) return value;
+  throw new InputError(`${name} must be a number of milliseconds, not ${String(value)}`);
+}
+
+export function settingsOf({ deadline, grace, overrides = [] }: JudgingOptions): Settings {
+  return {
+    ...DEFAULT_SETTINGS,
+    deadline: requireSpan('deadline', deadline),
+    grace: requireSpan('grace', grace) ?? DEFAULT_SETTINGS.grace,
+    overrides,
+  };
+}
+
+export function ruleBookOf({ rules, catalogue }: JudgingOptions): RuleBook {
+  return new RuleBook({ user: rules, catalogue });
+}

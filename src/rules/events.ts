@@ -1,0 +1,24 @@
+import type { KubeEvent } from '../graph/event.ts';
+import { earliest, SECOND } from '../model/time.ts';
+
+/** Most event times are cut to whole seconds. */
+const PRECISION = SECOND;
+
+/** The warnings that were last seen at or after a time. Earlier ones are about a problem that is over. */
+export function warningsSince(events: readonly KubeEvent[], time: number | undefined): KubeEvent[] {
+  return events.filter(({ isWarning, last }) => isWarning && (last ?? Infinity) > (time ?? 0) - PRECISION);
+}
+
+export function withReason(events: readonly KubeEvent[], ...reasons: string[]): KubeEvent[] {
+  return events.filter(({ reason }) => reasons.includes(reason));
+}
+
+export function firstSeen(events: readonly KubeEvent[]): number | undefined {
+  return earliest(events.map(({ first }) => first));
+}
+
+/** `Event FailedMount (4 times): message`, as a line of evidence. */
+export function describeEvent({ reason, count, message }: KubeEvent): string {
+  const text = message.replace(/^\(combined from similar events\): /, '');
+  return `Event ${reason}${count > 1 ? ` (${count} times)` : ''}: ${text}`;
+}

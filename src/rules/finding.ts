@@ -1,0 +1,85 @@
+import type { Ref } from '../model/ref.ts';
+import type { Reason } from './reasons.ts';
+
+/** What a rule saw. The judge turns it into a status, with time and links. */
+export type State =
+  /** Healthy. */
+  | 'working'
+  /** Suspended. */
+  | 'suspended'
+  /** Degraded at once. */
+  | 'failed'
+  /** Degraded after the grace. */
+  | 'blocked'
+  /** Degraded after a minute, or at once when `repeated`. */
+  | 'struggling'
+  /** Degraded at the deadline. */
+  | 'slow'
+  /** Waits only for its links, and takes their latest deadline. With none under way it is `slow`. */
+  | 'waiting'
+  /** A task at work: no deadline but its own. */
+  | 'running'
+  /** Says nothing of itself, so it is what it needs. With no link to go on it is Unknown after the grace. */
+  | 'silent'
+  /** Unknown at once. */
+  | 'unknown';
+
+/** How a linked object bears on the one that links to it. */
+export type Role =
+  /** Its failure or delay is this object's too. Left out if it cannot be seen. */
+  | 'needs'
+  /** As `needs`, but one that cannot be seen makes this object Unknown. */
+  | 'member'
+  /** As `needs`, for the best of the links with this role. */
+  | 'one-of'
+  /** Its failure is this object's too; its delay is not. */
+  | 'watches'
+  /** Counts only while this object is unwell: its failure is the cause, and its deadline extends this object's. */
+  | 'explains'
+  /** Shown, and never counted. */
+  | 'shows';
+
+export interface Link {
+  /** An object from the graph, or the name of one to look up. One that is provably absent is Missing. */
+  to: Ref;
+  role: Role;
+}
+
+export interface Finding {
+  state: State;
+  reason: Reason;
+  /** One sentence with no full stop. Leave the object's own name out, so that a shared cause is printed once. */
+  message: string;
+  /** When it last made real progress. Without this it is dated from events, links and managedFields. */
+  since?: number;
+  /** The deadline that the object's own fields set for this state, in milliseconds from `since`. */
+  budget?: number;
+  /** Its controller says that the deadline has passed. Only a longer one from the user overrides that. */
+  expired?: boolean;
+  /** For `struggling`: the trouble has already repeated. */
+  repeated?: boolean;
+  /** For `blocked` and `struggling`: a longer wait than usual, where the trouble is known to pass slowly. */
+  tolerance?: number;
+  /** For `suspended`: it holds back a revision that was never delivered. */
+  undelivered?: boolean;
+  /** Single lines that back the message. */
+  evidence?: string[];
+  /** One next step. A finding that has one is its own root cause, unless an `explains` link has failed. */
+  fix?: string;
+  /** The container whose last log lines belong in the evidence. */
+  log?: { container: string; previous: boolean };
+  notes?: string[];
+  /** What another tool says of the object. Where the verdict differs, a note says so and why. */
+  claim?: { by: string; status: string; why?: string };
+  links?: Link[];
+  /** Whose deadline applies where the object has no owner: a claim takes that of its pod. */
+  servedBy?: Ref;
+}
+
+export function linksTo(targets: readonly Ref[], role: Role): Link[] {
+  return targets.map((to) => ({ to, role }));
+}
+
+export function withLinks(finding: Finding, links: readonly Link[]): Finding {
+  return { ...finding, links: [...(finding.links ?? []), ...links] };
+}

@@ -1,0 +1,61 @@
+import { builtInKind } from '../graph/built-in-kinds.ts';
+import { groupOf, labelOf, type Ref } from '../model/ref.ts';
+import type { Resource } from '../model/resource.ts';
+import { shellWord } from '../model/wording.ts';
+import type { Context } from './rule.ts';
+
+type Aimed = Pick<Context, 'settings'>;
+
+/** A command to print, with every word quoted and with its namespace and context. */
+export function kubectl({ settings }: Aimed, words: readonly string[], namespace?: string): string {
+  const aim = [...(namespace ? ['-n', namespace] : []), ...(settings.context ? ['--context', settings.context] : [])];
+  return ['kubectl', ...words, ...aim].map(shellWord).join(' ');
+}
+
+/** `kubectl VERB kind/name MORE`. A custom kind gets its group, as several operators may share a kind's name. */
+export function kubectlOn(context: Aimed, verb: string, target: Ref, ...more: string[]): string {
+  const group = groupOf(target.apiVersion);
+  const suffix = group === '' || builtInKind({ group, kind: target.kind }) ? '' : `.${group}`;
+  const words = [...verb.split(' '), `${target.kind.toLowerCase()}${suffix}/${target.name}`, ...more];
+  return kubectl(context, words, target.namespace);
+}
+
+/** The source that a deploy tool would restore the object from. */
+function sourceOf({ metadata: { labels = {}, annotations = {} } }: Resource<unknown>): string | undefined {
+  const application =
+    annotations['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels['argocd.argoproj.io/instance'];
+  if (application) return `the source of Argo CD Application ${application}`;
+  const helmRelease = labels['helm.toolkit.fluxcd.io/name'];
+  if (helmRelease) return `the values of HelmRelease ${helmRelease}`;
+  const kustomization = labels['kustomize.toolkit.fluxcd.io/name'];
+  if (kustomization) return `the source of Flux Kustomization ${kustomization}`;
+  const release = annotations['kube-verdict/release'];
+  if (release) return `the source of release ${release}`;
+  const helm = annotations['meta.helm.sh/release-name'];
+  if (helm) return `the chart or values of Helm release ${helm}`;
+  if (annotations['helm.sh/hook']) return 'its Helm chart or values';
+  return undefined;
+}
+
+/** The last owner in the chain, even one that is only named. */
+function topOf(resource: Resource<unknown>, owners: readonly Resource[]): Ref {
+  const top = owners.at(-1) ?? resource;
+  const { apiVersion, kind, name } = top.metadata.ownerReferences?.find(({ controller }) => controller) ?? {};
+  return apiVersion && kind && name && kind !== 'Node' ? { apiVersion, kind, name, namespace: top.namespace } : top;
+}
+
+/** Kinds whose spec cannot be edited in the ways that a fix asks for. */
+const IMMUTABLE = new Set(['Pod', 'Job', 'PersistentVolumeClaim']);
+
+/**
+ * Finishes an instruction such as "Correct the image name" with where to do it: in the source that a deploy tool
+ * keeps, or else in the object at the top of the owner chain.
+ */
+export function editFix(instruction: string, resource: Resource<unknown>, context: Context): string {
+  const owners = context.owners(resource as Resource);
+  const top = topOf(resource, owners);
+  const source = [resource, ...owners].map(sourceOf).findLast((found) => found !== undefined);
+  if (source) return `${instruction} in ${source}, which manages ${labelOf(top)}`;
+  if (IMMUTABLE.has(top.kind)) return `${instruction} in the manifest of ${labelOf(top)}, and create it again`;
+  return `${instruction} in ${labelOf(top)}: ${kubectlOn(context, 'edit', top)}`;
+}

@@ -1,0 +1,61 @@
+import { builtInKind, isPlainGroup } from '../graph/built-in-kinds.ts';
+import { type GroupKind, kindKey } from '../model/ref.ts';
+import { BUILT_IN_RULES } from './built-in/index.ts';
+import { plainRule } from './built-in/plain.ts';
+import { generalRule } from './custom/general.ts';
+import { CATALOGUE } from './operators/index.ts';
+import type { Rule, UserRules } from './rule.ts';
+
+/** How closely a rule's pattern fits a kind: 0 for not at all. */
+function fitOf(pattern: GroupKind, { group, kind }: GroupKind): number {
+  if (pattern.kind !== kind && pattern.kind !== '*') return 0;
+  const kindFit = pattern.kind === kind ? 2 : 0;
+  if (pattern.group === group) return kindFit + 2;
+  return pattern.group.startsWith('*.') && group.endsWith(pattern.group.slice(1)) ? kindFit + 1 : 0;
+}
+
+/** Chooses the rule for each kind: the user's, then ours for that kind, then the general reading. */
+export class RuleBook {
+  readonly #ours: readonly Rule[];
+  readonly #user: UserRules | undefined;
+  readonly #chosen = new Map<string, { rule: Rule; isUsers: boolean }>();
+
+  constructor({ user, catalogue = true }: { user?: UserRules; catalogue?: boolean } = {}) {
+    this.#ours = catalogue ? [...BUILT_IN_RULES, ...CATALOGUE] : BUILT_IN_RULES;
+    this.#user = user;
+  }
+
+  ruleFor(type: GroupKind): Rule {
+    return this.#choose(type).rule;
+  }
+
+  hasUserRule(type: GroupKind): boolean {
+    return this.#user !== undefined && this.#choose(type).isUsers;
+  }
+
+  producersOf(type: GroupKind): Rule[] {
+    return this.#ours.filter(({ produces }) => produces && kindKey(produces.kind) === kindKey(type));
+  }
+
+  #choose(type: GroupKind): { rule: Rule; isUsers: boolean } {
+    const key = kindKey(type);
+    let choice = this.#chosen.get(key);
+    if (!choice) {
+      const ours = this.#ourRuleFor(type);
+      const users = this.#user?.ruleFor(type, ours);
+      choice = { rule: users ?? ours, isUsers: users !== undefined };
+      this.#chosen.set(key, choice);
+    }
+    return choice;
+  }
+
+  #ourRuleFor(type: GroupKind): Rule {
+    let best: Rule = builtInKind(type) || isPlainGroup(type) ? plainRule : generalRule;
+    let bestFit = 0;
+    for (const rule of this.#ours) {
+      const fit = Math.max(0, ...rule.kinds.map((pattern) => fitOf(pattern, type)));
+      if (fit > bestFit) [best, bestFit] = [rule, fit];
+    }
+    return best;
+  }
+}

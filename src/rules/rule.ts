@@ -1,0 +1,59 @@
+import type { KubeEvent } from '../graph/event.ts';
+import type { ProbeFact } from '../graph/facts.ts';
+import type { Kind } from '../graph/kind.ts';
+import type { GroupKind } from '../model/ref.ts';
+import type { Resource } from '../model/resource.ts';
+import type { LabelSelector } from '../model/selector.ts';
+import type { Fields } from '../model/untrusted.ts';
+import type { Finding } from './finding.ts';
+import type { Settings } from './settings.ts';
+
+/** In place of a namespace: all of them. */
+export const EVERYWHERE = '*';
+
+/**
+ * A rule's only window on the world. Every question is recorded: on a live cluster it makes Verdict list that kind,
+ * and a change to its answer re-judges the object. A namespace defaults to the object's own.
+ */
+export interface Context {
+  readonly settings: Settings;
+  /** The time of judging. Compare with `hasPassed` instead wherever you can: it tells the judge when to look again. */
+  readonly now: number;
+  hasPassed(time: number): boolean;
+  get<Body>(kind: Kind<Body>, name: string, namespace?: string): Resource<Body> | undefined;
+  all<Body>(kind: Kind<Body>, namespace?: string): Resource<Body>[];
+  select<Body>(kind: Kind<Body>, selector: LabelSelector, namespace?: string): Resource<Body>[];
+  /** Whether the kind was really listed there. If not, finding none proves nothing. */
+  isListed(kind: GroupKind, namespace?: string): boolean;
+  /** What the object owns of one kind. The kind `*` stands for every kind of its group. */
+  owned<Body>(kind: Kind<Body>): Resource<Body>[];
+  /** What the object owns of any kind that is at hand. It fetches nothing. */
+  ownedAtHand(): Resource[];
+  /** The chain of owners that can be seen, nearest first. */
+  owners(of?: Resource): Resource[];
+  /** The objects that are meant to make the named one, by the `produces` of their rules. */
+  producersOf(kind: GroupKind, name: string, namespace?: string): Resource[];
+  /** Oldest first. Ask only when something is wrong: events are many. */
+  events(about?: Resource): KubeEvent[];
+  probe(): ProbeFact | undefined;
+}
+
+export interface Rule<Body = Fields> {
+  /** Shown in each verdict that it gives. */
+  name: string;
+  /** The kinds that it judges. The kind `*` is every kind of the group; the group `*.example.io` has subgroups. */
+  kinds: readonly (Kind<Body> | GroupKind)[];
+  read(resource: Resource<Body>, context: Context): Finding;
+  /** The deadline in the object's own fields, which what it owns inherits. */
+  budget?(resource: Resource<Body>): number | undefined;
+  /** It explains the object's deletion itself. Otherwise the finalizers do. */
+  readsDeletion?: boolean;
+  /** What its objects make in their own namespace: a Certificate's Secret. They explain why that is missing. */
+  produces?: { kind: GroupKind; namedBy(resource: Resource<Body>): (string | undefined)[] };
+}
+
+/** Rules that a user supplies. They go ahead of ours. */
+export interface UserRules {
+  /** `ours` is the rule that would judge the kind otherwise. */
+  ruleFor(type: GroupKind, ours: Rule): Rule | undefined;
+}

@@ -1,0 +1,85 @@
+import { guessedType } from '../graph/guessed-type.ts';
+import type { Resource } from '../model/resource.ts';
+import { typesSpelt } from '../model/resource-type.ts';
+import { type Labels, selects } from '../model/selector.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
+
+export type Lifecycle = 'task' | 'service';
+
+/** Picks objects. Every field that is given must match; `*` in a name or namespace is any text. */
+export interface Match {
+  kind?: string;
+  name?: string;
+  namespace?: string;
+  labels?: Labels;
+  reason?: string;
+}
+
+/** Says what an annotation would, for objects that cannot be annotated. The last match wins. */
+export interface Override {
+  match: Match;
+  /** In milliseconds, or Infinity. */
+  deadline?: number;
+  lifecycle?: Lifecycle;
+  ignore?: boolean;
+}
+
+export interface Settings {
+  /** The user's deadline, ahead of the objects' own. In milliseconds, or Infinity. */
+  deadline?: number;
+  grace: number;
+  settle: number;
+  /** A container with no probe must stay up for `settle` after its first start too, not only after a crash. */
+  settlesFirstStart: boolean;
+  /** Webhooks, APIServices and CRDs are Healthy only once a probe has had its say. */
+  probes: boolean;
+  /** CronJob runs from before this time are shown but do not count. */
+  runsSince?: number;
+  overrides: readonly Override[];
+  /** The kubeconfig context to name in suggested commands. */
+  context?: string;
+}
+
+export const DEFAULT_DEADLINE = 10 * MINUTE;
+
+export const DEFAULT_SETTINGS: Settings = {
+  grace: 20 * SECOND,
+  settle: 10 * SECOND,
+  settlesFirstStart: false,
+  probes: false,
+  overrides: [],
+};
+
+function matchesGlob(glob: string, text: string): boolean {
+  const [first = '', ...rest] = glob.split('*');
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let position = first.length;
+  for (const part of rest) {
+    position = text.indexOf(part, position);
+    if (position < 0) return false;
+    position += part.length;
+  }
+  return text.startsWith(first) && text.endsWith(last) && position <= text.length - last.length;
+}
+
+export type Matchable = Pick<Resource, 'apiVersion' | 'group' | 'kind' | 'namespace' | 'name' | 'metadata'>;
+
+export function matches(match: Match, resource: Matchable, reason?: string): boolean {
+  return (
+    (match.kind === undefined || typesSpelt(match.kind, [guessedType(resource)]).length > 0) &&
+    (match.name === undefined || matchesGlob(match.name, resource.name)) &&
+    (match.namespace === undefined || matchesGlob(match.namespace, resource.namespace ?? '')) &&
+    (match.reason === undefined || match.reason === reason) &&
+    selects({ matchLabels: match.labels }, resource.metadata.labels)
+  );
+}
+
+export function overrideFor<Key extends keyof Override>(
+  key: Key,
+  { overrides }: Settings,
+  resource: Matchable,
+  reason?: string,
+): Override | undefined {
+  return overrides.findLast((override) => override[key] !== undefined && matches(override.match, resource, reason));
+}

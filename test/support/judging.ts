@@ -1,0 +1,19 @@
+import { assess } from '../../src/index.ts';
+import { parseYaml } from '../../src/syntax/yaml.ts';
+
+export const NOW = new Date('2026-09-15T12:00:00Z');
+
+/** The time so many seconds before NOW, as Kubernetes writes it. */
+export const ago = (seconds) => new Date(NOW.getTime() - seconds * 1000).toISOString().replace('.000', '');
+
+/** The verdict on the first of the objects, which may be YAML text, at NOW. It may be owned by one of the others. */
+export function judge(objects, options = {}) {
+  const parsed = [objects].flat().flatMap((item) => (typeof item === 'string' ? parseYaml(item, 'test') : item));
+  const [{ kind, metadata }] = parsed;
+  const level = assess(parsed, { now: NOW, ...options }).resources;
+  for (const verdict of level) {
+    if (verdict.kind === kind && verdict.name === metadata.name) return verdict;
+    level.push(...verdict.children);
+  }
+  throw new Error(`No verdict on ${kind}/${metadata.name}`);
+}
