@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, it } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
 import { follow } from '../../src/kube/follow.ts';
@@ -14,6 +16,8 @@ import { PODS } from '../../src/kube/paths.ts';
 import { execInPod } from '../../src/kube/pod-exec.ts';
 import { followLogs, readLogs } from '../../src/kube/pod-logs.ts';
 import { cluster, hasCluster, IMAGE } from '../support/cluster.ts';
+import { faults, startFaultProxy } from '../support/fault-proxy.ts';
+import { scratch } from '../support/process.ts';
 
 const MAPS = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
 
@@ -136,10 +140,46 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     await expect(execInPod(client, pod, zeros, { limitBytes: 1000 })).rejects.toThrow('more than 1000 bytes');
     await expect(execInPod(client, { namespace, pod: 'none' }, ['true'])).rejects.toMatchObject({ code: 404 });
 
+    const proxy = await startFaultProxy(cluster.kubeconfig);
+    const proxied = await connect({ kubeconfig: proxy.kubeconfig });
+    expect(`${(await execInPod(proxied, pod, ['echo', 'far'])).stdout}`).toBe('far\n');
+    const cutShort = execInPod(proxied, pod, ['sh', '-c', 'echo half; touch /tmp/begun; sleep 300']);
+    await expect.poll(async () => (await execInPod(client, pod, ['ls', '/tmp/begun'])).exitCode).toBe(0);
+    proxy.close();
+    await expect(cutShort).rejects.toThrow(/^Lost touch/);
+    proxied.close();
+
     const lines = [];
     for await (const line of followLogs(client, pod)) {
       if (lines.push(line) === 2) await execInPod(client, pod, ['touch', '/tmp/end']);
     }
     expect(lines).toEqual(['one', 'two', 'three']);
+  });
+
+  it('follows on through a revoked token', async ({ expect, onTestFinished }) => {
+    const kubectl = (line) => cluster.kubectl(['-n', namespace, ...line.split(' ')]);
+    await kubectl('create role reader --verb=list,watch --resource=configmaps');
+    await kubectl(`create rolebinding reader --role=reader --serviceaccount=${namespace}:default`);
+    const tokens = { token: await kubectl('create token default') };
+    const next = await kubectl('create token default --duration=2h');
+    const tokenFile = join(scratch(tokens), 'token');
+    const proxy = await startFaultProxy(cluster.kubeconfig);
+    const reader = await connect({ kubeconfig: proxy.kubeconfigFor({ tokenFile }), timing: { refusal: 0 } });
+    onTestFinished(reader.close);
+    onTestFinished(proxy.close);
+    const seen = [];
+    void follow(reader, MAPS, { namespace, labelSelector: 'set=token' }, ({ type }) => seen.push(type));
+    await expect.poll(proxy.openWatches, { interval: 20 }).toBe(1);
+    await expect(listAll(reader, PODS, { namespace })).rejects.toMatchObject({ code: 403, reason: 'Forbidden' });
+
+    writeFileSync(tokenFile, next);
+    const revoked = proxy.inject(
+      ({ headers }) => headers.authorization.endsWith(tokens.token.trim()),
+      faults.status(401),
+    );
+    proxy.dropWatches();
+    await createObject(client, MAPS, map('after-rotation', {}, { set: 'token' }));
+    await expect.poll(() => seen, { interval: 20 }).toContain('put');
+    expect(revoked.hits).toBe(1);
   });
 });

@@ -29,10 +29,12 @@ export function selectContext(config: Kubeconfig, wanted: string | undefined, po
     const entryName = nameAt(context.fields, role) ?? '';
     const entry = entries.get(entryName);
     if (entry) return entry;
-    if (role === 'user' && entryName === '') return { fields: {}, folder: context.folder };
+    if (role === 'user' && (entryName === '' || !needsUser())) return { fields: {}, folder: context.folder };
     const hint = didYouMean(entryName, entries.keys());
     throw new InputError(`Context "${name}" names the ${role} "${entryName}", which is not in ${config.origin}${hint}`);
   };
+  // Over plain HTTP, as to `kubectl proxy`, no credential is sent.
+  const needsUser = (): boolean => /^https:/i.test(nameAt(named('cluster', config.clusters).fields, 'server') ?? '');
   return {
     context: name,
     namespace: nameAt(context.fields, 'namespace') ?? pod?.namespace ?? 'default',
