@@ -7,7 +7,7 @@ import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 
 const MAPS = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
-const TIMING = { backoff: 10, readStall: 2000, watch: 2000, watchOverdue: 2000, refusal: 300 };
+const TIMING = { backoff: 10, readStall: 30_000, watch: 2000, watchOverdue: 30_000, refusal: 300 };
 const SOON = { interval: 20, timeout: 30_000 };
 const any = () => true;
 
@@ -60,7 +60,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
     ['a short body', faults.truncate({ cleanly: true })],
     ['a 503', faults.status(503)],
   ])('lists everything after %s', async ([, fault], test) => {
-    const { proxy, add, keys } = await setUp(test);
+    const { proxy, add, keys } = await setUp(test, { readStall: 1000 });
     await add('a');
     const rule = proxy.inject(any, fault, { times: 1 });
     test.expect([await keys(), rule.hits]).toEqual([['a'], 1]);
@@ -152,7 +152,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
   });
 
   it.for(['dropWatches', 'silenceWatches'])('delivers what it missed before it is back: %s', async (fault, test) => {
-    const { proxy, add, following } = await setUp(test);
+    const { proxy, add, following } = await setUp(test, { watchOverdue: 3000 });
     const seen = following();
     await test.expect.poll(proxy.openWatches, SOON).toBe(1);
     const outage = proxy.inject(any, faults.status(503));
@@ -164,7 +164,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
   });
 
   it('renews a quiet watch without a word', async (test) => {
-    const { proxy, following } = await setUp(test, { watch: 1000, watchOverdue: 20_000, readStall: 20_000 });
+    const { proxy, following } = await setUp(test, { watch: 1000 });
     const seen = following();
     await test.expect.poll(() => proxy.requests.length, SOON).toBeGreaterThan(3);
     test.expect(seen).toEqual(['listing', 'listed']);
