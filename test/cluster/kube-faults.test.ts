@@ -97,6 +97,15 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
     test.expect(proxy.requests.map(({ method }) => method)).toEqual(['PATCH', 'PATCH', 'POST', 'DELETE']);
   });
 
+  it('does not repeat an apply that has a wrong field, although the server answers 500', async (test) => {
+    const { proxy, client, map } = await setUp(test);
+    for (const wrong of [{ dta: {} }, { data: { a: 1 } }]) {
+      const applied = applyObject(client, MAPS, { ...map('a'), ...wrong }, { fieldManager: 'test' });
+      await test.expect(applied).rejects.toMatchObject({ code: 500 });
+    }
+    test.expect(proxy.requests).toHaveLength(2);
+  });
+
   it('gives up on a lasting error, at once when told not to retry', async (test) => {
     const { proxy, keys } = await setUp(test);
     const rule = proxy.inject(any, faults.status(502, { text: '<h1>no upstream</h1>\n' }));
