@@ -91,12 +91,12 @@ function unopposedOutcome(reading: Reading, needed: Judgement[], clock: Clock): 
   return { ...ownOutcome(reading, 'Progressing'), deadline: timing.limit, patience: 'slow' };
 }
 
-function overdue(reading: Reading, delayed: readonly Judgement[], limit: number): Outcome {
+function overdue(reading: Reading, delayed: readonly Judgement[]): Outcome {
   const { finding, timing } = reading;
   const outcome = { ...ownOutcome(reading, 'Degraded'), isFinal: finding.state === 'failed' };
   if (speaksForItself(finding)) return outcome;
   const root = (finding.fix === undefined ? mostToBlame(delayed)?.root : undefined) ?? reading.root;
-  const allowed = limit - (timing?.since ?? NaN);
+  const allowed = (timing?.limit ?? NaN) - (timing?.since ?? NaN);
   const line = Number.isFinite(allowed) ? `No progress within the deadline of ${formatDuration(allowed)}` : undefined;
   return { ...outcome, root: root && line ? { ...root, evidence: [...root.evidence, line] } : root };
 }
@@ -109,9 +109,14 @@ function unsettledOutcome(reading: Reading, needed: Judgement[], say: Say, clock
   const underWay = [...delayed, ...producers];
   if (finding.state === 'waiting' && underWay.length > 0) return waitingFor(underWay, reading);
 
+  // A parent's status lags behind its children, so their last change is progress for it too.
+  const lastChange =
+    finding.state === 'waiting' ? latest(say.children.map(({ judgement }) => judgement.since)) : undefined;
+  const extension = Math.max(0, (lastChange ?? 0) - (timing.since ?? Infinity));
   const isFixed = finding.expired || finding.repeated;
-  const limit = latest([timing.limit, ...(isFixed ? [] : producers.map(({ deadline }) => deadline))]) ?? timing.limit;
-  if (clock.hasPassed(limit)) return overdue(reading, underWay, limit);
+  const limit =
+    latest([timing.limit + extension, ...(isFixed ? [] : producers.map(({ deadline }) => deadline))]) ?? timing.limit;
+  if (clock.hasPassed(limit)) return overdue(reading, underWay);
   const blamed = mostToBlame(producers.length > 0 || finding.fix !== undefined ? producers : delayed);
   const ownPatience = producers.length > 0 ? undefined : timing.patience;
   return {

@@ -1,5 +1,5 @@
 import type { Resource } from '../model/resource.ts';
-import { latest, timeOf } from '../model/time.ts';
+import { latest, SECOND, timeOf } from '../model/time.ts';
 import type { Finding } from './finding.ts';
 
 export function createdAt({ metadata }: Resource<unknown>): number | undefined {
@@ -22,4 +22,9 @@ export function staleStatus(resource: Resource<unknown>, observed: number | unde
     message: `Its controller has not yet acted on generation ${generation}`,
     evidence: [`The status was written for generation ${observed}`],
   };
+}
+
+/** A field in seconds, as a budget in milliseconds. */
+export function secondsOf(seconds: number | undefined): number | undefined {
+  return seconds === undefined ? undefined : seconds * SECOND;
 }

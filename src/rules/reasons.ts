@@ -45,7 +45,6 @@ export const REASONS = [
   'RollingOut',
   'ReplicasUnavailable',
   'ProgressDeadlineExceeded',
-  'StuckOnOldRevision',
   'QuotaExceeded',
   'ServiceAccountMissing',
   'CreateRefused',
@@ -62,7 +61,6 @@ export const REASONS = [
   'SelectorMatchesNothing',
   'ServiceMissing',
   'PortMissing',
-  'IngressClassMissing',
   // Storage
   'StorageClassMissing',
   'ClaimMissing',

@@ -47,7 +47,6 @@ export const INGRESS = builtIn(
     spec: {
       ingressClassName: 'text',
       defaultBackend: BACKEND,
-      tls: [{ secretName: 'text' }],
       rules: [{ http: { paths: [{ backend: BACKEND }] } }],
     },
     status: ADDRESSES,

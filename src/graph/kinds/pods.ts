@@ -52,7 +52,15 @@ export const POD = builtIn(
       schedulingGates: [{ name: 'text' }],
       initContainers: [CONTAINER],
       containers: [CONTAINER],
-      volumes: [{ name: 'text', persistentVolumeClaim: { claimName: 'text' }, ephemeral: {} }],
+      volumes: [
+        {
+          name: 'text',
+          persistentVolumeClaim: { claimName: 'text' },
+          ephemeral: {},
+          secret: { secretName: 'text' },
+          configMap: { name: 'text' },
+        },
+      ],
     },
     status: {
       phase: 'text',

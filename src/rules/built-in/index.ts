@@ -1,3 +1,40 @@
+import { podRule } from '../pod/pod.ts';
 import type { Rule } from '../rule.ts';
+import { apiServiceRule } from './api-service.ts';
+import { autoscalerRule } from './autoscaler.ts';
+import { claimRule } from './claim.ts';
+import { cronJobRule } from './cron-job.ts';
+import { daemonSetRule } from './daemon-set.ts';
+import { definitionRule } from './definition.ts';
+import { deploymentRule } from './deployment.ts';
+import { disruptionBudgetRule } from './disruption-budget.ts';
+import { ingressRule } from './ingress.ts';
+import { jobRule } from './job.ts';
+import { namespaceRule } from './namespace.ts';
+import { nodeRule } from './node.ts';
+import { replicaSetRule } from './replica-set.ts';
+import { serviceRule } from './service.ts';
+import { statefulSetRule } from './stateful-set.ts';
+import { volumeRule } from './volume.ts';
+import { webhookConfigurationRule } from './webhook-configuration.ts';
 
-export const BUILT_IN_RULES: readonly Rule[] = [];
+export const BUILT_IN_RULES: readonly Rule[] = [
+  podRule,
+  apiServiceRule,
+  autoscalerRule,
+  claimRule,
+  cronJobRule,
+  daemonSetRule,
+  definitionRule,
+  deploymentRule,
+  disruptionBudgetRule,
+  ingressRule,
+  jobRule,
+  namespaceRule,
+  nodeRule,
+  replicaSetRule,
+  serviceRule,
+  statefulSetRule,
+  volumeRule,
+  webhookConfigurationRule,
+];

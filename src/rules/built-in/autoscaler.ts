@@ -1,0 +1,79 @@
+import type { BodyOf } from '../../graph/kind.ts';
+import { AUTOSCALER } from '../../graph/kinds/workloads.ts';
+import type { Resource } from '../../model/resource.ts';
+import { MINUTE } from '../../model/time.ts';
+import { count } from '../../model/wording.ts';
+import { type Condition, conditionsOf, describeCondition } from '../conditions.ts';
+import type { Finding } from '../finding.ts';
+import { editFix, kubectl } from '../fixes.ts';
+import type { Context, Rule } from '../rule.ts';
+
+type Autoscaler = Resource<BodyOf<typeof AUTOSCALER>>;
+
+/** New pods have no samples until the metrics pipeline has scraped them twice. */
+const METRICS_GAP = 3 * MINUTE;
+
+/** `autoscaling/v1` keeps the conditions in an annotation. */
+function autoscalerConditions({ body, metadata }: Autoscaler): Condition[] {
+  const annotated = metadata.annotations?.['autoscaling.alpha.kubernetes.io/conditions'];
+  return annotated === undefined ? conditionsOf(body) : conditionsOf(JSON.parse(annotated), []);
+}
+
+function withoutMetrics(autoscaler: Autoscaler, condition: Condition, context: Context): Finding {
+  const lacksRequest = /missing request for (\w+)/.exec(condition.message ?? '')?.[1];
+  const services = kubectl(context, ['get', 'apiservices']);
+  return {
+    state: lacksRequest ? 'blocked' : 'struggling',
+    reason: 'MetricsUnavailable',
+    message: lacksRequest
+      ? `Cannot scale, as the pods request no ${lacksRequest}`
+      : 'Cannot get the metrics that it scales by',
+    since: condition.since,
+    tolerance: lacksRequest ? undefined : METRICS_GAP,
+    evidence: [describeCondition(condition)],
+    fix: lacksRequest
+      ? `Give every container of ${targetOf(autoscaler)} a request for ${lacksRequest}`
+      : `Check that the metrics API is available and has that metric: ${services}`,
+  };
+}
+
+function targetOf({ body }: Autoscaler): string {
+  return `${body.spec?.scaleTargetRef?.kind}/${body.spec?.scaleTargetRef?.name}`;
+}
+
+function read(autoscaler: Autoscaler, context: Context): Finding {
+  const conditions = autoscalerConditions(autoscaler);
+  const [able, active, limited] = ['AbleToScale', 'ScalingActive', 'ScalingLimited'].map((wanted) =>
+    conditions.find(({ type }) => type === wanted),
+  );
+  if (able?.holds === false && able.reason?.startsWith('Failed')) {
+    return {
+      state: able.reason === 'FailedGetScale' ? 'blocked' : 'struggling',
+      reason: 'CannotScale',
+      message: `Cannot scale ${targetOf(autoscaler)}`,
+      since: able.since,
+      evidence: [describeCondition(able)],
+      fix: editFix(`Create ${targetOf(autoscaler)}, or correct scaleTargetRef`, autoscaler, context),
+    };
+  }
+  if (active?.reason === 'ScalingDisabled')
+    return { state: 'working', reason: 'Idle', message: 'Its target is scaled to zero' };
+  if (active?.holds === false) return withoutMetrics(autoscaler, active, context);
+  if (!able?.holds) {
+    return {
+      state: 'slow',
+      reason: 'NotObserved',
+      message: 'Has not reported that it can scale yet',
+      since: able?.since,
+    };
+  }
+  const isCapped = limited?.holds && limited.reason === 'TooManyReplicas';
+  return {
+    state: 'working',
+    reason: 'Ready',
+    message: `Keeps ${targetOf(autoscaler)} at ${count(autoscaler.body.status?.desiredReplicas ?? 0, 'replica')}`,
+    notes: isCapped ? [`It would scale beyond its maximum of ${autoscaler.body.spec?.maxReplicas}`] : undefined,
+  };
+}
+
+export const autoscalerRule: Rule<Autoscaler['body']> = { name: 'autoscaler', kinds: [AUTOSCALER], read };

@@ -1,0 +1,162 @@
+import { SERVICE } from '../../graph/kinds/network.ts';
+import { POD } from '../../graph/kinds/pods.ts';
+import { CRON_JOB, DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
+import type { Resource } from '../../model/resource.ts';
+import { formatLabels, type Labels, selects } from '../../model/selector.ts';
+import { latest, MINUTE } from '../../model/time.ts';
+import { count, didYouMean, nearMatch } from '../../model/wording.ts';
+import { editedAt } from '../dating.ts';
+import { describeEvent, firstSeen, warningsSince } from '../events.ts';
+import { type Finding, linksTo } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+import { isLive, isReady } from '../pod/containers.ts';
+import { isTask } from '../pod/role.ts';
+import type { Context, Rule } from '../rule.ts';
+import { type Backends, backendsOf, readyCount, type Service } from './backends.ts';
+import { lastPodChange } from './owned-pods.ts';
+
+/** Cloud APIs fail a few times while what a load balancer needs is being created. */
+const CLOUD_RETRIES = 3 * MINUTE;
+
+/** The workloads whose pods the selector would match, and whether each is meant to have none now. */
+function workloadsBehind(matchLabels: Labels, context: Context): { workload: Resource<unknown>; isIdle: boolean }[] {
+  const fits = (template?: { metadata?: { labels?: Labels } }): boolean =>
+    selects({ matchLabels }, template?.metadata?.labels);
+  const scaled = [...context.all(DEPLOYMENT), ...context.all(STATEFUL_SET)].filter(({ body }) =>
+    fits(body.spec?.template),
+  );
+  const daemons = context.all(DAEMON_SET).filter(({ body }) => fits(body.spec?.template));
+  const scheduled = context.all(CRON_JOB).filter(({ body }) => fits(body.spec?.jobTemplate?.spec?.template));
+  return [
+    ...scaled.map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 })),
+    ...daemons.map((workload) => ({ workload, isIdle: workload.body.status?.desiredNumberScheduled === 0 })),
+    ...scheduled.map((workload) => ({ workload, isIdle: true })),
+  ];
+}
+
+function selectorHint(selector: Labels, context: Context): string {
+  const pods = context.all(POD);
+  for (const [label, value] of Object.entries(selector)) {
+    const values = new Set(pods.flatMap(({ metadata }) => metadata.labels?.[label] ?? []));
+    const match = values.has(value) ? undefined : nearMatch(value, values);
+    if (match) return `; did you mean ${label}=${match}?`;
+  }
+  return '';
+}
+
+function readWithoutPods(service: Service, selector: Labels, changedAt: number | undefined, context: Context): Finding {
+  const since = latest([changedAt, editedAt(service)]);
+  const behind = workloadsBehind(selector, context);
+  const workloads = behind.map(({ workload }) => workload);
+  if (behind.length > 0 && behind.every(({ isIdle }) => isIdle)) {
+    return {
+      state: 'working',
+      reason: 'Idle',
+      message: 'Its workload is meant to run no pods now',
+      links: linksTo(workloads, 'shows'),
+    };
+  }
+  if (behind.length > 0) {
+    return {
+      state: 'waiting',
+      reason: 'NoEndpoints',
+      message: 'Has no pods yet',
+      since,
+      links: linksTo(workloads, 'explains'),
+    };
+  }
+  return {
+    // An operator adds and relabels the pods of its own Services in its own time.
+    state: service.metadata.ownerReferences?.length ? 'slow' : 'blocked',
+    reason: 'SelectorMatchesNothing',
+    message: `No pod matches its selector ${formatLabels(selector)}${selectorHint(selector, context)}`,
+    since,
+    fix: editFix('Deploy the pods that it should reach, or correct the selector', service, context),
+  };
+}
+
+function readUnknownPort(service: Service, { pods }: Backends, context: Context): Finding | undefined {
+  const offered = pods
+    .flatMap(({ body: { spec } }) => [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])])
+    .flatMap(({ ports = [] }) => ports.flatMap(({ name }) => name ?? []));
+  const targets = (service.body.spec?.ports ?? []).map(({ targetPort = '0' }) => targetPort);
+  const [unknown] = targets;
+  if (unknown === undefined || targets.some((target) => /^\d+$/.test(target) || offered.includes(target)))
+    return undefined;
+  return {
+    state: 'blocked',
+    reason: 'PortMissing',
+    message: `None of its pods has a port named ${unknown}${didYouMean(unknown, offered)}`,
+    since: latest([editedAt(service), lastPodChange(pods)]),
+    fix: editFix('Correct targetPort', service, context),
+  };
+}
+
+function readBackends(service: Service, context: Context): Finding {
+  const backends = backendsOf(service, context);
+  const { selector, pods, endpoints, changedAt } = backends;
+  const ready = readyCount(backends);
+  if (ready === undefined && !(selector && context.isListed(POD))) {
+    return { state: 'working', reason: 'Exists', message: 'Exists; its endpoints could not be seen' };
+  }
+  const live = pods.filter(isLive);
+  const since = latest([changedAt, lastPodChange(pods), editedAt(service)]);
+  const unknownPort = live.some(isReady) ? readUnknownPort(service, backends, context) : undefined;
+  if (unknownPort) return unknownPort;
+  if (ready) {
+    // A ready endpoint can be a crash loop between crashes, so the pods have the last word, if all can be seen.
+    const names = new Set(live.map(({ name }) => name));
+    const seesAll = endpoints?.every(({ isReady: takesTraffic, pod = '' }) => !takesTraffic || names.has(pod)) ?? true;
+    const role = seesAll && !live.some((pod) => isTask(pod, context)) ? 'one-of' : 'shows';
+    return {
+      state: 'working',
+      reason: 'Ready',
+      message: `Has ${count(ready, 'ready endpoint')}`,
+      since,
+      links: linksTo(live, role),
+    };
+  }
+  if (selector && live.length === 0 && !endpoints?.length)
+    return readWithoutPods(service, selector, changedAt, context);
+  return {
+    state: 'waiting',
+    reason: 'NoEndpoints',
+    message: selector ? 'None of its pods is ready' : 'Has no selector, and nothing has given it a ready endpoint',
+    since,
+    fix: selector ? undefined : editFix('Create an EndpointSlice for it, or add a selector', service, context),
+    links: linksTo(live, 'one-of'),
+  };
+}
+
+function readAddress(service: Service, context: Context): Finding {
+  const events = context.events();
+  const failures = warningsSince(events, editedAt(service)).filter(({ reason }) => /Fail|Error/.test(reason));
+  return {
+    state: failures.some((event) => event.count > 2) ? 'struggling' : 'slow',
+    reason: 'NoAddress',
+    message: 'Its load balancer has no address',
+    since: firstSeen(failures) ?? editedAt(service),
+    tolerance: CLOUD_RETRIES,
+    evidence: failures.slice(-1).map(describeEvent),
+    fix: editFix(
+      failures.length > 0
+        ? "Mend what the load balancer's controller reports, or change the Service's settings"
+        : 'Install a load balancer controller (a cloud provider, MetalLB), or use another type of Service',
+      service,
+      context,
+    ),
+  };
+}
+
+function read(service: Service, context: Context): Finding {
+  const { spec, status } = service.body;
+  if (spec?.type === 'ExternalName')
+    return { state: 'working', reason: 'Exists', message: `Is an alias for ${spec.externalName}` };
+  const backends = readBackends(service, context);
+  const lacksAddress =
+    spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length && !spec.externalIPs?.length;
+  if (!lacksAddress || backends.state === 'blocked') return backends;
+  return { ...readAddress(service, context), links: backends.links };
+}
+
+export const serviceRule: Rule<Service['body']> = { name: 'service', kinds: [SERVICE], read };

@@ -1,0 +1,72 @@
+import type { BodyOf } from '../../graph/kind.ts';
+import { POD, type Pod } from '../../graph/kinds/pods.ts';
+import { STATEFUL_SET } from '../../graph/kinds/workloads.ts';
+import type { Resource } from '../../model/resource.ts';
+import { latest } from '../../model/time.ts';
+import { count } from '../../model/wording.ts';
+import { editedAt } from '../dating.ts';
+import { type Finding, linksTo, withLinks } from '../finding.ts';
+import { kubectlOn } from '../fixes.ts';
+import { isLive, isReady } from '../pod/containers.ts';
+import type { Context, Rule } from '../rule.ts';
+import {
+  availability,
+  lastPodChange,
+  podLinks,
+  readShortage,
+  rollingOut,
+  unobserved,
+  unseenPods,
+} from './owned-pods.ts';
+
+export type StatefulSet = Resource<BodyOf<typeof STATEFUL_SET>>;
+
+function readCounts({ body: { spec, status } }: StatefulSet): Finding {
+  const wanted = spec?.replicas ?? 1;
+  const { replicas = 0, updatedReplicas = 0, currentRevision, updateRevision } = status ?? {};
+  const isOnDelete = spec?.updateStrategy?.type === 'OnDelete';
+  const partition = spec?.updateStrategy?.rollingUpdate?.partition ?? 0;
+  const toUpdate = isOnDelete ? 0 : Math.max(0, wanted - partition);
+  const behind = currentRevision === updateRevision ? 0 : wanted - updatedReplicas;
+  if (behind > 0 && updatedReplicas < toUpdate) return rollingOut(updatedReplicas, toUpdate);
+  if (replicas > wanted) {
+    return {
+      state: 'waiting',
+      reason: 'RollingOut',
+      message: `Is scaling down from ${replicas} to ${count(wanted, 'pod')}`,
+    };
+  }
+  const available = spec?.minReadySeconds ? (status?.availableReplicas ?? 0) : status?.readyReplicas;
+  const why = isOnDelete ? 'until deleted (OnDelete)' : `because of partition ${partition}`;
+  const notes = behind > 0 ? [`The old revision stays on ${count(behind, 'pod')} ${why}`] : undefined;
+  return { ...availability(available, wanted), notes };
+}
+
+/** With OrderedReady, the controller waits for a broken pod to become ready before it replaces it. */
+function stuckPodNotes({ body: { spec, status } }: StatefulSet, pods: readonly Pod[], context: Context): string[] {
+  const isOutdated = ({ metadata }: Pod): boolean =>
+    (metadata.labels?.['controller-revision-hash'] ?? status?.updateRevision) !== status?.updateRevision;
+  const stuck = pods.find((pod) => isLive(pod) && !isReady(pod) && isOutdated(pod));
+  if (!stuck || spec?.podManagementPolicy === 'Parallel') return [];
+  return [
+    `Pod ${stuck.name} runs an old revision, and is not replaced while it is unready: ${kubectlOn(context, 'delete', stuck)}`,
+  ];
+}
+
+function read(set: StatefulSet, context: Context): Finding {
+  const pods = context.owned(POD);
+  const stale = unobserved(set);
+  if (stale) return withLinks(stale, linksTo(pods, 'shows'));
+
+  const wanted = set.body.spec?.replicas ?? 1;
+  const counts = readCounts(set);
+  const since = lastPodChange(pods);
+  // A pod keeps its name, so its successor must wait until it is gone.
+  const links = podLinks(pods, 'needs');
+  if (counts.state === 'working') return { since, ...(unseenPods(pods, wanted, context) ?? counts), links };
+  const shortage = (set.body.status?.replicas ?? 0) < wanted ? readShortage(set, { pods }, context) : undefined;
+  const notes = [...(counts.notes ?? []), ...stuckPodNotes(set, pods, context)];
+  return shortage ?? { ...counts, since: since && latest([since, editedAt(set)]), notes, links };
+}
+
+export const statefulSetRule: Rule<StatefulSet['body']> = { name: 'stateful-set', kinds: [STATEFUL_SET], read };

@@ -1,0 +1,59 @@
+import type { ContainerSpec, ContainerStatus, Pod } from '../../graph/kinds/pods.ts';
+import { latest, timeOf } from '../../model/time.ts';
+import { conditionOf } from '../conditions.ts';
+import { createdAt } from '../dating.ts';
+
+export interface Container {
+  name: string;
+  /** A sidecar is an init container that keeps running. */
+  role: 'init' | 'sidecar' | 'main';
+  spec: ContainerSpec;
+  status: ContainerStatus;
+}
+
+/** In the order in which they start. */
+export function containersOf({ body: { spec, status } }: Pod): Container[] {
+  const join = (statuses: ContainerStatus[] = [], specs: ContainerSpec[] = [], isInit = false): Container[] =>
+    statuses.map((own) => {
+      const ownSpec = specs.find(({ name }) => name === own.name) ?? {};
+      const initRole = ownSpec.restartPolicy === 'Always' ? 'sidecar' : 'init';
+      return { name: own.name ?? '', role: isInit ? initRole : 'main', spec: ownSpec, status: own };
+    });
+  return [
+    ...join(status?.initContainerStatuses, spec?.initContainers, true),
+    ...join(status?.containerStatuses, spec?.containers),
+  ];
+}
+
+/** `Container app`, `Init container migrate`. */
+export function titleOf({ role, name }: Container): string {
+  return `${{ init: 'Init container', sidecar: 'Sidecar', main: 'Container' }[role]} ${name}`;
+}
+
+export function startedAt({ status }: Container): number | undefined {
+  return timeOf(status.state?.running?.startedAt);
+}
+
+/** The pod's last step forward, or the moment at which it stopped being ready. A restart is not a step. */
+export function lastStep(pod: Pod): number | undefined {
+  const steps = containersOf(pod).map((container) => {
+    const ended = container.status.state?.terminated;
+    if (container.role === 'init' && ended?.exitCode === 0) return timeOf(ended.finishedAt);
+    return container.status.restartCount ? undefined : startedAt(container);
+  });
+  const changes = ['PodScheduled', 'Initialized', 'Ready'].map((type) => conditionOf(pod.body, type)?.since);
+  return latest([createdAt(pod), timeOf(pod.body.status?.startTime), ...steps, ...changes]);
+}
+
+export function hasEnded({ body }: Pod): boolean {
+  return body.status?.phase === 'Failed' || body.status?.phase === 'Succeeded';
+}
+
+/** Neither ended nor on its way out. */
+export function isLive(pod: Pod): boolean {
+  return !hasEnded(pod) && pod.metadata.deletionTimestamp === undefined;
+}
+
+export function isReady({ body }: Pod): boolean {
+  return body.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+}

@@ -1,0 +1,83 @@
+import type { Pod } from '../../graph/kinds/pods.ts';
+import { describeEvent, firstSeen, withReason } from '../events.ts';
+import type { Finding } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+import type { Context } from '../rule.ts';
+import { type Container, lastStep } from './containers.ts';
+
+const PULL_TROUBLE =
+  /^(ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$/;
+const NOT_FOUND = /not found|NotFound|manifest unknown|name unknown|no match(ing manifest)? for/i;
+const DENIED = /access denied|unauthorized|forbidden|authentication required|no basic auth|insufficient_scope|denied:/i;
+
+function pullFailure(pod: Pod, image: string, why: string, context: Context): Finding {
+  if (DENIED.test(why)) {
+    return {
+      state: 'blocked',
+      reason: 'ImagePullDenied',
+      message: `The registry refuses to serve image ${image}: it is private, or does not exist`,
+      fix: editFix('Correct the image name, or add an imagePullSecret that may pull it,', pod, context),
+    };
+  }
+  if (NOT_FOUND.test(why)) {
+    return {
+      state: 'blocked',
+      reason: 'ImageNotFound',
+      message: `Image ${image} does not exist${/no match/.test(why) ? " for the node's platform" : ''}`,
+      fix: editFix('Push that image, or correct its name or tag', pod, context),
+    };
+  }
+  return {
+    state: 'struggling',
+    reason: 'ImagePullFailing',
+    message: `Image ${image} cannot be pulled`,
+    fix: editFix('Make the registry reachable from the nodes, or correct the image name', pod, context),
+  };
+}
+
+/** Reads a container that waits for its image. */
+export function readImage(pod: Pod, container: Container, context: Context): Finding | undefined {
+  const { reason = '', message = '' } = container.status.state?.waiting ?? {};
+  const image = container.spec.image ?? container.status.image ?? '';
+  if (reason === 'InvalidImageName' || reason === 'ErrImageNeverPull') {
+    const isInvalid = reason === 'InvalidImageName';
+    return {
+      state: isInvalid ? 'failed' : 'blocked',
+      reason: isInvalid ? 'InvalidImageName' : 'ImageNotFound',
+      message: isInvalid
+        ? `"${image}" is not a valid image name`
+        : `Image ${image} is not on the node, and may not be pulled`,
+      since: lastStep(pod),
+      evidence: [message],
+      fix: editFix(
+        isInvalid ? 'Correct the image name' : 'Load the image onto the node, or change imagePullPolicy',
+        pod,
+        context,
+      ),
+    };
+  }
+  if (!PULL_TROUBLE.test(reason)) return undefined;
+
+  const events = context.events().filter((event) => event.message.includes(`"${image}"`));
+  const failures = withReason(events, 'Failed');
+  const failure = failures.at(-1);
+  const pulling = withReason(events, 'Pulling').at(-1);
+  if (failure?.count === 1 && failures.length === 1 && (pulling?.last ?? 0) > (failure.last ?? Infinity)) {
+    // The status keeps the first failure for as long as the second try takes.
+    const evidence = [describeEvent(failure)];
+    return {
+      state: 'slow',
+      reason: 'Starting',
+      message: `Is pulling image ${image} again`,
+      since: failure.last,
+      evidence,
+    };
+  }
+  const why = (failure?.message ?? message).replaceAll(image, '');
+  const lackedSecret = withReason(context.events(), 'FailedToRetrieveImagePullSecret').slice(-1);
+  return {
+    ...pullFailure(pod, image, why, context),
+    since: firstSeen(failures) ?? lastStep(pod),
+    evidence: [failure ? describeEvent(failure) : `${reason}: ${message}`, ...lackedSecret.map(describeEvent)],
+  };
+}

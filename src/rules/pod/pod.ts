@@ -1,0 +1,121 @@
+import type { BodyOf } from '../../graph/kind.ts';
+import { POD, type Pod } from '../../graph/kinds/pods.ts';
+import { maxBy } from '../../model/order.ts';
+import { latest, timeOf } from '../../model/time.ts';
+import { conditionOf } from '../conditions.ts';
+import { secondsOf } from '../dating.ts';
+import { readDeletion } from '../deletion.ts';
+import { describeEvent, withReason } from '../events.ts';
+import { type Finding, withLinks } from '../finding.ts';
+import { editFix, kubectlOn } from '../fixes.ts';
+import type { Context, Rule } from '../rule.ts';
+import { type Container, containersOf, hasEnded, isReady, lastStep } from './containers.ts';
+import { readCrashes, readFinalExit } from './crashes.ts';
+import { readImage } from './images.ts';
+import { nodeLinks, readSettling, readUnready, readWithheld } from './readiness.ts';
+import { isTask } from './role.ts';
+import { readUnscheduled } from './scheduling.ts';
+import { readCreation, readSetUp } from './start-up.ts';
+import { readRunningTask } from './task.ts';
+
+const STRENGTH = ['slow', 'struggling', 'blocked', 'failed'];
+
+function readTerminating(pod: Pod, context: Context): Finding {
+  const finding = readDeletion(pod, context);
+  // A pod's deletionTimestamp is the end of its grace period.
+  if (hasEnded(pod) || !context.hasPassed(finding.since ?? 0)) return finding;
+  const force = kubectlOn(context, 'delete', pod, '--force', '--grace-period=0');
+  const fix = `Check the kubelet on node ${pod.body.spec?.nodeName}, or remove the pod (warning: its containers may go on running): ${force}`;
+  return withLinks({ fix, ...finding }, nodeLinks(pod, context));
+}
+
+function readFailed(pod: Pod, containers: readonly Container[], context: Context): Finding {
+  const { reason, message } = pod.body.status ?? {};
+  const endings = containers.flatMap(({ status }) => status.state?.terminated ?? []);
+  const culprit = containers.find(({ role, status }) => role !== 'sidecar' && status.state?.terminated?.exitCode);
+  const ending = culprit?.status.state?.terminated;
+  if (culprit && ending && reason === undefined) return readFinalExit(pod, culprit, ending, context);
+  const isEvicted = reason === 'Evicted';
+  return {
+    state: 'failed',
+    reason: isEvicted ? 'Evicted' : 'PodFailed',
+    message: `${isEvicted ? 'Was evicted' : `Has failed${reason ? ` (${reason})` : ''}`}${message ? `: ${message}` : ''}`,
+    since: latest([lastStep(pod), ...endings.map(({ finishedAt }) => timeOf(finishedAt))]),
+    fix: isEvicted ? editFix('Request as much as the pod uses', pod, context) : undefined,
+  };
+}
+
+function readStarting(pod: Pod, containers: readonly Container[], context: Context): Finding {
+  const hasBegun = containers.some(({ status }) => status.state?.running ?? status.state?.terminated);
+  const trouble = hasBegun ? undefined : readSetUp(pod, context);
+  if (trouble) return trouble;
+  const pull = withReason(context.events(), 'Pulling', 'Pulled').at(-1);
+  return {
+    state: 'slow',
+    reason: 'Starting',
+    message: pull?.reason === 'Pulling' ? 'Is pulling its image' : 'Its containers have not started yet',
+    since: latest([lastStep(pod), pull?.first]),
+    evidence: pull ? [describeEvent(pull)] : [],
+    links: containers.length === 0 ? nodeLinks(pod, context) : [],
+  };
+}
+
+function readContainers(pod: Pod, containers: readonly Container[], context: Context): Finding {
+  const troubles = containers.flatMap(
+    (one) => readImage(pod, one, context) ?? readCrashes(pod, one, context) ?? readCreation(pod, one, context) ?? [],
+  );
+  const worst = maxBy(troubles, ({ state, repeated }) => STRENGTH.indexOf(state) + (repeated ? 1.5 : 0));
+  if (worst) return worst;
+
+  const running = containers.filter(({ status }) => status.state?.running);
+  const holdsUpOthers = running.find(
+    ({ role, status }) => role === 'init' || (role === 'sidecar' && status.started === false),
+  );
+  if (holdsUpOthers) return readUnready(pod, holdsUpOthers, context);
+  const isStarting = pod.body.status?.phase !== 'Running' || containers.some(({ status }) => status.state?.waiting);
+  if (isStarting) return readStarting(pod, containers, context);
+
+  const isWithheld = !isReady(pod) && containers.every(({ role, status }) => role === 'init' || status.ready);
+  if (isTask(pod, context)) {
+    return withLinks(readRunningTask(pod, containers, context), isWithheld ? nodeLinks(pod, context) : []);
+  }
+  const unready = running.find(({ status }) => status.ready === false);
+  if (unready) return readUnready(pod, unready, context);
+  if (!isReady(pod)) return readWithheld(pod, context);
+  const since = conditionOf(pod.body, 'Ready')?.since;
+  return (
+    readSettling(containers, context) ?? { state: 'working', reason: 'Ready', message: 'Is running and ready', since }
+  );
+}
+
+function readPod(pod: Pod, context: Context): Finding {
+  const { spec, status } = pod.body;
+  const containers = containersOf(pod);
+  if (pod.metadata.deletionTimestamp) return readTerminating(pod, context);
+  switch (status?.phase ?? 'Pending') {
+    case 'Succeeded':
+      return { state: 'working', reason: 'Completed', message: 'Has finished successfully', since: lastStep(pod) };
+    case 'Failed':
+      return readFailed(pod, containers, context);
+    case 'Pending':
+    case 'Running':
+      return spec?.nodeName || containers.length > 0 || status?.phase === 'Running'
+        ? readContainers(pod, containers, context)
+        : readUnscheduled(pod, context);
+    default:
+      return {
+        state: 'unknown',
+        reason: 'StatusUnclear',
+        message: `Its phase is ${status?.phase}`,
+        links: nodeLinks(pod, context),
+      };
+  }
+}
+
+export const podRule: Rule<BodyOf<typeof POD>> = {
+  name: 'pod',
+  kinds: [POD],
+  read: readPod,
+  budget: ({ body }) => secondsOf(body.spec?.activeDeadlineSeconds),
+  readsDeletion: true,
+};
