@@ -88,6 +88,7 @@ export const REASONS = [
   'Failed',
   'Unhealthy',
   'StatusUnclear',
+  'DependencyMissing',
 ] as const;
 
 export type Reason = (typeof REASONS)[number];

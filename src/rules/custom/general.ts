@@ -1,13 +1,70 @@
-import { linksTo } from '../finding.ts';
-import type { Rule } from '../rule.ts';
+import type { Resource } from '../../model/resource.ts';
+import { EXISTS } from '../built-in/plain.ts';
+import { describeCondition } from '../conditions.ts';
+import { createdAt } from '../dating.ts';
+import { type Finding, withLinks } from '../finding.ts';
+import type { Context, Rule } from '../rule.ts';
+import { conditionsIn } from './condition-signals.ts';
+import { crossplaneDialect } from './crossplane.ts';
+import type { Dialect } from './entry.ts';
+import { findingOf, operatorFix } from './finding-of.ts';
+import { isCurrent, staleness } from './generation.ts';
+import { malformedStatus } from './malformed.ts';
+import { ownedLinks } from './owned.ts';
+import { pausedBy } from './pause.ts';
+import { withDependencies } from './references.ts';
+import { type Signal, weigh } from './signal.ts';
+import { readSilence } from './silence.ts';
+import { statusSignals } from './status-signals.ts';
+
+/** What the object says of itself, if anything. */
+function readStatus(resource: Resource, context: Context, dialect: Dialect): Finding | undefined {
+  // A paused operator does not observe the generation that paused it, so this goes first.
+  const pause = (dialect.pausedBy ?? pausedBy)(resource);
+  if (pause) return { state: 'suspended', reason: 'Paused', message: `Is paused by ${pause}` };
+
+  const conditions = conditionsIn(resource.body.status);
+  const stale = staleness(resource, conditions);
+  if (stale) {
+    const lastWord = conditions.filter(({ type, holds }) => type === 'Ready' && !holds).map(describeCondition);
+    return { ...stale, evidence: [...(stale.evidence ?? []), ...lastWord], fix: operatorFix(resource, context) };
+  }
+
+  const current = conditions.filter((condition) => isCurrent(condition, resource));
+  const said = [...statusSignals(resource, current, dialect), ...(dialect.signals?.(resource, context) ?? [])];
+  if (said.length === 0) return undefined;
+  const lacking = (dialect.requires ?? [])
+    .filter((required) => !current.some(({ type }) => type === required))
+    .map((type): Signal => ({ sense: 'unready', source: `no ${type} condition yet` }));
+  const all = [...said, ...lacking];
+  const [first, ...others] = weigh(all);
+  return first && findingOf({ counted: [first, ...others], all }, resource, context, dialect);
+}
+
+function readWithOwned(resource: Resource, context: Context, dialect: Dialect): Finding {
+  const said = dialect.read?.(resource, context) ?? readStatus(resource, context, dialect);
+  if (!said && dialect.configuration) return EXISTS;
+  const links = dialect.owns === false || dialect.configuration ? [] : ownedLinks(resource, context, said);
+  if (said) return withLinks(said, links);
+  if (!links.some(({ role }) => role === 'needs')) {
+    // With no date on it, nothing shows that its grace is over.
+    const since = createdAt(resource) === undefined ? context.now : undefined;
+    return { ...readSilence(resource, context, dialect), since, links };
+  }
+  return { state: 'silent', reason: 'NoStatus', message: 'Has no status, so it is judged by what it owns', links };
+}
+
+/** Reads a custom resource by the conventions that operators share, except where the dialect says otherwise. */
+export function readCustom(resource: Resource, context: Context, dialect: Dialect): Finding {
+  const malformed = malformedStatus(resource);
+  if (malformed) return malformed;
+  const own = readWithOwned(resource, context, dialect);
+  const finding = withDependencies(own, dialect.dependencies?.(resource, context) ?? [], resource, context);
+  return withLinks(finding, dialect.links?.(resource, context, finding) ?? []);
+}
 
 export const generalRule: Rule = {
   name: 'general',
   kinds: [],
-  read: (_resource, context) => ({
-    state: 'silent',
-    reason: 'NoStatus',
-    message: 'Has no status, and owns nothing that shows whether it works',
-    links: linksTo(context.ownedAtHand(), 'needs'),
-  }),
+  read: (resource, context) => readCustom(resource, context, crossplaneDialect(resource) ?? {}),
 };

@@ -1,0 +1,151 @@
+import { at, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
+import { type Condition, conditionsOf } from '../conditions.ts';
+import type { Dialect, Meaning } from './entry.ts';
+import { isFault, isWellSense, type Sense, type Signal } from './signal.ts';
+import { namesChange, senseOf, tellsOfError, wordsOf } from './words.ts';
+
+/** The conditions of a status or a part of one. Some operators keep a map, or append to a history. */
+export function conditionsIn(holder: unknown): Condition[] {
+  const keyed = Object.entries(fieldsAt(holder, 'conditions')).map(([type, entry]) =>
+    isFields(entry) ? { type, ...entry } : undefined,
+  );
+  const newest = new Map<string, Condition>();
+  for (const condition of [...conditionsOf(holder, ['conditions']), ...conditionsOf(keyed, [])]) {
+    const rival = newest.get(condition.type);
+    if ((condition.since ?? Infinity) >= (rival?.since ?? 0)) newest.set(condition.type, condition);
+  }
+  return [...newest.values()];
+}
+
+/** Without the domain in `example.io/Ready`. */
+const nameOf = ({ type }: Condition): string => wordsOf(type.slice(type.lastIndexOf('/') + 1));
+
+/** Types that speak for the whole object. */
+const SUMMARY = /^(ready|available|healthy|succeeded)$/;
+
+/** Types that say whether the spec was put into effect, which `Ready` often leaves out. */
+const IN_EFFECT =
+  /^((ack )?resource )?(synced|reconciled|reconcile success|accepted|admitted|valid|programmed|installed|resolved refs)$/;
+
+/** Types that are False only once a decision went against the object. */
+const DECISION = /\b(accepted|admitted|valid|validated|approved|resolved refs)$/;
+
+/** What the reason, severity and message of a condition that is not met say of why. */
+function whyUnmet(condition: Condition): Sense | undefined {
+  const { reason, message, entry } = condition;
+  const said = senseOf(reason ?? '');
+  const severity = textAt(entry, 'severity');
+  if (said === 'paused' || said === 'idle') return said;
+  if (severity === 'Info') return 'busy';
+  if (isFault(said)) return said;
+  if (severity === 'Error') return 'error';
+  if (said === 'busy') return said;
+  if (tellsOfError(message ?? '')) return 'error';
+  return said === 'unhealthy' || said === 'unready' ? said : undefined;
+}
+
+/** While a condition is Unknown, what it lacks is usually still being made. */
+function undecidedSense(why: Sense | undefined, name: string): Sense {
+  if (why === 'paused' || why === 'busy') return why;
+  return (why === 'error' || why === 'failed') && SUMMARY.test(name) ? 'error' : 'unready';
+}
+
+function unmetSense(condition: Condition, name: string): Sense | undefined {
+  const why = whyUnmet(condition);
+  if (condition.holds === undefined) return undecidedSense(why, name);
+  if (name === 'succeeded' && why !== 'busy' && why !== 'paused') return isFault(why) ? 'failed' : 'unready';
+  if (why !== undefined && why !== 'unready') return why;
+  if (DECISION.test(name)) return 'blocked';
+  if (name === 'healthy') return 'unhealthy';
+  const said = senseOf(condition.reason ?? '');
+  // What has finished is neither running nor ready any more.
+  if (said === 'done' && /^(ready|running)$/.test(name)) return undefined;
+  // A reason that is about neither progress nor readiness names an obstacle.
+  const namesObstacle = SUMMARY.test(name) && condition.reason !== undefined && said === undefined;
+  return namesObstacle && !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason ?? ''))
+    ? 'unhealthy'
+    : 'unready';
+}
+
+function metSense({ reason, message }: Condition, name: string, typed: Sense): Sense {
+  // Operators built with Ansible say Running=True both during and after a run.
+  if (name === 'running' && message === 'Running reconciliation') return 'busy';
+  const said = senseOf(reason ?? '');
+  return said === 'paused' && SUMMARY.test(name) ? said : typed;
+}
+
+type Reading = Pick<Signal, 'sense' | 'minor'> | undefined;
+
+/** For `Ready`, `Synced` and others that are good when True. */
+function readVirtue(condition: Condition, name: string, typed: Sense, isReady: boolean): Reading {
+  const isCore = SUMMARY.test(name) || IN_EFFECT.test(name);
+  if (condition.holds) return { sense: metSense(condition, name, typed), minor: !isCore && name !== 'running' };
+  const sense = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetSense(condition, name);
+  if (sense === undefined) return undefined;
+  const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
+  return { sense, minor: !isCore && (isReady || !(isAboutReadiness || isFault(sense))) };
+}
+
+/** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
+function readChange({ holds, reason = '' }: Condition): Reading {
+  const said = senseOf(reason);
+  if (isFault(said)) return { sense: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
+  if (said === 'paused' && holds !== false) return { sense: said };
+  return holds && !(said && isWellSense(said)) ? { sense: 'busy' } : undefined;
+}
+
+/** For `Failed`, `Degraded` and others that are bad when True. */
+function readVice(condition: Condition, name: string, typed: Sense, isReady: boolean): Reading {
+  if (!condition.holds && at(condition.entry, 'status') !== undefined) return undefined;
+  if (/\bwarn(ing)?s?$/.test(name)) return undefined;
+  if (typed === 'unready')
+    return { sense: unmetSense({ ...condition, holds: false }, 'ready') ?? typed, minor: isReady };
+  const why = typed === 'unhealthy' ? whyUnmet(condition) : undefined;
+  return { sense: isFault(why) ? why : typed };
+}
+
+function readCondition(condition: Condition, isReady: boolean): Reading {
+  const name = nameOf(condition);
+  const typed = senseOf(name);
+  if (typed === 'paused') return condition.holds ? { sense: typed, minor: isReady && name.includes(' ') } : undefined;
+  if (typed === 'ready' || typed === 'done') return readVirtue(condition, name, typed, isReady);
+  if (typed !== undefined && typed !== 'busy' && typed !== 'idle') return readVice(condition, name, typed, isReady);
+  if (namesChange(name)) return readChange(condition);
+  // With no telling which way round the type is meant, only its reason can speak.
+  const said = senseOf(condition.reason ?? '');
+  const speaks = isFault(said) || (condition.holds ? said === 'done' : said === 'busy');
+  return said && speaks ? { sense: said, minor: true } : undefined;
+}
+
+function statusOf({ holds, entry }: Condition): string {
+  return holds === undefined ? (textAt(entry, 'status') ?? 'Unknown') : holds ? 'True' : 'False';
+}
+
+function meaningOf(condition: Condition, { conditions }: Dialect): Meaning | undefined {
+  const stated = `${condition.type}=${statusOf(condition)}`;
+  const keys = [`${stated}/${condition.reason}`, stated, condition.type, '*'];
+  const key = keys.find((candidate) => conditions && Object.hasOwn(conditions, candidate));
+  return key === undefined ? undefined : conditions?.[key];
+}
+
+export function signalOf(condition: Condition, sense: Sense): Signal {
+  const { type, reason, message, since, entry } = condition;
+  const stated = at(entry, 'status') === undefined ? type : `${type}=${statusOf(condition)}`;
+  return { sense, source: reason ? `${stated} (${reason})` : stated, text: message, since };
+}
+
+export function conditionSignals(conditions: readonly Condition[], dialect: Dialect): Signal[] {
+  const summaries = conditions.filter((condition) => SUMMARY.test(nameOf(condition)));
+  const isReady = summaries.length > 0 && summaries.every(({ holds }) => holds);
+  const readySince = summaries.find(({ type, holds }) => type === 'Ready' && holds)?.since ?? 0;
+  return conditions.flatMap((condition) => {
+    const meaning = meaningOf(condition, dialect);
+    if (meaning) return meaning === 'ignore' ? [] : [signalOf(condition, meaning)];
+    const reading = readCondition(condition, isReady);
+    if (!reading) return [];
+    // Some operators never take a condition back, so one that was raised before it became ready may be history.
+    const isHistory = condition.holds && (condition.since ?? Infinity) < readySince && condition.type !== 'Degraded';
+    const isPast = isHistory && !['paused', 'failed'].includes(reading.sense) && condition.type !== 'Reconciling';
+    return [{ ...signalOf(condition, reading.sense), minor: reading.minor || isPast }];
+  });
+}

@@ -1,0 +1,64 @@
+import { at, type Fields, numberAt, textAt } from '../../model/untrusted.ts';
+import type { Signal } from './signal.ts';
+import { wordsOf } from './words.ts';
+
+const UNITS = '(replicas|instances|nodes|members|pods|machines)';
+
+/** Each list of names is in order of preference. */
+const READY = [`ready( ${UNITS})?`, `(number|${UNITS}) ready`, `available( ${UNITS})?`, 'number available'];
+const UPDATED = [`(updated|up to date) ${UNITS}`, 'updated number scheduled'];
+const WANTED = [`(desired|expected)( ${UNITS}| number scheduled)?`];
+const PRESENT = [`(total )?${UNITS}`, 'size|count|total'];
+
+const [READY_NAMES, UPDATED_NAMES, WANTED_NAMES, PRESENT_NAMES] = [READY, UPDATED, WANTED, PRESENT].map((names) =>
+  names.map((name) => new RegExp(`^(${name})$`)),
+);
+
+function countsIn(holder: Fields): (names?: RegExp[]) => number | undefined {
+  const counts = Object.keys(holder).flatMap((key) => {
+    const amount = numberAt(holder, key);
+    return amount === undefined ? [] : [{ name: wordsOf(key), amount }];
+  });
+  return (names = []) => names.flatMap((pattern) => counts.filter(({ name }) => pattern.test(name)))[0]?.amount;
+}
+
+function tally(ready: number, wanted: number, prefix: string): Signal {
+  const source = `${prefix && `${prefix.slice(0, -1)}: `}${ready} of ${wanted} ready`;
+  if (ready < wanted) return { sense: 'unready', source };
+  // Enough replicas do not show that the rest went well, and a count of none may only be unset.
+  return { sense: wanted === 0 ? 'idle' : 'ready', source, minor: true };
+}
+
+/** A count written as `2/3`. */
+function fractionSignals(holder: Fields, prefix: string): Signal[] {
+  return Object.keys(holder).flatMap((key) => {
+    const [, ready, wanted] = /^(\d+)\/([1-9]\d*)$/.exec(textAt(holder, key) ?? '') ?? [];
+    return ready && /ready|replicas|available/i.test(key) ? [tally(Number(ready), Number(wanted), prefix)] : [];
+  });
+}
+
+/** As in a StatefulSet, whose update strategy many workloads copy. */
+function keepsOldReplicas(spec: Fields): boolean {
+  const strategy = at(spec, 'updateStrategy');
+  const partition = at(strategy, 'partition') ?? at(strategy, 'rollingUpdate', 'partition');
+  return Boolean(partition) || textAt(strategy, 'type') === 'OnDelete';
+}
+
+/** Compares the replicas that are ready and up to date with those that are wanted. */
+export function countSignals(holder: Fields, spec: Fields, prefix: string): Signal[] {
+  const count = countsIn(holder);
+  const asked = count(WANTED_NAMES) ?? countsIn(spec)(PRESENT_NAMES);
+  const wanted = asked ?? count(PRESENT_NAMES);
+  const updated = count(UPDATED_NAMES);
+  // Go leaves a zero out, so beside a count of updated replicas no ready count means none.
+  const ready = count(READY_NAMES) ?? (updated === undefined && wanted !== 0 ? undefined : 0);
+  if (wanted === undefined || ready === undefined || (wanted === 0 && asked === undefined)) {
+    return fractionSignals(holder, prefix);
+  }
+  const signals = [tally(ready, wanted, prefix)];
+  const total = Math.max(wanted, count(PRESENT_NAMES) ?? 0);
+  if (updated !== undefined && updated < total && !keepsOldReplicas(spec)) {
+    signals.push({ sense: 'busy', source: `${prefix && `${prefix.slice(0, -1)}: `}${updated} of ${total} up to date` });
+  }
+  return signals;
+}

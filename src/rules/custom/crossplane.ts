@@ -1,0 +1,35 @@
+import type { Resource } from '../../model/resource.ts';
+import { at, listAt } from '../../model/untrusted.ts';
+import { linksTo } from '../finding.ts';
+import type { Dialect } from './entry.ts';
+import { refIn } from './references.ts';
+
+// Claims, composites and managed resources are in whatever group their authors chose, so they are known by shape.
+
+/** It mirrors something outside the cluster, and its group may have hundreds of kinds, none of which it owns. */
+const MANAGED: Dialect = { reports: true, owns: false, fields: {} };
+
+/** A claim stays Ready while a change is refused further down, so what it is composed of always counts. */
+const COMPOSED: Dialect = {
+  reports: true,
+  owns: false,
+  links: ({ body, namespace }, _context, { state }) => {
+    const references = [
+      at(body, 'spec', 'resourceRef'),
+      ...listAt(body, 'spec', 'resourceRefs'),
+      ...listAt(body, 'spec', 'crossplane', 'resourceRefs'),
+    ];
+    const parts = references.flatMap((reference) => refIn(reference, { namespace }));
+    return linksTo(parts, state === 'working' ? 'needs' : state === 'suspended' ? 'shows' : 'explains');
+  },
+};
+
+const COMPOSITION_FIELDS = ['compositionRef', 'compositionSelector', 'compositeDeletePolicy', 'crossplane'];
+
+export function crossplaneDialect({ body, metadata }: Resource): Dialect | undefined {
+  if (at(body, 'spec', 'forProvider') !== undefined) return MANAGED;
+  const isComposed =
+    COMPOSITION_FIELDS.some((field) => at(body, 'spec', field) !== undefined) ||
+    metadata.finalizers?.some((name) => /^(finalizer|composite)\.apiextensions\.crossplane\.io$/.test(name));
+  return isComposed ? COMPOSED : undefined;
+}

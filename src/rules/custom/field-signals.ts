@@ -1,0 +1,73 @@
+import { latest, timeOf } from '../../model/time.ts';
+import { at, type Fields, flagAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
+import type { Dialect } from './entry.ts';
+import { isFault, type Sense, type Signal } from './signal.ts';
+import { senseOf, wordsOf } from './words.ts';
+
+/** Fields about the past or the wished-for, not the present. */
+export const NOT_NOW = /\b(last|previous|prev|old|initial|desired|target|requested|history|recent|spec)\b/;
+
+const STATE_FIELD = /\b(phase|state|status|health)$/;
+const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health)$/;
+const READY_FIELD = /^(is )?(ready|ready to use|healthy|available)$/;
+const ERROR_FIELD = /^(errors?|(error|failure) (message|reason)|validation errors?)$/;
+
+function textOf(value: unknown): string | undefined {
+  const first = Array.isArray(value) ? value[0] : value;
+  return typeof first === 'string' ? first || undefined : textAt(first, 'message');
+}
+
+/** The prose that goes with a phase. */
+function explanationIn(holder: unknown): string | undefined {
+  const keys = ['message', 'errorMessage', 'failureMessage', 'error', 'statusMessage', 'description', 'reason'];
+  return keys.map((key) => textOf(at(holder, key))).find((text) => text !== undefined);
+}
+
+function stateSignal(holder: unknown, path: string, value: string, sense: Sense): Signal {
+  const since = latest(['lastTransitionTime', 'finishedAt', 'completionTime'].map((key) => timeOf(at(holder, key))));
+  return { sense, source: `${path}: ${value}`, text: explanationIn(holder), since };
+}
+
+function stateSense(value: string): Sense | undefined {
+  const words = wordsOf(value);
+  if (words === 'unknown') return 'unknown';
+  if (/^(failed|failure)$/.test(words)) return 'failed';
+  if (/^(disabled|inactive)$/.test(words)) return 'paused';
+  return words === 'down' ? 'unhealthy' : senseOf(value);
+}
+
+function fieldSignal(holder: Fields, key: string, path: string): Signal | undefined {
+  const name = wordsOf(key);
+  const flag = flagAt(holder, key);
+  if (READY_FIELD.test(name) && flag !== undefined) {
+    const unmet = name.endsWith('healthy') ? 'unhealthy' : 'unready';
+    return stateSignal(holder, path, String(flag), flag ? 'ready' : unmet);
+  }
+  if (ERROR_FIELD.test(name)) {
+    const text = textOf(holder[key]);
+    return text === undefined ? undefined : { sense: 'error', source: `${path} is set`, text };
+  }
+  const value = textAt(holder, key);
+  if (value === undefined || !STATE_FIELD.test(name) || NOT_NOW.test(name)) return undefined;
+  const sense = stateSense(value);
+  if (sense === undefined) return undefined;
+  return { ...stateSignal(holder, path, value, sense), minor: !OWN_STATE_FIELD.test(name) && !isFault(sense) };
+}
+
+/** Phases, states, flags and errors that lie directly in a status or a part of one. */
+export function fieldSignals(holder: Fields, prefix: string): Signal[] {
+  return Object.keys(holder).flatMap((key) => fieldSignal(holder, key, `${prefix}${key}`) ?? []);
+}
+
+/** The fields that a catalogue entry names. A value that it does not list is read by its words. */
+export function declaredSignals(status: Fields, fields: NonNullable<Dialect['fields']>): Signal[] {
+  return Object.entries(fields).flatMap(([path, meanings]) => {
+    const keys = path.split('.');
+    const found = at(status, ...keys);
+    if (found === undefined || found === null || found === '' || isFields(found) || listAt(found).length > 0) return [];
+    const value = String(found);
+    const meaning = (Object.hasOwn(meanings, value) ? meanings[value] : meanings['*']) ?? stateSense(value);
+    if (meaning === undefined || meaning === 'ignore') return [];
+    return [stateSignal(at(status, ...keys.slice(0, -1)), path, value, meaning)];
+  });
+}

@@ -1,0 +1,21 @@
+import type { Resource } from '../../model/resource.ts';
+import { latest } from '../../model/time.ts';
+import { numberAt } from '../../model/untrusted.ts';
+import type { Condition } from '../conditions.ts';
+import { staleStatus } from '../dating.ts';
+import type { Finding } from '../finding.ts';
+
+/** A generation of 0 is a field that was never set. One above the object's is a hash that has only digits. */
+export function isCurrent({ generation }: Condition, { metadata }: Resource): boolean {
+  return !generation || generation >= (metadata.generation ?? 0);
+}
+
+/** A finding, if nothing in the status, or not the condition that sums it up, was written for this generation. */
+export function staleness(resource: Resource, conditions: readonly Condition[]): Finding | undefined {
+  const ofConditions = latest(conditions.map(({ generation }) => generation || undefined));
+  const ready = conditions.find(({ type }) => type === 'Ready');
+  if (ready?.holds && !isCurrent(ready, resource)) return staleStatus(resource, ready.generation);
+  // Many controllers move `status.observedGeneration` only on success, but date the conditions that tell of failure.
+  const ofStatus = numberAt(resource.body, 'status', 'observedGeneration');
+  return staleStatus(resource, latest([ofStatus, ofConditions]));
+}

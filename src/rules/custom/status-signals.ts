@@ -1,0 +1,83 @@
+import type { Resource } from '../../model/resource.ts';
+import { type Fields, fieldsAt, isFields, listAt } from '../../model/untrusted.ts';
+import type { Condition } from '../conditions.ts';
+import { conditionSignals, conditionsIn } from './condition-signals.ts';
+import { countSignals } from './count-signals.ts';
+import type { Dialect } from './entry.ts';
+import { declaredSignals, fieldSignals, NOT_NOW } from './field-signals.ts';
+import { isCurrent } from './generation.ts';
+import { isFault, isWellSense, type Signal, weigh } from './signal.ts';
+import { namesTask, wordsOf } from './words.ts';
+
+const DEEPEST = 3;
+const MOST_PARTS = 200;
+
+/** Records of past runs, and mirrors of what is outside the cluster. */
+const NOT_A_PART = /\b(conditions|at provider|backups?|runs|attempts|events|results|revisions|versions|jobs|error)$/;
+
+interface Part {
+  part: Fields;
+  prefix: string;
+}
+
+function partsIn({ part, prefix }: Part): Part[] {
+  return Object.entries(part).flatMap(([key, value]): Part[] => {
+    if (typeof value !== 'object' || [NOT_NOW, NOT_A_PART].some((name) => name.test(wordsOf(key)))) return [];
+    if (isFields(value)) return [{ part: value, prefix: `${prefix}${key}.` }];
+    return listAt(value).flatMap((item, index) =>
+      isFields(item) ? { part: item, prefix: `${prefix}${key}[${index}].` } : [],
+    );
+  });
+}
+
+/** The objects inside a status, such as its components or listeners, nearest first. */
+function partsOf(status: Fields): Part[] {
+  const parts: Part[] = [];
+  let level: Part[] = [{ part: status, prefix: '' }];
+  for (let depth = 0; depth < DEEPEST; depth += 1) {
+    level = level.flatMap(partsIn).slice(0, MOST_PARTS - parts.length);
+    parts.push(...level);
+  }
+  return parts;
+}
+
+function nestedSignals(resource: Resource, status: Fields): Signal[] {
+  return partsOf(status).flatMap(({ part, prefix }) => {
+    const conditions = conditionsIn(part).filter((condition) => isCurrent(condition, resource));
+    const stated = conditionSignals(conditions, {}).map((signal) => ({ ...signal, source: prefix + signal.source }));
+    // One part that has failed may still be replaced.
+    return weigh([...stated, ...fieldSignals(part, prefix), ...countSignals(part, {}, prefix)]).map(
+      (signal): Signal => ({ ...signal, sense: signal.sense === 'failed' ? 'error' : signal.sense }),
+    );
+  });
+}
+
+/** For a task, to be running is not yet to have succeeded, and to have failed is final. */
+function asTask(signal: Signal): Signal {
+  if (signal.sense === 'done' && /^Complete/.test(signal.source)) return { ...signal, minor: false };
+  if (signal.sense === 'error' && /^Failed=True/.test(signal.source)) return { ...signal, sense: 'failed' };
+  const isAtWork = signal.sense === 'ready' && /(^|: )(running|active)\b/i.test(signal.source);
+  if (isAtWork) return { ...signal, sense: 'running' };
+  return signal.sense === 'ready' && /(^|: )created\b/i.test(signal.source)
+    ? { ...signal, sense: 'unready', minor: true }
+    : signal;
+}
+
+/** All that a status says, given those of its conditions that are current. */
+export function statusSignals(resource: Resource, conditions: readonly Condition[], dialect: Dialect): Signal[] {
+  const status = fieldsAt(resource.body, 'status');
+  const stated = conditionSignals(conditions, dialect);
+  if (dialect.fields) return [...stated, ...declaredSignals(status, dialect.fields)];
+
+  const own = [...stated, ...fieldSignals(status, '')];
+  const counts = countSignals(status, fieldsAt(resource.body, 'spec'), '');
+  // What has finished may have retried its parts, and has no replicas left.
+  const isOver = own.some(({ sense, source }) => sense === 'done' && !source.includes('='));
+  const hasOwnWord = own.some(({ minor }) => !minor);
+  const hasUnreadWord = own.length === 0 && (conditions.length > 0 || 'phase' in status || 'state' in status);
+  const nested = (isOver ? [] : nestedSignals(resource, status))
+    .filter(({ sense }) => !(hasUnreadWord && isWellSense(sense)))
+    .map((signal) => ({ ...signal, minor: !(hasOwnWord && (isFault(signal.sense) || signal.sense === 'unhealthy')) }));
+  const signals = [...own, ...(isOver ? [] : counts), ...nested];
+  return namesTask(resource.kind) ? signals.map(asTask) : signals;
+}

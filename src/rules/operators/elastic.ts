@@ -1,0 +1,63 @@
+import type { Resource } from '../../model/resource.ts';
+import { at, fieldsAt, listAt, numberAt } from '../../model/untrusted.ts';
+import type { Entry } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+
+function nodeSignals({ body }: Resource): Signal[] {
+  const sets = listAt(body, 'spec', 'nodeSets').map((set) => numberAt(set, 'count') ?? 0);
+  const inSets = sets.length > 0 ? sets.reduce((sum, amount) => sum + amount) : undefined;
+  const wanted = inSets ?? numberAt(body, 'status', 'expectedNodes') ?? numberAt(body, 'spec', 'count');
+  if (wanted === undefined || Object.keys(fieldsAt(body, 'status')).length === 0) return [];
+  const available = numberAt(body, 'status', 'availableNodes') ?? 0;
+  return [{ sense: available < wanted ? 'unready' : 'ready', source: `${available} of ${wanted} nodes available` }];
+}
+
+const ASSOCIATION = { Pending: 'busy', Failed: 'error', '*': 'ignore' } as const;
+
+/** These are red whenever no pod is available, as on every first start. */
+const application: Omit<Entry, 'kinds'> = {
+  fields: {
+    health: { green: 'ready', yellow: 'unready', red: 'unhealthy', '*': 'unknown' },
+    associationStatus: ASSOCIATION,
+    elasticsearchAssociationStatus: ASSOCIATION,
+    kibanaAssociationStatus: ASSOCIATION,
+  },
+  signals: nodeSignals,
+  pausedBy: ({ metadata }) =>
+    metadata.annotations?.['eck.k8s.elastic.co/managed'] === 'false'
+      ? 'the annotation eck.k8s.elastic.co/managed'
+      : undefined,
+};
+
+export const elastic = operator('elastic', [
+  {
+    ...application,
+    kinds: ['Elasticsearch.elasticsearch.k8s.elastic.co'],
+    conditions: { 'ReconciliationComplete=False': 'busy', '*': 'ignore' },
+    fields: {
+      // Yellow has every primary shard, so it serves. One node alone is yellow for good.
+      health: { green: 'ready', yellow: 'ready', red: 'unhealthy', '*': 'unready' },
+      phase: { Ready: 'ready', ApplyingChanges: 'busy', MigratingData: 'busy', Stalled: 'blocked', Invalid: 'failed' },
+    },
+  },
+  {
+    ...application,
+    kinds: [
+      'Kibana.kibana.k8s.elastic.co',
+      'ApmServer.apm.k8s.elastic.co',
+      'Beat.beat.k8s.elastic.co',
+      'Agent.agent.k8s.elastic.co',
+      'Logstash.logstash.k8s.elastic.co',
+      'EnterpriseSearch.enterprisesearch.k8s.elastic.co',
+      'ElasticMapsServer.maps.k8s.elastic.co',
+    ],
+    dependencies: ({ body, namespace }) =>
+      refIn(at(body, 'spec', 'elasticsearchRef'), {
+        apiVersion: 'elasticsearch.k8s.elastic.co/v1',
+        kind: 'Elasticsearch',
+        namespace,
+      }),
+  },
+]);

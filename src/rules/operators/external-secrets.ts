@@ -1,0 +1,50 @@
+import { SECRET } from '../../graph/kinds/configuration.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import { editFix } from '../fixes.ts';
+
+function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {
+  const items = [...listAt(body, 'spec', 'data'), ...listAt(body, 'spec', 'dataFrom')];
+  return [
+    at(body, 'spec', 'secretStoreRef'),
+    ...listAt(body, 'spec', 'secretStoreRefs'),
+    ...items.map((item) => at(item, 'sourceRef', 'storeRef')),
+  ].flatMap((store) => {
+    const isShared = textAt(store, 'kind') === 'ClusterSecretStore';
+    return refIn(store, { apiVersion, kind: 'SecretStore', namespace: isShared ? undefined : namespace });
+  });
+}
+
+export const externalSecrets = operator('external-secrets', [
+  {
+    kinds: ['ExternalSecret.external-secrets.io'],
+    owns: false,
+    // With `deletionPolicy: Delete`, a key that is gone at the provider is meant to leave no Secret.
+    conditions: { 'Ready=True': 'ready', Deleted: 'ignore' },
+    dependencies: storesOf,
+    produces: { kind: SECRET, namedBy: ({ body, name }) => [textAt(body, 'spec', 'target', 'name') ?? name] },
+    fix: (resource, context) =>
+      editFix('Check that each remote key exists and that the store may read it, or correct it', resource, context),
+  },
+  { kinds: ['PushSecret.external-secrets.io'], owns: false, dependencies: storesOf },
+  {
+    kinds: ['SecretStore.external-secrets.io', 'ClusterSecretStore.external-secrets.io'],
+    owns: false,
+    fix: (resource, context) => editFix("Correct the provider's address, role or credentials", resource, context),
+  },
+  {
+    kinds: ['ClusterExternalSecret.external-secrets.io', 'ClusterPushSecret.external-secrets.io'],
+    // Older versions append a condition for each change and never take one back.
+    conditions: { PartiallyReady: 'ignore', NotReady: 'ignore', 'Ready=False': 'error' },
+    signals: ({ body }) =>
+      listAt(body, 'status', 'failedNamespaces').map((failure) => ({
+        sense: 'error',
+        source: `Failed in namespace ${textAt(failure, 'namespace')}`,
+        text: textAt(failure, 'reason'),
+      })),
+  },
+  { kinds: ['*.generators.external-secrets.io'], configuration: true },
+]);
