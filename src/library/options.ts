@@ -1,7 +1,7 @@
 import { InputError } from '../model/errors.ts';
-import type { UserRules } from '../rules/rule.ts';
 import { RuleBook } from '../rules/rule-book.ts';
 import { DEFAULT_SETTINGS, type Override, type Settings } from '../rules/settings.ts';
+import { type UserRules, unsealRules } from './user-rules.ts';
 
 /** How to judge. Times are in milliseconds. */
 export interface JudgingOptions {
@@ -34,5 +34,5 @@ export function settingsOf({ deadline, grace, overrides = [] }: JudgingOptions):
 }
 
 export function ruleBookOf({ rules, catalogue }: JudgingOptions): RuleBook {
-  return new RuleBook({ user: rules, catalogue });
+  return new RuleBook({ user: rules && unsealRules(rules), catalogue });
 }
