@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Manifest } from '../deploy/plan.ts';
+import type { Source } from '../deploy/source.ts';
+import { inputsOf } from '../files/inputs.ts';
+import { readObjects } from '../files/read-objects.ts';
+import { InputError } from '../model/errors.ts';
+import { identityOfPath, releaseNameFrom } from './identity.ts';
+import { kustomizationIn } from './kustomize.ts';
+import { labelOfManifest, manifestOf, nameOf } from './manifest.ts';
+import type { SourceOptions } from './options.ts';
+import { podTemplateOf } from './order/pod-template.ts';
+
+export async function readManifests(path: string, { stdin, signal, warn }: SourceOptions): Promise<Manifest[]> {
+  await refuseNestedSources(path);
+  const manifests: Manifest[] = [];
+  await readObjects([path], {
+    stdin,
+    signal,
+    onWarning: warn,
+    onObject: (object): void => void manifests.push(manifestOf(object)),
+  });
+  return manifests;
+}
+
+/** Read as plain files, a kustomization's patches would be applied as if they were whole objects. */
+async function refuseNestedSources(path: string): Promise<void> {
+  const found = (await inputsOf([path])).filter((input) => input.isFound);
+  for (const folder of new Set(found.map((input) => dirname(input.path)))) {
+    const what = kustomizationIn(folder) ? 'a kustomization' : existsSync(join(folder, 'Chart.yaml')) && 'a chart';
+    if (what)
+      throw new InputError(`${path} is not a folder of plain manifests: ${folder} is ${what}. Name that folder`);
+  }
+}
+
+/** A pipe has no name of its own, so it takes that of its first workload, or else of its first object. */
+export async function namingOfFiles(
+  path: string,
+  manifests: Manifest[],
+  options: SourceOptions,
+): Promise<Pick<Source, 'identity' | 'name'>> {
+  const stats = /^(-$|\/dev\/)/.test(path) ? undefined : await stat(path);
+  const main = manifests.find(podTemplateOf) ?? manifests[0];
+  if (main && !stats?.isFile() && !stats?.isDirectory()) {
+    return { name: releaseNameFrom(nameOf(main)), identity: `piped objects with ${labelOfManifest(main)}` };
+  }
+  const name = basename(resolve(path)).replace(/\.(ya?ml|json|jsonl|ndjson)(\.gz)?$/i, '');
+  return { name: releaseNameFrom(name), identity: await identityOfPath(path, options) };
+}

@@ -1,0 +1,32 @@
+import type { Environment } from '../kube/config/kubeconfig.ts';
+import { InputError } from '../model/errors.ts';
+
+/** How the user chose the cluster. Helm is told the same. */
+export interface ClusterChoice {
+  kubeconfig?: string;
+  context?: string;
+  as?: string;
+  asGroups?: readonly string[];
+}
+
+export interface SourceOptions {
+  /** `-p KEY=VALUE`, in order. */
+  parameters?: readonly (readonly [key: string, value: string])[];
+  /** `--values FILE`, in order. */
+  valueFiles?: readonly string[];
+  /** A working tree that stands in for an Application's repository. */
+  local?: string;
+  /** Applications are applied as they are. */
+  asObjects?: boolean;
+  cluster?: ClusterChoice;
+  /** What the source `-` reads. */
+  stdin?: AsyncIterable<Uint8Array | string>;
+  env: Environment;
+  signal?: AbortSignal;
+  warn(message: string): void;
+}
+
+export function refuseValues({ parameters, valueFiles }: SourceOptions, what: string): void {
+  const flag = parameters?.length ? '-p' : valueFiles?.length ? '--values' : undefined;
+  if (flag) throw new InputError(`${flag} sets a chart's values or a KUDO package's parameters, but ${what}`);
+}

@@ -1,0 +1,127 @@
+/** When Argo CD's and Helm's annotations say that an object is applied. */
+
+import type { HookDeletePolicy, HookEvent, Manifest } from '../../deploy/plan.ts';
+import { InputError } from '../../model/errors.ts';
+import { at } from '../../model/untrusted.ts';
+import { didYouMean } from '../../model/wording.ts';
+import { annotationList, annotationOf, labelOfManifest } from '../manifest.ts';
+
+export const PHASES = ['Setup', 'PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete'] as const;
+export type PhaseName = (typeof PHASES)[number];
+
+/** Whose reading of Helm's annotations applies. Plain manifests get the parts of both that tell more apart. */
+export type Dialect = 'helm' | 'argocd' | 'plain';
+
+export interface Stage {
+  phase: PhaseName;
+  wave: number;
+}
+
+export interface Placement extends Stage {
+  hook?: {
+    events: HookEvent[];
+    deletePolicies: HookDeletePolicy[];
+    /** Helm runs the hooks of one weight one after another. */
+    takesTurns: boolean;
+  };
+}
+
+type Timing = [PhaseName, HookEvent[]];
+
+const EVERY_SYNC: HookEvent[] = ['install', 'upgrade', 'rollback'];
+
+const ARGO_HOOKS = new Map<string, Timing | undefined>([
+  ['PreSync', ['PreSync', EVERY_SYNC]],
+  ['Sync', ['Sync', EVERY_SYNC]],
+  ['PostSync', ['PostSync', EVERY_SYNC]],
+  ['SyncFail', ['SyncFail', ['failure']]],
+  ['PreDelete', ['PreDelete', ['delete']]],
+  ['PostDelete', ['PostDelete', ['delete']]],
+  ['Skip', undefined],
+]);
+
+const HELM_HOOKS = new Map<string, Timing | undefined>([
+  ['pre-install', ['PreSync', ['install']]],
+  ['pre-upgrade', ['PreSync', ['upgrade']]],
+  ['pre-rollback', ['PreSync', ['rollback']]],
+  ['post-install', ['PostSync', ['install']]],
+  ['post-upgrade', ['PostSync', ['upgrade']]],
+  ['post-rollback', ['PostSync', ['rollback']]],
+  ['pre-delete', ['PreDelete', ['delete']]],
+  ['post-delete', ['PostDelete', ['delete']]],
+  ['test', undefined],
+  ['test-success', undefined],
+  ['test-failure', undefined],
+]);
+
+const DELETE_POLICIES = new Map<string, HookDeletePolicy>([
+  ['BeforeHookCreation', 'before-creation'],
+  ['HookSucceeded', 'succeeded'],
+  ['HookFailed', 'failed'],
+  ['before-hook-creation', 'before-creation'],
+  ['hook-succeeded', 'succeeded'],
+  ['hook-failed', 'failed'],
+]);
+
+type Warn = (message: string) => void;
+
+/** One for an ordinary object, one for each phase of a hook, and none for a test or a skipped object. */
+export function placementsOf(manifest: Manifest, dialect: Dialect, warn: Warn): Placement[] {
+  const argo = annotationList(manifest, 'argocd.argoproj.io/hook');
+  const helm = annotationList(manifest, 'helm.sh/hook')
+    .map((name) => name.toLowerCase())
+    .filter((name) => name !== 'crd-install');
+  const isHook = argo.length + helm.length > 0;
+  const wave = waveOf(manifest, isHook || dialect !== 'helm', warn);
+  if (!isHook) return [{ phase: 'Sync', wave }];
+  if (argo.includes('Skip')) return [];
+
+  const timings =
+    argo.length > 0 ? known(argo, ARGO_HOOKS, manifest, warn) : helmTimings(helm, dialect, manifest, warn);
+  const policies = ['argocd.argoproj.io', 'helm.sh'].flatMap((prefix) =>
+    known(annotationList(manifest, `${prefix}/hook-delete-policy`), DELETE_POLICIES, manifest, warn),
+  );
+  const deletePolicies: HookDeletePolicy[] = policies.length > 0 ? [...new Set(policies)] : ['before-creation'];
+  const takesTurns = argo.length === 0 && dialect !== 'argocd';
+  return [...new Set(timings.map(([phase]) => phase))].map((phase) => {
+    const events = [...new Set(timings.flatMap(([when, events]) => (when === phase ? events : [])))];
+    return { phase, wave, hook: { events, deletePolicies, takesTurns } };
+  });
+}
+
+/** Argo CD cannot tell an install from an upgrade, and has no rollback hooks. */
+function helmTimings(names: string[], dialect: Dialect, manifest: Manifest, warn: Warn): Timing[] {
+  const timings = known(names, HELM_HOOKS, manifest, warn);
+  if (dialect !== 'argocd') return timings;
+  return timings
+    .filter(([, events]) => !events.includes('rollback'))
+    .map(([phase, events]) => [phase, events.includes('delete') ? events : EVERY_SYNC]);
+}
+
+function known<T>(names: string[], table: Map<string, T | undefined>, manifest: Manifest, warn: Warn): T[] {
+  return names.flatMap((name) => {
+    if (!table.has(name)) {
+      const hint = didYouMean(name, table.keys());
+      warn(`${labelOfManifest(manifest)}: "${name}" in its hook annotations means nothing, so it has no effect${hint}`);
+    }
+    const meaning = table.get(name);
+    return meaning === undefined ? [] : [meaning];
+  });
+}
+
+function waveOf(manifest: Manifest, countsWeight: boolean, warn: Warn): number {
+  for (const key of ['argocd.argoproj.io/sync-wave', ...(countsWeight ? ['helm.sh/hook-weight'] : [])]) {
+    if (typeof at(manifest, 'metadata', 'annotations', key) === 'number') {
+      throw new InputError(`${labelOfManifest(manifest)}: the annotation ${key} must be text; put its value in quotes`);
+    }
+    const text = annotationOf(manifest, key);
+    if (text === undefined) continue;
+    if (/^[+-]?\d{1,15}$/.test(text)) return Number(text) || 0;
+    warn(`${labelOfManifest(manifest)}: ${key} "${text}" is not a whole number, so it has no effect`);
+  }
+  return 0;
+}
+
+export function compareStages(a: Stage, b: Stage): number {
+  return PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase) || a.wave - b.wave;
+}
