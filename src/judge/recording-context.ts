@@ -1,6 +1,6 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
 import { EVENT, type KubeEvent } from '../graph/event.ts';
-import { type ProbeFact, type Scope, scopeKey } from '../graph/facts.ts';
+import type { ProbeFact, Scope } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Kind } from '../graph/kind.ts';
 import { eventTopic, kindTopic, labelTopic, ownerTopic } from '../graph/topics.ts';
@@ -18,7 +18,7 @@ export interface World {
   settings: Settings;
   now: number;
   /** Only where the graph is still being filled: hears of every scope that a rule asks about. */
-  onDemand?: (scope: Scope, key: string) => void;
+  onDemand?: (scope: Scope) => void;
 }
 
 /** Longer than any real chain of owners. */
@@ -143,7 +143,7 @@ export class RecordingContext implements Context {
   #ask({ group, kind }: GroupKind, namespace = this.#subject.namespace): Scope {
     const isEverywhere = namespace === EVERYWHERE || builtInKind({ group, kind })?.namespaced === false;
     const scope = { group, kind, namespace: isEverywhere ? undefined : namespace };
-    this.#world.onDemand?.(scope, scopeKey(scope));
+    this.#world.onDemand?.(scope);
     return scope;
   }
 }

@@ -2,23 +2,48 @@ import { Graph } from '../graph/graph.ts';
 import { topLevel } from '../graph/top-level.ts';
 import { Judge } from '../judge/judge.ts';
 import { reportOf } from '../judge/report-of.ts';
+import { InputError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
-import { isFields } from '../model/untrusted.ts';
+import { type Fields, isFields, listAt } from '../model/untrusted.ts';
+import { count } from '../model/wording.ts';
 import { Intake } from '../observe/intake.ts';
 import { type JudgingOptions, ruleBookOf, settingsOf } from './options.ts';
 
 export interface AssessOptions extends JudgingOptions {
-  /** The time to judge at. */
+  /** The time to judge at. By default, the present. */
   now?: Date;
 }
 
-export function assess(objects: Iterable<object>, options: AssessOptions = {}): Report {
+/** The items of a typed list, such as a PodList, have no kind of their own. */
+function itemsOf(object: unknown): unknown[] {
+  if (!isFields(object) || typeof object.kind !== 'string' || !Array.isArray(object.items)) return [object];
+  if (!object.kind.endsWith('List')) return [object];
+  const kind = object.kind.slice(0, -'List'.length);
+  const typed = (item: Fields): Fields => ({
+    ...item,
+    apiVersion: item.apiVersion ?? object.apiVersion,
+    kind: item.kind ?? kind,
+  });
+  return listAt(object, 'items').map((item) => (isFields(item) ? typed(item) : item));
+}
+
+/**
+ * Judges plain objects, with no cluster, and reports on the top-level ones. Lists are opened, and events count as
+ * evidence. An object with a malformed status is Unknown.
+ *
+ * @example
+ * const { status, resources } = assess(objects, { now: new Date(), deadline: 600_000 });
+ */
+export function assess(objects: Iterable<unknown>, options: AssessOptions = {}): Report {
+  const now = new Date(options.now ?? Date.now()).getTime();
+  if (Number.isNaN(now)) throw new InputError('now must be a valid Date');
   const graph = new Graph();
   const rules = ruleBookOf(options);
   const intake = new Intake(graph, rules);
-  for (const object of objects) if (isFields(object)) intake.add(object);
-  const now = options.now?.getTime() ?? Date.now();
+  const items = [...objects].flatMap(itemsOf);
+  const unusable = items.filter((item) => !(isFields(item) && intake.add(item))).length;
   const judge = new Judge({ graph, rules, settings: settingsOf(options), now });
   const judgements = topLevel(graph, graph.resources()).map((resource) => judge.of(resource));
-  return reportOf(judgements, { now, strict: options.strict });
+  const warnings = unusable > 0 ? [`Left out ${count(unusable, 'value')} with no kind or no name`] : [];
+  return reportOf(judgements, { now, strict: options.strict, warnings });
 }

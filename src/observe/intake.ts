@@ -33,19 +33,25 @@ export class Intake {
     return resource?.key;
   }
 
-  /** For saved objects, which may come twice and in any order. */
-  add(object: Fields): void {
+  /** For saved objects, which may come twice and in any order. False for one with no kind or no name. */
+  add(object: Fields): boolean {
     if (isEvent(object)) {
       const event = eventOf(object);
       const held = event && this.#graph.event(event.key);
       const lead = event && held ? event.count - held.count : 1;
       if (event && (lead > 0 || (lead === 0 && JSON.stringify(event) > JSON.stringify(held))))
         this.#graph.putEvent(event);
-      return;
+      return true;
     }
     const resource = this.#resourceOf(object);
     const held = resource && this.#graph.resource(resource.key);
     if (resource && (!held || isNewer(resource, held))) this.#graph.put(resource);
+    return resource !== undefined;
+  }
+
+  remove(object: Fields): void {
+    const key = isEvent(object) ? eventOf(object)?.key : this.#resourceOf(object)?.key;
+    if (key !== undefined) this.#graph.remove(key);
   }
 
   #resourceOf(object: Fields): Resource | undefined {

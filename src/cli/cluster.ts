@@ -1,0 +1,22 @@
+import { connect, type KubeClient } from '../kube/client.ts';
+import type { Selection } from '../observe/targets.ts';
+import type { ClusterFlags, TargetFlags } from './flags.ts';
+
+/** Runs `work` with a client for the cluster that the flags name, and closes it afterwards. */
+export async function withCluster<Result>(
+  { kubeconfig, context, as, asGroup }: ClusterFlags,
+  work: (client: KubeClient) => Promise<Result>,
+  onWarning?: (warning: string) => void,
+): Promise<Result> {
+  const client = await connect({ kubeconfig, context, as, asGroups: asGroup, onWarning });
+  try {
+    return await work(client);
+  } finally {
+    client.close();
+  }
+}
+
+/** Fills in the context's namespace, unless all were asked for. */
+export function aimedAt(client: KubeClient, selection: Selection, { allNamespaces }: TargetFlags): Selection {
+  return allNamespaces ? selection : { ...selection, namespace: selection.namespace ?? client.namespace };
+}

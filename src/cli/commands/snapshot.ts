@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import type { SnapshotFlags } from '../actions/snapshot.ts';
+import { withClusterFlags, withExamples, withJudgingFlags, withSavedFlags, withTargets } from '../flags.ts';
+
+export function defineSnapshot(program: Command): void {
+  const command = program.command('snapshot').description('save what the verdicts rest on, without secret values');
+  for (const add of [withTargets, withSavedFlags]) add(command);
+  command.option('--logs', 'include the last log lines of crashed containers, which may hold secrets');
+  for (const add of [withJudgingFlags, withClusterFlags]) add(command);
+  withExamples(command, [
+    ['snapshot deploy/web > web.json', 'Save it for a bug report'],
+    ['check --from web.json', 'Judge it later, anywhere'],
+    ['snapshot --from cluster-dump/ > safe.json', 'Strip the values from a dump'],
+  ]).action(async (targets: string[], flags: SnapshotFlags) => {
+    const { snapshot } = await import('../actions/snapshot.ts');
+    await snapshot(targets, flags);
+  });
+}

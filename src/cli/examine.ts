@@ -1,0 +1,64 @@
+import type { Graph } from '../graph/graph.ts';
+import { InputError } from '../model/errors.ts';
+import type { Checked } from '../observe/check.ts';
+import { checkSaved } from '../observe/check-saved.ts';
+import { readSaved, type Saved } from '../observe/saved.ts';
+import type { Selection } from '../observe/targets.ts';
+import type { ClusterFlags, SavedFlags, TargetFlags } from './flags.ts';
+import type { Judging } from './judging.ts';
+import { progressBar } from './progress-bar.ts';
+import { selectionOf, standardInput } from './selection.ts';
+
+export interface ExamineFlags extends ClusterFlags, TargetFlags, SavedFlags {
+  logs?: boolean;
+}
+
+export interface Examined extends Checked {
+  graph: Graph;
+  context: string | undefined;
+  wereNeverApplied?: boolean;
+}
+
+export async function openSaved(
+  paths: readonly string[],
+  flags: SavedFlags & ClusterFlags,
+  { rules, settings }: Judging,
+): Promise<Saved> {
+  const bar = progressBar(process.stderr);
+  const options = { rules, settings: { ...settings, context: flags.context }, now: flags.now };
+  return readSaved(paths, { ...options, stdin: standardInput(), onProgress: bar.update }).finally(bar.clear);
+}
+
+async function examineCluster(
+  selection: Selection,
+  flags: ExamineFlags,
+  { rules, settings }: Judging,
+): Promise<Examined> {
+  const [{ aimedAt, withCluster }, { Observer }, { checkLive }] = await Promise.all([
+    import('./cluster.ts'),
+    import('../observe/observer.ts'),
+    import('../observe/check.ts'),
+  ]);
+  return withCluster(flags, async (client) => {
+    const observer = await Observer.open(client, { rules, settings, everywhere: flags.allNamespaces });
+    try {
+      const checked = await checkLive(observer, aimedAt(client, selection, flags), { logs: flags.logs === true });
+      return { ...checked, graph: observer.graph, context: client.context };
+    } finally {
+      observer.close();
+    }
+  });
+}
+
+/** Judges the targets once, from files or from the cluster. */
+export async function examine(words: readonly string[], flags: ExamineFlags, judging: Judging): Promise<Examined> {
+  if (flags.from?.includes('-') && flags.filename?.includes('-'))
+    throw new InputError('-f and --from cannot both read standard input');
+  if (!flags.from && flags.now !== undefined)
+    throw new InputError('--now needs --from: a cluster is judged at its own time');
+  const selection = await selectionOf(words, flags);
+  if (!flags.from) return examineCluster(selection, flags, judging);
+  const saved = await openSaved(flags.from, flags, judging);
+  const { graph, snapshot, wereNeverApplied } = saved;
+  return { ...checkSaved(saved, selection), graph, context: snapshot?.context, wereNeverApplied };
+}

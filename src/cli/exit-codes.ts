@@ -1,0 +1,14 @@
+import { ClusterError } from '../model/errors.ts';
+import type { Status } from '../model/report.ts';
+import { isFailure, isWell } from '../model/status.ts';
+
+export const EXIT = { ok: 0, failed: 1, badInput: 2, undecided: 3, noCluster: 4 } as const;
+
+export function exitCodeOf(status: Status): number {
+  if (isWell(status)) return EXIT.ok;
+  return isFailure(status) ? EXIT.failed : EXIT.undecided;
+}
+
+export function exitCodeOfError(error: unknown): number {
+  return error instanceof ClusterError ? EXIT.noCluster : EXIT.badInput;
+}

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import { type JudgingOptions, ruleBookOf, settingsOf } from '../library/options.ts';
+import { InputError } from '../model/errors.ts';
+import { deadlineOf } from '../model/time.ts';
+import type { RuleBook } from '../rules/rule-book.ts';
+import type { Override, Settings } from '../rules/settings.ts';
+import type { Config } from './config-file.ts';
+import type { JudgingFlags } from './flags.ts';
+import { parseMatch } from './match.ts';
+
+const DEFAULT_CONFIG = '.verdict.yaml';
+
+export interface Judging {
+  rules: RuleBook;
+  settings: Settings;
+  strict: boolean;
+}
+
+function deadlineOverride(text: string): Override {
+  const split = text.lastIndexOf(':');
+  const deadline = deadlineOf(text.slice(split + 1));
+  if (split < 0 || deadline === undefined)
+    throw new InputError(`--deadline-for: "${text}" is not MATCH:DURATION, such as kafka/main:30m`);
+  return { match: parseMatch(text.slice(0, split), '--deadline-for'), deadline };
+}
+
+function overridesOf({ deadlineFor = [], task = [], service = [], ignore = [] }: JudgingFlags): Override[] {
+  return [
+    ...deadlineFor.map(deadlineOverride),
+    ...task.map((text): Override => ({ match: parseMatch(text, '--task'), lifecycle: 'task' })),
+    ...service.map((text): Override => ({ match: parseMatch(text, '--service'), lifecycle: 'service' })),
+    ...ignore.map((text): Override => ({ match: parseMatch(text, '--ignore'), ignore: true })),
+  ];
+}
+
+async function configOf(path: string | undefined): Promise<Config> {
+  if (path === undefined && !existsSync(DEFAULT_CONFIG)) return {};
+  const { readConfig } = await import('./config-file.ts');
+  return readConfig(path ?? DEFAULT_CONFIG);
+}
+
+/** Joins the flags and the config file. The flags win. */
+export async function judgingOf(flags: JudgingFlags): Promise<Judging> {
+  const config = await configOf(flags.config);
+  const options: JudgingOptions = {
+    deadline: flags.deadline ?? config.deadline,
+    grace: flags.grace ?? config.grace,
+    overrides: [...(config.overrides ?? []), ...overridesOf(flags)],
+  };
+  return { rules: ruleBookOf(options), settings: settingsOf(options), strict: flags.strict ?? config.strict ?? false };
+}

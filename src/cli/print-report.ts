@@ -1,0 +1,17 @@
+import type { Report } from '../model/report.ts';
+import { reportChunks } from '../report/render.ts';
+import type { OutputFlags } from './flags.ts';
+import { print, wantsColour, warn } from './terminal.ts';
+
+/** Prints a report to standard output, and its warnings to standard error. */
+export async function printReport(report: Report, { output, all }: OutputFlags): Promise<void> {
+  const { stdout } = process;
+  await print(
+    reportChunks(report, output, {
+      colour: wantsColour(stdout),
+      width: stdout.isTTY ? stdout.columns : undefined,
+      all,
+    }),
+  );
+  for (const warning of report.warnings) warn(warning);
+}

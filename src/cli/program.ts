@@ -1,0 +1,19 @@
+import { Command } from 'commander';
+import { defineCheck } from './commands/check.ts';
+import { defineSnapshot } from './commands/snapshot.ts';
+import { withExamples } from './flags.ts';
+
+/** Each declares its flags in commands/, and loads its work from actions/ only when it runs. */
+const COMMANDS = [defineCheck, defineSnapshot];
+
+export function createProgram(): Command {
+  const program = new Command('verdict')
+    .description('Says whether anything in a Kubernetes cluster works, and if not, why not.')
+    .version(PACKAGE_VERSION)
+    .exitOverride();
+  for (const define of COMMANDS) define(program);
+  return withExamples(program, [
+    ['check -n shop', 'What is wrong in a namespace, and how to fix it'],
+    ['check --help', 'The flags of one command'],
+  ]);
+}

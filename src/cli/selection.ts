@@ -1,0 +1,28 @@
+import { InputError } from '../model/errors.ts';
+import { parseLabelSelector } from '../observe/label-selector.ts';
+import { manifestTargets } from '../observe/manifest-targets.ts';
+import { parseTargets, type Selection } from '../observe/targets.ts';
+import type { ClusterFlags, TargetFlags } from './flags.ts';
+import { warn } from './terminal.ts';
+
+/** What the arguments ask for. Its namespace is `-n` alone: a cluster's default is the caller's to fill in. */
+export async function selectionOf(words: readonly string[], flags: TargetFlags & ClusterFlags): Promise<Selection> {
+  const spelt = parseTargets(words);
+  const named = flags.filename
+    ? await manifestTargets(flags.filename, { stdin: standardInput(), onWarning: warn })
+    : [];
+  const targets = [...spelt, ...named];
+  if (flags.selector !== undefined && targets.some(({ name }) => name !== undefined)) {
+    throw new InputError('-l selects among kinds, so it cannot be given with a name or with -f');
+  }
+  return {
+    targets,
+    namespace: flags.allNamespaces ? undefined : flags.namespace || undefined,
+    selector: flags.selector === undefined ? undefined : parseLabelSelector(flags.selector),
+  };
+}
+
+/** Opens standard input only when it is read, as opening it takes time and can keep the process alive. */
+export function standardInput(): AsyncIterable<Uint8Array> {
+  return { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() };
+}

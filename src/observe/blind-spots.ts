@@ -1,0 +1,24 @@
+import type { ListFact } from '../graph/facts.ts';
+import type { Graph } from '../graph/graph.ts';
+import { kindKey } from '../model/ref.ts';
+import { brief, listing } from '../model/wording.ts';
+import { FORBIDDEN } from './feed.ts';
+
+export function refusalsIn(graph: Graph): ListFact[] {
+  return [...graph.facts()]
+    .filter((fact) => fact.fact === 'list')
+    .filter((fact) => fact.refusal !== undefined && !graph.isListed(fact));
+}
+
+/** Says what could not be listed, a line for each place. */
+export function blindSpots(graph: Graph): string[] {
+  const forbidden = new Map<string, string[]>();
+  const failed: string[] = [];
+  for (const fact of refusalsIn(graph)) {
+    const where = fact.namespace === undefined ? 'across the cluster' : `in namespace ${fact.namespace}`;
+    if (fact.refusal === FORBIDDEN) forbidden.set(where, [...(forbidden.get(where) ?? []), fact.kind]);
+    else failed.push(`Could not list ${kindKey(fact)} ${where}: ${brief(fact.refusal ?? '')}`);
+  }
+  const lines = [...forbidden].map(([where, kinds]) => `Not allowed to see ${listing(kinds.sort(), 12)} ${where}`);
+  return [...lines, ...failed].sort();
+}

@@ -1,0 +1,74 @@
+import { builtInKind } from '../graph/built-in-kinds.ts';
+import { topLevel } from '../graph/top-level.ts';
+import { InputError } from '../model/errors.ts';
+import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
+import { type ResourceType, spellingsOf, typesSpelt } from '../model/resource-type.ts';
+import { selects } from '../model/selector.ts';
+import { didYouMean } from '../model/wording.ts';
+import { blindSpots } from './blind-spots.ts';
+import type { Checked } from './check.ts';
+import type { Saved } from './saved.ts';
+import { describeTarget, type Selection, type Target } from './targets.ts';
+
+function typesFor(target: Target, types: readonly ResourceType[]): ResourceType[] {
+  if ('spelling' in target) return types.filter((type) => typesSpelt(target.spelling, [type]).length > 0);
+  const key = kindKey(builtInKind(groupKindOf(target)) ?? groupKindOf(target));
+  return types.filter((type) => kindKey(type) === key);
+}
+
+function matchesOf({ graph, types, snapshot }: Saved, target: Target, { namespace, selector = {} }: Selection): Ref[] {
+  const where = ('namespace' in target ? target.namespace : undefined) ?? namespace;
+  const isThere = (ref: Ref): boolean => where === undefined || (ref.namespace ?? where) === where;
+  const candidates = typesFor(target, types).map((type) => {
+    const held = graph.select({ group: type.group, kind: type.kind }, selector).filter(isThere);
+    // A snapshot's target may be one that was absent.
+    const asked = (snapshot?.targets ?? []).filter(
+      (ref) => kindKey(groupKindOf(ref)) === kindKey(type) && isThere(ref) && !graph.resource(refKey(ref)),
+    );
+    return [...held, ...asked];
+  });
+  if (target.name === undefined && candidates.flat().length > 0) return candidates.flat();
+  // Where two groups have a kind of one name, the first that has the object is meant.
+  const found = candidates
+    .map((refs) => refs.filter(({ name }) => name === target.name))
+    .find((refs) => refs.length > 0);
+  if (found) return found;
+
+  const hint =
+    candidates.length === 0 && 'spelling' in target
+      ? didYouMean(target.spelling, spellingsOf(types))
+      : didYouMean(
+          target.name ?? '',
+          candidates.flat().map(({ name }) => name),
+        );
+  throw new InputError(
+    `The files hold no ${describeTarget(target)}${where === undefined ? '' : ` in namespace ${where}`}${hint}`,
+  );
+}
+
+/** The objects that a selection means among saved ones. It is an error for that to be none. */
+export function selectSaved(saved: Saved, selection: Selection): Ref[] {
+  const { targets, namespace, selector } = selection;
+  if (targets.length > 0) {
+    const refs = targets.flatMap((target) => matchesOf(saved, target, selection));
+    return [...new Map(refs.map((ref) => [refKey(ref), ref])).values()];
+  }
+  const isNarrowed = namespace !== undefined || selector !== undefined;
+  const isWanted = (ref: Ref): boolean =>
+    (namespace === undefined || ref.namespace === namespace) &&
+    (!selector || selects(selector, saved.graph.resource(refKey(ref))?.metadata.labels));
+  const refs =
+    saved.snapshot?.targets.filter(isWanted) ?? topLevel(saved.graph, [...saved.graph.resources()].filter(isWanted));
+  if (refs.length > 0) return refs;
+  throw new InputError(`The files hold nothing to judge${isNarrowed ? ' with that namespace and those labels' : ''}`);
+}
+
+export function checkSaved(saved: Saved, selection: Selection): Checked {
+  const hint =
+    'These look like manifests that were never applied: they have no status. To judge them on the cluster, use -f in place of --from';
+  return {
+    judgements: selectSaved(saved, selection).map((ref) => saved.judge.of(ref)),
+    now: saved.judge.now,
+    warnings: [...saved.warnings, ...blindSpots(saved.graph), ...(saved.wereNeverApplied ? [hint] : [])],
+  };
+}

@@ -1,0 +1,108 @@
+import type { Judgement } from '../judge/judgement.ts';
+import { hasCode } from '../kube/errors.ts';
+import { getObject } from '../kube/objects.ts';
+import { ClusterError, InputError } from '../model/errors.ts';
+import { groupKindOf, kindKey, labelOf } from '../model/ref.ts';
+import { spellingsOf } from '../model/resource-type.ts';
+import { didYouMean } from '../model/wording.ts';
+import { blindSpots, refusalsIn } from './blind-spots.ts';
+import { fetchCauseLogs } from './cause-logs.ts';
+import { FORBIDDEN } from './feed.ts';
+import type { Observer } from './observer.ts';
+import { type Selected, selectLive } from './select.ts';
+import { describeTarget, type Selection, type Target } from './targets.ts';
+
+/** The judgements of the targets, in order, with what could not be seen. */
+export interface Checked {
+  judgements: Judgement[];
+  now: number;
+  warnings: string[];
+}
+
+export function unknownKindError({ served }: Observer, target: Target): Error {
+  const spelling = 'spelling' in target ? target.spelling : target.kind;
+  const failed = served.failed.find(({ group }) => spelling.endsWith(`.${group}`));
+  if (failed) return new ClusterError(`The API ${failed.apiVersion} does not answer: ${failed.message}`);
+  return new InputError(`The cluster has no kind "${spelling}"${didYouMean(spelling, spellingsOf(served.all))}`);
+}
+
+/** A role may allow `get` on a named object and no `list`. */
+async function fetchUnlisted(observer: Observer, unseen: readonly Judgement[]): Promise<void> {
+  const fetch = async ({ ref }: Judgement): Promise<void> => {
+    const type = observer.served.byKind(groupKindOf(ref));
+    if (!type || (type.namespaced && ref.namespace === undefined)) return;
+    const object = await getObject(observer.client, type, ref, { metadataOnly: ref.kind === 'Secret' }).catch(
+      (error: unknown) => {
+        throw hasCode(error, 403) ? new ClusterError(`Not allowed to read ${labelOf(ref)}: ${error.message}`) : error;
+      },
+    );
+    if (object) observer.intake.replace(object);
+  };
+  await Promise.all(unseen.map(fetch));
+}
+
+/** Throws if the cluster refused what the targets themselves need. */
+export function requireAccess({ graph }: Observer, selection: Selection, { refs, required }: Selected): void {
+  const refusals = refusalsIn(graph);
+  const needed =
+    selection.targets.length === 0 || required.length === 0
+      ? refs.length === 0
+        ? ['Pod']
+        : []
+      : required.map(kindKey);
+  const isAnswered = (key: string): boolean => refs.some((ref) => kindKey(groupKindOf(ref)) === key && 'key' in ref);
+  const refused = refusals.find(
+    (fact) =>
+      needed.includes(kindKey(fact)) &&
+      [undefined, selection.namespace].includes(fact.namespace) &&
+      !isAnswered(kindKey(fact)),
+  );
+  if (!refused) return;
+  const where = refused.namespace === undefined ? 'across the cluster' : `in namespace ${refused.namespace}`;
+  const what = `${kindKey(refused)} ${where}`;
+  throw new ClusterError(
+    refused.refusal === FORBIDDEN ? `Not allowed to list ${what}` : `Could not list ${what}: ${refused.refusal}`,
+  );
+}
+
+/** Judges a selection once, on a live cluster. */
+export async function checkLive(
+  observer: Observer,
+  selection: Selection,
+  { logs }: { logs: boolean },
+): Promise<Checked> {
+  const evaluate = (): { selected: Selected; judgements: Judgement[] } => {
+    const selected = selectLive(observer, selection);
+    const [unknown] = selected.unknown.filter((target) => 'spelling' in target);
+    if (unknown) throw unknownKindError(observer, unknown);
+    // A manifest whose kind is not installed names an object that is provably absent.
+    const uninstalled = selected.unknown.flatMap((target) => ('spelling' in target ? [] : target));
+    return { selected, judgements: [...selected.refs, ...uninstalled].map((ref) => observer.judge.of(ref)) };
+  };
+  const first = await observer.settled(evaluate);
+  await fetchUnlisted(
+    observer,
+    first.judgements.filter(({ rule, reason }) => rule === 'presence' && reason === 'NotSeen'),
+  );
+  const { selected, judgements: withoutLogs } = await observer.settled(evaluate);
+  const isSeen = withoutLogs.every(({ rule, reason }) => rule !== 'presence' || reason !== 'NotSeen');
+  const areAllNamed = selection.targets.length > 0 && selection.targets.every(({ name }) => name !== undefined);
+  if (!areAllNamed || !isSeen) requireAccess(observer, selection, selected);
+
+  const logWarnings = logs ? await fetchCauseLogs(observer, withoutLogs) : [];
+  const judgements = withoutLogs.map(({ ref }) => observer.judge.of(ref));
+  const what = selection.targets.map(describeTarget).join(', ') || 'objects';
+  const where = selection.namespace === undefined ? 'any namespace' : `namespace ${selection.namespace}`;
+  const emptiness = judgements.length === 0 ? [`Nothing to judge: found no ${what} in ${where}`] : [];
+  const deadGroups =
+    selection.targets.length > 0
+      ? []
+      : observer.served.failed.map(
+          ({ apiVersion }) => `The API ${apiVersion} does not answer, so its objects were not seen`,
+        );
+  return {
+    judgements,
+    now: observer.judge.now,
+    warnings: [...emptiness, ...blindSpots(observer.graph), ...deadGroups, ...logWarnings],
+  };
+}

@@ -1,0 +1,127 @@
+import { isMetadataOnly } from '../graph/built-in-kinds.ts';
+import { factKey, type Scope } from '../graph/facts.ts';
+import type { Graph } from '../graph/graph.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
+import { type FollowEvent, follow } from '../kube/follow.ts';
+import { type ListOptions, list } from '../kube/list.ts';
+import { type ClusterError, messageOf } from '../model/errors.ts';
+import { refKey } from '../model/ref.ts';
+import type { ResourceType } from '../model/resource-type.ts';
+import type { Intake } from './intake.ts';
+
+export interface FeedTarget {
+  client: KubeClient;
+  graph: Graph;
+  intake: Intake;
+  /** Something in the graph, or the feed's own state, has changed. */
+  onChange(): void;
+  onFailure(error: unknown): void;
+}
+
+export const FORBIDDEN = 'forbidden';
+
+/** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
+export class Feed {
+  readonly scope: Scope;
+  state: 'loading' | 'listed' | 'refused' = 'loading';
+  /** Set while it is out of touch: what it has put into the graph may be stale. */
+  trouble: ClusterError | undefined;
+  readonly #type: ResourceType;
+  readonly #target: FeedTarget;
+  readonly #stopped = new AbortController();
+  #held = new Set<string>();
+  #relisted: Set<string> | undefined;
+
+  constructor(scope: Scope, type: ResourceType, target: FeedTarget) {
+    this.scope = scope;
+    this.#type = type;
+    this.#target = target;
+  }
+
+  start(watches: boolean): void {
+    const { client, onFailure } = this.#target;
+    const { signal } = this.#stopped;
+    const options = { namespace: this.scope.namespace, metadataOnly: isMetadataOnly(this.scope), signal };
+    const run = watches ? follow(client, this.#type, options, (event) => this.#hear(event)) : this.#listOnce(options);
+    run.catch((error: unknown) => signal.aborted || onFailure(error));
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  /** Takes over from a narrower feed: drops what only that one held, and its claim to have listed. */
+  adopt(narrow: Feed): void {
+    narrow.stop();
+    for (const key of narrow.#held) if (!this.#held.has(key)) this.#target.graph.remove(key);
+    this.#target.graph.remove(factKey({ fact: 'list', ...narrow.scope }));
+  }
+
+  async #listOnce(options: ListOptions): Promise<void> {
+    try {
+      const { vanished } = await list(this.#target.client, this.#type, options, (page) => {
+        for (const object of page) this.#hear({ type: 'put', object });
+      });
+      for (const ref of vanished) this.#hear({ type: 'delete', ref });
+      this.#hear({ type: 'listed' });
+    } catch (error) {
+      if (!this.#isAboutThisKind(error)) throw error;
+      this.#hear({ type: 'refused', error });
+    }
+  }
+
+  /** One operator's dead conversion webhook or API must not end a check of everything else. */
+  #isAboutThisKind(error: unknown): error is ApiError {
+    const isExtension =
+      this.scope.group.includes('.') && !/^(networking|storage|discovery)\.k8s\.io$/.test(this.scope.group);
+    return hasCode(error, 403, 404, 405) || (error instanceof ApiError && error.code >= 500 && isExtension);
+  }
+
+  #hear(event: FollowEvent): void {
+    const { graph, intake } = this.#target;
+    switch (event.type) {
+      case 'listing':
+        this.#relisted = new Set();
+        break;
+      case 'put': {
+        const key = intake.replace(event.object);
+        if (key !== undefined) for (const keys of [this.#held, this.#relisted]) keys?.add(key);
+        break;
+      }
+      case 'delete':
+        graph.remove(refKey(event.ref));
+        for (const keys of [this.#held, this.#relisted]) keys?.delete(refKey(event.ref));
+        break;
+      case 'listed':
+        this.#complete(this.#relisted ?? this.#held);
+        break;
+      case 'back':
+        this.trouble = undefined;
+        break;
+      default:
+        this.#fail(event.error);
+    }
+    this.#target.onChange();
+  }
+
+  #complete(present: Set<string>): void {
+    for (const key of this.#held) if (!present.has(key)) this.#target.graph.remove(key);
+    [this.#held, this.#relisted] = [present, undefined];
+    this.state = 'listed';
+    this.#target.graph.putFact({ fact: 'list', ...this.scope });
+  }
+
+  #fail(error: ClusterError): void {
+    if (hasCode(error, 404) && this.scope.group.includes('.')) {
+      // Its definition is gone, and so are its objects.
+      this.trouble = undefined;
+      this.#complete(new Set());
+    } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
+      this.state = 'refused';
+      this.trouble = undefined;
+      const refusal = error.code === 403 ? FORBIDDEN : messageOf(error);
+      this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });
+    } else this.trouble = error;
+  }
+}

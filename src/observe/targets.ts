@@ -1,0 +1,41 @@
+import { InputError } from '../model/errors.ts';
+import type { Ref } from '../model/ref.ts';
+import type { LabelSelector } from '../model/selector.ts';
+
+/** A kind as kubectl spells it, with a name for one object or without for all. */
+export interface SpeltTarget {
+  spelling: string;
+  name?: string;
+}
+
+/** A `Ref` without a namespace takes the selection's, if its kind has namespaces. */
+export type Target = SpeltTarget | Ref;
+
+/** What to judge. With no targets, the top-level objects. */
+export interface Selection {
+  targets: readonly Target[];
+  /** Undefined for all of them. */
+  namespace: string | undefined;
+  selector?: LabelSelector;
+}
+
+export function describeTarget(target: Target): string {
+  const kind = 'spelling' in target ? target.spelling : target.kind;
+  return target.name === undefined ? kind : `${kind}/${target.name}`;
+}
+
+/** Reads kubectl's forms: `deploy/web svc/web`, `deploy web api`, `deploy,svc`. */
+export function parseTargets(words: readonly string[]): SpeltTarget[] {
+  const [first, ...rest] = words;
+  const isBare = (word: string): boolean => !word.includes('/');
+  if (first !== undefined && rest.length > 0 && words.every(isBare)) {
+    return first.split(',').flatMap((spelling) => rest.map((name) => ({ spelling, name })));
+  }
+  return words.flatMap((word): SpeltTarget[] => {
+    if (isBare(word) && word !== '') return word.split(',').map((spelling) => ({ spelling }));
+    const [spelling, name, ...more] = word.split('/');
+    if (!spelling || !name || more.length > 0)
+      throw new InputError(`"${word}" is not a target such as deploy/web or pods`);
+    return [{ spelling, name }];
+  });
+}

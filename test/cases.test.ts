@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { ROOT, verdict } from './support/process.ts';
+
+const CASES = join(ROOT, 'test/fixtures/cases');
+const EXIT_CODES = { Healthy: 0, Suspended: 0, Degraded: 1, Missing: 1, Progressing: 3, Unknown: 3 };
+
+describe.each(readdirSync(CASES))('the %s cases', (family) => {
+  test.each(readdirSync(join(CASES, family)))('%s', async (name) => {
+    const folder = join(CASES, family, name);
+    const wanted = JSON.parse(readFileSync(join(folder, 'case.json'), 'utf8'));
+    const target = `${wanted.target.kind}/${wanted.target.name}`;
+    const run = await verdict([
+      'check',
+      target,
+      '--from',
+      join(folder, 'objects.yaml'),
+      '--now',
+      wanted.now,
+      '-o',
+      'json',
+    ]);
+    const [{ status, message, cause }] = JSON.parse(run.stdout).resources;
+
+    expect(wanted.status, message).toContain(status);
+    expect(run.code).toBe(EXIT_CODES[status]);
+    if (status !== 'Degraded') return;
+    expect(wanted.cause).toContainEqual({ kind: cause.kind, name: cause.name });
+    const explanation = [message, cause.name, cause.message, ...cause.evidence, cause.fix].join('\n').toLowerCase();
+    for (const words of wanted.mentions ?? []) {
+      expect(
+        words.filter((word) => explanation.includes(word.toLowerCase())),
+        explanation,
+      ).not.toEqual([]);
+    }
+  });
+});
