@@ -89,6 +89,10 @@ export const REASONS = [
   'Unhealthy',
   'StatusUnclear',
   'DependencyMissing',
+  'CertificateExpired',
+  'Syncing',
+  'SyncFailed',
+  'OutOfSync',
 ] as const;
 
 export type Reason = (typeof REASONS)[number];

@@ -39,7 +39,8 @@ function whyUnmet(condition: Condition): Sense | undefined {
   if (severity === 'Info') return 'busy';
   if (isFault(said)) return said;
   if (severity === 'Error') return 'error';
-  if (said === 'busy') return said;
+  // The reason may name the step that was under way when the error came.
+  if (said === 'busy') return /^(error|failed|cannot|unable)\b/i.test(message ?? '') ? 'error' : said;
   if (tellsOfError(message ?? '')) return 'error';
   return said === 'unhealthy' || said === 'unready' ? said : undefined;
 }
@@ -59,7 +60,8 @@ function unmetSense(condition: Condition, name: string): Sense | undefined {
   if (name === 'healthy') return 'unhealthy';
   const said = senseOf(condition.reason ?? '');
   // What has finished is neither running nor ready any more.
-  if (said === 'done' && /^(ready|running)$/.test(name)) return undefined;
+  if (/^(Pod|Job)?(Completed?|Succeeded|Finished)$/.test(condition.reason ?? '') && /^(ready|running)$/.test(name))
+    return undefined;
   // A reason that is about neither progress nor readiness names an obstacle.
   const namesObstacle = SUMMARY.test(name) && condition.reason !== undefined && said === undefined;
   return namesObstacle && !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason ?? ''))
@@ -67,9 +69,10 @@ function unmetSense(condition: Condition, name: string): Sense | undefined {
     : 'unready';
 }
 
-function metSense({ reason, message }: Condition, name: string, typed: Sense): Sense {
+function metSense({ reason, message, entry }: Condition, name: string, typed: Sense): Sense {
   // Operators built with Ansible say Running=True both during and after a run.
-  if (name === 'running' && message === 'Running reconciliation') return 'busy';
+  const isAnsible = at(entry, 'ansibleResult') !== undefined || message === 'Running reconciliation';
+  if (name === 'running' && reason === 'Running' && isAnsible) return 'busy';
   const said = senseOf(reason ?? '');
   return said === 'paused' && SUMMARY.test(name) ? said : typed;
 }
@@ -87,10 +90,11 @@ function readVirtue(condition: Condition, name: string, typed: Sense, isReady: b
 }
 
 /** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
-function readChange({ holds, reason = '' }: Condition): Reading {
+function readChange({ type, holds, reason = '', message }: Condition): Reading {
   const said = senseOf(reason);
   if (isFault(said)) return { sense: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
   if (said === 'paused' && holds !== false) return { sense: said };
+  if (holds === undefined && type === 'Progressing' && message) return { sense: 'busy' };
   return holds && !(said && isWellSense(said)) ? { sense: 'busy' } : undefined;
 }
 

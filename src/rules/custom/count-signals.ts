@@ -5,7 +5,13 @@ import { wordsOf } from './words.ts';
 const UNITS = '(replicas|instances|nodes|members|pods|machines)';
 
 /** Each list of names is in order of preference. */
-const READY = [`ready( ${UNITS})?`, `(number|${UNITS}) ready`, `available( ${UNITS})?`, 'number available'];
+const READY = [
+  `ready( ${UNITS})?`,
+  `(number|${UNITS}) ready`,
+  `updated (ready|available) ${UNITS}`,
+  `available( ${UNITS})?`,
+  'number available',
+];
 const UPDATED = [`(updated|up to date) ${UNITS}`, 'updated number scheduled'];
 const WANTED = [`(desired|expected)( ${UNITS}| number scheduled)?`];
 const PRESENT = [`(total )?${UNITS}`, 'size|count|total'];

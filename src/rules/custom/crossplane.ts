@@ -7,11 +7,12 @@ import { refIn } from './references.ts';
 // Claims, composites and managed resources are in whatever group their authors chose, so they are known by shape.
 
 /** It mirrors something outside the cluster, and its group may have hundreds of kinds, none of which it owns. */
-const MANAGED: Dialect = { reports: true, owns: false, fields: {} };
+const MANAGED: Dialect = { reports: true, requires: ['Ready'], owns: false, fields: {} };
 
 /** A claim stays Ready while a change is refused further down, so what it is composed of always counts. */
 const COMPOSED: Dialect = {
   reports: true,
+  requires: ['Ready'],
   owns: false,
   links: ({ body, namespace }, _context, { state }) => {
     const references = [

@@ -31,6 +31,8 @@ export interface Entry extends Pick<Rule, 'produces' | 'budget'> {
   links?(resource: Resource, context: Context, finding: Finding): Link[];
   /** False where what it owns has no bearing on it, or `links` covers that. */
   owns?: boolean;
+  /** Has the last word on the finding, for what nothing above can say. */
+  amend?(finding: Finding, resource: Resource, context: Context): Finding;
   /** The next step when it reports a fault. */
   fix?(resource: Resource, context: Context): string;
 }

@@ -51,7 +51,8 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
   if (value === undefined || !STATE_FIELD.test(name) || NOT_NOW.test(name)) return undefined;
   const sense = stateSense(value);
   if (sense === undefined) return undefined;
-  return { ...stateSignal(holder, path, value, sense), minor: !OWN_STATE_FIELD.test(name) && !isFault(sense) };
+  const isMajor = isFault(sense) || (OWN_STATE_FIELD.test(name) && sense !== 'unknown');
+  return { ...stateSignal(holder, path, value, sense), minor: !isMajor };
 }
 
 /** Phases, states, flags and errors that lie directly in a status or a part of one. */

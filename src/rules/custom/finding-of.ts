@@ -1,12 +1,12 @@
 import type { Resource } from '../../model/resource.ts';
-import { earliest, latest, MINUTE, timeOf } from '../../model/time.ts';
-import { createdAt } from '../dating.ts';
+import { MINUTE } from '../../model/time.ts';
 import { describeEvent, warningsSince } from '../events.ts';
 import type { Finding } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import type { Dialect } from './entry.ts';
 import { isFault, isWellSense, type Sense, type Signal } from './signal.ts';
+import { changedAt, sinceOf } from './since.ts';
 
 const OUTCOMES: Record<Sense, Pick<Finding, 'state' | 'reason' | 'message' | 'tolerance'>> = {
   failed: { state: 'failed', reason: 'Failed', message: 'Has failed' },
@@ -22,23 +22,6 @@ const OUTCOMES: Record<Sense, Pick<Finding, 'state' | 'reason' | 'message' | 'to
   idle: { state: 'working', reason: 'Idle', message: 'Is idle' },
   ready: { state: 'working', reason: 'Ready', message: 'Is ready' },
 };
-
-/** When someone last changed it. What its own operator writes, such as a note of each retry, is no change. */
-export function changedAt(resource: Resource): number | undefined {
-  const writes = resource.metadata.managedFields ?? [];
-  const operators = new Set(writes.filter(({ subresource }) => subresource === 'status').map(({ manager }) => manager));
-  const edits = writes.filter(({ manager }) => !operators.has(manager));
-  return latest([createdAt(resource), ...edits.map(({ time }) => timeOf(time))]);
-}
-
-/** A retry can flip one condition while another keeps the time at which the trouble began. */
-function sinceOf(sense: Sense, signals: readonly Signal[], resource: Resource): number | undefined {
-  const alike = signals.filter((signal) => (isFault(sense) ? isFault(signal.sense) : !isWellSense(signal.sense)));
-  const began = earliest(alike.map(({ since }) => since));
-  if (began === undefined) return undefined;
-  const steps = isFault(sense) ? [] : signals.filter((signal) => isWellSense(signal.sense)).map(({ since }) => since);
-  return latest([began, changedAt(resource), ...steps]);
-}
 
 export function operatorFix(resource: Resource, context: Context): string {
   const describe = kubectlOn(context, 'describe', resource);
@@ -72,7 +55,7 @@ export function findingOf(
     };
   }
 
-  const since = sinceOf(sense, [...counted, ...all.filter((signal) => isWellSense(signal.sense))], resource);
+  const since = sinceOf(sense, [...counted, ...all.filter((signal) => isWellSense(signal.sense))], resource, context);
   const warning = warningsSince(context.events(), since ?? changedAt(resource)).at(-1);
   const isNews = warning !== undefined && !text?.includes(warning.message);
   const faultFix = (): string =>

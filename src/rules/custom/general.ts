@@ -45,8 +45,9 @@ function readWithOwned(resource: Resource, context: Context, dialect: Dialect): 
   const said = dialect.read?.(resource, context) ?? readStatus(resource, context, dialect);
   if (!said && dialect.configuration) return EXISTS;
   const links = dialect.owns === false || dialect.configuration ? [] : ownedLinks(resource, context, said);
-  if (said) return withLinks(said, links);
-  if (!links.some(({ role }) => role === 'needs')) {
+  const isJudgedByOwned = links.some(({ role }) => role === 'needs');
+  if (said) return withLinks(said.state === 'silent' && !isJudgedByOwned ? { ...said, state: 'unknown' } : said, links);
+  if (!isJudgedByOwned) {
     // With no date on it, nothing shows that its grace is over.
     const since = createdAt(resource) === undefined ? context.now : undefined;
     return { ...readSilence(resource, context, dialect), since, links };
@@ -60,7 +61,8 @@ export function readCustom(resource: Resource, context: Context, dialect: Dialec
   if (malformed) return malformed;
   const own = readWithOwned(resource, context, dialect);
   const finding = withDependencies(own, dialect.dependencies?.(resource, context) ?? [], resource, context);
-  return withLinks(finding, dialect.links?.(resource, context, finding) ?? []);
+  const linked = withLinks(finding, dialect.links?.(resource, context, finding) ?? []);
+  return dialect.amend?.(linked, resource, context) ?? linked;
 }
 
 export const generalRule: Rule = {

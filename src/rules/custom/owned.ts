@@ -11,8 +11,8 @@ import { conditionOf } from '../conditions.ts';
 import { createdAt } from '../dating.ts';
 import type { Finding, Link, Role } from '../finding.ts';
 import type { Context } from '../rule.ts';
-import { changedAt } from './finding-of.ts';
 import { hasStatus } from './silence.ts';
+import { changedAt } from './since.ts';
 import { namesTask } from './words.ts';
 
 /** What an owned object is to its owner. */

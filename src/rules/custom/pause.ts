@@ -1,5 +1,5 @@
 import type { Resource } from '../../model/resource.ts';
-import { flagAt } from '../../model/untrusted.ts';
+import { at, flagAt } from '../../model/untrusted.ts';
 
 const FIELDS = ['suspend', 'suspended', 'pause', 'paused', 'stopped', 'hibernate', 'hibernated'];
 
@@ -9,6 +9,8 @@ const ANNOTATION = /\/((reconcile|reconciliation)-)?(paused?|suspend(ed)?)(-reco
 export function pausedBy({ body, metadata }: Resource): string | undefined {
   const field = FIELDS.find((name) => flagAt(body, 'spec', name));
   if (field) return `spec.${field}`;
+  const strategy = at(body, 'spec', 'updateStrategy');
+  if (flagAt(strategy, 'paused') || flagAt(strategy, 'rollingUpdate', 'paused')) return 'spec.updateStrategy';
   // Cluster API's has no value.
   const [annotation] =
     Object.entries(metadata.annotations ?? {}).find(

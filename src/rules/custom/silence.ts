@@ -6,7 +6,8 @@ import { describeEvent, warningsSince } from '../events.ts';
 import type { Finding } from '../finding.ts';
 import type { Context } from '../rule.ts';
 import type { Dialect } from './entry.ts';
-import { changedAt, operatorFix } from './finding-of.ts';
+import { operatorFix } from './finding-of.ts';
+import { changedAt } from './since.ts';
 
 /** Enough to meet one that has a status, without comparing thousands with each other. */
 const MOST_SIBLINGS = 50;

@@ -1,6 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, listAt, numberAt } from '../../model/untrusted.ts';
-import type { Entry } from '../custom/entry.ts';
+import type { Dialect } from '../custom/entry.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
@@ -14,10 +14,16 @@ function nodeSignals({ body }: Resource): Signal[] {
   return [{ sense: available < wanted ? 'unready' : 'ready', source: `${available} of ${wanted} nodes available` }];
 }
 
+/** Yellow lacks only copies of shards, which one node alone has nowhere to put. */
+function replicaSignals({ body }: Resource): Signal[] {
+  if (at(body, 'status', 'health') !== 'yellow') return [];
+  return [{ sense: numberAt(body, 'status', 'availableNodes') === 1 ? 'ready' : 'unready', source: 'health: yellow' }];
+}
+
 const ASSOCIATION = { Pending: 'busy', Failed: 'error', '*': 'ignore' } as const;
 
 /** These are red whenever no pod is available, as on every first start. */
-const application: Omit<Entry, 'kinds'> = {
+const application: Dialect = {
   fields: {
     health: { green: 'ready', yellow: 'unready', red: 'unhealthy', '*': 'unknown' },
     associationStatus: ASSOCIATION,
@@ -35,10 +41,10 @@ export const elastic = operator('elastic', [
   {
     ...application,
     kinds: ['Elasticsearch.elasticsearch.k8s.elastic.co'],
+    signals: (cluster) => [...nodeSignals(cluster), ...replicaSignals(cluster)],
     conditions: { 'ReconciliationComplete=False': 'busy', '*': 'ignore' },
     fields: {
-      // Yellow has every primary shard, so it serves. One node alone is yellow for good.
-      health: { green: 'ready', yellow: 'ready', red: 'unhealthy', '*': 'unready' },
+      health: { green: 'ready', yellow: 'ignore', red: 'unhealthy', '*': 'unready' },
       phase: { Ready: 'ready', ApplyingChanges: 'busy', MigratingData: 'busy', Stalled: 'blocked', Invalid: 'failed' },
     },
   },

@@ -1,0 +1,94 @@
+import { labelOf } from '../../../model/ref.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { timeOf } from '../../../model/time.ts';
+import { at, textAt } from '../../../model/untrusted.ts';
+import { count, listing } from '../../../model/wording.ts';
+import { conditionsOf } from '../../conditions.ts';
+import type { Finding, Link } from '../../finding.ts';
+import { editFix } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+import { argocd, readDrift, readOperation } from './operation.ts';
+import { hearsay, type Managed, managedBy, otherCluster, whyArgoDiffers } from './resources.ts';
+
+/** Its conditions have no status: each that is present holds. `SyncError` only repeats a failed operation. */
+function readConditions(application: Resource, context: Context): Finding | undefined {
+  const hasOperation = at(application.body, 'status', 'operationState') !== undefined;
+  const errors = conditionsOf(application.body).filter(
+    ({ type }) => type.endsWith('Error') && !(type === 'SyncError' && hasOperation),
+  );
+  const error = errors.find(({ type }) => type === 'InvalidSpecError') ?? errors[0];
+  if (!error) return undefined;
+  const isInvalid = error.type === 'InvalidSpecError';
+  const instruction = isInvalid
+    ? 'Correct the project, source or destination'
+    : 'Give Argo CD access to the repository (argocd repo add), mend its manifests, or correct the source';
+  return {
+    state: isInvalid ? 'blocked' : 'struggling',
+    reason: 'ReconcileError',
+    message: `${error.type}: ${error.message ?? 'no message'}`,
+    since: error.since,
+    evidence: errors.map(({ type }) => `Condition ${type}`),
+    fix: editFix(instruction, application, context),
+  };
+}
+
+const HEARD: Record<string, Pick<Finding, 'state' | 'reason' | 'repeated'>> = {
+  Healthy: { state: 'working', reason: 'Ready' },
+  Suspended: { state: 'suspended', reason: 'Paused' },
+  Progressing: { state: 'slow', reason: 'NotReady' },
+  Degraded: { state: 'struggling', reason: 'Unhealthy', repeated: true },
+  Missing: { state: 'blocked', reason: 'NotFound' },
+};
+
+function readHealth(application: Resource, managed: readonly Managed[]): Finding {
+  const heard = hearsay(application, managed);
+  if (!heard)
+    return { state: 'working', reason: 'Ready', message: `Is in sync, with ${count(managed.length, 'resource')}` };
+  const { health, about } = heard;
+  const cluster = otherCluster(application);
+  const unseen = about.length > 0 ? listing(about.map(({ ref }) => labelOf(ref))) : 'its resources';
+  const times = [
+    at(application.body, 'status', 'health', 'lastTransitionTime'),
+    at(application.body, 'status', 'operationState', 'finishedAt'),
+  ];
+  return {
+    ...((Object.hasOwn(HEARD, health) ? HEARD[health] : undefined) ?? { state: 'unknown', reason: 'NotSeen' }),
+    message: `Argo CD says ${health} (unverified: ${cluster ? `it deploys to ${cluster}` : `${unseen} could not be seen`})`,
+    since: times.map(timeOf).find((time) => time !== undefined),
+    evidence: about
+      .slice(0, 3)
+      .map(({ ref, message }) => `${labelOf(ref)} is ${health}${message ? `: ${message}` : ''}`),
+    fix: `Check ${unseen} ${cluster ? 'in that cluster' : 'with access to them'}, or ask Argo CD: ${argocd('get', application)}`,
+  };
+}
+
+/** What a sync has yet to create is not missing. */
+function linkTo({ ref, live, isOutOfSync }: Managed, { reason }: Finding): Link[] {
+  if (!live && (isOutOfSync || reason === 'Syncing')) return [];
+  return [{ to: live ?? ref, role: 'needs' }];
+}
+
+export function readApplication(application: Resource, context: Context): Finding | undefined {
+  if (application.metadata.annotations?.['argocd.argoproj.io/skip-reconcile'] === 'true') {
+    return {
+      state: 'suspended',
+      reason: 'Paused',
+      message: 'Is paused by the annotation argocd.argoproj.io/skip-reconcile',
+    };
+  }
+  const health = textAt(application.body, 'status', 'health', 'status');
+  const trouble = readConditions(application, context) ?? readOperation(application);
+  if (!trouble && !health && !textAt(application.body, 'status', 'sync', 'status')) return undefined;
+
+  const managed = managedBy(application, context);
+  const heard = readHealth(application, managed);
+  const finding = trouble ?? (heard.repeated ? heard : (readDrift(application, managed, context) ?? heard));
+  const links = otherCluster(application) === undefined ? managed.flatMap((one) => linkTo(one, finding)) : [];
+  const warnings = conditionsOf(application.body).filter(({ type }) => type.endsWith('Warning'));
+  return {
+    ...finding,
+    links: [...(finding.links ?? []), ...links],
+    notes: warnings.length > 0 ? warnings.slice(0, 3).map(({ type, message }) => `${type}: ${message}`) : undefined,
+    claim: health ? { by: 'Argo CD', status: health, why: whyArgoDiffers(managed) } : undefined,
+  };
+}

@@ -1,0 +1,72 @@
+import { kindOf } from '../../graph/kind.ts';
+import { POD } from '../../graph/kinds/pods.ts';
+import { maxBy } from '../../model/order.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { shellWord } from '../../model/wording.ts';
+import { operator } from '../custom/operator.ts';
+import { createdAt } from '../dating.ts';
+import { type Link, linksTo } from '../finding.ts';
+import type { Context } from '../rule.ts';
+
+const WORKFLOW = kindOf('argoproj.io/v1alpha1', 'Workflow');
+
+const hasEnded = ({ body }: Resource): boolean =>
+  /^(Succeeded|Failed|Error)$/.test(textAt(body, 'status', 'phase') ?? '');
+
+/** A suspend step with no duration waits for someone to resume it. */
+function pausedBy(workflow: Resource): string | undefined {
+  const { body } = workflow;
+  if (hasEnded(workflow)) return undefined;
+  if (flagAt(body, 'spec', 'suspend')) return 'spec.suspend';
+  const templates = [
+    ...listAt(body, 'spec', 'templates'),
+    ...Object.values(fieldsAt(body, 'status', 'storedTemplates')),
+  ];
+  const untimed = templates.filter((template) => at(template, 'suspend') && !at(template, 'suspend', 'duration'));
+  const step = Object.values(fieldsAt(body, 'status', 'nodes')).find(
+    (node) =>
+      textAt(node, 'phase') === 'Running' &&
+      untimed.some((template) => at(template, 'name') === at(node, 'templateName')),
+  );
+  return step === undefined ? undefined : `its step ${textAt(step, 'displayName')}`;
+}
+
+function lastRun(_schedule: Resource, context: Context): Link[] {
+  const run = maxBy(context.owned(WORKFLOW).filter(hasEnded), (workflow) => createdAt(workflow) ?? 0);
+  if (!run) return [];
+  return [{ to: run, role: (createdAt(run) ?? Infinity) >= (context.settings.runsSince ?? 0) ? 'watches' : 'shows' }];
+}
+
+export const argoWorkflows = operator('argo-workflows', [
+  {
+    kinds: ['Workflow.argoproj.io'],
+    conditions: { '*': 'ignore' },
+    fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
+    pausedBy,
+    // An exit handler's pod is newer than the step that failed.
+    links: (_workflow, context, { state }) =>
+      state === 'failed'
+        ? linksTo(
+            context.owned(POD).filter(({ body }) => body.status?.phase === 'Failed'),
+            'explains',
+          )
+        : [],
+    fix: ({ name, namespace = 'default' }) =>
+      `Mend the step that failed, then run it again: argo retry ${shellWord(name)} -n ${shellWord(namespace)}`,
+  },
+  {
+    kinds: ['CronWorkflow.argoproj.io'],
+    configuration: true,
+    conditions: { 'SpecError=True': 'failed', 'SubmissionError=True': 'error', '*': 'ignore' },
+    fields: { phase: { Active: 'ready', Stopped: 'done' } },
+    links: (schedule, context, { state }) => (state === 'suspended' ? [] : lastRun(schedule, context)),
+  },
+  {
+    kinds: ['WorkflowTemplate', 'ClusterWorkflowTemplate', 'WorkflowEventBinding', 'WorkflowTaskResult'].map(
+      (kind) => `${kind}.argoproj.io`,
+    ),
+    configuration: true,
+    fields: {},
+  },
+]);

@@ -1,0 +1,99 @@
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { durationOf } from '../../model/time.ts';
+import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { EXISTS } from '../built-in/plain.ts';
+import { conditionOf } from '../conditions.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import { linksTo } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+import { DEFAULT_DEADLINE } from '../settings.ts';
+import { withApplied } from './flux/applied.ts';
+
+const SOURCES = 'source.toolkit.fluxcd.io/v1';
+
+function dependencies({ body, apiVersion, kind, namespace }: Resource): Ref[] {
+  const sources = [
+    at(body, 'spec', 'sourceRef'),
+    at(body, 'spec', 'chartRef'),
+    at(body, 'spec', 'chart', 'spec', 'sourceRef'),
+  ];
+  // Once it is past them, what it waited for has no bearing on it.
+  const isWaiting = conditionOf(body, 'Ready')?.reason === 'DependencyNotReady';
+  return [
+    ...sources.flatMap((source) => refIn(source, { apiVersion: SOURCES, namespace })),
+    ...(isWaiting ? listAt(body, 'spec', 'dependsOn') : []).flatMap((other) =>
+      refIn(other, { apiVersion, kind, namespace }),
+    ),
+  ];
+}
+
+/** The HelmChart that the controller makes for a HelmRelease. */
+function chartOf({ body }: Resource): Ref[] {
+  const [namespace, name] = textAt(body, 'status', 'helmChart')?.split('/') ?? [];
+  return refIn({ namespace, name }, { apiVersion: SOURCES, kind: 'HelmChart' });
+}
+
+const common: Dialect = {
+  requires: ['Ready'],
+  conditions: {
+    'Ready=False/DependencyNotReady': 'unready',
+    'Ready=False/SourceNotReady': 'unready',
+    'Ready=False/Progressing': 'busy',
+    // A failed release that was rolled back says so here, in a reason that sounds like success.
+    'Ready=False/RollbackSucceeded': 'unready',
+    'Ready=False/UninstallSucceeded': 'unready',
+    'Ready=False': 'error',
+    Remediated: 'ignore',
+  },
+  fields: {},
+  owns: false,
+  dependencies,
+};
+
+/** Flux ends a slow apply itself, so only a timeout beyond our deadline matters. */
+function budget({ body }: Resource): number | undefined {
+  const timeout = durationOf(textAt(body, 'spec', 'timeout') ?? '') ?? 0;
+  return timeout > DEFAULT_DEADLINE ? timeout : undefined;
+}
+
+export const flux = operator('flux', [
+  {
+    ...common,
+    kinds: ['Kustomization.kustomize.toolkit.fluxcd.io'],
+    budget,
+    amend: withApplied,
+    fix: (resource, context) => editFix('Mend the manifests in its source, or correct the path', resource, context),
+  },
+  {
+    ...common,
+    kinds: ['HelmRelease.helm.toolkit.fluxcd.io'],
+    budget,
+    links: (release) => linksTo(chartOf(release), 'explains'),
+    amend: withApplied,
+    fix: (resource, context) => editFix('Correct the chart or its values', resource, context),
+  },
+  {
+    ...common,
+    kinds: ['*.source.toolkit.fluxcd.io'],
+    // An OCI HelmRepository is only an address: no controller reconciles it.
+    read: ({ kind, body }) =>
+      kind === 'HelmRepository' && textAt(body, 'spec', 'type') === 'oci' ? EXISTS : undefined,
+    fix: (resource, context) => editFix('Correct the address, revision or credentials', resource, context),
+  },
+  {
+    ...common,
+    kinds: ['*.image.toolkit.fluxcd.io', 'Receiver.notification.toolkit.fluxcd.io'],
+    dependencies: (resource) => [
+      ...dependencies(resource),
+      ...refIn(at(resource.body, 'spec', 'imageRepositoryRef'), {
+        ...resource,
+        kind: 'ImageRepository',
+        name: undefined,
+      }),
+    ],
+  },
+  { kinds: ['Alert.notification.toolkit.fluxcd.io', 'Provider.notification.toolkit.fluxcd.io'], configuration: true },
+]);

@@ -1,0 +1,119 @@
+import { kindOf } from '../../graph/kind.ts';
+import { SECRET } from '../../graph/kinds/configuration.ts';
+import { labelOf, type Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { MINUTE } from '../../model/time.ts';
+import { at, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import { conditionSignals, conditionsIn } from '../custom/condition-signals.ts';
+import { isCurrent } from '../custom/generation.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { changedAt } from '../custom/since.ts';
+import { type Finding, type Link, linksTo } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+import type { Context } from '../rule.ts';
+
+const GROUP = 'gateway.networking.k8s.io';
+const GATEWAY = kindOf(`${GROUP}/v1`, 'Gateway');
+
+const parentIn = (reference: unknown, { namespace }: Resource): Ref[] =>
+  refIn(reference, {
+    apiVersion:
+      textAt(reference, 'group') === undefined && textAt(reference, 'kind') === 'Service' ? 'v1' : GATEWAY.apiVersion,
+    kind: GATEWAY.kind,
+    namespace,
+  });
+
+function nameOf(reference: unknown, route: Resource): string {
+  const [parent] = parentIn(reference, route);
+  return parent ? `${parent.kind} ${parent.namespace ? `${parent.namespace}/` : ''}${parent.name}` : 'its parent';
+}
+
+/** What one controller says of a route or policy, for this generation. */
+function signalsFrom(entry: unknown, name: string, resource: Resource): Signal[] {
+  const conditions = conditionsIn(entry).filter((condition) => isCurrent(condition, resource));
+  const signals = conditionSignals(conditions, {}).map((signal) => ({
+    ...signal,
+    source: `${signal.source} at ${name}`,
+  }));
+  return conditions.length > 0 ? signals : [{ sense: 'unready', source: `no word from ${name} yet` }];
+}
+
+/** A controller that is gone never takes its entry back, so only the parents that the spec names count. */
+function routeSignals(route: Resource): Signal[] {
+  const entries = listAt(route.body, 'status', 'parents');
+  const isFresh = (entry: unknown): boolean => conditionsIn(entry).some((condition) => isCurrent(condition, route));
+  const names = new Set(listAt(route.body, 'spec', 'parentRefs').map((parent) => nameOf(parent, route)));
+  const named = (entry: unknown): string => nameOf(at(entry, 'parentRef'), route);
+  if (!entries.some((entry) => names.has(named(entry)))) {
+    return entries.filter(isFresh).flatMap((entry) => signalsFrom(entry, named(entry), route));
+  }
+  return [...names].flatMap((name) => {
+    const answers = entries.filter((entry) => named(entry) === name && isFresh(entry));
+    return (answers.length > 0 ? answers : [undefined]).flatMap((entry) => signalsFrom(entry, name, route));
+  });
+}
+
+/** A policy does not name its ancestors, so one that is still silent a minute after a change is taken to be gone. */
+function policySignals(policy: Resource, context: Context): Signal[] {
+  const signals = listAt(policy.body, 'status', 'ancestors').flatMap((entry) =>
+    signalsFrom(entry, nameOf(at(entry, 'ancestorRef'), policy), policy),
+  );
+  const answers = signals.filter(({ source }) => !source.startsWith('no word'));
+  return answers.length > 0 && context.hasPassed((changedAt(policy) ?? Infinity) + MINUTE) ? answers : signals;
+}
+
+const gatewaysOf = (route: Resource): Ref[] =>
+  listAt(route.body, 'spec', 'parentRefs')
+    .flatMap((parent) => parentIn(parent, route))
+    .filter(({ kind }) => kind === GATEWAY.kind);
+
+function backendsOf({ body, namespace }: Resource): Ref[] {
+  const backends = listAt(body, 'spec', 'rules')
+    .flatMap((rule) => listAt(rule, 'backendRefs'))
+    .filter((backend) => numberAt(backend, 'weight') !== 0)
+    .flatMap((backend) => refIn(backend, { apiVersion: 'v1', kind: 'Service', namespace }));
+  return [...new Map(backends.map((backend) => [`${backend.namespace}/${labelOf(backend)}`, backend])).values()];
+}
+
+/** A Gateway with one broken listener still serves the others, so it counts only while it is not programmed. */
+function routeLinks(route: Resource, context: Context, { state }: Finding): Link[] {
+  const idle = gatewaysOf(route)
+    .flatMap(({ name, namespace }) => context.get(GATEWAY, name, namespace) ?? [])
+    .filter(({ body }) => !(conditionOf(body, 'Programmed') ?? conditionOf(body, 'Ready'))?.holds);
+  return [...linksTo(idle, state === 'working' ? 'needs' : 'explains'), ...linksTo(backendsOf(route), 'needs')];
+}
+
+function certificateMakers({ body, namespace }: Resource, context: Context, { state }: Finding): Link[] {
+  if (state === 'working') return [];
+  const secrets = listAt(body, 'spec', 'listeners').flatMap((listener) => listAt(listener, 'tls', 'certificateRefs'));
+  const makers = secrets.flatMap((secret) =>
+    context.producersOf(SECRET, textAt(secret, 'name') ?? '', textAt(secret, 'namespace') ?? namespace),
+  );
+  return linksTo(makers, 'explains');
+}
+
+export const gatewayApi = operator('gateway-api', [
+  {
+    kinds: ['HTTP', 'GRPC', 'TLS', 'TCP', 'UDP'].map((protocol) => `${protocol}Route.${GROUP}`),
+    fields: {},
+    signals: routeSignals,
+    owns: false,
+    dependencies: (route, context) =>
+      gatewaysOf(route).filter(({ name, namespace }) => !context.get(GATEWAY, name, namespace)),
+    links: routeLinks,
+    fix: (route, context) => editFix('Allow it on the Gateway, or correct parentRefs or backendRefs', route, context),
+  },
+  {
+    kinds: [`Gateway.${GROUP}`],
+    conditions: { 'Programmed=False/AddressNotAssigned': 'unready', 'Programmed=False/NoResources': 'unready' },
+    dependencies: ({ body, apiVersion }) =>
+      refIn({ name: at(body, 'spec', 'gatewayClassName') }, { apiVersion, kind: 'GatewayClass' }),
+    links: certificateMakers,
+  },
+  { kinds: [`GatewayClass.${GROUP}`], owns: false },
+  { kinds: [`BackendTLSPolicy.${GROUP}`], fields: {}, signals: policySignals, owns: false },
+  { kinds: [`ReferenceGrant.${GROUP}`], configuration: true },
+]);

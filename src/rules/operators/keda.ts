@@ -1,0 +1,46 @@
+import { AUTOSCALER } from '../../graph/kinds/workloads.ts';
+import { at } from '../../model/untrusted.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { pausedBy } from '../custom/pause.ts';
+import { refIn } from '../custom/references.ts';
+import { linksTo } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+
+const PAUSED_REPLICAS = 'autoscaling.keda.sh/paused-replicas';
+
+const scaled: Dialect = {
+  requires: ['Ready'],
+  conditions: {
+    // False only means that there is no work, and so no pod.
+    Active: 'ignore',
+    'Fallback=True': 'error',
+    // New pods have no metrics at first. Its autoscaler knows for how long.
+    'Ready=False/HPAMetricsUnavailable': 'unready',
+    'Ready=False': 'error',
+  },
+  fields: {},
+  pausedBy: (resource) =>
+    resource.metadata.annotations?.[PAUSED_REPLICAS] === undefined
+      ? pausedBy(resource)
+      : `the annotation ${PAUSED_REPLICAS}`,
+  fix: (resource, context) => editFix('Correct the triggers, their credentials or the target', resource, context),
+};
+
+export const keda = operator('keda', [
+  {
+    ...scaled,
+    kinds: ['ScaledObject.keda.sh'],
+    owns: false,
+    links: ({ body, namespace }, context, { state }) => [
+      // A failing trigger starves the autoscaler too, but is itself the cause.
+      ...linksTo(context.owned(AUTOSCALER), state === 'slow' ? 'explains' : state === 'working' ? 'watches' : 'shows'),
+      ...linksTo(
+        refIn(at(body, 'spec', 'scaleTargetRef'), { apiVersion: 'apps/v1', kind: 'Deployment', namespace }),
+        'shows',
+      ),
+    ],
+  },
+  { ...scaled, kinds: ['ScaledJob.keda.sh'] },
+  { kinds: ['TriggerAuthentication.keda.sh', 'ClusterTriggerAuthentication.keda.sh'], configuration: true },
+]);
