@@ -54,6 +54,10 @@ const CONFIG = fields({
   grace: v.optional(parsed(durationOf, 'must be a duration such as 30s, 5m or 1h30m')),
   strict: v.optional(flag),
   overrides: v.nullish(v.array(OVERRIDE, 'must be a list')),
+  rules: v.nullish(
+    v.array(v.string('must be a path; expressions go under healthCheckExprs'), 'must be a list of files'),
+  ),
+  healthCheckExprs: v.nullish(v.array(v.unknown(), 'must be a list')),
 });
 
 export type Config = v.InferOutput<typeof CONFIG>;

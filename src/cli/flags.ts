@@ -90,6 +90,7 @@ export interface JudgingFlags {
   service?: string[];
   ignore?: string[];
   strict?: boolean;
+  rules?: string[];
   config?: string;
 }
 
@@ -107,6 +108,7 @@ export function withJudgingFlags(command: Command): Command {
     .option('--task <match>', 'the matching pods are meant to finish; repeatable', repeatable)
     .option('--service <match>', 'the matching pods are meant to keep running; repeatable', repeatable)
     .option('--strict', 'count objects with no status as undecided')
+    .option('--rules <file>', 'your own rules: an argocd-cm, or Flux healthCheckExprs; repeatable', repeatable)
     .option('--config <file>', 'the config file; by default .verdict.yaml, if there is one')
     .optionsGroup('Options:');
 }

@@ -39,6 +39,12 @@ async function configOf(path: string | undefined): Promise<Config> {
   return readConfig(path ?? DEFAULT_CONFIG);
 }
 
+async function rulesOf({ rules = [], config: path }: JudgingFlags, config: Config): Promise<JudgingOptions['rules']> {
+  if (rules.length === 0 && !config.rules && !config.healthCheckExprs) return undefined;
+  const { readRules } = await import('./rule-files.ts');
+  return readRules(rules, config, path ?? DEFAULT_CONFIG);
+}
+
 /** Joins the flags and the config file. The flags win. */
 export async function judgingOf(flags: JudgingFlags): Promise<Judging> {
   const config = await configOf(flags.config);
@@ -46,6 +52,7 @@ export async function judgingOf(flags: JudgingFlags): Promise<Judging> {
     deadline: flags.deadline ?? config.deadline,
     grace: flags.grace ?? config.grace,
     overrides: [...(config.overrides ?? []), ...overridesOf(flags)],
+    rules: await rulesOf(flags, config),
   };
   return { rules: ruleBookOf(options), settings: settingsOf(options), strict: flags.strict ?? config.strict ?? false };
 }

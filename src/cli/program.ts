@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import { defineCheck } from './commands/check.ts';
+import { defineExport } from './commands/export.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
 import { withExamples } from './flags.ts';
 
 /** Each declares its flags in commands/, and loads its work from actions/ only when it runs. */
-const COMMANDS = [defineCheck, defineSnapshot];
+const COMMANDS = [defineCheck, defineSnapshot, defineExport];
 
 export function createProgram(): Command {
   const program = new Command('verdict')

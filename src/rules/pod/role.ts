@@ -8,7 +8,7 @@ const KEEPS_PODS_RUNNING = /^(ReplicaSet|ReplicationController|StatefulSet|Daemo
 /** Jobs of every operator, Tekton's runs, Argo's workflows and OpenShift's builds. */
 const RUNS_PODS_TO_THE_END = /(Job|Run|Workflow|^Build)$/;
 
-const TASK_LABELS = [
+export const TASK_LABELS = [
   'batch.kubernetes.io/job-name',
   'job-name',
   'workflows.argoproj.io/workflow',
