@@ -90,11 +90,11 @@ function readVirtue(condition: Condition, name: string, typed: Sense, isReady: b
 }
 
 /** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
-function readChange({ type, holds, reason = '', message }: Condition): Reading {
+function readChange({ type, holds, reason = '', message, entry }: Condition): Reading {
   const said = senseOf(reason);
   if (isFault(said)) return { sense: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
   if (said === 'paused' && holds !== false) return { sense: said };
-  if (holds === undefined && type === 'Progressing' && message) return { sense: 'busy' };
+  if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { sense: 'busy' };
   return holds && !(said && isWellSense(said)) ? { sense: 'busy' } : undefined;
 }
 
@@ -112,6 +112,7 @@ function readCondition(condition: Condition, isReady: boolean): Reading {
   const name = nameOf(condition);
   const typed = senseOf(name);
   if (typed === 'paused') return condition.holds ? { sense: typed, minor: isReady && name.includes(' ') } : undefined;
+  if (/^(update|upgrade|new version)s? available$/.test(name)) return undefined;
   if (typed === 'ready' || typed === 'done') return readVirtue(condition, name, typed, isReady);
   if (typed !== undefined && typed !== 'busy' && typed !== 'idle') return readVice(condition, name, typed, isReady);
   if (namesChange(name)) return readChange(condition);

@@ -1,19 +1,32 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt } from '../../model/untrusted.ts';
 import { linksTo } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+import type { Context } from '../rule.ts';
 import type { Dialect } from './entry.ts';
 import { refIn } from './references.ts';
 
 // Claims, composites and managed resources are in whatever group their authors chose, so they are known by shape.
 
+/** Crossplane would undo an edit to anything but the claim. */
+function fix(resource: Resource, context: Context): string {
+  const { 'crossplane.io/claim-name': claim, 'crossplane.io/claim-namespace': namespace } =
+    resource.metadata.labels ?? {};
+  const instruction = 'Mend what the error names, or correct the request';
+  return claim && namespace
+    ? `${instruction} in the claim ${namespace}/${claim} or its Composition`
+    : editFix(instruction, resource, context);
+}
+
 /** It mirrors something outside the cluster, and its group may have hundreds of kinds, none of which it owns. */
-const MANAGED: Dialect = { reports: true, requires: ['Ready'], owns: false, fields: {} };
+const MANAGED: Dialect = { reports: true, requires: ['Ready'], owns: false, fields: {}, fix };
 
 /** A claim stays Ready while a change is refused further down, so what it is composed of always counts. */
 const COMPOSED: Dialect = {
   reports: true,
   requires: ['Ready'],
   owns: false,
+  fix,
   links: ({ body, namespace }, _context, { state }) => {
     const references = [
       at(body, 'spec', 'resourceRef'),

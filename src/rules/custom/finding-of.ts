@@ -13,7 +13,7 @@ const OUTCOMES: Record<Sense, Pick<Finding, 'state' | 'reason' | 'message' | 'to
   paused: { state: 'suspended', reason: 'Paused', message: 'Is paused' },
   blocked: { state: 'blocked', reason: 'ReconcileError', message: 'Cannot go on' },
   error: { state: 'struggling', reason: 'ReconcileError', message: 'Reports an error' },
-  busy: { state: 'slow', reason: 'Reconciling', message: 'Its operator is at work' },
+  busy: { state: 'slow', reason: 'Reconciling', message: 'Is still being reconciled' },
   unhealthy: { state: 'struggling', reason: 'Unhealthy', message: 'Is unwell', tolerance: 5 * MINUTE },
   unready: { state: 'slow', reason: 'NotReady', message: 'Is not ready' },
   running: { state: 'running', reason: 'Running', message: 'Is running' },

@@ -12,8 +12,9 @@ import { namesTask, wordsOf } from './words.ts';
 const DEEPEST = 3;
 const MOST_PARTS = 200;
 
-/** Records of past runs, and mirrors of what is outside the cluster. */
-const NOT_A_PART = /\b(conditions|at provider|backups?|runs|attempts|events|results|revisions|versions|jobs|error)$/;
+/** Records of past runs, copies of settings, and mirrors of what is outside the cluster. */
+const NOT_A_PART =
+  /\b(conditions|error|backups?|runs|attempts|jobs|events|results|outputs|revisions|versions|config(uration)?|parameters|values|at provider)$/;
 
 interface Part {
   part: Fields;
@@ -52,15 +53,15 @@ function nestedSignals(resource: Resource, status: Fields): Signal[] {
   });
 }
 
-/** For a task, to be running is not yet to have succeeded, and to have failed is final. */
+/** For a task, to be accepted or running is not yet to have succeeded, and to have failed is final. */
 function asTask(signal: Signal): Signal {
-  if (signal.sense === 'done' && /^Complete/.test(signal.source)) return { ...signal, minor: false };
-  if (signal.sense === 'error' && /^Failed=True/.test(signal.source)) return { ...signal, sense: 'failed' };
-  const isAtWork = signal.sense === 'ready' && /(^|: )(running|active)\b/i.test(signal.source);
-  if (isAtWork) return { ...signal, sense: 'running' };
-  return signal.sense === 'ready' && /(^|: )created\b/i.test(signal.source)
-    ? { ...signal, sense: 'unready', minor: true }
-    : signal;
+  const { sense, source } = signal;
+  if (sense === 'done' && source.startsWith('Complete')) return { ...signal, minor: false };
+  if (sense === 'error' && source.startsWith('Failed=True')) return { ...signal, sense: 'failed' };
+  if (sense !== 'ready' || /\b(ready|available|healthy|synced)/i.test(source)) return signal;
+  return /(^|: )(running|active)\b/i.test(source)
+    ? { ...signal, sense: 'running' }
+    : { ...signal, sense: 'unready', minor: true };
 }
 
 /** All that a status says, given those of its conditions that are current. */
@@ -79,5 +80,6 @@ export function statusSignals(resource: Resource, conditions: readonly Condition
     .filter(({ sense }) => !(hasUnreadWord && isWellSense(sense)))
     .map((signal) => ({ ...signal, minor: !(hasOwnWord && (isFault(signal.sense) || signal.sense === 'unhealthy')) }));
   const signals = [...own, ...(isOver ? [] : counts), ...nested];
-  return namesTask(resource.kind) ? signals.map(asTask) : signals;
+  const isReady = conditions.some(({ type, holds }) => type === 'Ready' && holds);
+  return namesTask(resource.kind) && !isReady ? signals.map(asTask) : signals;
 }

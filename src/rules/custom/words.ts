@@ -46,8 +46,7 @@ const CHANGE = anyOf(CHANGES);
 const ENDS_IN_CHANGE = new RegExp(`\\b(?:${CHANGES})$`);
 
 /** Any other verb in `-ing` is a change too, unless it is what a working thing does all day. */
-const ACTIVITY =
-  /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|bind|sett|str|noth|warn)ing\b)\w{3,}ing\b/;
+const ACTIVITY = /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|str|noth|warn)ing\b)\w{3,}ing\b/;
 
 const EARLY = anyOf('^(new|init|initial|scheduled|submitted|requested|started)$|out ?of ?(sync|date)|outdated|yellow');
 

@@ -23,11 +23,12 @@ function pausedBy(workflow: Resource): string | undefined {
     ...listAt(body, 'spec', 'templates'),
     ...Object.values(fieldsAt(body, 'status', 'storedTemplates')),
   ];
-  const untimed = templates.filter((template) => at(template, 'suspend') && !at(template, 'suspend', 'duration'));
+  const timed = templates
+    .filter((template) => at(template, 'suspend', 'duration'))
+    .map((template) => at(template, 'name'));
   const step = Object.values(fieldsAt(body, 'status', 'nodes')).find(
     (node) =>
-      textAt(node, 'phase') === 'Running' &&
-      untimed.some((template) => at(template, 'name') === at(node, 'templateName')),
+      at(node, 'type') === 'Suspend' && at(node, 'phase') === 'Running' && !timed.includes(at(node, 'templateName')),
   );
   return step === undefined ? undefined : `its step ${textAt(step, 'displayName')}`;
 }
@@ -44,6 +45,7 @@ export const argoWorkflows = operator('argo-workflows', [
     conditions: { '*': 'ignore' },
     fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
     pausedBy,
+    amend: (finding) => (finding.state === 'suspended' ? { ...finding, undelivered: true } : finding),
     // An exit handler's pod is newer than the step that failed.
     links: (_workflow, context, { state }) =>
       state === 'failed'

@@ -62,7 +62,6 @@ function requestSignals({ body }: Resource): Signal[] {
 
 const acme: Dialect = {
   fields: { state: { valid: 'done', invalid: 'failed', expired: 'failed', errored: 'failed', '*': 'busy' } },
-  dependencies: issuerOf,
 };
 
 function challengeFix({ body }: Resource): string {

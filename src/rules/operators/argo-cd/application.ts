@@ -1,10 +1,10 @@
 import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { timeOf } from '../../../model/time.ts';
-import { at, textAt } from '../../../model/untrusted.ts';
+import { at, listAt, textAt } from '../../../model/untrusted.ts';
 import { count, listing } from '../../../model/wording.ts';
 import { conditionsOf } from '../../conditions.ts';
-import type { Finding, Link } from '../../finding.ts';
+import type { Finding, Link, Role } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
@@ -29,6 +29,26 @@ function readConditions(application: Resource, context: Context): Finding | unde
     since: error.since,
     evidence: errors.map(({ type }) => `Condition ${type}`),
     fix: editFix(instruction, application, context),
+  };
+}
+
+function sourcesIn(holder: unknown): string {
+  const several = listAt(holder, 'sources');
+  return (several.length > 0 ? several : [at(holder, 'source')])
+    .flatMap((source) => ['repoURL', 'path', 'chart', 'targetRevision'].map((key) => textAt(source, key) ?? ''))
+    .join('');
+}
+
+/** It has no observed generation, but its status names the source that it is about. */
+function readChangedSource(application: Resource): Finding | undefined {
+  const wanted = sourcesIn(application.body.spec);
+  const compared = sourcesIn(at(application.body, 'status', 'sync', 'comparedTo'));
+  if (wanted === '' || compared === '' || wanted === compared) return undefined;
+  return {
+    state: 'slow',
+    reason: 'NotObserved',
+    message: 'Argo CD has not yet looked at its changed source',
+    fix: `Check that the application controller is running, and refresh it: ${argocd('get', application)} --refresh`,
   };
 }
 
@@ -65,7 +85,9 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
 /** What a sync has yet to create is not missing. */
 function linkTo({ ref, live, isOutOfSync }: Managed, { reason }: Finding): Link[] {
   if (!live && (isOutOfSync || reason === 'Syncing')) return [];
-  return [{ to: live ?? ref, role: 'needs' }];
+  // Where Argo CD only says that something is wrong, a failure that we can see is the better answer.
+  const roles: Role[] = reason === 'Unhealthy' || reason === 'NotReady' ? ['needs', 'explains'] : ['needs'];
+  return roles.map((role) => ({ to: live ?? ref, role }));
 }
 
 export function readApplication(application: Resource, context: Context): Finding | undefined {
@@ -77,7 +99,7 @@ export function readApplication(application: Resource, context: Context): Findin
     };
   }
   const health = textAt(application.body, 'status', 'health', 'status');
-  const trouble = readConditions(application, context) ?? readOperation(application);
+  const trouble = readConditions(application, context) ?? readChangedSource(application) ?? readOperation(application);
   if (!trouble && !health && !textAt(application.body, 'status', 'sync', 'status')) return undefined;
 
   const managed = managedBy(application, context);

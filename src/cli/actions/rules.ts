@@ -1,0 +1,46 @@
+import { compareText } from '../../model/order.ts';
+import { type GroupKind, kindKey } from '../../model/ref.ts';
+import { count } from '../../model/wording.ts';
+import { BUILT_IN_RULES } from '../../rules/built-in/index.ts';
+import { CATALOGUE } from '../../rules/operators/index.ts';
+import type { Rule } from '../../rules/rule.ts';
+import { print } from '../terminal.ts';
+
+export interface RulesFlags {
+  output: 'table' | 'json';
+}
+
+interface Listed {
+  name: string;
+  origin: 'built-in' | 'catalogue';
+  kinds: GroupKind[];
+}
+
+/** An operator has a rule for each of its entries, all under one name. */
+function listed(all: readonly Rule[], origin: Listed['origin']): Listed[] {
+  return [...new Set(all.map(({ name }) => name))].sort(compareText).map((name) => ({
+    name,
+    origin,
+    kinds: all
+      .filter((rule) => rule.name === name)
+      .flatMap((rule) => rule.kinds.map(({ group, kind }) => ({ group, kind })))
+      .sort((a, b) => compareText(kindKey(a), kindKey(b))),
+  }));
+}
+
+function table(known: readonly Listed[]): string {
+  const width = Math.max(...known.map(({ name }) => name.length));
+  const row = (name: string, origin: string, kind: string): string =>
+    `${name.padEnd(width)}  ${origin.padEnd(9)}  ${kind}\n`;
+  const rows = known.flatMap(({ name, origin, kinds }) => kinds.map((kind) => row(name, origin, kindKey(kind))));
+  const operators = count(known.filter(({ origin }) => origin === 'catalogue').length, 'entry', 'entries');
+  const rest = `Kubernetes' other kinds go to the rule "configuration", and other custom kinds to "general".`;
+  return `${row('RULE', 'ORIGIN', 'KIND')}${rows.join('')}\nThe catalogue has ${operators}. ${rest}\n`;
+}
+
+export async function rules({ output }: RulesFlags): Promise<void> {
+  const known = [...listed(BUILT_IN_RULES, 'built-in'), ...listed(CATALOGUE, 'catalogue')];
+  await print(
+    output === 'json' ? `${JSON.stringify({ schemaVersion: 1, rules: known }, undefined, 2)}\n` : table(known),
+  );
+}
