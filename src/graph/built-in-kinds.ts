@@ -35,7 +35,7 @@ const PLAIN_GROUPS = new Set([
 
 /** In one of Kubernetes' own groups whose remaining kinds are configuration: to exist is all they do. */
 export function isPlainGroup({ group, kind }: GroupKind): boolean {
-  return PLAIN_GROUPS.has(group) && kind !== 'VolumeAttachment';
+  return PLAIN_GROUPS.has(group) && kind !== 'VolumeAttachment' && kind !== 'Event';
 }
 
 export function isMetadataOnly(type: GroupKind): boolean {

@@ -14,23 +14,32 @@ function ownerOf(graph: Graph, resource: Resource): Resource | undefined {
   return undefined;
 }
 
-/** Longer than any real chain of owners. */
-const LONGEST_CYCLE = 32;
-
-/** Has no owner that would be reported in its place. Each member of an owner cycle is top-level. */
-export function isTopLevel(graph: Graph, resource: Resource, isReported: (owner: Resource) => boolean): boolean {
+/**
+ * Has no owner that would be reported in its place. Each member of an owner cycle is top-level. `acyclic` remembers,
+ * from call to call, the objects whose chain of owners is known to end.
+ */
+export function isTopLevel(
+  graph: Graph,
+  resource: Resource,
+  isReported: (owner: Resource) => boolean,
+  acyclic = new Set<Resource>(),
+): boolean {
   let owner = ownerOf(graph, resource);
   if (!owner || !isReported(owner)) return true;
-  for (let steps = 0; owner && steps < LONGEST_CYCLE; steps += 1) {
-    if (owner === resource) return true;
-    owner = ownerOf(graph, owner);
+  if (acyclic.has(owner)) return false;
+  const chain = new Set<Resource>();
+  for (; owner && !acyclic.has(owner); owner = ownerOf(graph, owner)) {
+    if (chain.has(owner)) return chain.has(resource);
+    chain.add(owner);
   }
-  return owner !== undefined;
+  for (const member of chain) acyclic.add(member);
+  return false;
 }
 
 /** The candidates that no other candidate owns. */
 export function topLevel(graph: Graph, candidates: Iterable<Resource>): Resource[] {
   const all = new Set(candidates);
+  const acyclic = new Set<Resource>();
   const isReported = (owner: Resource): boolean => all.has(owner);
-  return [...all].filter((resource) => isTopLevel(graph, resource, isReported)).sort(byKey);
+  return [...all].filter((resource) => isTopLevel(graph, resource, isReported, acyclic)).sort(byKey);
 }

@@ -41,8 +41,11 @@ function explain(pod: Pod, container: Container, ending: Termination, context: C
   const kill = withReason(warningsSince(context.events(), timeOf(ending.startedAt)), 'Unhealthy').findLast(
     ({ message, about }) => /^(Liveness|Startup)/.test(message) && (about.fieldPath?.includes(`{${name}}`) ?? true),
   );
+  const length = lengthOf(ending) < SECOND ? 'less than a second' : formatDuration(lengthOf(ending));
   const evidence = [
-    `${count(status.restartCount ?? 0, 'restart')}; the last run took ${formatDuration(lengthOf(ending))}`,
+    status.restartCount
+      ? `${count(status.restartCount, 'restart')}; the last run took ${length}`
+      : `It ran for ${length}`,
     ...(ending.message ? [ending.message] : []),
     ...(kill ? [describeEvent(kill)] : []),
   ];

@@ -1,0 +1,149 @@
+import { describe, expect, test } from 'vitest';
+import { ago, judge } from '../../support/judging.ts';
+import {
+  condition,
+  crashLooping,
+  endpointSlice,
+  event,
+  object,
+  pod,
+  service,
+  unscheduledPod,
+} from '../../support/objects.ts';
+
+describe('claims', () => {
+  const claim = (storageClassName, status = { phase: 'Pending' }, metadata = {}) =>
+    object('v1', 'PersistentVolumeClaim', 'data-db-0', { metadata, spec: { storageClassName }, status });
+  const storageClass = (name, volumeBindingMode) =>
+    object('storage.k8s.io/v1', 'StorageClass', name, { provisioner: 'disks.example.io', volumeBindingMode });
+  const notFound = event(claim(), 'ProvisioningFailed', 'storageclass.storage.k8s.io "standrad" not found');
+  const user = (age, metadata) =>
+    unscheduledPod('db-0', 'pod has unbound immediate PersistentVolumeClaims', {
+      age,
+      metadata,
+      spec: { volumes: [{ persistentVolumeClaim: { claimName: 'data-db-0' } }] },
+    });
+
+  test('a misspelt class gets a near match', () => {
+    const { cause } = judge([user(3000), claim('standrad'), notFound, storageClass('standard')]);
+    expect(cause).toMatchObject({
+      name: 'data-db-0',
+      message: 'StorageClass standrad does not exist; did you mean standard?',
+    });
+  });
+
+  test('a file that lacks the class does not prove it missing', () => {
+    expect(judge([claim('standrad'), storageClass('standard')]).reason).toBe('Provisioning');
+  });
+
+  test('the complaint is over once the class exists', () => {
+    expect(judge([claim('standrad'), notFound, storageClass('standrad')]).reason).toBe('Provisioning');
+  });
+
+  test('a claim that binds on first use is idle, and its clock starts with its first pod', () => {
+    const objects = [claim('local'), storageClass('local', 'WaitForFirstConsumer')];
+    expect(judge(objects)).toMatchObject({ status: 'Healthy', reason: 'Idle' });
+    expect(judge([...objects, user(30)])).toMatchObject({ status: 'Progressing', deadline: ago(-570) });
+  });
+
+  test("a claim takes its pod's deadline", () => {
+    expect(judge([claim('standard'), user(3600, { annotations: { 'kube-verdict/deadline': '2h' } })]).deadline).toBe(
+      ago(-3600),
+    );
+  });
+
+  test('a claim that cannot be deleted names the pod that holds it', () => {
+    const deleted = claim(
+      'standard',
+      { phase: 'Bound' },
+      { deletionTimestamp: ago(900), finalizers: ['kubernetes.io/pvc-protection'] },
+    );
+    expect(judge([deleted, user(30)]).cause.fix).toMatch(/warning.*kubectl delete pod\/db-0/);
+  });
+
+  test.each([
+    [{ phase: 'Lost' }, 'Degraded', 'VolumeLost'],
+    [{ phase: 'Bound', conditions: [condition('Resizing', 'True', 5)] }, 'Progressing', 'Resizing'],
+    [{ phase: 'Bound', conditions: [condition('ControllerResizeError', 'True', 90)] }, 'Degraded', 'ResizeFailed'],
+  ])('%j', (claimStatus, status, reason) => {
+    expect(judge(claim('standard', claimStatus))).toMatchObject({ status, reason });
+  });
+});
+
+const volume = (phase, persistentVolumeReclaimPolicy) =>
+  object('v1', 'PersistentVolume', 'v', { spec: { persistentVolumeReclaimPolicy }, status: { phase } });
+const node = (conditions, { age = 3600, spec } = {}) =>
+  object('v1', 'Node', 'n', { metadata: { creationTimestamp: ago(age) }, spec, status: { conditions } });
+const definition = (...conditions) =>
+  object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'a.example.io', {
+    metadata: { creationTimestamp: ago(30) },
+    status: { conditions },
+  });
+const reference = { namespace: 'shop', name: 'web' };
+const apiService = (status, reason) =>
+  object('apiregistration.k8s.io/v1', 'APIService', 'v1.example.io', {
+    spec: { service: reference },
+    status: { conditions: [condition('Available', status, 30, { reason })] },
+  });
+const webhooks = (caBundle) =>
+  object('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', 'w', {
+    webhooks: [{ name: 'w.example.io', clientConfig: { caBundle, service: reference } }],
+  });
+const ready = condition('Ready', 'True', 3000);
+
+test.each([
+  ['a retained volume', volume('Released', 'Retain'), 'Healthy', 'Idle'],
+  ['a volume that is not reclaimed', volume('Released', 'Delete'), 'Degraded', 'Terminating'],
+  ['a failed volume', volume('Failed'), 'Degraded', 'VolumeFailed'],
+  ['a joining node', node([condition('Ready', 'False', 200)], { age: 200 }), 'Progressing', 'NodeNotReady'],
+  ['a node that went down', node([condition('Ready', 'False', 200)]), 'Degraded', 'NodeNotReady'],
+  ['a node short of disk', node([ready, condition('DiskPressure', 'True', 200)]), 'Degraded', 'NodePressure'],
+  ['a cordoned node', node([ready], { spec: { unschedulable: true } }), 'Suspended', 'Paused'],
+  ['a new definition', definition(), 'Progressing', 'NotEstablished'],
+  ['a definition whose names clash', definition(condition('NamesAccepted', 'False', 30)), 'Degraded', 'NamesRejected'],
+  ['an established definition', definition(condition('Established', 'True', 30)), 'Healthy', 'Ready'],
+  ['an API whose backend is starting', apiService('False', 'MissingEndpoints'), 'Progressing', 'ApiUnavailable'],
+  ['an API whose backend is gone', apiService('False', 'ServiceNotFound'), 'Degraded', 'ApiUnavailable'],
+  ['a webhook with no caBundle', webhooks(), 'Degraded', 'CaBundleMissing'],
+  ['a webhook with a caBundle', webhooks('Y2E='), 'Healthy', 'Ready'],
+])('%s', (_, subject, status, reason) => {
+  expect(judge(subject)).toMatchObject({ status, reason });
+});
+
+test.each([[webhooks('Y2E=')], [apiService('False', 'MissingEndpoints')]])(
+  'an extension blames the pod behind it',
+  (extension) => {
+    expect(judge([extension, service(), endpointSlice({ a: false }), pod('a', crashLooping())]).cause.name).toBe('a');
+  },
+);
+
+describe('finalizers', () => {
+  const held = (apiVersion, kind, age) =>
+    object(apiVersion, kind, 'held', { metadata: { deletionTimestamp: ago(age), finalizers: ['example.io/cleanup'] } });
+
+  test.each([
+    ['v1', 'ConfigMap'],
+    ['apps/v1', 'Deployment'],
+    ['example.io/v1', 'Thing'],
+  ])('a %s %s is stuck at the deadline, and the fix warns', (apiVersion, kind) => {
+    expect(judge(held(apiVersion, kind, 30))).toMatchObject({
+      status: 'Progressing',
+      message: 'Its deletion is held by finalizer example.io/cleanup',
+    });
+    expect(judge(held(apiVersion, kind, 700)).cause.fix).toMatch(/warning.*kubectl patch/);
+  });
+
+  test('a terminating namespace blames what is left in it', () => {
+    const remaining = condition('NamespaceContentRemaining', 'True', 700, {
+      message: 'Some resources are remaining: configmaps. has 1 resource instances',
+    });
+    const namespace = object('v1', 'Namespace', 'shop', {
+      metadata: { deletionTimestamp: ago(700) },
+      status: { conditions: [remaining] },
+    });
+    expect(judge([namespace, held('v1', 'ConfigMap', 700)]).cause).toMatchObject({
+      kind: 'ConfigMap',
+      reason: 'FinalizerPending',
+    });
+  });
+});
