@@ -1,22 +1,50 @@
-import { stat } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Resolver, Source } from '../deploy/source.ts';
 import { InputError } from '../model/errors.ts';
+import { applicationIn } from './argocd/child.ts';
 import { namingOfFiles, readManifests } from './files.ts';
 import { fixedSource } from './fixed-source.ts';
+import { isChartFolder } from './helm/chart.ts';
+import { openChart } from './helm/open-chart.ts';
 import { KUSTOMIZATION_NAMES, kustomizationIn, openKustomization } from './kustomize.ts';
+import { isApplication } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
+import { withoutCredentials } from './redact.ts';
+
+/** Naming one of these means its folder. */
+const MAIN_FILES = [...KUSTOMIZATION_NAMES, 'Chart.yaml'];
 
 /** Turns the SOURCE of a command line into something to deploy. What it holds decides its kind. */
 export async function openSource(given: string, options: SourceOptions): Promise<Source> {
-  const path = KUSTOMIZATION_NAMES.includes(basename(given)) && (await stat(given)) ? dirname(given) : given;
-  if (kustomizationIn(path)) return openKustomization(path, options);
+  if (/^[a-z]+:\/\//i.test(given)) {
+    throw new InputError(`${withoutCredentials(given)} is a URL. Download it, pipe it in, or name it in an Application`);
+  }
+  const path = MAIN_FILES.includes(basename(given)) && existsSync(given) ? dirname(given) : given;
+  const source = await openPath(path, basename(given) === 'Chart.yaml', options);
+  if (options.local === undefined || source.kind === 'argocd') return source;
+  throw new InputError(`--local stands for the repository of an Application, but ${path} is not deployed as one`);
+}
+
+async function openPath(path: string, prefersChart: boolean, options: SourceOptions): Promise<Source> {
+  if (kustomizationIn(path) && !prefersChart) return openKustomization(path, options);
+  if (isChartFolder(path) || /\.(tgz|tar\.gz)$/i.test(path)) return openChart(path, options);
+
   const manifests = await readManifests(path, options);
-  refuseValues(options, `${path} holds plain manifests`);
-  return fixedSource({ kind: 'files', ...(await namingOfFiles(path, manifests, options)) }, manifests);
+  const naming = (): ReturnType<typeof namingOfFiles> => namingOfFiles(path, manifests, options);
+  if (!options.asObjects && manifests.every(isApplication)) {
+    return (await import('./argocd/open-application.ts')).openApplications(manifests, naming, options);
+  }
+  refuseValues(options, `${path === '-' ? 'standard input' : path} holds plain manifests`);
+  return fixedSource({ kind: 'files', ...(await naming()) }, manifests);
 }
 
 /** Opens the children that sources put in their plans. */
-export function resolverFor(_options: SourceOptions): Resolver {
-  return (task) => Promise.reject(new InputError(`${task.name} is a child of an unknown kind`));
+export function resolverFor(options: SourceOptions): Resolver {
+  return async (task, { signal }) => {
+    const child = applicationIn(task);
+    if (!child) throw new InputError(`${task.name} is a child of an unknown kind`);
+    const { openApplication } = await import('./argocd/open-application.ts');
+    return openApplication(child.manifest, child.lineage, { ...options, parameters: [], valueFiles: [], signal });
+  };
 }

@@ -1,0 +1,35 @@
+import type { ChildTask, Manifest } from '../../deploy/plan.ts';
+import { InputError } from '../../model/errors.ts';
+import { fieldsAt, flagAt, textAt, textsAt } from '../../model/untrusted.ts';
+import { releaseNameFrom } from '../identity.ts';
+import { manifestOf, nameOf } from '../manifest.ts';
+import type { SourceObject } from '../order/order-objects.ts';
+
+const MAX_NESTING = 10;
+
+/** What an Application inherits from where it was found. */
+export interface Lineage {
+  /** The Applications that led to it, by name. */
+  ancestors: string[];
+  /** The repository that `--local` stands for. */
+  replaced?: string;
+  /** It came over the network, so it may not name a repository on this machine. */
+  isRemote: boolean;
+}
+
+export function childOf(manifest: Manifest, lineage: Lineage, parentNamespace: string): SourceObject {
+  if (lineage.ancestors.length > MAX_NESTING) throw new InputError(`Applications nest more than ${MAX_NESTING} deep`);
+  const spec = { source: 'argocd', application: manifest, ...lineage };
+  const task: ChildTask = { kind: 'child', name: releaseNameFrom(nameOf(manifest)), spec };
+  return { manifest, child: { task, namespace: textAt(manifest, 'spec', 'destination', 'namespace') ?? parentNamespace } };
+}
+
+/** Undefined for the child of another kind of source. */
+export function applicationIn({ spec }: ChildTask): { manifest: Manifest; lineage: Lineage } | undefined {
+  if (spec.source !== 'argocd') return undefined;
+  const [ancestors, replaced] = [textsAt(spec, 'ancestors'), textAt(spec, 'replaced')];
+  return {
+    manifest: manifestOf(fieldsAt(spec, 'application')),
+    lineage: { ancestors, replaced, isRemote: flagAt(spec, 'isRemote') ?? true },
+  };
+}

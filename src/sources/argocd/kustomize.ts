@@ -1,0 +1,85 @@
+import { cp, mkdir, readdir, stat, symlink, unlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Manifest } from '../../deploy/plan.ts';
+import { InputError } from '../../model/errors.ts';
+import { type Fields, textsAt } from '../../model/untrusted.ts';
+import { dumpYaml } from '../../syntax/yaml.ts';
+import { buildKustomization, kustomizationIn } from '../kustomize.ts';
+import type { SourceOptions } from '../options.ts';
+import { withoutCredentials } from '../redact.ts';
+import { pathWithin, type Repository, resolveWithin } from '../repository.ts';
+import { withScratch } from '../scratch.ts';
+import { readSettings } from '../settings-file.ts';
+import type { KustomizeOptions } from './application.ts';
+import { gitEnvironment } from './git.ts';
+import { edited } from './kustomize-edits.ts';
+import type { Expand } from './variables.ts';
+
+/** The fields that may name a folder. Kustomize itself keeps a file within the folder of its kustomization. */
+const FOLDER_FIELDS = ['resources', 'bases', 'components', 'generators', 'transformers', 'validators'];
+
+export async function buildWithOptions(
+  { repository, folder, expand }: { repository: Repository; folder: string; expand: Expand },
+  given: KustomizeOptions,
+  options: SourceOptions,
+): Promise<Manifest[]> {
+  const shown = pathWithin(repository, folder) || '.';
+  const found = await kustomizationOf(repository, folder);
+  if (!found) throw new InputError(`${shown} in ${repository.name} has no kustomization.yaml`);
+  if (given.version) options.warn(`kustomize.version ${given.version} has no effect: the installed Kustomize is used`);
+  const components: string[] = [];
+  for (const component of given.components) {
+    const isMissing = given.ignoreMissingComponents && !(await resolveWithin(repository, folder, component));
+    if (!isMissing) components.push(component);
+  }
+  const kustomization = edited(found.fields, { ...given, components }, expand);
+  await confine(repository, folder, kustomization, new Set([folder]));
+
+  const run = { signal: options.signal, env: gitEnvironment(options.env, false) };
+  if (JSON.stringify(kustomization) === JSON.stringify(found.fields)) return buildKustomization(folder, shown, run);
+  return withScratch(async (scratch) => {
+    const copy = await mirror(repository, folder, join(scratch, 'repository'));
+    // It may be a link, and writing through that would change the original.
+    await unlink(join(copy, found.name));
+    await writeFile(join(copy, found.name), dumpYaml(kustomization));
+    return buildKustomization(copy, shown, run);
+  });
+}
+
+async function kustomizationOf(
+  repository: Repository,
+  folder: string,
+): Promise<{ name: string; fields: Fields } | undefined> {
+  const path = kustomizationIn(folder);
+  const real = path && (await resolveWithin(repository, folder, path));
+  return real ? { name: basename(path), fields: await readSettings(real, pathWithin(repository, path)) } : undefined;
+}
+
+/** Refuses a base outside the repository, unless it is one that Kustomize fetches over the network. */
+async function confine(repository: Repository, folder: string, kustomization: Fields, seen: Set<string>): Promise<void> {
+  for (const entry of FOLDER_FIELDS.flatMap((field) => textsAt(kustomization, field))) {
+    if (entry.includes('\n')) continue;
+    if (/^(git::)?file:|^-|[?&](ref|version)=(-|%2d)/i.test(entry)) {
+      throw new InputError(`${withoutCredentials(entry)} is not a base that an Application may use`);
+    }
+    const base = await resolveWithin(repository, folder, entry);
+    if (!base || seen.has(base) || !(await stat(base)).isDirectory()) continue;
+    seen.add(base);
+    await confine(repository, base, (await kustomizationOf(repository, base))?.fields ?? {}, seen);
+  }
+}
+
+/** Copies the folder, and links to all that surrounds it, so that its relative paths still work. */
+async function mirror(repository: Repository, folder: string, root: string): Promise<string> {
+  const copyOf = (path: string): string => join(root, pathWithin(repository, path));
+  await mkdir(dirname(copyOf(folder)), { recursive: true });
+  const filter = (path: string): boolean => !['.git', 'node_modules'].includes(basename(path));
+  await cp(folder, copyOf(folder), { recursive: true, verbatimSymlinks: true, filter });
+  for (let inner = folder; inner !== repository.root; inner = dirname(inner)) {
+    const outer = dirname(inner);
+    for (const name of await readdir(outer)) {
+      if (name !== basename(inner)) await symlink(join(outer, name), join(copyOf(outer), name), 'junction');
+    }
+  }
+  return copyOf(folder);
+}

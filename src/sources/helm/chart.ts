@@ -1,0 +1,126 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readFile, stat } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { fileError } from '../../files/byte-stream.ts';
+import { InputError } from '../../model/errors.ts';
+import { at, type Fields, listAt, textAt } from '../../model/untrusted.ts';
+import type { RunOptions } from '../program.ts';
+import { filesIn, pathWithin, type Repository, resolveWithin } from '../repository.ts';
+import { readSettings } from '../settings-file.ts';
+import { pullChart } from './pull.ts';
+
+/** Helm's own limit for an unpacked chart. */
+const MAX_SIZE = 100 * 2 ** 20;
+const MAX_DEPTH = 10;
+
+export interface Chart {
+  name: string;
+  version: string;
+  folder: string;
+  /** Each path in the chart with the file that has its content, which is elsewhere for a dependency that it lacks. */
+  files: Map<string, string>;
+  /** `folder` holds every file. */
+  isComplete: boolean;
+  digest: string;
+  /** The text of its templates and those of its dependencies. */
+  templates: string;
+}
+
+export interface ChartOptions extends RunOptions {
+  within?: Repository;
+}
+
+export function isChartFolder(folder: string): boolean {
+  return existsSync(join(folder, 'Chart.yaml'));
+}
+
+/** Reads a chart, and fetches the dependencies that it lacks without touching its folder. */
+export async function loadChart(folder: string, options: ChartOptions, depth = 0): Promise<Chart> {
+  const { within } = options;
+  const shown = (file: string): string => (within ? pathWithin(within, join(folder, file)) : join(folder, file));
+  if (depth > MAX_DEPTH) throw new InputError(`${shown('Chart.yaml')}: its dependencies include one another`);
+  const wants = (path: string): boolean => !path.startsWith('node_modules/');
+  const files = new Map((await filesIn(folder, { within, recurse: true, wants })).map((it) => [it, join(folder, it)]));
+  const read = async (file: string): Promise<Fields> => (files.has(file) ? readSettings(join(folder, file), shown(file)) : {});
+  const metadata = await read('Chart.yaml');
+  const name = textAt(metadata, 'name');
+  if (!name) throw new InputError(`${shown('Chart.yaml')} ${files.has('Chart.yaml') ? 'has no name' : 'is missing'}`);
+
+  const present = new Set<string | undefined>();
+  for (const path of files.keys()) {
+    if (/^charts\/[^/]+\/Chart\.yaml$/.test(path)) present.add(textAt(await read(path), 'name'));
+    else present.add(/^charts\/([^/]+?)(-v?\d+\.\d[^/]*)?\.tgz$/.exec(path)?.[1]);
+  }
+  const [old, lock, oldLock] = await Promise.all(['requirements.yaml', 'Chart.lock', 'requirements.lock'].map(read));
+  const locked = [lock, oldLock].flatMap((file) => listAt(file, 'dependencies'));
+  const ownFiles = files.size;
+  for (const dependency of [metadata, old].flatMap((file) => listAt(file, 'dependencies'))) {
+    const wanted = textAt(dependency, 'name') ?? '';
+    if (present.has(wanted)) continue;
+    present.add(wanted);
+    const pinned = locked.find((it) => textAt(it, 'name') === wanted) ?? dependency;
+    const found = await loadDependency(dependency, String(at(pinned, 'version') ?? ''), folder, options, depth);
+    for (const [path, file] of found.files) files.set(`charts/dependency-${present.size}/${path}`, file);
+  }
+  const version = String(metadata.version ?? '');
+  return { name, version, folder, files, isComplete: files.size === ownFiles, ...(await contentOf(files, name)) };
+}
+
+async function loadDependency(
+  dependency: unknown,
+  version: string,
+  folder: string,
+  options: ChartOptions,
+  depth: number,
+): Promise<Chart> {
+  const chart = textAt(dependency, 'name') ?? '';
+  const repository = textAt(dependency, 'repository');
+  if (!repository) throw new InputError(`The dependency ${chart} has no repository, and is not in charts/`);
+  if (!repository.startsWith('file://')) {
+    const root = await pullChart({ repository, chart, version }, options);
+    return loadChart(root, { ...options, within: { root, name: `the chart ${chart}` } }, depth + 1);
+  }
+  const path = repository.slice('file://'.length);
+  const found = options.within ? await resolveWithin(options.within, folder, path) : resolve(folder, path);
+  if (!found || !isChartFolder(found)) throw new InputError(`The dependency ${chart} is not at ${path}`);
+  return loadChart(found, options, depth + 1);
+}
+
+async function contentOf(files: Map<string, string>, name: string): Promise<Pick<Chart, 'digest' | 'templates'>> {
+  const hash = createHash('sha256');
+  let templates = '';
+  for (const [path, file] of files) {
+    const fail = (error: unknown): never => {
+      throw fileError(file, error);
+    };
+    const { size, mtimeMs } = await stat(file).catch(fail);
+    // Helm refuses a file this large unless .helmignore leaves it out.
+    const bytes = size > MAX_SIZE ? Buffer.from(String(mtimeMs)) : await readFile(file).catch(fail);
+    hash.update(`${path}\0${size}\0`).update(bytes);
+    if (/(^|\/)(templates\/.*|values\.schema\.json)$/.test(path)) templates += bytes.toString();
+    else if (/(^|\/)charts\/[^/]+\.tgz$/.test(path)) templates += unpack(bytes, path).toString();
+    if (templates.length > MAX_SIZE) throw new InputError(`The chart ${name} is larger than 100 MiB`);
+  }
+  return { digest: hash.digest('hex'), templates };
+}
+
+export function unpack(archive: Buffer, path: string): Buffer {
+  try {
+    return gunzipSync(archive, { maxOutputLength: MAX_SIZE });
+  } catch {
+    throw new InputError(`${path} is not a gzip file, is cut short, or unpacks to more than 100 MiB`);
+  }
+}
+
+/** Where Helm finds the whole chart. */
+export async function assemble(chart: Chart, scratch: string): Promise<string> {
+  if (chart.isComplete) return resolve(chart.folder);
+  for (const [path, file] of chart.files) {
+    const copy = join(scratch, 'chart', path);
+    await mkdir(dirname(copy), { recursive: true });
+    await copyFile(file, copy);
+  }
+  return join(scratch, 'chart');
+}

@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import type { Rendering } from '../../deploy/plan.ts';
+import type { Source } from '../../deploy/source.ts';
+import { at, textAt } from '../../model/untrusted.ts';
+import { parseYaml } from '../../syntax/yaml.ts';
+import { digestOf } from '../digest.ts';
+import { releaseNameFrom } from '../identity.ts';
+import type { SourceOptions } from '../options.ts';
+import { orderObjects } from '../order/order-objects.ts';
+import { failedTo, runProgram } from '../program.ts';
+import { type Chart, isChartFolder, loadChart, unpack } from './chart.ts';
+import { readsCluster, renderChart } from './template.ts';
+import { readSmallFile, withUserValues } from './values.ts';
+
+/** A chart's folder or archive. */
+export async function openChart(path: string, options: SourceOptions): Promise<Source> {
+  const chart = isChartFolder(path) ? await loadChart(path, options) : await loadArchive(path, options);
+  const values = await withUserValues({ files: [], settings: [] }, options);
+  return {
+    kind: 'helm',
+    identity: `chart ${chart.name}`,
+    name: releaseNameFrom(chart.name),
+    digest: digestOf(chart.digest, values),
+    async compile(context): Promise<Rendering> {
+      const { release, event, client, signal } = context;
+      const flags = ['--include-crds', `--is-upgrade=${event === 'upgrade'}`];
+      const cluster = client && { ...options.cluster, context: client.context };
+      const request = { release: release.name, namespace: release.namespace, values, flags, cluster };
+      const objects = (await renderChart(chart, request, { env: options.env, signal })).map(
+        // Helm installs these first, and never changes or deletes them.
+        ({ manifest, inCrdsFolder }) => (inCrdsFolder ? { manifest, isSetup: true, createOnly: true } : { manifest }),
+      );
+      const rendering = await orderObjects(objects, context, { dialect: 'helm' });
+      return { ...rendering, version: chart.version, readsCluster: readsCluster(chart) };
+    },
+  };
+}
+
+async function loadArchive(path: string, options: SourceOptions): Promise<Chart> {
+  const archive = await readSmallFile(path, path);
+  const templates = unpack(archive, path).toString();
+  const shown = await runProgram('helm', ['show', 'chart', '--', resolve(path)], options).catch(
+    failedTo(`read ${path} as a chart`),
+  );
+  const [metadata] = parseYaml(shown, path);
+  return {
+    name: textAt(metadata, 'name') ?? '',
+    version: String(at(metadata, 'version') ?? ''),
+    folder: path,
+    files: new Map(),
+    isComplete: true,
+    digest: createHash('sha256').update(archive).digest('hex'),
+    templates,
+  };
+}

@@ -1,0 +1,72 @@
+import { readFile, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileError } from '../../files/byte-stream.ts';
+import { formatSize, MAX_DOCUMENT_SIZE } from '../../files/limits.ts';
+import { InputError } from '../../model/errors.ts';
+import { isFields } from '../../model/untrusted.ts';
+import { decodeText } from '../../syntax/encoding.ts';
+import { parseYaml } from '../../syntax/yaml.ts';
+import type { SourceOptions } from '../options.ts';
+
+/** Values in hand, so that Helm reads no path or URL that a manifest chose. Later ones win. */
+export interface Values {
+  /** YAML texts. */
+  files: string[];
+  /** For `set-file`, the value is the content in base64. */
+  settings: { flag: 'set' | 'set-string' | 'set-file'; key: string; value: string }[];
+}
+
+export async function readSmallFile(path: string, shownAs: string): Promise<Buffer> {
+  try {
+    if ((await stat(path)).size <= MAX_DOCUMENT_SIZE) return await readFile(path);
+  } catch (error) {
+    throw fileError(shownAs, error);
+  }
+  throw new InputError(`${shownAs}: larger than ${formatSize(MAX_DOCUMENT_SIZE)}`);
+}
+
+/** Checked here, so that an error names the user's file and does not quote its secrets. */
+export function checkedValues(text: string, shownAs: string): string {
+  if (parseYaml(text, shownAs).every(isFields)) return text;
+  throw new InputError(`${shownAs} must hold keys and values`);
+}
+
+export async function readValueFile(path: string, shownAs = path): Promise<string> {
+  return checkedValues(decodeText(await readSmallFile(path, shownAs)), shownAs);
+}
+
+/** Adds `--values` and `-p`, which win over the others. */
+export async function withUserValues(values: Values, options: SourceOptions): Promise<Values> {
+  const { valueFiles = [], parameters = [] } = options;
+  const keys = new Set(parameters.map(([key]) => key));
+  return {
+    files: [...values.files, ...(await Promise.all(valueFiles.map((path) => readValueFile(path))))],
+    settings: [
+      ...values.settings.filter(({ key }) => !keys.has(key)),
+      ...parameters.map(([key, value]) => ({ flag: 'set' as const, key, value })),
+    ],
+  };
+}
+
+export async function valueFlags({ files, settings }: Values, scratch: string): Promise<string[]> {
+  const flags: string[] = [];
+  const written = async (content: string | Buffer): Promise<string> => {
+    const path = join(scratch, `values-${flags.length}`);
+    await writeFile(path, content);
+    return path;
+  };
+  // Helm reads this flag as a line of CSV.
+  for (const text of files) flags.push(`--values="${(await written(text)).replaceAll('"', '""')}"`);
+  for (const { flag, key, value } of settings) {
+    if (!/^(\\.|[^,=\\])+$/s.test(key)) throw new InputError(`"${key}" is not the name of one value, such as image.tag`);
+    const text =
+      flag === 'set-file' ? (await written(Buffer.from(value, 'base64'))).replace(/[\\,]/g, '\\$&') : oneValue(value);
+    flags.push(`--${flag}=${key}=${text}`);
+  }
+  return flags;
+}
+
+/** A comma would start another setting, except in a list such as `{a,b}`. */
+function oneValue(value: string): string {
+  return /^\{[^{}]*\}$/.test(value) ? value : value.replace(/\\.|,/gs, (found) => (found === ',' ? '\\,' : found));
+}

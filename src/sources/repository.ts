@@ -1,0 +1,63 @@
+import { lstat, readdir, realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { fileError } from '../files/byte-stream.ts';
+import { InputError } from '../model/errors.ts';
+
+const MAX_FILES = 100_000;
+
+/** A folder that a manifest may read from, and nothing outside it. */
+export interface Repository {
+  /** With no symbolic link in it. */
+  root: string;
+  /** For messages. */
+  name: string;
+}
+
+export function pathWithin({ root }: Repository, path: string): string {
+  return relative(root, path).replaceAll(sep, '/');
+}
+
+function isInside(repository: Repository, path: string): boolean {
+  const inner = pathWithin(repository, path);
+  return !isAbsolute(inner) && !/^\.\.(\/|$)|(^|\/)\.git(\/|$)/i.test(inner);
+}
+
+/** The real path, if it exists. One that leads out of the repository is refused, whether it exists or not. */
+export async function resolveWithin(repository: Repository, base: string, path: string): Promise<string | undefined> {
+  const spelt = resolve(base, path);
+  const real = isInside(repository, spelt) ? await realpath(spelt).catch(() => undefined) : spelt;
+  if (real === undefined || isInside(repository, real)) return real;
+  const shown = real === spelt ? path : `The link ${pathWithin(repository, spelt)}`;
+  throw new InputError(`${shown} leads out of ${repository.name}`);
+}
+
+export interface WalkOptions {
+  /** Links that lead out of it are refused. */
+  within?: Repository;
+  recurse: boolean;
+  /** Takes the path below the folder, with forward slashes. */
+  wants?(path: string): boolean;
+}
+
+/** The files of a folder, as paths below it with forward slashes, in order. Links are followed. */
+export async function filesIn(folder: string, { within, recurse, wants }: WalkOptions): Promise<string[]> {
+  const found: string[] = [];
+  let visited = 0;
+  async function walk(prefix: string, ancestors: string[]): Promise<void> {
+    const real = await realpath(join(folder, prefix));
+    if (ancestors.includes(real)) return;
+    for (const name of (await readdir(real)).sort().filter((it) => it !== '.git')) {
+      visited += 1;
+      if (visited > MAX_FILES) throw new InputError(`The folder holds more than ${MAX_FILES} files`);
+      const stats = await stat(join(real, name)).catch(() => undefined);
+      if (stats?.isDirectory() ? !recurse : !stats?.isFile() || wants?.(prefix + name) === false) continue;
+      if (within && (await lstat(join(real, name))).isSymbolicLink()) await resolveWithin(within, real, name);
+      if (stats?.isFile()) found.push(prefix + name);
+      else await walk(`${prefix}${name}/`, [...ancestors, real]);
+    }
+  }
+  await walk('', []).catch((error: unknown) => {
+    throw error instanceof InputError ? error : fileError(folder, error);
+  });
+  return found;
+}
