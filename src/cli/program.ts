@@ -1,12 +1,13 @@
 import { Command } from 'commander';
 import { defineCheck } from './commands/check.ts';
 import { defineExport } from './commands/export.ts';
+import { defineRender } from './commands/render.ts';
 import { defineRules } from './commands/rules.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
 import { withExamples } from './flags.ts';
 
 /** Each declares its flags in commands/, and loads its work from actions/ only when it runs. */
-const COMMANDS = [defineCheck, defineSnapshot, defineExport, defineRules];
+const COMMANDS = [defineCheck, defineSnapshot, defineRender, defineExport, defineRules];
 
 export function createProgram(): Command {
   const program = new Command('verdict')

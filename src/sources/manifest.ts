@@ -1,15 +1,11 @@
 import type { Manifest } from '../deploy/plan.ts';
 import { parseObjects } from '../files/parse-objects.ts';
 import { groupOf } from '../model/ref.ts';
-import { type Fields, fieldsAt, textAt } from '../model/untrusted.ts';
-
-/** An object saved from a cluster has these, and the server refuses them in an apply. */
-const SET_BY_SERVER = new Set(['uid', 'resourceVersion', 'managedFields', 'generation', 'selfLink']);
+import { type Fields, textAt } from '../model/untrusted.ts';
 
 /** For an object from src/files, which has checked its apiVersion, kind and name. */
 export function manifestOf(object: Fields): Manifest {
-  const written = Object.entries(fieldsAt(object, 'metadata')).filter(([key]) => !SET_BY_SERVER.has(key));
-  return { ...object, metadata: Object.fromEntries(written) } as Manifest;
+  return object as Manifest;
 }
 
 export function parseManifests(text: string, origin: string): Manifest[] {

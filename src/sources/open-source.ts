@@ -18,7 +18,9 @@ const MAIN_FILES = [...KUSTOMIZATION_NAMES, 'Chart.yaml'];
 /** Turns the SOURCE of a command line into something to deploy. What it holds decides its kind. */
 export async function openSource(given: string, options: SourceOptions): Promise<Source> {
   if (/^[a-z]+:\/\//i.test(given)) {
-    throw new InputError(`${withoutCredentials(given)} is a URL. Download it, pipe it in, or name it in an Application`);
+    throw new InputError(
+      `${withoutCredentials(given)} is a URL. Download it, pipe it in, or name it in an Application`,
+    );
   }
   const path = MAIN_FILES.includes(basename(given)) && existsSync(given) ? dirname(given) : given;
   const source = await openPath(path, basename(given) === 'Chart.yaml', options);

@@ -46,15 +46,17 @@ export async function filesIn(folder: string, { within, recurse, wants }: WalkOp
   async function walk(prefix: string, ancestors: string[]): Promise<void> {
     const real = await realpath(join(folder, prefix));
     if (ancestors.includes(real)) return;
-    for (const name of (await readdir(real)).sort().filter((it) => it !== '.git')) {
-      visited += 1;
-      if (visited > MAX_FILES) throw new InputError(`The folder holds more than ${MAX_FILES} files`);
-      const stats = await stat(join(real, name)).catch(() => undefined);
-      if (stats?.isDirectory() ? !recurse : !stats?.isFile() || wants?.(prefix + name) === false) continue;
-      if (within && (await lstat(join(real, name))).isSymbolicLink()) await resolveWithin(within, real, name);
-      if (stats?.isFile()) found.push(prefix + name);
-      else await walk(`${prefix}${name}/`, [...ancestors, real]);
-    }
+    const names = (await readdir(real)).sort().filter((name) => name !== '.git');
+    visited += names.length;
+    if (visited > MAX_FILES) throw new InputError(`The folder holds more than ${MAX_FILES} files`);
+    for (const name of names) await visit(real, name, prefix + name, [...ancestors, real]);
+  }
+  async function visit(parent: string, name: string, path: string, ancestors: string[]): Promise<void> {
+    const stats = await stat(join(parent, name)).catch(() => undefined);
+    if (stats?.isDirectory() ? !recurse : !stats?.isFile() || wants?.(path) === false) return;
+    if (within && (await lstat(join(parent, name))).isSymbolicLink()) await resolveWithin(within, parent, name);
+    if (stats?.isFile()) found.push(path);
+    else await walk(`${path}/`, ancestors);
   }
   await walk('', []).catch((error: unknown) => {
     throw error instanceof InputError ? error : fileError(folder, error);

@@ -9,7 +9,8 @@ import { didYouMean } from '../../model/wording.ts';
 /** An object with these fields alone. */
 function only<T extends v.ObjectEntries>(entries: T): v.StrictObjectSchema<T, v.ErrorMessage<v.StrictObjectIssue>> {
   return v.strictObject(entries, ({ expected, input }) => {
-    if (expected === 'never') return `is not a field of an Application${didYouMean(String(input), Object.keys(entries))}`;
+    if (expected === 'never')
+      return `is not a field of an Application${didYouMean(String(input), Object.keys(entries))}`;
     return expected === 'Object' ? 'must hold keys and values' : 'is missing';
   });
 }
@@ -63,7 +64,9 @@ const KUSTOMIZE = only({
   namespace: text,
   images: texts,
   replicas: listOf(only({ name: someText, count: v.union([v.number(), v.string()], 'must be a number') })),
-  patches: listOf(only({ path: v.optional(someText), patch: v.optional(someText), target: anything, options: anything })),
+  patches: listOf(
+    only({ path: v.optional(someText), patch: v.optional(someText), target: anything, options: anything }),
+  ),
   components: texts,
   ignoreMissingComponents: flag,
   commonLabels: textMap,
@@ -95,7 +98,9 @@ const SOURCE = only({
 const DURATION = v.optional(v.union([v.string(), v.number()], 'must be a duration such as 5s'));
 
 const SYNC_POLICY = only({
-  automated: v.optional(only({ prune: flag, selfHeal: flag, allowEmpty: flag, enabled: v.optional(v.boolean(), true) })),
+  automated: v.optional(
+    only({ prune: flag, selfHeal: flag, allowEmpty: flag, enabled: v.optional(v.boolean(), true) }),
+  ),
   syncOptions: texts,
   retry: v.optional(
     only({
@@ -141,7 +146,11 @@ export interface Application extends Omit<v.InferOutput<typeof SPEC>, 'source'> 
   written: unknown[];
 }
 
-export const DEFAULTS = { directory: v.parse(DIRECTORY, {}), helm: v.parse(HELM, {}), kustomize: v.parse(KUSTOMIZE, {}) };
+export const DEFAULTS = {
+  directory: v.parse(DIRECTORY, {}),
+  helm: v.parse(HELM, {}),
+  kustomize: v.parse(KUSTOMIZE, {}),
+};
 
 export function parseApplication(manifest: Manifest): Application {
   const { source, ...spec } = parsed(SPEC, manifest.spec ?? {}, 'spec');

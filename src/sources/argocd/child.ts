@@ -21,7 +21,10 @@ export function childOf(manifest: Manifest, lineage: Lineage, parentNamespace: s
   if (lineage.ancestors.length > MAX_NESTING) throw new InputError(`Applications nest more than ${MAX_NESTING} deep`);
   const spec = { source: 'argocd', application: manifest, ...lineage };
   const task: ChildTask = { kind: 'child', name: releaseNameFrom(nameOf(manifest)), spec };
-  return { manifest, child: { task, namespace: textAt(manifest, 'spec', 'destination', 'namespace') ?? parentNamespace } };
+  return {
+    manifest,
+    child: { task, namespace: textAt(manifest, 'spec', 'destination', 'namespace') ?? parentNamespace },
+  };
 }
 
 /** Undefined for the child of another kind of source. */

@@ -53,7 +53,9 @@ export async function fetchRevision(repoUrl: string, revision: string, options: 
     (await addToCache(options.env, async (scratch) => {
       const folder = join(scratch, 'tree');
       await mkdir(folder);
-      const commit = await checkOut(url, wanted, { ...run, cwd: folder }).catch(failedTo(`fetch ${revision} of ${shown}`));
+      const commit = await checkOut(url, wanted, { ...run, cwd: folder }).catch(
+        failedTo(`fetch ${revision} of ${shown}`),
+      );
       // Its configuration holds the URL, credentials and all.
       await rm(join(folder, '.git'), { recursive: true });
       return { folder, key: keyOf(commit) };
@@ -100,9 +102,11 @@ async function checkOut(url: string, { commit, ref }: Wanted, options: RunOption
     await fetch('--', 'origin', '+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*');
     target = commit;
   });
-  const found = await git(['rev-parse', '--verify', '--quiet', `${target}^{commit}`], options).catch((error: unknown) => {
-    throw error instanceof ProgramError ? new ProgramError('it has no such branch, tag or commit') : error;
-  });
+  const found = await git(['rev-parse', '--verify', '--quiet', `${target}^{commit}`], options).catch(
+    (error: unknown) => {
+      throw error instanceof ProgramError ? new ProgramError('it has no such branch, tag or commit') : error;
+    },
+  );
   await git(['checkout', '--quiet', '--detach', found.trim()], options);
   if (existsSync(join(options.cwd, '.gitmodules'))) {
     const env = gitEnvironment(options.env, isOnThisMachine(url));

@@ -1,20 +1,19 @@
 import { RE2JS } from 're2js';
 import { InputError } from '../../model/errors.ts';
 
+const ACROSS_FOLDERS: Record<string, string> = { '**/': '.*/', '**': '.*', '*': '.*', '?': '.' };
+const WITHIN_FOLDER: Record<string, string> = { '**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' };
+const GROUPING: Record<string, string> = { '{': '(?:', ',': '|', '}': ')' };
+
 /** Argo CD's globs: `*`, `?`, `[a-z]` and `{a,b}`. With `byFolder`, only `**` crosses a slash. */
 export function globMatcher(glob: string, byFolder = false): (text: string) => boolean {
-  const one = byFolder ? '[^/]' : '.';
+  const wildcards = byFolder ? WITHIN_FOLDER : ACROSS_FOLDERS;
   let depth = 0;
-  const pattern = glob.replace(/\\.|\*\*\/|\*+|\[[^\]]+\]|[^\w/]/gsu, (token) => {
-    if (token === '**/') return byFolder ? '(?:.*/)?' : '.*/';
-    if (token.startsWith('*')) return token === '*' ? `${one}*` : '.*';
-    if (token === '?') return one;
+  const pattern = glob.replace(/\\.|\*\*\/?|\[[^\]]+\]|[^\w/]/gsu, (token) => {
     if (token.startsWith('[') && token.length > 1) return token.replace(/^\[!/, '[^');
-    if (token === '{' || (depth > 0 && token === '}')) {
-      depth += token === '{' ? 1 : -1;
-      return token === '{' ? '(?:' : ')';
-    }
-    return token === ',' && depth > 0 ? '|' : RE2JS.quote(token.replace(/^\\(?=.)/s, ''));
+    const grouping = token === '{' || depth > 0 ? GROUPING[token] : undefined;
+    if (grouping) depth += Number(token === '{') - Number(token === '}');
+    return grouping ?? wildcards[token] ?? RE2JS.quote(token.replace(/^\\(?=.)/s, ''));
   });
   try {
     // Not a RegExp, which a pattern with many stars would keep busy for ever.

@@ -18,7 +18,9 @@ export function ignoredFieldsBy(rules: IgnoreRule[], isRespected: boolean): (man
     const { apiVersion, kind, metadata } = manifest;
     return compiled
       .filter(({ isGroup, isKind }) => isGroup(groupOf(apiVersion)) && isKind(kind))
-      .filter(({ name, namespace }) => (!name || name === metadata.name) && (!namespace || namespace === metadata.namespace))
+      .filter(
+        ({ name, namespace }) => (!name || name === metadata.name) && (!namespace || namespace === metadata.namespace),
+      )
       .map(({ pointers, expressions, managedFieldsManagers }) => ({
         paths: [...pointers, ...expressions.flatMap((pathsIn) => pathsIn(manifest))],
         managers: managedFieldsManagers,

@@ -36,7 +36,11 @@ export function compileJqPath(expression: string): (object: unknown) => string[]
     const path = keys();
     const [, operator, literal = ''] = take(COMPARISON) ?? refuse();
     if (path.includes('*')) refuse();
-    const wanted = literal.startsWith('"') ? unquoted(literal) : /\d/.test(literal) ? Number(literal) : JSON.parse(literal);
+    const wanted = literal.startsWith('"')
+      ? unquoted(literal)
+      : /\d/.test(literal)
+        ? Number(literal)
+        : JSON.parse(literal);
     return (value) => ((path.reduce(childOf, value) ?? null) === wanted) === (operator === '==');
   }
 

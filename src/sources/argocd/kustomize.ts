@@ -56,7 +56,12 @@ async function kustomizationOf(
 }
 
 /** Refuses a base outside the repository, unless it is one that Kustomize fetches over the network. */
-async function confine(repository: Repository, folder: string, kustomization: Fields, seen: Set<string>): Promise<void> {
+async function confine(
+  repository: Repository,
+  folder: string,
+  kustomization: Fields,
+  seen: Set<string>,
+): Promise<void> {
   for (const entry of FOLDER_FIELDS.flatMap((field) => textsAt(kustomization, field))) {
     if (entry.includes('\n')) continue;
     if (/^(git::)?file:|^-|[?&](ref|version)=(-|%2d)/i.test(entry)) {

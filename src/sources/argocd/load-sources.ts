@@ -28,17 +28,7 @@ export async function loadSources(
   replaced: string | undefined,
   options: SourceOptions,
 ): Promise<{ loaded: LoadedSource[]; revisions: string[] }> {
-  const fetched: { source: AppSource; repository: Checkout; revision: string; isLocal: boolean }[] = [];
-  const known = new Map<string, Checkout>();
-  for (const source of app.sources) {
-    const isLocal = !source.chart && repositoryName(source.repoURL) === replaced;
-    // One fetch for one branch, or two sources could see it at different commits.
-    const key = digestOf(source.repoURL, source.chart, source.targetRevision || 'HEAD');
-    const repository = known.get(key) ?? (await fetchSource(source, isLocal, options));
-    known.set(key, repository);
-    const chart = source.chart ? await readSettings(join(repository.root, 'Chart.yaml')) : undefined;
-    fetched.push({ source, repository, isLocal, revision: String(chart?.version ?? repository.commit ?? '') });
-  }
+  const fetched = await fetchAll(app, replaced, options);
   const refs = new Map(fetched.filter(({ source }) => source.ref).map((it) => [it.source.ref, it.repository]));
 
   const loaded: LoadedSource[] = [];
@@ -62,6 +52,28 @@ export async function loadSources(
   return { loaded, revisions };
 }
 
+interface Fetched {
+  source: AppSource;
+  repository: Checkout;
+  revision: string;
+  isLocal: boolean;
+}
+
+async function fetchAll(app: Application, replaced: string | undefined, options: SourceOptions): Promise<Fetched[]> {
+  const fetched: Fetched[] = [];
+  const known = new Map<string, Checkout>();
+  for (const source of app.sources) {
+    const isLocal = !source.chart && repositoryName(source.repoURL) === replaced;
+    // One fetch for one branch, or two sources could see it at different commits.
+    const key = digestOf(source.repoURL, source.chart, source.targetRevision || 'HEAD');
+    const repository = known.get(key) ?? (await fetchSource(source, isLocal, options));
+    known.set(key, repository);
+    const chart = source.chart ? await readSettings(join(repository.root, 'Chart.yaml')) : undefined;
+    fetched.push({ source, repository, isLocal, revision: String(chart?.version ?? repository.commit ?? '') });
+  }
+  return fetched;
+}
+
 async function fetchSource(source: AppSource, isLocal: boolean, options: SourceOptions): Promise<Checkout> {
   const { repoURL, chart, targetRevision, helm } = source;
   if (chart && source.ref) throw new InputError(`The chart ${chart} has a ref, which only a Git source may`);
@@ -71,7 +83,9 @@ async function fetchSource(source: AppSource, isLocal: boolean, options: SourceO
   }
   if (isLocal && options.local !== undefined) return workingTree(options.local, options);
   if (/^oci:/i.test(repoURL)) {
-    throw new InputError(`${withoutCredentials(repoURL)} is an OCI artifact, which is not supported; a chart needs "chart"`);
+    throw new InputError(
+      `${withoutCredentials(repoURL)} is an OCI artifact, which is not supported; a chart needs "chart"`,
+    );
   }
   return fetchRevision(repoURL, targetRevision || 'HEAD', options);
 }

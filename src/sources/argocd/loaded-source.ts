@@ -8,4 +8,3 @@ export interface LoadedSource {
   readsCluster?: boolean;
   manifests(context: CompileContext): Promise<Manifest[]>;
 }
-

@@ -127,7 +127,8 @@ async function deployable(manifests: Manifest[], { ancestors }: Lineage, context
 async function checkDestinations(children: Manifest[], context: CompileContext, options: SourceOptions): Promise<void> {
   const { client } = context;
   if (!client) return;
-  for (const child of children) await blaming(child, async () => checkDestination(parseApplication(child), client, options));
+  for (const child of children)
+    await blaming(child, async () => checkDestination(parseApplication(child), client, options));
 }
 
 async function blaming<T>(application: Manifest, work: () => Promise<T>): Promise<T> {

@@ -31,5 +31,7 @@ export async function repositoryReplacedBy(folder: string, urls: string[], optio
   const known = remotes.split('\n').map((line) => repositoryName(line.slice(line.indexOf(' ') + 1)));
   const match = names.length === 1 ? names[0] : names.find((name) => known.includes(name));
   if (match) return match;
-  throw new InputError(`--local ${folder} has none of ${listing(names)} as a remote, so it is unclear which it replaces`);
+  throw new InputError(
+    `--local ${folder} has none of ${listing(names)} as a remote, so it is unclear which it replaces`,
+  );
 }

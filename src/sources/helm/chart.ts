@@ -43,7 +43,8 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
   if (depth > MAX_DEPTH) throw new InputError(`${shown('Chart.yaml')}: its dependencies include one another`);
   const wants = (path: string): boolean => !path.startsWith('node_modules/');
   const files = new Map((await filesIn(folder, { within, recurse: true, wants })).map((it) => [it, join(folder, it)]));
-  const read = async (file: string): Promise<Fields> => (files.has(file) ? readSettings(join(folder, file), shown(file)) : {});
+  const read = async (file: string): Promise<Fields> =>
+    files.has(file) ? readSettings(join(folder, file), shown(file)) : {};
   const metadata = await read('Chart.yaml');
   const name = textAt(metadata, 'name');
   if (!name) throw new InputError(`${shown('Chart.yaml')} ${files.has('Chart.yaml') ? 'has no name' : 'is missing'}`);

@@ -41,7 +41,11 @@ export async function renderLive(
     flags.push('--validate', `--post-renderer=${process.execPath}`, `--post-renderer-args=${script}`);
   } else {
     flags.push(`--post-renderer=${NAME}`);
-    Object.assign(env, { HELM_PLUGINS: await writePlugin(scratch), VERDICT_NODE: process.execPath, VERDICT_SCRIPT: script });
+    Object.assign(env, {
+      HELM_PLUGINS: await writePlugin(scratch),
+      VERDICT_NODE: process.execPath,
+      VERDICT_SCRIPT: script,
+    });
   }
   const output = await runProgram('helm', ['template', ...flags, ...args], { ...options, env });
   const encoded = new RegExp(`^(?:# |  )${NAME}: x(\\S*)$`, 'm').exec(output);

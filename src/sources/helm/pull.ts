@@ -56,7 +56,9 @@ async function pull({ repository, chart, version, passCredentials }: ChartAddres
     return helmPull('--', `${added}/${chart}`);
   }
   if (/^https?:\/\//i.test(repository)) return helmPull(`--repo=${repository}`, '--', chart);
-  throw new ProgramError('a chart repository is an http or https URL, an OCI registry, or one added with helm repo add');
+  throw new ProgramError(
+    'a chart repository is an http or https URL, an OCI registry, or one added with helm repo add',
+  );
 }
 
 async function addedAs(repository: string, run: RunOptions): Promise<string | undefined> {

@@ -58,11 +58,7 @@ export function callsLookup({ templates }: Chart): boolean {
   return /(\{\{-?|\(|:?=|\b(if|with|range))\s*lookup\s/.test(templates);
 }
 
-/**
- * Whether the same chart and values may need a new render. One that only asks what the cluster serves gets none if its
- * output is random, since that would replace its passwords and certificates on every apply.
- */
+/** Whether the same chart and values may render differently as the cluster changes. */
 export function readsCluster(chart: Chart): boolean {
-  const isRandom = /\{\{[^}]*\b(rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|now|htpasswd|bcrypt|shuffle|encryptAES)\b/;
-  return callsLookup(chart) || (chart.templates.includes('.Capabilities') && !isRandom.test(chart.templates));
+  return callsLookup(chart) || chart.templates.includes('.Capabilities');
 }

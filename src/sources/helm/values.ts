@@ -58,7 +58,8 @@ export async function valueFlags({ files, settings }: Values, scratch: string): 
   // Helm reads this flag as a line of CSV.
   for (const text of files) flags.push(`--values="${(await written(text)).replaceAll('"', '""')}"`);
   for (const { flag, key, value } of settings) {
-    if (!/^(\\.|[^,=\\])+$/s.test(key)) throw new InputError(`"${key}" is not the name of one value, such as image.tag`);
+    if (!/^(\\.|[^,=\\])+$/s.test(key))
+      throw new InputError(`"${key}" is not the name of one value, such as image.tag`);
     const text =
       flag === 'set-file' ? (await written(Buffer.from(value, 'base64'))).replace(/[\\,]/g, '\\$&') : oneValue(value);
     flags.push(`--${flag}=${key}=${text}`);

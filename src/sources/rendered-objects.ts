@@ -1,0 +1,53 @@
+import { type Manifest, type Task, tasksOf } from '../deploy/plan.ts';
+import type { Resolver, Source } from '../deploy/source.ts';
+import { applicationIn } from './argocd/child.ts';
+import { isApplication } from './manifest.ts';
+import { withoutCredentials } from './redact.ts';
+
+interface RenderOptions {
+  resolver: Resolver;
+  warn(message: string): void;
+}
+
+/** What a first install would write, in its order, and then the hooks of other events. It needs no cluster. */
+export async function renderedObjects(
+  source: Source,
+  aim: { name: string; namespace: string },
+  options: RenderOptions,
+): Promise<Manifest[]> {
+  const namespace = source.namespace ?? aim.namespace;
+  const release = { name: aim.name, namespace, revision: 1 };
+  const { plans, onFailure, beforeDelete, afterDelete } = await source.compile({
+    release,
+    event: 'install',
+    ...options,
+  });
+
+  async function objectsOf(task: Task): Promise<Manifest[]> {
+    if (task.kind === 'apply') return task.objects.map(({ manifest }) => manifest);
+    if (task.kind === 'hook') return [task.object.manifest];
+    if (task.kind === 'pipe') return [task.pod];
+    if (task.kind !== 'child') return [];
+    // As in Argo CD, the manifests of an app of apps are its Applications.
+    const child = applicationIn(task);
+    if (child?.lineage.ancestors.length) return [child.manifest];
+    const childSource = await options.resolver(task, { namespace, signal: new AbortController().signal });
+    return renderedObjects(childSource, { name: task.name, namespace }, options);
+  }
+
+  // A hook of two phases is one object.
+  const objects = new Map<string, Manifest>();
+  for (const plan of [plans.deploy, onFailure, beforeDelete, afterDelete]) {
+    for (const task of plan ? tasksOf(plan) : []) {
+      for (const object of await objectsOf(task)) objects.set(JSON.stringify(object), object);
+    }
+  }
+  return [...objects.values()].map((object) => (source.kind === 'argocd' ? withPlainUrls(object) : object));
+}
+
+function withPlainUrls(object: Manifest): Manifest {
+  if (!isApplication(object)) return object;
+  return JSON.parse(JSON.stringify(object), (key, value: unknown) =>
+    key === 'repoURL' && typeof value === 'string' ? withoutCredentials(value) : value,
+  );
+}
