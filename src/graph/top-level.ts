@@ -1,7 +1,13 @@
 import { byKey } from '../model/order.ts';
 import type { Resource } from '../model/resource.ts';
+import { isMetadataOnly } from './built-in-kinds.ts';
 import type { Graph } from './graph.ts';
 import { ENDPOINTS, SERVICE } from './kinds/network.ts';
+
+/** Owners such as a Node, a Pod or a ConfigMap only anchor garbage collection, and would hide what they own. */
+function standsForDependents(owner: Resource): boolean {
+  return owner.group === '' ? /^(Service|ReplicationController)$/.test(owner.kind) : !isMetadataOnly(owner);
+}
 
 function ownerOf(graph: Graph, resource: Resource): Resource | undefined {
   if (resource.kind === ENDPOINTS.kind && resource.group === '') {
@@ -9,7 +15,7 @@ function ownerOf(graph: Graph, resource: Resource): Resource | undefined {
   }
   for (const reference of resource.metadata.ownerReferences ?? []) {
     const owner = graph.ownerNamedBy(resource, reference);
-    if (owner) return owner;
+    if (owner && standsForDependents(owner)) return owner;
   }
   return undefined;
 }

@@ -1,6 +1,7 @@
 import { SetIndex } from '../graph/set-index.ts';
 import { byKey } from '../model/order.ts';
 import { type Ref, refKey } from '../model/ref.ts';
+import type { Role } from '../rules/finding.ts';
 import { type Clock, combine } from './combine.ts';
 import { forEachComponent } from './components.ts';
 import type { Judgement } from './judgement.ts';
@@ -16,6 +17,9 @@ interface Node {
 }
 
 const keyOf = (ref: Ref): string => ('key' in ref && typeof ref.key === 'string' ? ref.key : refKey(ref));
+
+const carriesFailure = ({ role }: { role: Role }): boolean =>
+  role === 'needs' || role === 'member' || role === 'watches';
 
 /**
  * Judges objects on demand and remembers the results. With `onDemand` it follows the graph: a change forgets only the
@@ -109,18 +113,14 @@ export class Judge {
     }
     members.sort(byKey);
     const alone = new Map(members.map((node) => [node.key, this.#combine(node, this.#judgedLinks(node))]));
-    const isNeeded = new Set(
-      members.flatMap((node) =>
-        this.#read(node)
-          .links.filter(({ role }) => role === 'needs')
-          .map(({ to }) => keyOf(to)),
-      ),
+    const carried = members.flatMap((node) => this.#read(node).links.filter(carriesFailure));
+    const worst = mostToBlame(
+      carried.flatMap(({ to }) => alone.get(keyOf(to)) ?? []).filter(({ ignored }) => !ignored),
     );
-    const worst = mostToBlame([...alone.values()].filter(({ key, ignored }) => isNeeded.has(key) && !ignored));
     const judgements = members.map((node) => {
       const links = this.#judgedLinks(node, alone);
-      const needsPeer = links.some(({ role, judgement }) => role === 'needs' && alone.has(judgement.key));
-      const far: Linked[] = needsPeer && worst && worst.key !== node.key ? [{ judgement: worst, role: 'needs' }] : [];
+      const peer = links.find((link) => carriesFailure(link) && alone.has(link.judgement.key));
+      const far = peer && worst && worst.key !== node.key ? [{ judgement: worst, role: peer.role }] : [];
       return this.#combine(node, [...links, ...far]);
     });
     for (const [index, node] of members.entries()) node.judgement = judgements[index];

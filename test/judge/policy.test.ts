@@ -79,6 +79,12 @@ describe('what counts', () => {
     expect(statusOf([silent, pod('p')], { strict: true })).toBe('Unknown');
   });
 
+  test.each(['Node', 'ConfigMap', 'Pod'])('a failing pod is not hidden behind the %s that owns it', (kind) => {
+    const owner = kind === 'Pod' ? pod('owner') : object('v1', kind, 'owner');
+    const { resources } = assess([owner, pod('p', crashLooping(), { metadata: ownedBy(owner) })], { now: NOW });
+    expect(resources).toContainEqual(expect.objectContaining({ name: 'p', status: 'Degraded' }));
+  });
+
   test('judging nothing is not success', () => {
     expect(assess([42, { kind: 'Pod' }])).toMatchObject({
       status: 'Unknown',
