@@ -21,6 +21,9 @@ function definitionOf(entry: unknown, where: string): CelDefinition {
   if (!/^([^/]+\/[^/]+|v\d\w*)$/.test(apiVersion)) {
     throw new InputError(`${where}.apiVersion needs a version, as in ${apiVersion.split('/')[0]}/v1`);
   }
+  if (kind !== undefined && !/^[A-Z][A-Za-z\d-]*$/.test(kind)) {
+    throw new InputError(`${where}.kind must be spelt as in a manifest, such as Certificate`);
+  }
   const group = groupOf(apiVersion);
   const pattern = group === '' ? (kind ?? CORE_KINDS) : `${group}/${kind ?? '*'}`;
   return { language: 'cel', name: `cel:${pattern}`, pattern, current, inProgress, failed, message };

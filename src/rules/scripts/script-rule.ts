@@ -76,7 +76,7 @@ function findingOf(status: Status, hearing: Hearing): Finding {
       return ours.state === 'running' ? { ...ours, message, links: explaining(ours) } : unwell('slow', hearing);
     case 'Missing':
       // The object is there, so something of its own has yet to appear. A sync in Argo CD waits for that too.
-      return unwell('slow', hearing);
+      return withNote(unwell('slow', hearing), `${hearing.name} says Missing`);
   }
 }
 
@@ -100,7 +100,7 @@ function read({ name, check }: Script, rule: Rule, resource: Resource, context: 
   const { status } = answer;
   const message = answer.message?.trim() || `${name} says ${status}`;
   const finding = findingOf(status, { name, message, ours, resource, context });
-  return withNote({ ...finding, claim: { by: name, status } }, answer.note);
+  return withNote(finding, answer.note);
 }
 
 /** The rule for one kind that a script covers: the script's status, with our deadline and root cause. */
