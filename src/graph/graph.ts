@@ -22,10 +22,12 @@ export class Graph {
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
   /** For each kind, the labels that were asked about. Only these are indexed. */
   readonly #indexedLabels = new SetIndex<string>();
-  readonly #listeners: ((topics: string[]) => void)[] = [];
+  readonly #listeners = new Set<(topics: string[]) => void>();
 
-  onChange(listener: (topics: string[]) => void): void {
-    this.#listeners.push(listener);
+  /** Returns how to stop listening. */
+  onChange(listener: (topics: string[]) => void): () => void {
+    this.#listeners.add(listener);
+    return (): void => void this.#listeners.delete(listener);
   }
 
   put(resource: Resource): void {
@@ -172,7 +174,7 @@ export class Graph {
   }
 
   #announce(topics: () => string[]): void {
-    if (this.#listeners.length === 0) return;
+    if (this.#listeners.size === 0) return;
     const changed = topics();
     for (const listener of this.#listeners) listener(changed);
   }

@@ -32,14 +32,19 @@ export class Judge {
   readonly #parents = new SetIndex<Node>();
   /** The nodes that time alone will change, and when. */
   readonly #timers = new Map<Node, number>();
+  readonly #stopFollowing: (() => void) | undefined;
   #outdated = new Set<string>();
 
   constructor(world: World) {
     this.#world = { ...world };
     if (!world.onDemand) return;
-    world.graph.onChange((topics) => {
+    this.#stopFollowing = world.graph.onChange((topics) => {
       for (const topic of topics) for (const node of [...this.#readers.get(topic)]) this.#forget(node);
     });
+  }
+
+  close(): void {
+    this.#stopFollowing?.();
   }
 
   get now(): number {

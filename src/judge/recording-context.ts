@@ -7,6 +7,7 @@ import { eventTopic, kindTopic, labelTopic, ownerTopic } from '../graph/topics.t
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
+import type { Finding } from '../rules/finding.ts';
 import { type Context, EVERYWHERE } from '../rules/rule.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
@@ -19,7 +20,16 @@ export interface World {
   now: number;
   /** Only where the graph is still being filled: hears of every scope that a rule asks about. */
   onDemand?: (scope: Scope) => void;
+  excuse?: Excuse;
 }
+
+/** Waives an object, or only its finding. `resource` is undefined for an absent one; `asked` has the keys that its rule looked up. */
+export type Excuse = (subject: {
+  key: string;
+  resource?: Resource;
+  finding: Finding;
+  asked?: ReadonlySet<string>;
+}) => 'object' | 'finding' | undefined;
 
 /** Longer than any real chain of owners. */
 const MOST_OWNERS = 12;

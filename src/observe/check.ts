@@ -27,7 +27,7 @@ export function unknownKindError({ served }: Observer, target: Target): Error {
 }
 
 /** A role may allow `get` on a named object and no `list`. */
-async function fetchUnlisted(observer: Observer, unseen: readonly Judgement[]): Promise<void> {
+export async function fetchUnlisted(observer: Observer, unseen: readonly Judgement[]): Promise<void> {
   const fetch = async ({ ref }: Judgement): Promise<void> => {
     const type = observer.served.byKind(groupKindOf(ref));
     if (!type || (type.namespaced && ref.namespace === undefined)) return;

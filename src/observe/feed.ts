@@ -1,13 +1,15 @@
 import { isMetadataOnly } from '../graph/built-in-kinds.ts';
 import { factKey, type Scope } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
+import { refOfObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { type FollowEvent, follow } from '../kube/follow.ts';
-import { type ListOptions, list } from '../kube/list.ts';
+import { type ListOptions, list, listAll } from '../kube/list.ts';
 import { type ClusterError, messageOf } from '../model/errors.ts';
 import { refKey } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
+import { textAt } from '../model/untrusted.ts';
 import type { Intake } from './intake.ts';
 
 export interface FeedTarget {
@@ -27,6 +29,8 @@ export class Feed {
   state: 'loading' | 'listed' | 'refused' = 'loading';
   /** Set while it is out of touch: what it has put into the graph may be stale. */
   trouble: ClusterError | undefined;
+  /** When the server last said anything, by `performance.now()`. */
+  heardAt = -Infinity;
   readonly #type: ResourceType;
   readonly #target: FeedTarget;
   readonly #stopped = new AbortController();
@@ -49,6 +53,15 @@ export class Feed {
 
   stop(): void {
     this.#stopped.abort();
+  }
+
+  /** Asks the server afresh for the resourceVersion of each object, by key. */
+  async versions(signal: AbortSignal): Promise<Map<string, string>> {
+    const options = { namespace: this.scope.namespace, metadataOnly: true, signal };
+    const objects = await listAll(this.#target.client, this.#type, options);
+    return new Map(
+      objects.map((object) => [refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion') ?? '']),
+    );
   }
 
   /** Takes over from a narrower feed: drops what only that one held, and its claim to have listed. */
@@ -80,6 +93,7 @@ export class Feed {
 
   #hear(event: FollowEvent): void {
     const { graph, intake } = this.#target;
+    if (!('error' in event)) this.heardAt = performance.now();
     switch (event.type) {
       case 'listing':
         this.#relisted = new Set();

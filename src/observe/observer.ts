@@ -2,9 +2,11 @@ import { factKey, type Scope, scopeKey } from '../graph/facts.ts';
 import { Graph } from '../graph/graph.ts';
 import { DEFINITION } from '../graph/kinds/cluster.ts';
 import { Judge } from '../judge/judge.ts';
+import type { Excuse } from '../judge/recording-context.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import type { ClusterError } from '../model/errors.ts';
+import { groupKindOf, type Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
@@ -33,6 +35,7 @@ export class Observer implements View {
   readonly graph = new Graph();
   readonly judge: Judge;
   readonly intake: Intake;
+  readonly settings: Settings;
   readonly #options: ObserverOptions;
   readonly #closed = new AbortController();
   readonly #demanded = new Map<string, Scope>();
@@ -52,11 +55,9 @@ export class Observer implements View {
     this.client = client;
     this.#served = served;
     this.#options = options;
-    const { rules } = options;
-    const settings = { ...options.settings, context: client.context };
-    this.intake = new Intake(this.graph, rules);
-    const onDemand = (scope: Scope): void => this.demand(scope);
-    this.judge = new Judge({ graph: this.graph, rules, settings, now: client.now(), onDemand });
+    this.settings = { ...options.settings, context: client.context };
+    this.intake = new Intake(this.graph, options.rules);
+    this.judge = this.openJudge();
     options.signal?.addEventListener('abort', () => this.wake(), { signal: this.#closed.signal });
   }
 
@@ -76,6 +77,21 @@ export class Observer implements View {
   /** Why the graph may be stale, while a watch is out of touch. */
   get trouble(): ClusterError | undefined {
     return [...this.#feeds.values()].find(({ trouble }) => trouble)?.trouble;
+  }
+
+  /** A further judge of the same graph. Its user advances its time, and closes it. */
+  openJudge(excuse?: Excuse): Judge {
+    const { graph, settings } = this;
+    const onDemand = (scope: Scope): void => this.demand(scope);
+    return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, excuse });
+  }
+
+  /** The feed that brings this object, if it can be listed. */
+  feedOf(ref: Ref): Feed | undefined {
+    const feeds = [undefined, ref.namespace].map((namespace) =>
+      this.#feeds.get(scopeKey({ ...groupKindOf(ref), namespace })),
+    );
+    return feeds.find((feed) => feed?.state === 'listed');
   }
 
   demand({ group, kind, namespace }: Scope): void {

@@ -6,6 +6,7 @@ export const REASONS = [
   'Idle',
   'Exists',
   'Paused',
+  'Deleted',
   // Any kind
   'NotObserved',
   'Terminating',

@@ -1,0 +1,42 @@
+import type { Judge } from '../../judge/judge.ts';
+import type { Judgement } from '../../judge/judgement.ts';
+import type { Ref } from '../../model/ref.ts';
+import { blindSpots } from '../blind-spots.ts';
+import { unknownKindError } from '../check.ts';
+import type { Observer } from '../observer.ts';
+import { type Selected, selectLive } from '../select.ts';
+import { describeTarget, type Selection, type Target } from '../targets.ts';
+import { asDeletion } from './deletion.ts';
+
+/** One look at a wait's targets. */
+export interface Round {
+  selected: Selected;
+  judgements: Judgement[];
+  warnings: string[];
+}
+
+/** Stands for a target whose kind is not served yet, and so is Missing. */
+function placeholderFor(target: Target): Ref {
+  return 'spelling' in target ? { apiVersion: 'v1', kind: target.spelling, name: target.name ?? '*' } : target;
+}
+
+export function judgeRound(observer: Observer, judge: Judge, selection: Selection, forDeletion = false): Round {
+  judge.advanceTo(observer.client.now());
+  const selected = selectLive(observer, selection);
+  const misspelt = selected.unknown
+    .filter((target) => 'spelling' in target)
+    .map((target) => unknownKindError(observer, target));
+  const found = [...selected.refs, ...selected.unknown.map(placeholderFor)].map((ref) => judge.of(ref));
+  const judgements = forDeletion ? found.map((judgement) => asDeletion(judgement, observer.graph)) : found;
+  const what = selection.targets.map(describeTarget).join(', ') || 'objects';
+  const where = selection.namespace === undefined ? 'any namespace' : `namespace ${selection.namespace}`;
+  return {
+    selected,
+    judgements,
+    warnings: [
+      ...(forDeletion ? [] : misspelt.map(({ message }) => message)),
+      ...(judgements.length === 0 && !forDeletion ? [`Found no ${what} in ${where}`] : []),
+      ...blindSpots(observer.graph),
+    ],
+  };
+}
