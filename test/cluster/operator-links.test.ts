@@ -1,0 +1,138 @@
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { cluster, hasCluster, IMAGE, uniqueName } from '../support/cluster.ts';
+import { scratch, verdict } from '../support/process.ts';
+
+// No operator runs here: the definitions keep whatever they are given, so each status is written with its object.
+
+const PLATFORM = `${uniqueName('platform')}.example.com`;
+const KINDS = {
+  Application: ['argoproj.io', 'Namespaced'],
+  Kustomization: ['kustomize.toolkit.fluxcd.io', 'Namespaced'],
+  GitRepository: ['source.toolkit.fluxcd.io', 'Namespaced'],
+  ExternalSecret: ['external-secrets.io', 'Namespaced'],
+  ClusterSecretStore: ['external-secrets.io', 'Cluster'],
+  Database: [PLATFORM, 'Namespaced'],
+  XDatabase: [PLATFORM, 'Cluster'],
+  Widget: [PLATFORM, 'Namespaced'],
+  Gear: [PLATFORM, 'Namespaced'],
+};
+
+const definitions = Object.entries(KINDS).map(([kind, [group, scope]]) => {
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope, names: { kind, plural }, versions: [{ name: 'v1', served: true, storage: true, schema }] },
+  };
+});
+const names = definitions.map(({ metadata }) => `crd/${metadata.name}`);
+
+const list = (items) => ({ apiVersion: 'v1', kind: 'List', items });
+const object = (kind, name, spec, status) => ({
+  apiVersion: `${KINDS[kind][0]}/v1`,
+  kind,
+  metadata: { name },
+  spec,
+  status,
+});
+const ready = (status, reason) => ({ conditions: [{ type: 'Ready', status, reason }] });
+const stalled = (message) => ({ conditions: [{ type: 'Stalled', status: 'True', message }] });
+
+function deploymentNeeding(secret) {
+  const labels = { app: 'web' };
+  const container = {
+    name: 'main',
+    image: IMAGE,
+    command: ['sleep', '600'],
+    envFrom: [{ secretRef: { name: secret } }],
+  };
+  const spec = {
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: { containers: [container] } },
+  };
+  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web' }, spec };
+}
+
+function objectsIn(namespace) {
+  const synced = { health: { status: 'Healthy' }, sync: { status: 'Synced' } };
+  const application = (name, server, resource) =>
+    object(
+      'Application',
+      name,
+      { destination: { server } },
+      { ...synced, resources: [{ version: 'v1', namespace, status: 'Synced', ...resource }] },
+    );
+  const web = { group: 'apps', kind: 'Deployment', name: 'web' };
+  const source = (name) => ({ sourceRef: { kind: 'GitRepository', name } });
+  const composite = { apiVersion: `${PLATFORM}/v1`, kind: 'XDatabase', name: namespace };
+  return [
+    deploymentNeeding('keys'),
+    object(
+      'ExternalSecret',
+      'keys',
+      { secretStoreRef: { kind: 'ClusterSecretStore', name: namespace } },
+      ready('False', 'SecretSyncedError'),
+    ),
+    object('ClusterSecretStore', namespace, {}, ready('False', 'InvalidProviderConfig')),
+    application('shop', 'https://kubernetes.default.svc', web),
+    application('remote', 'https://east.example.com', web),
+    application('emptied', 'https://kubernetes.default.svc', { ...web, name: 'gone' }),
+    object('GitRepository', 'fleet', {}, stalled('no such branch')),
+    object('Kustomization', 'base', source('fleet'), ready('False', 'ArtifactFailed')),
+    object('Kustomization', 'tenants', { dependsOn: [{ name: 'base' }] }, ready('False', 'DependencyNotReady')),
+    object('Kustomization', 'misspelt', source('fleat'), ready('False', 'ArtifactFailed')),
+    object('Database', 'orders', { compositionRef: { name: 'small' }, resourceRef: composite }, ready('True')),
+    object('XDatabase', namespace, { compositionRef: { name: 'small' } }, stalled('no such size')),
+    object('Widget', 'silent', {}),
+  ];
+}
+
+describe.skipIf(!hasCluster)('links between custom resources, live', () => {
+  let space = null;
+  const check = async (target) =>
+    JSON.parse((await space.verdict(['check', target, '--grace', '0s', '-o', 'json'])).stdout).resources[0];
+
+  beforeAll(async () => {
+    [space] = await Promise.all([cluster.newNamespace('links'), cluster.apply(list(definitions))]);
+    await cluster.kubectl(['wait', '--for=condition=Established', '--timeout=60s', ...names]);
+    await space.apply(list(objectsIn(space.namespace)));
+    const { apiVersion, kind, metadata } = await space.get(`widget.${PLATFORM}/silent`);
+    const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+    await space.apply({
+      ...object('Gear', 'cog', {}, { phase: 'Failed' }),
+      metadata: { name: 'cog', ownerReferences },
+    });
+    const reason = '{.items[0].status.containerStatuses[0].state.waiting.reason}';
+    const isStuck = async () =>
+      expect(await space.kubectl(['get', 'pods', '-o', `jsonpath=${reason}`])).toBe('CreateContainerConfigError');
+    await vi.waitFor(isStuck, { timeout: 120_000, interval: 500 });
+  });
+
+  afterAll(() => cluster.kubectl(['delete', '--wait=false', '--ignore-not-found', ...names]));
+
+  test.each([
+    ['application.argoproj.io/shop', 'ClusterSecretStore', 'InvalidProviderConfig'],
+    ['application.argoproj.io/emptied', 'Deployment', 'Does not exist'],
+    ['kustomization/tenants', 'GitRepository', 'no such branch'],
+    ['kustomization/misspelt', 'Kustomization', 'GitRepository fleat does not exist; did you mean fleet?'],
+    [`database.${PLATFORM}/orders`, 'XDatabase', 'no such size'],
+    [`widget.${PLATFORM}/silent`, 'Gear', 'Failed'],
+  ])('%s leads to a %s', async (target, kind, words) => {
+    expect((await check(target)).cause).toMatchObject({ kind, message: expect.stringContaining(words) });
+  });
+
+  test("another cluster's Deployment is not taken for the one here", async () => {
+    expect(await check('application.argoproj.io/remote')).toMatchObject({ status: 'Healthy', children: [] });
+  });
+
+  test('a snapshot keeps the links', async () => {
+    const { stdout } = await space.verdict(['snapshot', 'application.argoproj.io/shop', 'kustomization/tenants']);
+    const replay = await verdict(['check', '--from', scratch({ 'saved.json': stdout }), '--grace', '0s', '-o', 'json']);
+    expect(JSON.parse(replay.stdout).resources.map(({ cause }) => cause.kind)).toEqual([
+      'ClusterSecretStore',
+      'GitRepository',
+    ]);
+  });
+});

@@ -1,0 +1,185 @@
+import { describe, expect, test } from 'vitest';
+import { resourceOf } from '../../../src/graph/resource-of.ts';
+import { RuleBook } from '../../../src/rules/rule-book.ts';
+import { ago, judge } from '../../support/judging.ts';
+import { blamed, brokenPod, condition, deployment, HOUR, made, saying, workingPod } from '../custom/objects.ts';
+
+const WEB = { group: 'apps', version: 'v1', kind: 'Deployment', namespace: 'shop', name: 'web', status: 'Synced' };
+const POD = { version: 'v1', kind: 'Pod', namespace: 'shop', name: 'broken', status: 'Synced' };
+const HERE = { server: 'https://kubernetes.default.svc' };
+
+function application({ health = 'Healthy', sync = 'Synced', destination = HERE, source, ...status } = {}) {
+  return made('Application.argoproj.io', {
+    namespace: 'argocd',
+    spec: { destination, source },
+    status: {
+      health: { status: health },
+      sync: typeof sync === 'string' ? { status: sync } : sync,
+      reconciledAt: ago(3),
+      resources: [WEB],
+      ...status,
+    },
+  });
+}
+
+describe('an Application', () => {
+  test('is judged by its resources, and says where Argo CD differs', () => {
+    const verdict = judge([application(), deployment(0)]);
+    expect(blamed(verdict)).toBe('Deployment/web');
+    expect(verdict.notes[0]).toMatch(/^Argo CD says Healthy, but Deployment\/web/);
+  });
+
+  test('is Healthy over a ready pod that never restarts', () => {
+    const resources = [{ ...POD, name: 'working' }];
+    const verdict = judge([application({ health: 'Progressing', resources }), workingPod({ restartPolicy: 'Never' })]);
+    expect(verdict.status).toBe('Healthy');
+    expect(verdict.notes[0]).toContain('restartPolicy Never');
+  });
+
+  test('does not count hooks, leftovers or ignored resources', () => {
+    const judged = (entry, pod = brokenPod(), sync = 'Synced') =>
+      judge([application({ sync, resources: [WEB, entry] }), deployment(1), pod]).status;
+    expect(judged(POD)).toBe('Degraded');
+    expect(judged({ ...POD, hook: true })).toBe('Healthy');
+    expect(judged({ ...POD, requiresPruning: true, status: 'OutOfSync' }, brokenPod(), 'OutOfSync')).toBe('Healthy');
+    const annotations = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
+    expect(judged(POD, brokenPod({ metadata: { annotations } }))).toBe('Healthy');
+  });
+
+  test.each(['Healthy', 'Suspended', 'Degraded', 'Unknown'])("takes Argo CD's %s for what cannot be seen", (health) => {
+    const verdict = judge(application({ health }));
+    expect(verdict.status).toBe(health);
+    expect(verdict.message).toContain('unverified: Deployment/web could not be seen');
+  });
+
+  test('prefers a failure that it can see to one that it is told of', () => {
+    expect(blamed(judge([application({ health: 'Degraded', resources: [WEB, POD] }), brokenPod()]))).toBe('Pod/broken');
+  });
+
+  test.each([{ server: 'https://east.example.com' }, { name: 'east' }])(
+    'is not looked up here for %j',
+    (destination) => {
+      const verdict = judge([application({ destination }), deployment(0)]);
+      expect(verdict).toMatchObject({ status: 'Healthy', children: [] });
+      expect(verdict.message).toMatch(/unverified: it deploys to .*east/);
+    },
+  );
+
+  test('that is out of sync runs to a deadline that its heartbeat does not move', () => {
+    const drifted = (seconds) =>
+      judge([
+        application({ sync: 'OutOfSync', operationState: { phase: 'Succeeded', finishedAt: ago(seconds) } }),
+        deployment(1),
+      ]);
+    expect(drifted(30)).toMatchObject({ status: 'Progressing', reason: 'OutOfSync' });
+    expect(drifted(HOUR).cause.fix).toContain('argocd app sync argocd/one');
+  });
+
+  test('is Progressing while it syncs, until a hook that it waits for fails', () => {
+    const syncResult = { resources: [{ ...POD, hookType: 'PreSync', hookPhase: 'Running' }] };
+    const syncing = application({ operationState: { phase: 'Running', startedAt: ago(30), syncResult } });
+    expect(judge([syncing, deployment(1)])).toMatchObject({ status: 'Progressing', reason: 'Syncing' });
+    expect(blamed(judge([syncing, deployment(1), brokenPod()]))).toBe('Pod/broken');
+  });
+
+  test('is Degraded by a failed sync, until a later revision is in sync', () => {
+    const operationState = { phase: 'Failed', message: 'field is immutable', syncResult: { revision: 'aaa' } };
+    const at = (revision) =>
+      judge([application({ sync: { status: 'Synced', revision }, operationState }), deployment(1)]);
+    expect(at('aaa').cause).toMatchObject({ reason: 'SyncFailed', message: expect.stringContaining('immutable') });
+    expect(at('bbb').status).toBe('Healthy');
+  });
+
+  test('is not Healthy on a status about another source', () => {
+    const sync = { status: 'Synced', comparedTo: { source: { repoURL: 'git', targetRevision: 'v1' } } };
+    const at = (targetRevision) =>
+      judge([application({ sync, source: { repoURL: 'git', targetRevision } }), deployment(1)]);
+    expect(at('v1').status).toBe('Healthy');
+    expect(at('v2').reason).toBe('NotObserved');
+  });
+
+  test('is failed by an error condition, but not by a warning', () => {
+    const noting = (type) =>
+      judge([application({ conditions: [{ type, message: 'oh', lastTransitionTime: ago(HOUR) }] }), deployment(1)]);
+    expect(noting('InvalidSpecError').status).toBe('Degraded');
+    expect(noting('SharedResourceWarning')).toMatchObject({ status: 'Healthy', notes: ['SharedResourceWarning: oh'] });
+  });
+});
+
+test('an ApplicationSet is as well as its Applications', () => {
+  const set = made('ApplicationSet.argoproj.io', { status: saying('ErrorOccurred=False', 'ResourcesUpToDate=True') });
+  const child = made('Application.argoproj.io', { owner: set, status: { operationState: { phase: 'Error' } } });
+  expect(judge(set).status).toBe('Healthy');
+  expect(blamed(judge([set, child]))).toBe('Application/one');
+});
+
+describe('a Rollout', () => {
+  const rollout = (status, spec) =>
+    made('Rollout.argoproj.io', { spec, status: { currentPodHash: 'new', stableRS: 'old', ...status } });
+  const paused = (pause, seconds) =>
+    rollout(
+      {
+        phase: 'Paused',
+        currentStepIndex: 0,
+        pauseConditions: [{ reason: 'CanaryPauseStep', startTime: ago(seconds) }],
+      },
+      { strategy: { canary: { steps: [{ pause }] } } },
+    );
+
+  test('that waits to be promoted holds a revision back', () => {
+    const read = (object) =>
+      new RuleBook().ruleFor(resourceOf(object)).read(resourceOf(object), { owned: () => [], ownedAtHand: () => [] });
+    expect(read(paused({}, HOUR))).toMatchObject({ state: 'suspended', undelivered: true });
+    expect(read(rollout({ stableRS: 'new' }, { paused: true }))).toMatchObject({
+      state: 'suspended',
+      undelivered: false,
+    });
+  });
+
+  test('in a timed pause has that long, and then its deadline', () => {
+    expect(judge(paused({ duration: '1h' }, HOUR))).toMatchObject({ status: 'Progressing', deadline: ago(-600) });
+  });
+
+  test('with no phase is done only once promoted', () => {
+    const counts = { replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
+    expect(judge(rollout(counts)).reason).toBe('RollingOut');
+    expect(judge(rollout({ ...counts, stableRS: 'new' })).status).toBe('Healthy');
+  });
+
+  test('that was aborted blames its analysis', () => {
+    const aborted = rollout({ phase: 'Degraded', conditions: [condition('Progressing=False/RolloutAborted')] });
+    const analysis = made('AnalysisRun.argoproj.io', { owner: aborted, status: { phase: 'Failed' } });
+    expect(blamed(judge([aborted, analysis]))).toBe('AnalysisRun/one');
+  });
+});
+
+describe('a Workflow', () => {
+  const workflow = (status, options) => made('Workflow.argoproj.io', { status, ...options });
+  const failedPod = (owner) => made('Pod', { name: 'step', owner, status: { phase: 'Failed' } });
+
+  test('may run for as long as it needs, and retry its steps', () => {
+    const running = workflow({ phase: 'Running' });
+    expect(judge([running, failedPod(running)])).toMatchObject({ status: 'Progressing', deadline: null });
+  });
+
+  test('blames the failed step, not the exit handler after it', () => {
+    const failed = workflow({ phase: 'Failed' });
+    const handler = made('Pod', { name: 'exit', owner: failed, age: 5, status: { phase: 'Succeeded' } });
+    expect(blamed(judge([failed, failedPod(failed), handler]))).toBe('Pod/step');
+  });
+
+  test('is Suspended at a step that waits for someone', () => {
+    const status = { phase: 'Running', nodes: { a: { type: 'Suspend', phase: 'Running', templateName: 'gate' } } };
+    const at = (suspend) => judge(workflow(status, { spec: { templates: [{ name: 'gate', suspend }] } })).status;
+    expect([at({}), at({ duration: '5m' })]).toEqual(['Suspended', 'Progressing']);
+  });
+
+  test('fails its CronWorkflow only while it is the last to have ended', () => {
+    const schedule = made('CronWorkflow.argoproj.io');
+    const failed = workflow({ phase: 'Failed' }, { owner: schedule });
+    expect(judge([schedule, failed]).status).toBe('Degraded');
+    expect(
+      judge([schedule, failed, workflow({ phase: 'Succeeded' }, { name: 'two', age: 60, owner: schedule })]).status,
+    ).toBe('Healthy');
+  });
+});

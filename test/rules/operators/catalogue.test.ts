@@ -1,0 +1,59 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { kindKey } from '../../../src/model/ref.ts';
+import { CATALOGUE } from '../../../src/rules/operators/index.ts';
+import { judge } from '../../support/judging.ts';
+import { verdict } from '../../support/process.ts';
+import { made } from '../custom/objects.ts';
+
+const KINDS = CATALOGUE.flatMap(({ kinds }) => kinds.map(kindKey));
+
+test('no kind is claimed twice', () => {
+  expect(KINDS.filter((kind, index) => KINDS.indexOf(kind) !== index)).toEqual([]);
+});
+
+test('no shape of spec or status breaks a rule, and every Degraded has a fix', () => {
+  const keys = fc.constantFrom(
+    ...'conditions type status reason message phase state health name kind resources parents sync'.split(' '),
+    ...'operationState planStatus inventory entries id replicas readyReplicas sourceRef rules constructor'.split(' '),
+  );
+  const words = fc.constantFrom(
+    'Ready',
+    'True',
+    'False',
+    'Failed',
+    'Running',
+    'Synced',
+    'constructor',
+    '',
+    0,
+    3,
+    true,
+    null,
+  );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      words,
+      fc.array(tie('value'), { maxLength: 3 }),
+      fc.dictionary(keys, tie('value'), { maxKeys: 5 }),
+    ),
+  }));
+  const types = fc.constantFrom('Widget.example.com', ...KINDS.map((kind) => kind.replaceAll('*', 'any')));
+  const check = (type, spec, status) => {
+    const { reason, message, status: judged, cause } = judge(made(type, { spec, status }));
+    expect(reason, message).not.toBe('RuleFailed');
+    expect(Boolean(cause?.fix)).toBe(judged === 'Degraded');
+  };
+  fc.assert(fc.property(types, value, fc.dictionary(keys, value), check), { seed: 4, numRuns: 3000 });
+});
+
+test('verdict rules lists each kind under the rule that judges it', async () => {
+  const [table, json] = await Promise.all([verdict(['rules']), verdict(['rules', '-o', 'json'])]);
+  expect(table.stdout).toMatch(/^flux +catalogue +HelmRelease\.helm\.toolkit\.fluxcd\.io$/m);
+  const { rules } = JSON.parse(json.stdout);
+  expect(rules).toContainEqual({ name: 'pod', origin: 'built-in', kinds: [{ group: '', kind: 'Pod' }] });
+  for (const { name, kinds } of rules) {
+    for (const kind of kinds) expect(judge(made(kindKey(kind).replaceAll('*', 'any'))).rule).toBe(name);
+  }
+});

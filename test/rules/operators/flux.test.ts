@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { judge } from '../../support/judging.ts';
+import { blamed, condition, deployment, made, saying } from '../custom/objects.ts';
+
+const inventory = { entries: [{ id: 'shop_web_apps_Deployment', v: 'v1' }] };
+const kustomization = (ready, spec, name) =>
+  made('Kustomization.kustomize.toolkit.fluxcd.io', { name, spec, status: { ...saying(ready), inventory } });
+const release = (status, spec) => made('HelmRelease.helm.toolkit.fluxcd.io', { status, spec });
+
+test('a ready Kustomization does not hide what it applied', () => {
+  expect(judge([kustomization('Ready=True'), deployment(1)]).status).toBe('Healthy');
+  expect(blamed(judge([kustomization('Ready=True'), deployment(0)]))).toBe('Deployment/web');
+});
+
+test('a health check is explained by what it waited for, but a broken build is its own cause', () => {
+  expect(blamed(judge([kustomization('Ready=False/HealthCheckFailed: timeout'), deployment(0)]))).toBe(
+    'Deployment/web',
+  );
+  expect(blamed(judge([kustomization('Ready=False/BuildFailed: no such file'), deployment(0)]))).toBe(
+    'Kustomization/one',
+  );
+});
+
+test('what goes to another cluster is not looked up here', () => {
+  const verdict = judge([kustomization('Ready=True', { kubeConfig: { secretRef: { name: 'east' } } }), deployment(0)]);
+  expect(verdict).toMatchObject({ status: 'Healthy', children: [], message: expect.stringContaining('unverified') });
+});
+
+test('dependsOn is followed only while it is what it waits for', () => {
+  const base = kustomization('Ready=False/BuildFailed', {}, 'base');
+  const spec = { dependsOn: [{ name: 'base' }] };
+  expect(blamed(judge([kustomization('Ready=False/DependencyNotReady', spec), base]))).toBe('Kustomization/base');
+  expect(blamed(judge([kustomization('Ready=False/ReconciliationFailed', spec), base]))).toBe('Kustomization/one');
+});
+
+test('a HelmRelease finds its objects by their labels, in its target namespace', () => {
+  const labels = { 'helm.toolkit.fluxcd.io/name': 'one', 'helm.toolkit.fluxcd.io/namespace': 'shop' };
+  const ready = release(saying('Ready=True'), { targetNamespace: 'front' });
+  expect(judge([ready, deployment(0, { namespace: 'front' })]).status).toBe('Healthy');
+  expect(blamed(judge([ready, deployment(0, { namespace: 'front', metadata: { labels } })]))).toBe('Deployment/web');
+});
+
+test('a release that was rolled back reports the upgrade that failed', () => {
+  const status = saying(
+    'Ready=False/RollbackSucceeded: rolled back',
+    'Released=False/UpgradeFailed: bad value',
+    'Remediated=True',
+  );
+  expect(judge(release(status)).cause.message).toContain('bad value');
+});
+
+test('a HelmRelease leads through its chart to the repository', () => {
+  const spec = { sourceRef: { kind: 'HelmRepository', name: 'charts' } };
+  const objects = [
+    release({ ...saying('Ready=False/SourceNotReady'), helmChart: 'shop/shop-one' }),
+    made('HelmChart.source.toolkit.fluxcd.io', {
+      name: 'shop-one',
+      spec,
+      status: saying('Ready=False/SourceUnavailable'),
+    }),
+    made('HelmRepository.source.toolkit.fluxcd.io', { name: 'charts', status: saying('Ready=False/Failed: 401') }),
+  ];
+  expect(blamed(judge(objects))).toBe('HelmRepository/charts');
+});
+
+test('a long timeout is the deadline', () => {
+  const status = { conditions: [condition('Ready=Unknown/Progressing', 900)] };
+  expect([judge(release(status)).status, judge(release(status, { timeout: '30m' })).status]).toEqual([
+    'Degraded',
+    'Progressing',
+  ]);
+});
+
+test('only an OCI HelmRepository needs no status', () => {
+  const repository = (spec) => judge(made('HelmRepository.source.toolkit.fluxcd.io', { spec })).reason;
+  expect([repository({ type: 'oci' }), repository({})]).toEqual(['Exists', 'NotReconciled']);
+});
