@@ -1,13 +1,29 @@
 import { Command } from 'commander';
+import { defineApply } from './commands/apply.ts';
 import { defineCheck } from './commands/check.ts';
+import { defineDelete } from './commands/delete.ts';
+import { defineDiff } from './commands/diff.ts';
 import { defineExport } from './commands/export.ts';
+import { defineHistory } from './commands/history.ts';
 import { defineRender } from './commands/render.ts';
+import { defineRollback } from './commands/rollback.ts';
 import { defineRules } from './commands/rules.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
 import { withExamples } from './flags.ts';
 
 /** Each declares its flags in commands/, and loads its work from actions/ only when it runs. */
-const COMMANDS = [defineCheck, defineSnapshot, defineRender, defineExport, defineRules];
+const COMMANDS = [
+  defineCheck,
+  defineSnapshot,
+  defineRender,
+  defineDiff,
+  defineApply,
+  defineHistory,
+  defineRollback,
+  defineDelete,
+  defineExport,
+  defineRules,
+];
 
 export function createProgram(): Command {
   const program = new Command('verdict')

@@ -1,0 +1,23 @@
+import { deleteRelease } from '../../deploy/delete-release.ts';
+import { noSuchRelease } from '../../deploy/record-store.ts';
+import type { DeployFlags } from '../deploy-flags.ts';
+import { deploying, releaseNamed } from '../deploying.ts';
+
+export interface DeleteFlags extends DeployFlags {
+  orphan?: boolean;
+  hooks: boolean;
+  ignoreNotFound?: boolean;
+}
+
+export function deleteCommand(name: string, flags: DeleteFlags): Promise<number> {
+  return deploying(flags, async ({ options, conclude }) => {
+    const release = releaseNamed(name, flags, options.client);
+    const { orphan, hooks, ignoreNotFound } = flags;
+    if (await deleteRelease(release, { ...options, orphan, skipHooks: !hooks })) {
+      return conclude(`Release ${release.name} is deleted${orphan ? ', and its objects are left running' : ''}`);
+    }
+    const error = await noSuchRelease(options.client, release);
+    if (!ignoreNotFound) throw error;
+    return conclude(error.message);
+  });
+}

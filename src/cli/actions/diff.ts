@@ -1,0 +1,60 @@
+import { previewSource, releaseOf } from '../../deploy/deploy.ts';
+import { type Difference, differencesOf } from '../../deploy/diff.ts';
+import { requireAccepted } from '../../deploy/preflight.ts';
+import { openSession } from '../../deploy/session.ts';
+import { count } from '../../model/wording.ts';
+import { nameOf } from '../../report/phrases.ts';
+import { terminalText } from '../../report/safe-text.ts';
+import { openSource } from '../../sources/open-source.ts';
+import type { DeployFlags } from '../deploy-flags.ts';
+import { deploying } from '../deploying.ts';
+import { EXIT } from '../exit-codes.ts';
+import type { SourceFlags } from '../source-flags.ts';
+import { print, wantsColour } from '../terminal.ts';
+
+export interface DiffFlags extends Omit<DeployFlags, 'output'>, SourceFlags {
+  exitZero?: boolean;
+}
+
+const STATES: Record<Difference['change'], string> = {
+  none: 'Synced',
+  create: 'OutOfSync, would be created',
+  update: 'OutOfSync, would be changed',
+  recreate: 'OutOfSync, would be replaced with --recreate',
+  prune: 'OutOfSync, would be deleted',
+  leftover: 'OutOfSync, no longer in the source',
+  hook: 'hook, would run',
+};
+const COLOURS: Record<string, number> = { '+': 32, '-': 31, '@': 36 };
+
+const differs = ({ change }: Difference): boolean => change !== 'none' && change !== 'hook';
+
+function* textOf(differences: readonly Difference[], namespace: string, colour: boolean): Generator<string> {
+  const painted = (code: number | undefined, line: string): string =>
+    colour && code ? `\x1b[${code}m${terminalText(line)}\x1b[0m\n` : `${terminalText(line)}\n`;
+  for (const difference of differences) {
+    const { ref, change, remark, lines } = difference;
+    yield painted(
+      differs(difference) ? 1 : 2,
+      `${nameOf(ref, namespace)}: ${STATES[change]}${remark ? ` (${remark})` : ''}`,
+    );
+    for (const line of lines) yield painted(COLOURS[line.charAt(0)], line);
+    if (lines.length > 0) yield '\n';
+  }
+  const amount = differences.filter(differs).length;
+  yield amount === 0 ? 'No differences\n' : `${count(amount, 'object differs', 'objects differ')}\n`;
+}
+
+export function diff(path: string, flags: DiffFlags): Promise<number> {
+  return deploying({ ...flags, output: 'tree' }, async ({ options, sourceOptions }) => {
+    const source = await openSource(path, sourceOptions);
+    const aim = { name: flags.name, namespace: flags.namespace || undefined };
+    // A diff shows what stands in the way of an apply too, and needs no flag to look at it.
+    const session = openSession(releaseOf(source, aim, options), { ...options, isDiff: true, createNamespace: true });
+    const preview = await previewSource(session, source, aim);
+    const differences = await differencesOf(session, preview);
+    await print(textOf(differences, session.release.namespace, wantsColour(process.stdout)));
+    requireAccepted(preview.checked, 'and could not be compared');
+    return differences.some(differs) && !flags.exitZero ? EXIT.failed : EXIT.ok;
+  });
+}

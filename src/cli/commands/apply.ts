@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import type { ApplyFlags } from '../actions/apply.ts';
+import { withDeployFlags, withTakingFlags } from '../deploy-flags.ts';
+import { withExamples } from '../flags.ts';
+import { withSource } from '../source-flags.ts';
+
+export function defineApply(program: Command): void {
+  const command = program.command('apply').description('deploy in order, each step gated on real health');
+  withSource(command)
+    .option('--dry-run', 'check everything on the server, show the plan, and change nothing')
+    .option('--prune', 'once the new version is healthy, delete what has left the source')
+    .option('--rollback-on-failure', 'if the deploy fails, go back to the last revision that was deployed')
+    .option('--create-namespace', "create the release's namespace if neither the cluster nor the source has it");
+  withExamples(withDeployFlags(withTakingFlags(command)), [
+    ['apply ./manifests -n shop', 'Deploy a folder, and wait until it works'],
+    ['apply ./chart --name shop -p image.tag=1.4 --prune', 'Upgrade a chart, and delete what it no longer has'],
+    ['apply overlays/prod --dry-run', 'Check a kustomization on the server, and show the plan'],
+    ['apply ./chart --name shop --adopt', 'Take a release over from Helm'],
+  ]).action(async (source: string, flags: ApplyFlags) => {
+    const { apply } = await import('../actions/apply.ts');
+    process.exitCode = await apply(source, flags);
+  });
+}

@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import type { DeleteFlags } from '../actions/delete.ts';
+import { withDeployFlags } from '../deploy-flags.ts';
+import { withExamples } from '../flags.ts';
+
+export function defineDelete(program: Command): void {
+  const command = program
+    .command('delete')
+    .description('delete a release, but not its Namespaces, CRDs, bound claims or kept objects')
+    .argument('<release>', 'NAME or release/NAME')
+    .option('--orphan', 'delete only the record, and leave everything running')
+    .option('--no-hooks', 'run no delete hooks')
+    .option('--ignore-not-found', 'succeed if there is no such release');
+  withExamples(withDeployFlags(command), [
+    ['delete shop', 'Delete a release, and keep its data'],
+    ['delete shop --orphan', 'Let go of its objects, to hand them to another tool'],
+  ]).action(async (name: string, flags: DeleteFlags) => {
+    const { deleteCommand } = await import('../actions/delete.ts');
+    process.exitCode = await deleteCommand(name, flags);
+  });
+}

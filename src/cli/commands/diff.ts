@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import type { DiffFlags } from '../actions/diff.ts';
+import { withClusterFlags, withExamples } from '../flags.ts';
+import { withSource } from '../source-flags.ts';
+
+export function defineDiff(program: Command): void {
+  const command = program.command('diff').description('show what an apply would change; exits 1 if anything would');
+  withSource(command)
+    .option('--prune', 'show what a prune would delete')
+    .option('--exit-zero', 'exit 0 even if something differs');
+  withExamples(withClusterFlags(command), [
+    ['diff ./manifests -n shop', 'What has changed, in the source or in the cluster'],
+    ['diff ./chart --name shop -p image.tag=1.4', 'What an upgrade would change'],
+  ]).action(async (source: string, flags: DiffFlags) => {
+    const { diff } = await import('../actions/diff.ts');
+    process.exitCode = await diff(source, flags);
+  });
+}

@@ -1,0 +1,23 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { type DeployFlags, withDeployFlags, withTakingFlags } from '../deploy-flags.ts';
+import { withExamples } from '../flags.ts';
+
+function revisionNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a number that verdict history lists.');
+  return Number(text);
+}
+
+export function defineRollback(program: Command): void {
+  const command = program
+    .command('rollback')
+    .description('deploy an earlier revision again, from its record')
+    .argument('<release>', 'NAME or release/NAME')
+    .argument('[revision]', 'by default, the last one before the latest that was deployed', revisionNumber);
+  withExamples(withDeployFlags(withTakingFlags(command)), [
+    ['rollback shop', 'Undo the last deploy'],
+    ['rollback shop 3', 'Go back to revision 3'],
+  ]).action(async (name: string, revision: number | undefined, flags: DeployFlags) => {
+    const { rollback } = await import('../actions/rollback.ts');
+    process.exitCode = await rollback(name, revision, flags);
+  });
+}

@@ -1,0 +1,106 @@
+import { DeployError, DeployTimeout } from '../deploy/errors.ts';
+import type { DeployOptions, Protected } from '../deploy/session.ts';
+
+import type { KubeClient } from '../kube/client.ts';
+import { InputError } from '../model/errors.ts';
+import type { ReleaseName } from '../releases/record.ts';
+import { terminalText } from '../report/safe-text.ts';
+import { resolverFor } from '../sources/open-source.ts';
+import type { SourceOptions } from '../sources/options.ts';
+import { withCluster } from './cluster.ts';
+import { DEFAULT_TIMEOUT, type DeployFlags } from './deploy-flags.ts';
+import { EXIT, exitCodeOf } from './exit-codes.ts';
+import type { ClusterFlags } from './flags.ts';
+import { judgingOf } from './judging.ts';
+import { PlanView } from './plan-view.ts';
+import { printReport } from './print-report.ts';
+import { standardInput } from './selection.ts';
+import { type SourceFlags, sourceOptionsOf } from './source-flags.ts';
+import { complain, print } from './terminal.ts';
+
+/** As a shell reports a process that the signal ended. */
+const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const;
+
+class Interrupted extends Error {
+  readonly exitCode: number;
+
+  constructor(exitCode: number) {
+    super('Interrupted. Run the same command to carry on');
+    this.exitCode = exitCode;
+  }
+}
+
+/** Takes `shop` or `release/shop`. */
+export function releaseNamed(word: string, { namespace }: ClusterFlags, client: KubeClient): ReleaseName {
+  if (word.startsWith('helm/')) throw new InputError(`${word} is Helm's: move it in first, with verdict apply --adopt`);
+  return { name: word.replace(/^releases?\//, ''), namespace: namespace || client.namespace };
+}
+
+function mayDelete({ deleteNamespaces, deleteCrds, deleteClaims, deleteKept }: DeployFlags): Protected[] {
+  const allowed = { namespaces: deleteNamespaces, crds: deleteCrds, claims: deleteClaims, kept: deleteKept };
+  return (Object.keys(allowed) as Protected[]).filter((what) => allowed[what]);
+}
+
+export interface Deploying {
+  options: DeployOptions;
+  sourceOptions: SourceOptions;
+  /** Prints the last word of a command that has succeeded. */
+  conclude(summary: string, notes?: string): Promise<number>;
+  /** `healthy`, unless nothing in the release has a status to show that. */
+  health(): string;
+}
+
+async function explainFailure(error: unknown, flags: DeployFlags): Promise<number> {
+  if (!(error instanceof DeployError || error instanceof Interrupted)) throw error;
+  if (error instanceof DeployError && error.report) await printReport(error.report, flags);
+  complain(error.message);
+  if (error instanceof Interrupted) return error.exitCode;
+  return error instanceof DeployTimeout ? EXIT.undecided : EXIT.failed;
+}
+
+/** Runs a command that works on a release: with a cluster, the live view, and a clean stop on the first signal. */
+export async function deploying(
+  flags: DeployFlags & SourceFlags,
+  work: (given: Deploying) => Promise<number>,
+): Promise<number> {
+  const judging = await judgingOf(flags);
+  const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle };
+  const view = new PlanView(process.stderr);
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  for (const [name, code] of Object.entries(SIGNAL_EXITS))
+    process.once(name, () => interrupt.abort(new Interrupted(code)));
+  const warn = (message: string): void => view.warn(message);
+
+  const conclude = async (summary: string, notes?: string): Promise<number> => {
+    view.close();
+    const isPlain = flags.output === 'tree';
+    if (view.lastReport && (!isPlain || flags.all)) await printReport(view.lastReport, flags);
+    else for (const warning of view.lastReport?.warnings ?? []) warn(warning);
+    const text = [summary, ...(notes ? ['', ...notes.trimEnd().split('\n')] : [])].map(
+      (line) => `${terminalText(line)}\n`,
+    );
+    if (isPlain) await print(text);
+    else process.stderr.write(text.join(''));
+    return view.lastReport ? exitCodeOf(view.lastReport.status) : EXIT.ok;
+  };
+  const health = (): string => (view.lastReport?.status === 'Unknown' ? 'of unknown health' : 'healthy');
+  const run = (client: KubeClient): Promise<number> => {
+    const sourceOptions = { ...sourceOptionsOf(flags, { warn, signal }), stdin: standardInput() };
+    const { prune, force, adopt, recreate, rollbackOnFailure, createNamespace } = flags;
+    const options: DeployOptions = {
+      client,
+      signal,
+      timeout: flags.timeout ?? DEFAULT_TIMEOUT,
+      judging: { ...judging, settings },
+      onEvent: (event, release) => view.show(event, release),
+      resolver: resolverFor(sourceOptions),
+      mayDelete: mayDelete(flags),
+      ...{ prune, force, adopt, recreate, rollbackOnFailure, createNamespace },
+    };
+    return work({ options, sourceOptions, conclude, health });
+  };
+  return withCluster(flags, run)
+    .finally(() => view.close())
+    .catch((error: unknown) => explainFailure(signal.aborted ? signal.reason : error, flags));
+}

@@ -1,0 +1,175 @@
+import type { Action, DeployEvent } from '../deploy/session.ts';
+import { labelOf } from '../model/ref.ts';
+import type { Report, Verdict } from '../model/report.ts';
+import { isWell } from '../model/status.ts';
+import { formatDuration, SECOND } from '../model/time.ts';
+import { listing } from '../model/wording.ts';
+import { type ReleaseName, type StepRecord, stepTitle } from '../releases/record.ts';
+import { terminalText } from '../report/safe-text.ts';
+import { wantsColour } from './terminal.ts';
+
+const LOOKS = {
+  pending: { symbol: '·', colour: 2 },
+  running: { symbol: '…', colour: 36 },
+  done: { symbol: '✓', colour: 32 },
+  failed: { symbol: '✗', colour: 31 },
+};
+const MOST_WAITS_SHOWN = 5;
+const REDRAW_MS = 250;
+/** A log gets a line on what a step waits for only once that has lasted this long. */
+const LOG_EVERY_MS = 2 * SECOND;
+
+interface OpenStep {
+  title: string;
+  startedAt?: number;
+  changes: Map<Action, string[]>;
+  waits: string[];
+  logged: Set<string>;
+}
+
+function deepestUnwell(verdict: Verdict): Verdict {
+  const child = verdict.children.find(({ status, ignored }) => !isWell(status) && !ignored);
+  return child ? deepestUnwell(child) : verdict;
+}
+
+function waitsIn({ resources }: Report): string[] {
+  const unwell = resources.filter(({ status, ignored }) => !isWell(status) && !ignored);
+  const lines = unwell.slice(0, MOST_WAITS_SHOWN).map((verdict) => {
+    const end = deepestUnwell(verdict);
+    return `${labelOf(verdict)}${end === verdict ? '' : ` > ${labelOf(end)}`}: ${end.message}`;
+  });
+  return unwell.length > lines.length ? [...lines, `and ${unwell.length - lines.length} more`] : lines;
+}
+
+function summaryOf({ changes }: OpenStep): string {
+  const parts = [...changes].map(([action, labels]) =>
+    action === 'unchanged' || labels.length > 3 ? `${labels.length} ${action}` : `${action} ${listing(labels.sort())}`,
+  );
+  return parts.length > 0 ? `: ${parts.join('; ')}` : '';
+}
+
+/** Shows a plan as it runs. Whatever is over is a line for good; on a terminal, what is not is redrawn below those. */
+export class PlanView {
+  /** The verdicts of the outermost release's last gate. */
+  lastReport: Report | undefined;
+  readonly #stream: NodeJS.WriteStream;
+  readonly #isLive: boolean;
+  readonly #open = new Map<StepRecord, OpenStep>();
+  readonly #warned = new Set<string>();
+  readonly #timer: NodeJS.Timeout;
+  #outermost: string | undefined;
+  #drawn = 0;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    this.#isLive = stream.isTTY === true && process.env.TERM !== 'dumb';
+    const tick = (): void => (this.#isLive ? this.#write([]) : this.#logWaits());
+    this.#timer = setInterval(tick, this.#isLive ? REDRAW_MS : LOG_EVERY_MS).unref();
+  }
+
+  show(event: DeployEvent, { name, namespace }: ReleaseName): void {
+    this.#outermost ??= `${namespace}/${name}`;
+    const prefix = this.#outermost === `${namespace}/${name}` ? '' : `${name}: `;
+    const opened = (step: StepRecord): OpenStep => {
+      const open = this.#open.get(step) ?? {
+        title: prefix + stepTitle(step),
+        changes: new Map(),
+        waits: [],
+        logged: new Set(),
+      };
+      this.#open.set(step, open);
+      return open;
+    };
+    switch (event.type) {
+      case 'plan':
+        if (prefix === '') this.#open.clear();
+        for (const step of event.steps) opened(step);
+        this.#write([terminalText(event.title)]);
+        break;
+      case 'step':
+        this.#turn(event.step, opened(event.step), event.state);
+        break;
+      case 'object': {
+        const changes = event.step && event.action !== 'deleted' ? opened(event.step).changes : undefined;
+        if (changes) changes.set(event.action, [...(changes.get(event.action) ?? []), labelOf(event.ref)]);
+        else this.#write([terminalText(`  ${prefix}${event.action} ${labelOf(event.ref)}`)]);
+        break;
+      }
+      case 'waiting':
+        opened(event.step).waits = [...(event.note ? [event.note] : []), ...waitsIn(event.report)];
+        if (prefix === '') this.lastReport = event.report;
+        break;
+      case 'log':
+        this.#write([`    ${this.#paint(2, `${terminalText(prefix + event.from)} |`)} ${terminalText(event.line)}`]);
+        break;
+      case 'note':
+        this.#write([terminalText(prefix + event.message)]);
+        break;
+      case 'warning':
+        this.warn(prefix + event.message);
+    }
+  }
+
+  warn(message: string): void {
+    if (!this.#warned.has(message)) this.#write([`warning: ${terminalText(message)}`]);
+    this.#warned.add(message);
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.#open.clear();
+    this.#write([]);
+  }
+
+  #turn(step: StepRecord, open: OpenStep, state: StepRecord['state']): void {
+    if (state === 'running') {
+      open.startedAt = performance.now();
+      this.#write(this.#isLive ? [] : [this.#line(state, open.title)]);
+      return;
+    }
+    this.#open.delete(step);
+    this.#write([this.#line(state, `${open.title}${summaryOf(open)} (${this.#age(open)})`)]);
+  }
+
+  #age({ startedAt }: OpenStep): string {
+    return formatDuration(performance.now() - (startedAt ?? performance.now()));
+  }
+
+  #line(state: StepRecord['state'], text: string): string {
+    const { symbol, colour } = LOOKS[state];
+    return `  ${this.#paint(colour, symbol)} ${terminalText(text)}`;
+  }
+
+  #paint(code: number, text: string): string {
+    return wantsColour(this.#stream) ? `\x1b[${code}m${text}\x1b[0m` : text;
+  }
+
+  #logWaits(): void {
+    for (const { waits, logged } of this.#open.values()) {
+      this.#write(waits.filter((line) => !logged.has(line)).map((line) => `    waiting: ${terminalText(line)}`));
+      for (const line of waits) logged.add(line);
+    }
+  }
+
+  #liveLines(): string[] {
+    const lines = [...this.#open.values()].flatMap((open) =>
+      open.startedAt === undefined
+        ? [this.#line('pending', open.title)]
+        : [
+            this.#line('running', `${open.title} (${this.#age(open)})`),
+            ...open.waits.map((line) => `      ${terminalText(line)}`),
+          ],
+    );
+    return lines.slice(0, Math.max(1, (this.#stream.rows || 24) - 2));
+  }
+
+  #write(lasting: string[]): void {
+    const live = this.#isLive ? this.#liveLines() : [];
+    const erase = this.#drawn > 0 ? `\x1b[${this.#drawn}F\x1b[J` : '';
+    // With wrapping off, each live line takes one row however long it is.
+    const redrawn = live.length > 0 ? `\x1b[?7l${live.join('\n')}\n\x1b[?7h` : '';
+    const text = erase + lasting.map((line) => `${line}\n`).join('') + redrawn;
+    this.#drawn = live.length;
+    if (text !== '') this.#stream.write(text);
+  }
+}

@@ -1,0 +1,120 @@
+import { deleteObject } from '../kube/objects.ts';
+import { refKey } from '../model/ref.ts';
+import type { ReleaseName, ReleaseRecord } from '../releases/record.ts';
+import { isKind } from './core-types.ts';
+import { DeployError } from './errors.ts';
+import { Gate } from './gate.ts';
+import { letGo } from './hand-over.ts';
+import { Journal } from './journal.ts';
+import { type LeasedSession, withLease } from './lease.ts';
+import { manifestsOf, place, refOfManifest } from './placement.ts';
+import { tasksOf } from './plan.ts';
+import { type Doomed, fatesOf, findOwned, removeAll, warnOfSpared } from './prune.ts';
+import { hasStoredAnything, keepOnly, readHistory, readRendering } from './record-store.ts';
+import type { Run } from './run.ts';
+import { allEnded, type DeployOptions, openSession, withTimeout } from './session.ts';
+import { runSidePlan } from './side-plan.ts';
+
+export interface DeleteOptions extends DeployOptions {
+  /** Lets go of everything, and deletes only the record. */
+  orphan?: boolean;
+  skipHooks?: boolean;
+}
+
+async function deleteChildren(run: Run, options: DeleteOptions): Promise<void> {
+  const parents = [...(options.parents ?? []), run.release];
+  const { children } = run.journal.record;
+  for (const child of children.toSorted((a, b) => (a.step ?? 0) - (b.step ?? 0)).reverse()) {
+    await deleteRelease({ name: child.name, namespace: child.namespace }, { ...options, parents, signal: run.signal });
+  }
+}
+
+async function orphanAll(run: Run): Promise<void> {
+  await allEnded(
+    run.journal.objects.map(async (owned) => {
+      const found = await findOwned(run, owned);
+      if (!found) return;
+      await letGo(run, found.type, found.live);
+      run.emit({ type: 'object', ref: owned, action: 'released' });
+    }),
+  );
+}
+
+/** Gives the namespace that holds the record, if that is to go too. */
+async function deleteAll(run: Run, options: DeleteOptions): Promise<Doomed | undefined> {
+  const { journal, release } = run;
+  const { record } = journal;
+  const rendering = options.skipHooks
+    ? undefined
+    : await place(run, await readRendering(run.client, record), record.id);
+  await runSidePlan(run, 'pre-delete', rendering?.beforeDelete, 'delete');
+  record.status = 'deleting';
+  await journal.save();
+  await deleteChildren(run, options);
+
+  // Post-delete hooks that an interrupted delete has started are left to finish.
+  const after = rendering?.afterDelete ? tasksOf(rendering.afterDelete).flatMap(manifestsOf) : [];
+  const hasBegun = Object.keys(record.tasks).some((key) => key.startsWith('post-delete/'));
+  const atWork = new Set(hasBegun ? after.map(refOfManifest).map(refKey) : []);
+  const candidates = journal.objects.filter((owned) => !atWork.has(refKey(owned)));
+  const { doomed, spared } = await fatesOf(run, candidates, { isPrune: false, staying: [] });
+  const namespaces = doomed.filter(({ live }) => isKind(live, 'Namespace'));
+  const home = namespaces.find(({ owned }) => owned.name === release.namespace);
+  const forget = (owned: Doomed['owned']): void => journal.forget(owned);
+  await removeAll(
+    run,
+    doomed.filter((each) => !namespaces.includes(each)),
+    forget,
+  );
+  await runSidePlan(run, 'post-delete', rendering?.afterDelete, 'delete');
+  await removeAll(
+    run,
+    namespaces.filter((each) => each !== home),
+    forget,
+  );
+  for (const each of spared) warnOfSpared(run, each);
+  await allEnded(spared.map(({ type, live }) => letGo(run, type, live)));
+  return home;
+}
+
+async function deleteLeased(
+  session: LeasedSession,
+  record: ReleaseRecord,
+  options: DeleteOptions,
+): Promise<Doomed | undefined> {
+  const journal = new Journal(session.recordClient, record);
+  const gate = new Gate(options.client, options.judging);
+  const deployChild = (): Promise<never> => Promise.reject(new DeployError('A delete cannot deploy a child release'));
+  try {
+    return await withTimeout({ ...session, journal, gate, inspections: new Map(), deployChild }, async (run) => {
+      if (!options.orphan) return deleteAll(run, options);
+      await deleteChildren(run, options);
+      await orphanAll(run);
+      return undefined;
+    });
+  } catch (error) {
+    await journal.save().catch(() => {});
+    throw error;
+  } finally {
+    gate.close();
+  }
+}
+
+/** False when there is no such release. */
+export async function deleteRelease(release: ReleaseName, options: DeleteOptions): Promise<boolean> {
+  const isParent = options.parents?.some(
+    ({ name, namespace }) => name === release.name && namespace === release.namespace,
+  );
+  if (isParent || !(await hasStoredAnything(options.client, release))) return false;
+  await withLease(openSession(release, options), async (session) => {
+    const { client, emit } = session;
+    const latest = (await readHistory(client, release)).at(-1);
+    const home = latest && (await deleteLeased(session, latest, options));
+    if (home) {
+      // The record goes with it, and so may the Lease, so this is not waited for.
+      await deleteObject(client, home.type, home.owned, { uid: home.live.metadata.uid });
+      emit({ type: 'object', ref: home.owned, action: 'deleted' });
+    } else await keepOnly(client, release, []);
+  });
+  return true;
+}

@@ -1,0 +1,158 @@
+/** The ways to start a revision: from a source, or from one that was recorded. */
+
+import { hasCode } from '../kube/errors.ts';
+import { applyObject } from '../kube/objects.ts';
+import { InputError, messageOf } from '../model/errors.ts';
+import { textAt } from '../model/untrusted.ts';
+import { isUnfinished, lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
+import { checkIdentity, chooseRevision, type Intent, newRevision, resume } from './choose-revision.ts';
+import { isKind, NAMESPACES } from './core-types.ts';
+import { DeployError } from './errors.ts';
+import { type LeasedSession, withLease } from './lease.ts';
+import { managerOf } from './ownership.ts';
+import { requireAccepted } from './preflight.ts';
+import { type Preview, preview } from './preview.ts';
+import { checkReleaseName, noSuchRelease, readHistory, readRendering } from './record-store.ts';
+import { carryOut, type Deployed, RevisionFailed } from './revision.ts';
+import { type DeployOptions, openSession, type Session } from './session.ts';
+import type { Source } from './source.ts';
+
+/** What the user said of the release. The source says the rest. */
+export type Aim = Partial<ReleaseName>;
+
+export function releaseOf(source: Source, aim: Aim, { client }: Pick<DeployOptions, 'client'>): ReleaseName {
+  const name = aim.name ?? source.name;
+  checkReleaseName(name);
+  return { name, namespace: source.namespace ?? aim.namespace ?? client.namespace };
+}
+
+/** What an apply would do. It writes nothing, and takes no Lease. */
+export async function previewSource(session: Session, source: Source, aim: Aim): Promise<Preview> {
+  const history = await readHistory(session.client, session.release);
+  if (aim.name === undefined) checkIdentity(source, history);
+  return preview(session, await chooseRevision(session, source, history), history);
+}
+
+async function start(session: LeasedSession, intent: Intent, history: ReleaseRecord[]): Promise<Deployed> {
+  const deployChild = (source: Source, options: DeployOptions): Promise<Deployed> => deploy(source, {}, options);
+  return carryOut(session, await preview(session, intent, history), history, deployChild);
+}
+
+function unwrapped(error: unknown): never {
+  throw error instanceof RevisionFailed ? error.cause : error;
+}
+
+async function rollbackTo(
+  session: Session,
+  target: ReleaseRecord,
+  history: ReleaseRecord[],
+  automatic: boolean,
+): Promise<Intent> {
+  const compiled = await readRendering(session.client, target);
+  const rollback = { to: target.revision, automatic };
+  return { ...newRevision(history), event: 'rollback', plan: 'deploy', source: target.source, rollback, compiled };
+}
+
+/** Always fails, since the deploy did: with its error, and with what became of the rollback. */
+async function undo(session: LeasedSession, failure: unknown, unfinished?: ReleaseRecord): Promise<never> {
+  const history = await readHistory(session.client, session.release);
+  const target = lastDeployed(history);
+  let outcome = 'No earlier revision was deployed, so nothing was rolled back';
+  if (target) {
+    const intent = await (unfinished ? resume(session, unfinished) : rollbackTo(session, target, history, true));
+    outcome = await start(session, intent, history).then(
+      () => `Rolled back to revision ${target.revision}`,
+      (error: unknown) => `The rollback to revision ${target.revision} failed too: ${messageOf(error)}`,
+    );
+  }
+  throw new DeployError(
+    `${messageOf(failure)}\n${outcome}`,
+    failure instanceof DeployError ? failure.report : undefined,
+  );
+}
+
+async function deployLeased(session: LeasedSession, source: Source, aim: Aim): Promise<Deployed> {
+  const history = await readHistory(session.client, session.release);
+  if (aim.name === undefined) checkIdentity(source, history);
+  const [failed, latest] = [history.at(-2), history.at(-1)];
+  if (latest?.rollback?.automatic && isUnfinished(latest) && failed?.source.digest === source.digest) {
+    return undo(session, new DeployError(failed.message ?? `Revision ${failed.revision} failed`), latest);
+  }
+  try {
+    return await start(session, await chooseRevision(session, source, history), history);
+  } catch (error) {
+    return error instanceof RevisionFailed && session.options.rollbackOnFailure
+      ? undo(session, error.cause)
+      : unwrapped(error);
+  }
+}
+
+function isHomeless(error: unknown, { namespace }: ReleaseName): boolean {
+  return hasCode(error, 404) && textAt(error.details, 'kind') === 'namespaces' && error.details.name === namespace;
+}
+
+/** The Lease and the record need the release's namespace, so it is made first, once all else has been tried. */
+async function makeHome(session: Session, source: Source, aim: Aim): Promise<void> {
+  const { client, release } = session;
+  const { checked } = await previewSource({ ...session, emit: () => {} }, source, aim);
+  const planned = checked.find(
+    ({ object: { manifest } }) => isKind(manifest, 'Namespace') && manifest.metadata.name === release.namespace,
+  );
+  if (!planned && !session.options.createNamespace) {
+    throw new InputError(
+      `Namespace ${release.namespace} does not exist. Add it to the source, or give --create-namespace`,
+    );
+  }
+  requireAccepted(checked, 'so nothing was changed');
+  const bare = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: release.namespace } };
+  await applyObject(client, NAMESPACES, planned?.object.manifest ?? bare, { fieldManager: managerOf(release) });
+  session.emit({ type: 'note', message: `Created namespace ${release.namespace}` });
+}
+
+export async function deploy(source: Source, aim: Aim, options: DeployOptions): Promise<Deployed> {
+  const session = openSession(releaseOf(source, aim, options), options);
+  const attempt = (): Promise<Deployed> => withLease(session, (leased) => deployLeased(leased, source, aim));
+  return attempt().catch(async (error: unknown) => {
+    if (!isHomeless(error, session.release)) throw error;
+    await makeHome(session, source, aim);
+    return attempt();
+  });
+}
+
+/** Starts a revision that `choose` makes of the release's history, which is never empty. */
+export async function redeploy(
+  release: ReleaseName,
+  options: DeployOptions,
+  choose: (session: Session, history: ReleaseRecord[]) => Promise<Intent>,
+): Promise<Deployed> {
+  const read = async (): Promise<ReleaseRecord[]> => {
+    const history = await readHistory(options.client, release);
+    if (history.length === 0) throw await noSuchRelease(options.client, release);
+    return history;
+  };
+  await read();
+  return withLease(openSession(release, options), async (session) => {
+    const history = await read();
+    return start(session, await choose(session, history), history).catch(unwrapped);
+  });
+}
+
+/** By default to the last revision before the latest that was deployed. */
+export function rollback(
+  release: ReleaseName,
+  revision: number | undefined,
+  options: DeployOptions,
+): Promise<Deployed> {
+  return redeploy(release, options, (session, history) => {
+    const latest = history.at(-1);
+    const isUnderWay = latest?.rollback && latest.status !== 'deployed' && latest.status !== 'deleting';
+    if (isUnderWay && (revision ?? latest.rollback?.to) === latest.rollback?.to) return resume(session, latest);
+    const target =
+      revision === undefined ? lastDeployed(history.slice(0, -1)) : history.find((each) => each.revision === revision);
+    if (target) return rollbackTo(session, target, history, false);
+    const lacks = revision === undefined ? 'no earlier revision that was deployed' : `no revision ${revision}`;
+    throw new InputError(
+      `Release ${release.name} has ${lacks}; it has ${history.map((each) => each.revision).join(', ')}`,
+    );
+  });
+}

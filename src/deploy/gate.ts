@@ -1,0 +1,61 @@
+/** The gate of `wait`, with one set of watches for every step of a deploy. */
+
+import { hasNoStatus, reportOf } from '../judge/report-of.ts';
+import { type ApiObject, refOfObject } from '../kube/api-object.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { groupKindOf } from '../model/ref.ts';
+import type { Report } from '../model/report.ts';
+import { isWell } from '../model/status.ts';
+import type { Observer, ObserverOptions } from '../observe/observer.ts';
+import { observeForWaits, type Progress, reportOfWait, type Waited, waitFor } from '../observe/wait.ts';
+import type { Manifest } from './plan.ts';
+
+export interface GateOptions extends Pick<ObserverOptions, 'rules' | 'settings'> {
+  strict?: boolean;
+}
+
+export interface GateRequest {
+  /** As the server last gave them. Nothing older than this is judged. */
+  objects: readonly ApiObject[];
+  /** What later steps will write. Links to these are disregarded. */
+  later: readonly Manifest[];
+  signal: AbortSignal;
+  onProgress(report: Report, note?: string): void;
+}
+
+export interface GateResult extends Pick<Waited, 'outcome' | 'trouble'> {
+  report: Report;
+}
+
+export class Gate {
+  readonly #client: KubeClient;
+  readonly #options: GateOptions;
+  #observer: Promise<Observer> | undefined;
+
+  constructor(client: KubeClient, options: GateOptions) {
+    this.#client = client;
+    this.#options = options;
+  }
+
+  async pass({ objects, later, signal, onProgress }: GateRequest): Promise<GateResult> {
+    const { rules, settings, strict } = this.#options;
+    this.#observer ??= observeForWaits(this.#client, { rules, settings });
+    const observer = await this.#observer;
+    if (objects.some((object) => !observer.served.byKind(groupKindOf(object)))) await observer.rediscover();
+
+    const selection = { targets: objects.map(refOfObject), namespace: this.#client.namespace };
+    const onChange = ({ judgements, now, warnings, note }: Progress): void =>
+      onProgress(reportOf(judgements, { now, warnings, strict }), note);
+    const waited = await waitFor(observer, selection, { written: objects, later, signal, strict, onChange });
+    const report = reportOfWait(waited, strict);
+    // Objects with no status are alone in a step only by the accident of their order.
+    const isSilent = report.resources.every((each) => each.ignored || isWell(each.status) || hasNoStatus(each));
+    const outcome = waited.outcome === 'undecided' && isSilent && !strict ? 'passed' : waited.outcome;
+    if (outcome === 'passed') onProgress(report);
+    return { outcome, report, trouble: waited.trouble };
+  }
+
+  close(): void {
+    this.#observer?.then((observer) => observer.close()).catch(() => {});
+  }
+}

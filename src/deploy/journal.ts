@@ -1,0 +1,75 @@
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode } from '../kube/errors.ts';
+import { applyObject } from '../kube/objects.ts';
+import { type Ref, refKey } from '../model/ref.ts';
+import type { Fields } from '../model/untrusted.ts';
+import type { OwnedObject, ReleaseRecord } from '../releases/record.ts';
+import { encodeHead, encodeRender } from '../releases/record-secrets.ts';
+import { SECRETS } from './core-types.ts';
+import { DeployError } from './errors.ts';
+import type { Rendering } from './plan.ts';
+
+/** The record of the revision under way. Change `record`, then `save`. */
+export class Journal {
+  readonly record: ReleaseRecord;
+  readonly #client: KubeClient;
+  readonly #objects: Map<string, OwnedObject>;
+  #saved: string;
+  #saving: Promise<unknown> = Promise.resolve();
+
+  constructor(client: KubeClient, record: ReleaseRecord) {
+    this.record = record;
+    this.#client = client;
+    this.#objects = new Map(record.objects.map((owned) => [refKey(owned), owned]));
+    this.#saved = JSON.stringify(record);
+  }
+
+  /** Stores the render. The revision exists from the first `save`, so a record never lacks its render. */
+  static async begin(client: KubeClient, draft: Omit<ReleaseRecord, 'render'>, rendering: Rendering): Promise<Journal> {
+    const { render, secrets } = encodeRender(draft, rendering);
+    const journal = new Journal(client, { ...draft, render });
+    journal.#saved = '';
+    for (const secret of secrets) await journal.#store(secret);
+    return journal;
+  }
+
+  get objects(): OwnedObject[] {
+    return [...this.#objects.values()];
+  }
+
+  find(ref: Ref): OwnedObject | undefined {
+    return this.#objects.get(refKey(ref));
+  }
+
+  own(owned: OwnedObject): void {
+    this.#objects.set(refKey(owned), owned);
+  }
+
+  forget(ref: Ref): void {
+    this.#objects.delete(refKey(ref));
+  }
+
+  /** Writes nothing if nothing has changed. */
+  save(): Promise<void> {
+    const saving = this.#saving.then(async () => {
+      this.record.objects = this.objects;
+      const text = JSON.stringify(this.record);
+      if (text === this.#saved) return;
+      await this.#store(encodeHead(this.record));
+      this.#saved = text;
+    });
+    this.#saving = saving.catch(() => {});
+    return saving;
+  }
+
+  async #store(secret: Fields): Promise<void> {
+    try {
+      await applyObject(this.#client, SECRETS, secret, { fieldManager: 'verdict', force: true });
+    } catch (error) {
+      if (!hasCode(error, 413, 422)) throw error;
+      throw new DeployError(
+        `The record of release ${this.record.name} cannot be stored: ${error.message.slice(0, 200)}`,
+      );
+    }
+  }
+}

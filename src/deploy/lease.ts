@@ -1,0 +1,196 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import type { ApiObject } from '../kube/api-object.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode } from '../kube/errors.ts';
+import { pause } from '../kube/http/timing.ts';
+import type { ApiResponse } from '../kube/http/transport.ts';
+import { createObject, deleteObject, getObject, updateObject } from '../kube/objects.ts';
+import type { Addressable } from '../kube/paths.ts';
+import { SECOND, timeOf } from '../model/time.ts';
+import { type Fields, numberAt, textAt } from '../model/untrusted.ts';
+import { leaseName } from '../releases/record-secrets.ts';
+import { DeployError, DeployTimeout } from './errors.ts';
+import { type Session, stoppable, withTimeout } from './session.ts';
+
+const LEASES: Addressable = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases', namespaced: true };
+const DURATION = 20 * SECOND;
+/** The holder gives up this long after its last renewal, well before another may take over. */
+const TRUSTED_FOR = 15 * SECOND;
+const RENEW_EVERY = 2 * SECOND;
+const LOOK_EVERY = 500;
+const PROCESS = 'kube-verdict/process';
+
+export interface LeasedSession extends Session {
+  /** Renews the Lease now, and fails if it is lost. */
+  confirmLease(): Promise<void>;
+  /** For the record, which must still be written after a timeout or an interrupt. */
+  recordClient: KubeClient;
+}
+
+/** Names the set of processes that this one can see, where the system says so. */
+function processSpace(): string | undefined {
+  try {
+    return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/pid')}`;
+  } catch {
+    return undefined;
+  }
+}
+
+function holderHasDied(lease: ApiObject): boolean {
+  const [pid, space] = textAt(lease, 'metadata', 'annotations', PROCESS)?.split('@') ?? [];
+  if (space === undefined || space !== processSpace() || !(Number(pid) > 0)) return false;
+  if (!holderOf(lease)?.includes(`_${pid}_`)) return false;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return textAt({ ...(error as object) }, 'code') === 'ESRCH';
+  }
+}
+
+const holderOf = (lease: unknown): string | undefined => textAt(lease, 'spec', 'holderIdentity');
+
+class Lease {
+  readonly #session: Session;
+  readonly #client: KubeClient;
+  readonly #name: { name: string; namespace: string };
+  readonly #holder = `${hostname()}_${process.pid}_${randomBytes(4).toString('hex')}`;
+  #held: ApiObject | undefined;
+  /** By both clocks: one can be set back, and the other stops while a laptop sleeps. */
+  #renewedAt = { wall: 0, steady: 0 };
+  #renewing: Promise<void> | undefined;
+  #lost: DeployError | undefined;
+
+  constructor(session: Session) {
+    this.#session = session;
+    this.#client = session.client;
+    this.#name = { name: leaseName(session.release), namespace: session.release.namespace };
+  }
+
+  async acquire({ signal }: Session): Promise<void> {
+    let seen: { version?: string; at: number; holder?: string } = { at: 0 };
+    try {
+      for (;;) {
+        const live = await getObject(this.#client, LEASES, this.#name, { signal });
+        const [version, holder] = [live?.metadata.resourceVersion, holderOf(live)];
+        const at = version === seen.version ? seen.at : performance.now();
+        if (!live || this.#isFree(live, performance.now() - at)) {
+          if (await this.#write(live, signal)) return;
+          continue;
+        }
+        const message = `Waiting for another deploy of this release, by ${holder}`;
+        if (holder !== seen.holder) this.#session.emit({ type: 'note', message });
+        seen = { version, at, holder };
+        await pause(LOOK_EVERY, [signal]);
+      }
+    } catch (error) {
+      if (!(error instanceof DeployTimeout) || !seen.holder) throw error;
+      throw new DeployTimeout(`${error.message}: ${seen.holder} is still deploying this release, and holds its Lease`);
+    }
+  }
+
+  #isFree(live: ApiObject, unchangedFor: number): boolean {
+    const holder = holderOf(live);
+    if (holder === undefined || holder === this.#holder || holderHasDied(live)) return true;
+    const duration = (numberAt(live, 'spec', 'leaseDurationSeconds') ?? 0) * SECOND;
+    const age = this.#client.now() - (timeOf(textAt(live, 'spec', 'renewTime')) ?? Infinity);
+    return Math.max(age, unchangedFor) > duration;
+  }
+
+  /** False when someone else wrote first. */
+  async #write(over: ApiObject | undefined, signal: AbortSignal): Promise<boolean> {
+    const started = { wall: Date.now(), steady: performance.now() };
+    const space = processSpace();
+    const lease: Fields = {
+      apiVersion: LEASES.apiVersion,
+      kind: LEASES.kind,
+      metadata: {
+        ...this.#name,
+        uid: over?.metadata.uid,
+        resourceVersion: over?.metadata.resourceVersion,
+        annotations: space && { [PROCESS]: `${process.pid}@${space}` },
+      },
+      spec: {
+        holderIdentity: this.#holder,
+        leaseDurationSeconds: DURATION / SECOND,
+        renewTime: new Date(this.#client.now()).toISOString().replace('Z', '000Z'),
+      },
+    };
+    try {
+      const send = over ? updateObject : createObject;
+      this.#held = (await send(this.#client, LEASES, lease, { signal, retry: true })).object;
+      this.#renewedAt = started;
+      return true;
+    } catch (error) {
+      if (hasCode(error, 409) || (over && hasCode(error, 404))) return false;
+      throw error;
+    }
+  }
+
+  assertHeld(): void {
+    const { wall, steady } = this.#renewedAt;
+    if (Math.max(Date.now() - wall, performance.now() - steady) > TRUSTED_FOR) this.#lose('it was not renewed in time');
+    if (this.#lost) throw this.#lost;
+  }
+
+  #lose(why: string): void {
+    const { name } = this.#session.release;
+    this.#lost ??= new DeployError(`Lost the Lease of release ${name}, and stopped writing: ${why}`);
+  }
+
+  async renew(): Promise<void> {
+    this.assertHeld();
+    this.#renewing ??= this.#renewOnce().finally(() => {
+      this.#renewing = undefined;
+    });
+    await this.#renewing;
+    this.assertHeld();
+  }
+
+  async #renewOnce(): Promise<void> {
+    const signal = AbortSignal.timeout(2 * RENEW_EVERY);
+    try {
+      if (await this.#write(this.#held, signal)) return;
+      const live = await getObject(this.#client, LEASES, this.#name, { signal });
+      // A write whose answer was lost conflicts with its own retry.
+      if (holderOf(live) === this.#holder) this.#held = live;
+      else this.#lose(holderOf(live) ? `${holderOf(live)} has taken it` : 'it was deleted');
+    } catch {
+      // The next renewal may get through, and `assertHeld` bounds the wait for that.
+    }
+  }
+
+  async release(): Promise<void> {
+    await this.#renewing;
+    if (this.#lost || !this.#held) return;
+    const { uid, resourceVersion } = this.#held.metadata;
+    const signal = AbortSignal.timeout(2 * RENEW_EVERY);
+    // One that cannot be deleted expires.
+    await deleteObject(this.#client, LEASES, this.#name, { uid, resourceVersion, signal }).catch(() => {});
+  }
+}
+
+/** Waits for the release's Lease, and holds it during `work`. Once it is lost, no further write is sent. */
+export async function withLease<T>(session: Session, work: (leased: LeasedSession) => Promise<T>): Promise<T> {
+  const lease = new Lease(session);
+  await withTimeout(session, (timed) => lease.acquire(timed));
+  const recordClient: KubeClient = {
+    ...session.client,
+    async request(request): Promise<ApiResponse> {
+      if ((request.method ?? 'GET') !== 'GET') lease.assertHeld();
+      return session.client.request(request);
+    },
+  };
+  const leased = { ...session, client: recordClient, recordClient, confirmLease: (): Promise<void> => lease.renew() };
+  return stoppable(leased, async (inner, stop) => {
+    const timer = setInterval(() => lease.renew().catch(stop), RENEW_EVERY);
+    try {
+      return await work(inner);
+    } finally {
+      clearInterval(timer);
+      await lease.release();
+    }
+  });
+}

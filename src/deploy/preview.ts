@@ -1,0 +1,96 @@
+/** All that can be known about a deploy without writing anything. */
+
+import { InputError } from '../model/errors.ts';
+import { refKey } from '../model/ref.ts';
+import { count, didYouMean } from '../model/wording.ts';
+import type { OwnedObject, ReleaseRecord, StepRecord } from '../releases/record.ts';
+import type { Intent } from './choose-revision.ts';
+import { isLasting, planFor } from './hooks.ts';
+import { inventoryFor, isEmpty, leftovers } from './inventory.ts';
+import { missingReferences } from './missing-references.ts';
+import { manifestsOf, place, plansOf, refOfManifest, timeToLiveOf } from './placement.ts';
+import { type Plan, type Rendering, stepsOf, type Task, tasksOf } from './plan.ts';
+import { type Checked, tryAll } from './preflight.ts';
+import { type Fates, fatesOf } from './prune.ts';
+import { stepRecordsOf, taskKey, touchedBy } from './runner.ts';
+import type { Session } from './session.ts';
+
+export interface Preview {
+  intent: Intent;
+  rendering: Rendering;
+  plan: Plan;
+  steps: StepRecord[];
+  /** The tasks that have something left to do. */
+  tasks: Task[];
+  checked: Checked[];
+  inventory: OwnedObject[];
+  /** The objects and the child releases that have left the source. */
+  leftovers: OwnedObject[];
+  formerChildren: ReleaseRecord['children'];
+  prunes: boolean;
+}
+
+/** Leaves out what a revision that is carried on has already done for good. */
+function tasksLeft(plan: Plan, { resumes, plan: name }: Intent): Task[] {
+  if (!resumes) return tasksOf(plan);
+  const finished = stepsOf(plan).filter((_, step) => resumes.steps[step]?.state === 'done');
+  const lastTouch = new Map(
+    finished.flatMap(({ tasks }) => tasks).flatMap((task) => touchedBy(task).map((ref) => [refKey(ref), task])),
+  );
+  return stepsOf(plan).flatMap(({ tasks }, step) =>
+    tasks.flatMap((task, place): Task[] => {
+      if (task.kind === 'hook' && resumes.tasks[taskKey(name, step, place)]) {
+        return isLasting(task) ? [{ kind: 'apply', objects: [task.object] }] : [];
+      }
+      if (resumes.steps[step]?.state !== 'done' || task.kind === 'child') return [task];
+      if (task.kind !== 'apply') return [];
+      const standing = task.objects.filter(
+        ({ manifest }) =>
+          lastTouch.get(refKey(refOfManifest(manifest))) === task && timeToLiveOf(manifest) === undefined,
+      );
+      return [{ ...task, objects: standing }];
+    }),
+  );
+}
+
+export async function preview(session: Session, intent: Intent, history: readonly ReleaseRecord[]): Promise<Preview> {
+  const { resumes, event } = intent;
+  const rendering = await place(session, intent.compiled, intent.id);
+  const named = Object.hasOwn(rendering.plans, intent.plan) ? rendering.plans[intent.plan] : undefined;
+  if (!named)
+    throw new InputError(`There is no plan ${intent.plan}${didYouMean(intent.plan, Object.keys(rendering.plans))}`);
+  const plan = planFor(named, event);
+  const latest = history.at(-1);
+  const inventory = resumes?.objects ?? inventoryFor(rendering, plan, latest?.objects ?? []);
+
+  const allTasks = plansOf(rendering).flatMap(tasksOf);
+  // A rollback leaves what was already lying about at the revision that it goes back to.
+  const target = history.find(({ revision }) => revision === intent.rollback?.to);
+  const wereThere = new Set(target?.objects.map(refKey));
+  const gone = leftovers(rendering, inventory).filter((owned) => !wereThere.has(refKey(owned)));
+  const isWanted = (name: string): boolean => allTasks.some((task) => task.kind === 'child' && task.name === name);
+  const formerChildren = (latest?.children ?? []).filter(({ name }) => !isWanted(name));
+  const prunes = session.options.prune === true || rendering.prune === true || event === 'rollback';
+  if (prunes && isEmpty(rendering) && gone.length + formerChildren.length > 0) {
+    throw new InputError(
+      `The source has no objects, so a prune would delete all of release ${session.release.name} ` +
+        `(${count(gone.length + formerChildren.length, 'object')}). If that is meant, use verdict delete`,
+    );
+  }
+
+  const tasks = tasksLeft(plan, intent);
+  const [checked, hangs] = await Promise.all([
+    tryAll(session, tasks),
+    missingReferences(session, tasksOf(plan).flatMap(manifestsOf)),
+  ]);
+  for (const message of hangs) session.emit({ type: 'warning', message });
+  const steps = resumes?.steps ?? stepRecordsOf(plan);
+  return { intent, rendering, plan, steps, tasks, checked, inventory, leftovers: gone, formerChildren, prunes };
+}
+
+/** What a prune would do. `owned` is the inventory, where the deploy has moved on from the preview's. */
+export function fatesOfLeftovers(session: Session, previewed: Preview, owned = previewed.inventory): Promise<Fates> {
+  const gone = new Set(previewed.leftovers.map(refKey));
+  const staying = owned.filter((each) => !gone.has(refKey(each)));
+  return fatesOf(session, previewed.leftovers, { isPrune: true, staying });
+}

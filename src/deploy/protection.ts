@@ -1,0 +1,73 @@
+/** The one place that says what must not be deleted. Every deletion of a user's object asks here first. */
+
+import type { ApiObject } from '../kube/api-object.ts';
+import { hasCode } from '../kube/errors.ts';
+import { listAll } from '../kube/list.ts';
+import { type Fields, listAt, textAt } from '../model/untrusted.ts';
+import { CLAIMS, CRD, isKind } from './core-types.ts';
+import type { Protected, Session } from './session.ts';
+
+export interface Protection {
+  /** `it is a Namespace`. */
+  why: string;
+  flag: string;
+}
+
+function hasSyncOption(object: Fields, name: string): boolean {
+  const options = textAt(object, 'metadata', 'annotations', 'argocd.argoproj.io/sync-options') ?? '';
+  return options.split(',').some((option) => [`${name}=false`, `${name}=confirm`].includes(option.trim()));
+}
+
+export function isMarkedToKeep(object: Fields): boolean {
+  const policy = textAt(object, 'metadata', 'annotations', 'helm.sh/resource-policy');
+  return policy?.trim().toLowerCase() === 'keep' || hasSyncOption(object, 'Delete');
+}
+
+export function isMarkedNoPrune(object: Fields): boolean {
+  return hasSyncOption(object, 'Prune');
+}
+
+export function wasEverBound(claim: Fields): boolean {
+  const isPending = (textAt(claim, 'status', 'phase') ?? 'Pending') === 'Pending';
+  return !isPending || textAt(claim, 'spec', 'volumeName') !== undefined;
+}
+
+/** Kinds that own no claims, or, for a pod, only those of its ephemeral volumes. */
+const OWNS_NO_DATA = /^(v1|batch\/.*|(rbac\.authorization|networking)\.k8s\.io\/.*)$/;
+
+/** A bound claim that Kubernetes would delete along with the object. */
+async function dependentClaim({ client }: Session, live: ApiObject): Promise<ApiObject | undefined> {
+  const isNamespace = isKind(live, 'Namespace');
+  const namespace = isNamespace ? live.metadata.name : live.metadata.namespace;
+  if (namespace === undefined || (!isNamespace && OWNS_NO_DATA.test(live.apiVersion))) return undefined;
+  const isAtRisk =
+    isNamespace || textAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
+  const claims = await listAll(client, CLAIMS, { namespace }).catch((error: unknown) => {
+    if (hasCode(error, 403) && !isAtRisk) return [];
+    throw error;
+  });
+  const isOwned = (claim: ApiObject): boolean =>
+    listAt(claim, 'metadata', 'ownerReferences').some((owner) => textAt(owner, 'uid') === live.metadata.uid);
+  return claims.find((claim) => wasEverBound(claim) && (isNamespace || isOwned(claim)));
+}
+
+/** `keepsDependents`: it would be deleted without what it owns. */
+export async function protectionOf(
+  session: Session,
+  live: ApiObject,
+  { keep, keepsDependents }: { keep?: boolean; keepsDependents?: boolean } = {},
+): Promise<Protection | undefined> {
+  const isGuarded = (what: Protected): boolean => !session.options.mayDelete?.includes(what);
+  const isBoundVolume = isKind(live, 'PersistentVolume') && textAt(live, 'status', 'phase') === 'Bound';
+  const reasons: [Protected, boolean, string][] = [
+    ['kept', keep === true || isMarkedToKeep(live), 'it is marked to keep'],
+    ['namespaces', isKind(live, 'Namespace'), 'it is a Namespace'],
+    ['crds', isKind(live, CRD), 'it is a CRD'],
+    ['claims', isKind(live, 'PersistentVolumeClaim') && wasEverBound(live), 'it is a bound claim'],
+    ['claims', isBoundVolume, 'it is a bound volume'],
+  ];
+  const [what, , why] = reasons.find(([each, applies]) => applies && isGuarded(each)) ?? [];
+  if (why) return { why, flag: `--delete-${what}` };
+  const claim = isGuarded('claims') && !keepsDependents ? await dependentClaim(session, live) : undefined;
+  return claim && { why: `the bound claim ${claim.metadata.name} would go with it`, flag: '--delete-claims' };
+}

@@ -1,0 +1,105 @@
+/** Deleting what a release owns, for a prune or for `delete`. */
+
+import { labelOf } from '../model/ref.ts';
+import type { OwnedObject } from '../releases/record.ts';
+import { CRD, isCustom, isKind, isWorkload } from './core-types.ts';
+import { isMarkedAs, otherOwnerOf } from './ownership.ts';
+import { isMarkedNoPrune, protectionOf } from './protection.ts';
+import { type Found, findLive, remove } from './remove.ts';
+import { allEnded, type Session } from './session.ts';
+
+export interface Doomed extends Found {
+  owned: OwnedObject;
+}
+
+export interface Spared extends Doomed {
+  why: string;
+}
+
+export interface Fates {
+  doomed: Doomed[];
+  spared: Spared[];
+  /** Gone already, or someone else's now. */
+  lost: OwnedObject[];
+}
+
+/** The live object, if it is still the one that the release wrote and nobody has taken it over. */
+export async function findOwned(session: Session, owned: OwnedObject): Promise<Found | undefined> {
+  const found = await findLive(session, owned);
+  if (!found || (owned.uid !== undefined && owned.uid !== found.live.metadata.uid)) return undefined;
+  return isMarkedAs(found.live, session.release) && !otherOwnerOf(found.live, session.release) ? found : undefined;
+}
+
+/** Whether deleting `outer` would take `inner` with it. */
+function holds({ live: outer }: Found, { live: inner, type }: Found): boolean {
+  if (isKind(outer, 'Namespace')) return inner.metadata.namespace === outer.metadata.name;
+  return isKind(outer, CRD) && outer.metadata.name === `${type.plural}.${type.apiVersion.split('/')[0]}`;
+}
+
+/** Decides, and deletes nothing. `staying` are the release's other objects. */
+export async function fatesOf(
+  session: Session,
+  candidates: readonly OwnedObject[],
+  { isPrune, staying }: { isPrune: boolean; staying: readonly OwnedObject[] },
+): Promise<Fates> {
+  const fates: Fates = { doomed: [], spared: [], lost: [] };
+  const stayingUids = new Set(staying.map(({ uid }) => uid));
+  const decide = async (owned: OwnedObject): Promise<void> => {
+    const found = await findOwned(session, owned);
+    // One object can have two names, as when its kind has moved to another group.
+    if (!found || stayingUids.has(found.live.metadata.uid)) return void fates.lost.push(owned);
+    const isHeld = isPrune && (owned.noPrune || isMarkedNoPrune(found.live));
+    const protection = await protectionOf(session, found.live, { keep: owned.keep || isHeld });
+    if (protection) fates.spared.push({ ...found, owned, why: `${protection.why}; delete it with ${protection.flag}` });
+    else fates.doomed.push({ ...found, owned });
+  };
+  await allEnded(candidates.map(decide));
+
+  const hasContainer = fates.doomed.some(({ live }) => isKind(live, 'Namespace', CRD));
+  const others = hasContainer ? await allEnded(staying.map((owned) => findOwned(session, owned))) : [];
+  const survivors = [...fates.spared, ...others.filter((found) => found !== undefined)];
+  fates.doomed = fates.doomed.filter((doomed) => {
+    const inner = survivors.find((survivor) => holds(doomed, survivor))?.live;
+    const isOwnHome = isPrune && isKind(doomed.live, 'Namespace') && doomed.owned.name === session.release.namespace;
+    const what = inner ? `${inner.kind}/${inner.metadata.name}` : "the release's record";
+    if (inner || isOwnHome) fates.spared.push({ ...doomed, why: `${what} would go with it` });
+    return !inner && !isOwnHome;
+  });
+  return fates;
+}
+
+/** Later steps first. Within one, custom resources go while the operator that finalizes them still runs. */
+function inDeletionOrder(doomed: readonly Doomed[]): Doomed[][] {
+  const tierOf = ({ owned }: Doomed): number =>
+    isKind(owned, 'Namespace', CRD)
+      ? -2
+      : isKind(owned, 'PersistentVolumeClaim', 'PersistentVolume')
+        ? -1
+        : owned.order * 2 + Number(isCustom(owned));
+  const tiers = [...new Set(doomed.map(tierOf))].sort((a, b) => b - a);
+  return tiers.map((tier) => doomed.filter((each) => tierOf(each) === tier));
+}
+
+export async function removeAll(
+  session: Session,
+  doomed: readonly Doomed[],
+  onGone: (owned: OwnedObject) => void,
+): Promise<void> {
+  for (const tier of inDeletionOrder(doomed)) {
+    await allEnded(
+      tier.map(async ({ owned }) => {
+        // Earlier tiers may have taken minutes, in which a claim was bound or a mark added.
+        const found = await findOwned(session, owned);
+        const protection = found && (await protectionOf(session, found.live));
+        if (protection) return warnOfSpared(session, { owned, why: protection.why });
+        if (found) await remove(session, found, isWorkload(owned) ? 'Foreground' : 'Background');
+        onGone(owned);
+        session.emit({ type: 'object', ref: owned, action: 'deleted' });
+      }),
+    );
+  }
+}
+
+export function warnOfSpared({ emit }: Session, { owned, why }: Pick<Spared, 'owned' | 'why'>): void {
+  emit({ type: 'warning', message: `Kept ${labelOf(owned)}: ${why}` });
+}

@@ -1,0 +1,175 @@
+/** Carries out one revision, from its record to its prune. The Lease is held throughout. */
+
+import { pause } from '../kube/http/timing.ts';
+import { ClusterError, messageOf } from '../model/errors.ts';
+import { labelOf } from '../model/ref.ts';
+import { formatDuration, formatTime, SECOND } from '../model/time.ts';
+import { brief, count, listing } from '../model/wording.ts';
+import { RECORD_FORMAT, type ReleaseRecord } from '../releases/record.ts';
+import { deleteRelease } from './delete-release.ts';
+import { DeployError } from './errors.ts';
+import { Gate } from './gate.ts';
+import { retirementAdvice } from './hand-over.ts';
+import { cleanUpHooks } from './hook-cleanup.ts';
+import { Journal } from './journal.ts';
+import type { LeasedSession } from './lease.ts';
+import { refOfManifest } from './placement.ts';
+import type { Retry } from './plan.ts';
+import { inspectionsIn, requireAccepted } from './preflight.ts';
+import { fatesOfLeftovers, type Preview } from './preview.ts';
+import { removeAll, warnOfSpared } from './prune.ts';
+import { trimHistory } from './record-store.ts';
+import type { Run } from './run.ts';
+import { type PlanRun, runPlan } from './runner.ts';
+import { withTimeout } from './session.ts';
+import { runSidePlan } from './side-plan.ts';
+
+export interface Deployed {
+  record: ReleaseRecord;
+  /** The revision had been deployed before, so at most drift was put right. */
+  wasDeployed: boolean;
+  notes?: string;
+}
+
+/** The plan itself failed, after writing had begun. */
+export class RevisionFailed extends Error {}
+
+const timestamp = ({ client }: LeasedSession): string => formatTime(Math.floor(client.now() / SECOND) * SECOND);
+
+async function journalFor(
+  session: LeasedSession,
+  { intent, steps, inventory }: Preview,
+  history: ReleaseRecord[],
+): Promise<Journal> {
+  const { compiled, resumes, ...known } = intent;
+  if (resumes) return new Journal(session.recordClient, resumes);
+  const draft: Omit<ReleaseRecord, 'render'> = {
+    format: RECORD_FORMAT,
+    ...session.release,
+    ...known,
+    status: 'running',
+    startedAt: timestamp(session),
+    steps,
+    tasks: {},
+    objects: inventory,
+    children: (history.at(-1)?.children ?? []).map(({ name, namespace }) => ({ name, namespace })),
+  };
+  return Journal.begin(session.recordClient, draft, compiled);
+}
+
+function titleOf(
+  { name, namespace, revision, event, rollback, plan }: ReleaseRecord,
+  status: string | undefined,
+): string {
+  const verb = { install: 'Installing', upgrade: 'Upgrading', rollback: 'Rolling back' }[event];
+  const again = { deployed: 'Checking', failed: 'Retrying' }[status ?? ''] ?? 'Resuming';
+  const details = [
+    `revision ${revision}`,
+    rollback && `as revision ${rollback.to} was`,
+    plan !== 'deploy' && `plan ${plan}`,
+  ];
+  return `${status ? again : verb} release ${name} in namespace ${namespace}: ${details.filter(Boolean).join(', ')}`;
+}
+
+async function runWithRetries(run: Run, planRun: PlanRun, retry: Retry | undefined): Promise<void> {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await runPlan(run, planRun);
+    } catch (error) {
+      const mayMend = (error instanceof DeployError || error instanceof ClusterError) && !run.signal.aborted;
+      if (!retry || !mayMend || retries === retry.limit) throw error;
+      const delay = Math.min(retry.maxDelay, retry.delay * retry.factor ** retries);
+      run.emit({ type: 'warning', message: `${messageOf(error)}. Trying again in ${formatDuration(delay)}` });
+      await pause(delay, [run.signal]).catch(() => Promise.reject(error));
+      run.inspections.clear();
+    }
+  }
+}
+
+async function recordFailure(run: Run, planRun: PlanRun, { rendering }: Preview, error: unknown): Promise<void> {
+  const { record } = run.journal;
+  const isInterrupt = run.signal.aborted;
+  record.status = isInterrupt ? 'interrupted' : 'failed';
+  record.endedAt = timestamp(run);
+  record.message = brief(run.mask.text(messageOf(error)));
+  await run.journal.save();
+  if (isInterrupt) return;
+  await withTimeout(run, async (timed) => {
+    await cleanUpHooks(timed, planRun, 'failed');
+    await runSidePlan(timed, 'failure', rendering.onFailure, 'failure');
+  }).finally(() => run.journal.save());
+}
+
+async function prune(run: Run, previewed: Preview): Promise<void> {
+  const { journal, options } = run;
+  const { formerChildren, prunes } = previewed;
+  const { doomed, spared, lost } = await fatesOfLeftovers(run, previewed, journal.objects);
+  for (const owned of lost) journal.forget(owned);
+  if (!prunes) {
+    const names = [
+      ...[...doomed, ...spared].map(({ owned }) => labelOf(owned)),
+      ...formerChildren.map(({ name }) => `release/${name}`),
+    ];
+    const message = `No longer in the source, and left in place without --prune: ${listing(names, 5)}`;
+    if (names.length > 0) run.emit({ type: 'warning', message });
+    return;
+  }
+  for (const child of formerChildren) {
+    await deleteRelease(child, { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] });
+    journal.record.children = journal.record.children.filter(({ name }) => name !== child.name);
+  }
+  for (const each of spared) warnOfSpared(run, each);
+  await removeAll(run, doomed, (owned) => journal.forget(owned));
+}
+
+function announce(run: Run, { checked, intent, steps }: Preview): void {
+  run.emit({ type: 'plan', title: titleOf(run.journal.record, intent.resumes?.status), steps });
+  const unchecked = checked
+    .filter((each) => each.unchecked)
+    .map(({ object }) => labelOf(refOfManifest(object.manifest)));
+  const message = `${count(unchecked.length, 'object is', 'objects are')} unchecked until just before their step: ${listing(unchecked, 5)}`;
+  if (unchecked.length > 0) run.emit({ type: 'note', message });
+  const advice = checked.flatMap(
+    ({ inspection }) => (inspection?.owner && retirementAdvice(run, inspection.owner)) || [],
+  );
+  for (const message of new Set(advice)) run.emit({ type: 'warning', message });
+}
+
+export async function carryOut(
+  session: LeasedSession,
+  previewed: Preview,
+  history: ReleaseRecord[],
+  deployChild: Run['deployChild'],
+): Promise<Deployed> {
+  const { intent, checked, tasks, plan, rendering } = previewed;
+  requireAccepted(checked, 'so nothing was changed');
+  const journal = await journalFor(session, previewed, history);
+  const { record } = journal;
+  const wasDeployed = record.status === 'deployed';
+  const gate = new Gate(session.options.client, session.options.judging);
+  const run: Run = { ...session, journal, gate, inspections: inspectionsIn(checked, tasks), deployChild };
+  const planRun = { name: intent.plan, plan, steps: record.steps };
+  announce(run, previewed);
+  try {
+    if (!wasDeployed) Object.assign(record, { status: 'running', endedAt: undefined, message: undefined });
+    // Failure hooks belong to one failure, and run again for the next.
+    for (const [key, task] of Object.entries(record.tasks)) if (key.startsWith('failure/')) task.state = 'failed';
+    await journal.save();
+    await withTimeout(run, (timed) => runWithRetries(timed, planRun, rendering.retry)).catch(async (error: unknown) => {
+      if (wasDeployed) throw error;
+      const complain = (also: unknown): void =>
+        void (also === error || run.emit({ type: 'warning', message: messageOf(also) }));
+      await recordFailure(run, planRun, previewed, error).catch(complain);
+      throw record.status === 'failed' ? new RevisionFailed(messageOf(error), { cause: error }) : error;
+    });
+    await withTimeout(run, async (timed) => {
+      if (!wasDeployed) Object.assign(record, { status: 'deployed', endedAt: timestamp(run) });
+      await cleanUpHooks(timed, planRun, 'succeeded');
+      await prune(timed, previewed);
+    }).finally(() => journal.save());
+    await trimHistory(run.client, run.release, intent.resumes ? history : [...history, record]);
+    return { record, wasDeployed, notes: wasDeployed ? undefined : rendering.notes && run.mask.text(rendering.notes) };
+  } finally {
+    gate.close();
+  }
+}

@@ -1,0 +1,101 @@
+import type { KubeClient } from '../kube/client.ts';
+import { onAbort } from '../kube/http/timing.ts';
+import type { Ref } from '../model/ref.ts';
+import type { Report } from '../model/report.ts';
+import { formatDuration } from '../model/time.ts';
+import type { ReleaseName, StepRecord } from '../releases/record.ts';
+import { DeployTimeout } from './errors.ts';
+import type { GateOptions } from './gate.ts';
+import { Mask } from './mask.ts';
+import type { Resolver } from './source.ts';
+
+/** What is never deleted without a flag of its own. */
+export type Protected = 'namespaces' | 'crds' | 'claims' | 'kept';
+
+export type Action = 'created' | 'configured' | 'unchanged' | 'recreated' | 'adopted' | 'deleted' | 'released';
+
+export type DeployEvent =
+  | { type: 'plan'; title: string; steps: readonly StepRecord[] }
+  | { type: 'step'; step: StepRecord; state: StepRecord['state'] }
+  | { type: 'object'; step?: StepRecord; ref: Ref; action: Action }
+  | { type: 'waiting'; step: StepRecord; report: Report; note?: string }
+  | { type: 'log'; from: string; line: string }
+  | { type: 'note' | 'warning'; message: string };
+
+export interface DeployOptions {
+  client: KubeClient;
+  /** In milliseconds. Failure hooks and an automatic rollback each get as long again. */
+  timeout: number;
+  judging: GateOptions;
+  onEvent(event: DeployEvent, release: ReleaseName): void;
+  resolver?: Resolver;
+  signal?: AbortSignal;
+  prune?: boolean;
+  force?: boolean;
+  adopt?: boolean;
+  recreate?: boolean;
+  rollbackOnFailure?: boolean;
+  createNamespace?: boolean;
+  mayDelete?: readonly Protected[];
+  /** Nothing will be written, so what would need a flag is inspected as if it had one, with a warning. */
+  isDiff?: boolean;
+  /** The releases that this one is being deployed for, outermost first. */
+  parents?: readonly ReleaseName[];
+}
+
+/** One command's work on one release. */
+export interface Session {
+  release: ReleaseName;
+  options: DeployOptions;
+  /** Its requests end with `signal`. */
+  client: KubeClient;
+  signal: AbortSignal;
+  mask: Mask;
+  emit(event: DeployEvent): void;
+}
+
+export function openSession(release: ReleaseName, options: DeployOptions): Session {
+  const mask = new Mask();
+  const emit = (event: DeployEvent): void => options.onEvent(event, release);
+  const signal = options.signal ?? new AbortController().signal;
+  return { release, options, client: options.client, signal, mask, emit };
+}
+
+/** Runs `work` with a signal and a client that `stop` ends, as does the end of the work. */
+export async function stoppable<S extends Session, T>(
+  session: S,
+  work: (inner: S, stop: (reason: unknown) => void) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const stop = (reason: unknown): void => controller.abort(reason);
+  const stopListening = onAbort([session.signal], stop);
+  const client: KubeClient = {
+    ...session.client,
+    request: (request) => session.client.request({ ...request, signal: request.signal ?? signal }),
+  };
+  try {
+    return await work({ ...session, client, signal }, stop);
+  } finally {
+    stopListening();
+    controller.abort();
+  }
+}
+
+/** Node's timers fire at once when given more. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export function withTimeout<S extends Session, T>(session: S, work: (inner: S) => Promise<T>): Promise<T> {
+  const { timeout } = session.options;
+  return stoppable(session, async (inner, stop) => {
+    const expire = (): void => stop(new DeployTimeout(`Timed out after ${formatDuration(timeout)}`));
+    const timer = setTimeout(expire, Math.min(timeout, LONGEST_TIMER));
+    return work(inner).finally(() => clearTimeout(timer));
+  });
+}
+
+/** Like `Promise.all`, but nothing is still under way when it fails. */
+export async function allEnded<T>(work: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -1,0 +1,75 @@
+import type { ApiObject } from '../../kube/api-object.ts';
+import { fieldsAt, textAt } from '../../model/untrusted.ts';
+import type { TaskRecord } from '../../releases/record.ts';
+
+import { DeployError, DeployTimeout } from '../errors.ts';
+import { withHookLogs } from '../hook-logs.ts';
+import { isLasting, replaces, runsToEnd } from '../hooks.ts';
+import { HOOK_RUN } from '../ownership.ts';
+import { refOfManifest, withoutTimeToLive } from '../placement.ts';
+import type { HookTask, PlannedObject } from '../plan.ts';
+import { findLive, remove } from '../remove.ts';
+import type { TaskResult, TaskRun } from '../run.ts';
+import { writeObject } from '../write.ts';
+
+/**
+ * A Job that cleaned itself away before its end was recorded would be run again after a kill. So its time to live is
+ * held back until the plan ends.
+ */
+function marked({ object }: HookTask, mark: string): PlannedObject {
+  const manifest = withoutTimeToLive(object.manifest);
+  const annotations = { ...fieldsAt(manifest, 'metadata', 'annotations'), [HOOK_RUN]: mark };
+  manifest.metadata.annotations = { 'kube-verdict/lifecycle': 'task', ...annotations };
+
+  return { ...object, manifest };
+}
+
+async function start(run: TaskRun, hook: HookTask, state: TaskRecord): Promise<ApiObject> {
+  const ref = refOfManifest(hook.object.manifest);
+  const mark = `${run.journal.record.id}/${run.key}/${state.attempt}`;
+  const found = await findLive(run, ref);
+  const isThisRun = textAt(found?.live, 'metadata', 'annotations', HOOK_RUN) === mark;
+  if (found && isThisRun) return found.live;
+  if (found && (await replaces(run, hook, found.live)))
+    await remove(run, found, runsToEnd(hook) ? 'Foreground' : 'Background');
+  return writeObject(run, runsToEnd(hook) ? marked(hook, mark) : hook.object);
+}
+
+export async function runHook(run: TaskRun, hook: HookTask): Promise<TaskResult> {
+  const { journal, key } = run;
+  const { tasks } = journal.record;
+  const before = tasks[key];
+  if (before && !runsToEnd(hook)) {
+    // Such a hook is there for others, as a Job's ServiceAccount is, so a plan that is tried again needs it again.
+    const isNeeded = isLasting(hook) || journal.record.status !== 'deployed';
+    const isSuperseded = run.isRepair && run.isSuperseded(refOfManifest(hook.object.manifest));
+    return isNeeded && !isSuperseded ? { written: [await writeObject(run, hook.object)] } : {};
+  }
+  if (before?.state === 'done') return {};
+
+  const state: TaskRecord = { state: 'running', attempt: (before?.attempt ?? 0) + Number(before?.state === 'failed') };
+  const ref = refOfManifest(hook.object.manifest);
+  if (!journal.find(ref)) journal.own({ ...ref, order: 0, hook: true, keep: hook.object.keep });
+  await journal.save();
+  const live = await start(run, hook, state);
+  tasks[key] = state;
+  if (!runsToEnd(hook)) {
+    await journal.save();
+    return { written: [live] };
+  }
+  const ongoing = async (): Promise<void> => {
+    try {
+      await withHookLogs(run, live, () => run.awaitHealth([live]));
+      state.state = 'done';
+    } catch (error) {
+      // One that is only slow, or was cut short by another's failure, is waited for again by the next try.
+      if (error instanceof DeployError && !(error instanceof DeployTimeout) && !run.signal.aborted)
+        state.state = 'failed';
+      throw error;
+    } finally {
+      run.inspections.clear();
+    }
+    await journal.save();
+  };
+  return { ongoing };
+}

@@ -1,0 +1,101 @@
+import type { ApiObject } from '../kube/api-object.ts';
+import { hasCode } from '../kube/errors.ts';
+import { backoff, pause } from '../kube/http/timing.ts';
+import { applyObject } from '../kube/objects.ts';
+import { MINUTE } from '../model/time.ts';
+import { isKind } from './core-types.ts';
+import { DeployTimeout } from './errors.ts';
+import { takeOver } from './hand-over.ts';
+import { type Inspection, inspect, keepsItsPods } from './inspect.ts';
+import { managerOf } from './ownership.ts';
+import { refOfManifest } from './placement.ts';
+import type { PlannedObject } from './plan.ts';
+import { explained, mayPass, UnservedKind } from './refusals.ts';
+import { awaitGone, remove } from './remove.ts';
+import { withConfigHash } from './restart.ts';
+import type { TaskRun } from './run.ts';
+import type { Action, Session } from './session.ts';
+import { removeStaleClaims } from './stale-claims.ts';
+
+/** Long enough for a webhook's pod to restart, or a CRD to reach every API server. */
+const PATIENCE = MINUTE;
+
+/** Runs `attempt` until its error is not one that passes, and words that error for the user. */
+export async function patiently<T>(session: Session, object: PlannedObject, attempt: () => Promise<T>): Promise<T> {
+  const started = performance.now();
+  let last: unknown;
+  for (let failures = 1; ; failures++) {
+    try {
+      if (last) await pause(backoff(50, failures, 1000), [session.signal]);
+      if (last instanceof UnservedKind) await session.client.discover({ refresh: true, signal: session.signal });
+      return await attempt();
+    } catch (error) {
+      if (error instanceof DeployTimeout && last) {
+        throw new DeployTimeout(`${error.message}: ${(explained(session, object.manifest, last) as Error).message}`);
+      }
+      const patience = object.kindComesLater || object.awaitsWebhook ? Infinity : PATIENCE;
+      if (!mayPass(error) || performance.now() - started > patience) throw explained(session, object.manifest, error);
+      last = error;
+    }
+  }
+}
+
+async function makeWay(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<void> {
+  const { change, type, manifest, live, adopts } = inspection;
+  if (live?.metadata.deletionTimestamp) await awaitGone(run, { type, live });
+  else if (live && change === 'recreate') {
+    await remove(run, { type, live }, keepsItsPods(manifest, live) ? 'Orphan' : 'Background');
+  } else if (live && adopts) await takeOver(run, type, live);
+  // Also when the set is simply absent: a deploy may have been killed just after it deleted the old one.
+  if (isKind(manifest, 'StatefulSet.apps') && (run.options.recreate || object.replace === 'recreate')) {
+    await removeStaleClaims(run, manifest, change === 'recreate');
+  }
+}
+
+/** A uid that is about to change must not stay in the record, or a kill would leave the new object an orphan. */
+export async function expectNewUid(run: TaskRun, object: PlannedObject): Promise<void> {
+  const owned = run.journal.find(refOfManifest(object.manifest));
+  if (!owned?.uid) return;
+  delete owned.uid;
+  await run.journal.save();
+}
+
+async function carryOut(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<ApiObject> {
+  const { change, type, manifest, live, force } = inspection;
+  if (change === 'create' || change === 'recreate') await expectNewUid(run, object);
+  await makeWay(run, object, inspection);
+  if (live && change === 'none') return live;
+  return (await applyObject(run.client, type, manifest, { fieldManager: managerOf(run.release), force })).object;
+}
+
+function actionOf({ change, adopts }: Inspection): Action {
+  if (change === 'update') return adopts ? 'adopted' : 'configured';
+  return ({ create: 'created', recreate: 'recreated', none: 'unchanged' } as const)[change];
+}
+
+/** Checks one object unless that was done already, applies it, and notes it in the record. */
+export async function writeObject(run: TaskRun, planned: PlannedObject): Promise<ApiObject> {
+  const { journal, inspections } = run;
+  const intended = refOfManifest(planned.manifest);
+  const [inspection, written] = await patiently(run, planned, async () => {
+    const known = planned.restartOn ? undefined : inspections.get(planned);
+    inspections.delete(planned);
+    const found = known ?? (await inspect(run, await withConfigHash(run, planned)));
+    try {
+      return [found, await carryOut(run, planned, found)] as const;
+    } catch (error) {
+      // The object has changed since its dry run, and a new one gives the right refusal.
+      if (!known || !hasCode(error, 409, 422)) throw error;
+      const fresh = await inspect(run, planned);
+      return [fresh, await carryOut(run, planned, fresh)] as const;
+    }
+  });
+  const ref = refOfManifest(inspection.manifest);
+  if (!planned.createOnly) {
+    const owned = journal.find(intended) ?? { order: 0 };
+    if (intended.namespace !== ref.namespace) journal.forget(intended);
+    journal.own({ ...owned, ...ref, namespace: ref.namespace, uid: written.metadata.uid });
+  }
+  run.emit({ type: 'object', step: run.step, ref, action: actionOf(inspection) });
+  return written;
+}
