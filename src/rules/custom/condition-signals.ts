@@ -74,7 +74,9 @@ function metSense({ reason, message, entry }: Condition, name: string, typed: Se
   const isAnsible = at(entry, 'ansibleResult') !== undefined || message === 'Running reconciliation';
   if (name === 'running' && reason === 'Running' && isAnsible) return 'busy';
   const said = senseOf(reason ?? '');
-  return said === 'paused' && SUMMARY.test(name) ? said : typed;
+  if (said === 'paused' && SUMMARY.test(name)) return said;
+  // `ReconcileSucceeded` is a step that went well, not the end of a task.
+  return name.includes(' ') ? 'ready' : typed;
 }
 
 type Reading = Pick<Signal, 'sense' | 'minor'> | undefined;
@@ -82,6 +84,8 @@ type Reading = Pick<Signal, 'sense' | 'minor'> | undefined;
 /** For `Ready`, `Synced` and others that are good when True. */
 function readVirtue(condition: Condition, name: string, typed: Sense, isReady: boolean): Reading {
   const isCore = SUMMARY.test(name) || IN_EFFECT.test(name);
+  const isOnlyBegun = condition.holds && /\binitiali[sz]ed$/.test(name);
+  if (isOnlyBegun || at(condition.entry, 'status') === undefined) return undefined;
   if (condition.holds) return { sense: metSense(condition, name, typed), minor: !isCore && name !== 'running' };
   const sense = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetSense(condition, name);
   if (sense === undefined) return undefined;

@@ -59,7 +59,10 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
   // Go leaves a zero out, so beside a count of updated replicas no ready count means none.
   const ready = count(READY_NAMES) ?? (updated === undefined && wanted !== 0 ? undefined : 0);
   if (wanted === undefined || ready === undefined || (wanted === 0 && asked === undefined)) {
-    return fractionSignals(holder, prefix);
+    const unavailable = numberAt(holder, 'unavailableReplicas');
+    return unavailable
+      ? [{ sense: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }]
+      : fractionSignals(holder, prefix);
   }
   const signals = [tally(ready, wanted, prefix)];
   const total = Math.max(wanted, count(PRESENT_NAMES) ?? 0);

@@ -7,9 +7,9 @@ import { senseOf, wordsOf } from './words.ts';
 /** Fields about the past or the wished-for, not the present. */
 export const NOT_NOW = /\b(last|previous|prev|old|initial|desired|target|requested|history|recent|spec)\b/;
 
-const STATE_FIELD = /\b(phase|state|status|health)$/;
+const STATE_FIELD = /\b(phase|state|status|health|stage|compliant)$/;
 const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health)$/;
-const READY_FIELD = /^(is )?(ready|ready to use|healthy|available)$/;
+const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
 const ERROR_FIELD = /^(errors?|(error|failure) (message|reason)|validation errors?)$/;
 
 function textOf(value: unknown): string | undefined {
@@ -28,19 +28,27 @@ function stateSignal(holder: unknown, path: string, value: string, sense: Sense)
   return { sense, source: `${path}: ${value}`, text: explanationIn(holder), since };
 }
 
+/** Words that say more as a whole state than they do inside a name. */
+const WHOLE_STATES: readonly (readonly [RegExp, Sense])[] = [
+  [/^unknown$/, 'unknown'],
+  [/^(failed|failure)$/, 'failed'],
+  [/^(disabled|inactive)$/, 'paused'],
+  [/^(action|intervention|approval) required$/, 'blocked'],
+  [/^(down|non ?compliant)$/, 'unhealthy'],
+  [/^(update|upgrade|rollback|restart|restore|recovery|migration|maintenance|drifted)$/, 'busy'],
+  [/^(enabled|exists|compliant|published|updated|promoted)$/, 'ready'],
+];
+
 function stateSense(value: string): Sense | undefined {
   const words = wordsOf(value);
-  if (words === 'unknown') return 'unknown';
-  if (/^(failed|failure)$/.test(words)) return 'failed';
-  if (/^(disabled|inactive)$/.test(words)) return 'paused';
-  return words === 'down' ? 'unhealthy' : senseOf(value);
+  return WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? senseOf(value);
 }
 
 function fieldSignal(holder: Fields, key: string, path: string): Signal | undefined {
   const name = wordsOf(key);
   const flag = flagAt(holder, key);
   if (READY_FIELD.test(name) && flag !== undefined) {
-    const unmet = name.endsWith('healthy') ? 'unhealthy' : 'unready';
+    const unmet = /(healthy|valid)$/.test(name) ? 'unhealthy' : 'unready';
     return stateSignal(holder, path, String(flag), flag ? 'ready' : unmet);
   }
   if (ERROR_FIELD.test(name)) {

@@ -22,8 +22,6 @@ export const externalSecrets = operator('external-secrets', [
   {
     kinds: ['ExternalSecret.external-secrets.io'],
     owns: false,
-    // With `deletionPolicy: Delete`, a key that is gone at the provider is meant to leave no Secret.
-    conditions: { 'Ready=True': 'ready', Deleted: 'ignore' },
     dependencies: storesOf,
     produces: { kind: SECRET, namedBy: ({ body, name }) => [textAt(body, 'spec', 'target', 'name') ?? name] },
     fix: (resource, context) =>

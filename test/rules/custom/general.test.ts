@@ -77,7 +77,10 @@ describe('fields', () => {
     ['Healthy', { phase: 'Ready', lastBackup: { state: 'Failed' }, history: [{ phase: 'Failed' }] }],
     ['Healthy', { phase: 'Succeeded', steps: [{ phase: 'Failed' }, { phase: 'Succeeded' }] }],
     ['Healthy', { zones: { east: { conditions: [condition('Accepted=True')] } } }],
+    ['Healthy', { phase: 'Enabled' }],
     ['Suspended', { state: 'STOPPED' }],
+    ['Progressing slow', { synced: false }],
+    ['Progressing slow', { phase: 'Running', unavailableReplicas: 1 }],
     ['Progressing slow', { phase: 'Defragmenting' }],
     ['Progressing slow', { state: 'NOT_READY' }],
     ['Progressing slow', { ready: false }],
@@ -98,6 +101,10 @@ describe('fields', () => {
     const verdict = judge(made(WIDGET, { status: { phase: 'Mauve', part: { ready: true } } }));
     expect(verdict).toMatchObject({ status: 'Unknown', reason: 'StatusUnclear' });
     expect(verdict.message).toContain('Mauve');
+  });
+
+  test('a first step is not readiness', () => {
+    expect(judge(made(WIDGET, { status: saying('Initialized=True') })).status).toBe('Unknown');
   });
 
   test('a partition leaves old replicas on purpose', () => {
