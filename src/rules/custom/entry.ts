@@ -20,6 +20,10 @@ export interface Entry extends Pick<Rule, 'produces' | 'budget'> {
   conditions?: Readonly<Record<string, Meaning>>;
   /** By dotted path under `status`, then by value or `*`. With this, no other field is read by convention. */
   fields?: Readonly<Record<string, Readonly<Record<string, Meaning>>>>;
+  /** The operator's own words on those fields, where it does not keep them in a `message` beside them. */
+  explanation?(resource: Resource): string | undefined;
+  /** Where `observedGeneration` may stay behind for good, or is not moved by an attempt that fails. */
+  generation?: 'lags' | 'moves-on-success';
   /** Whatever else its status says. */
   signals?(resource: Resource, context: Context): Signal[];
   /** Names what pauses it, in place of the usual fields and annotations. */

@@ -13,7 +13,7 @@ import { malformedStatus } from './malformed.ts';
 import { ownedLinks } from './owned.ts';
 import { pausedBy } from './pause.ts';
 import { withDependencies } from './references.ts';
-import { type Signal, weigh } from './signal.ts';
+import { isFault, type Signal, weigh } from './signal.ts';
 import { readSilence } from './silence.ts';
 import { statusSignals } from './status-signals.ts';
 
@@ -24,14 +24,15 @@ function readStatus(resource: Resource, context: Context, dialect: Dialect): Fin
   if (pause) return { state: 'suspended', reason: 'Paused', message: `Is paused by ${pause}` };
 
   const conditions = conditionsIn(resource.body.status);
-  const stale = staleness(resource, conditions);
+  const current = conditions.filter((condition) => isCurrent(condition, resource));
+  const said = [...statusSignals(resource, current, dialect), ...(dialect.signals?.(resource, context) ?? [])];
+  const hasTried = dialect.generation === 'moves-on-success' && said.some(({ sense }) => isFault(sense));
+  const stale = hasTried || dialect.generation === 'lags' ? undefined : staleness(resource, conditions);
   if (stale) {
     const lastWord = conditions.filter(({ type, holds }) => type === 'Ready' && !holds).map(describeCondition);
     return { ...stale, evidence: [...(stale.evidence ?? []), ...lastWord], fix: operatorFix(resource, context) };
   }
 
-  const current = conditions.filter((condition) => isCurrent(condition, resource));
-  const said = [...statusSignals(resource, current, dialect), ...(dialect.signals?.(resource, context) ?? [])];
   if (said.length === 0) return undefined;
   const lacking = (dialect.requires ?? [])
     .filter((required) => !current.some(({ type }) => type === required))

@@ -18,7 +18,8 @@ export function refIn(reference: unknown, defaults: Partial<Ref>): Ref[] {
   return apiVersion && kind && name ? [{ apiVersion, kind, namespace, name }] : [];
 }
 
-function absenceOf(target: Ref, resource: Resource, context: Context): Partial<Finding> | undefined {
+/** The finding's new part, if the target is provably absent. */
+export function absenceOf(target: Ref, resource: Resource, context: Context): Partial<Finding> | undefined {
   const kind = kindOf(target.apiVersion, target.kind);
   if (context.get(kind, target.name, target.namespace) || !context.isListed(kind, target.namespace)) return undefined;
   const names = context.all(kind, target.namespace).map(({ name }) => name);

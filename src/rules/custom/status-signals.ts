@@ -68,7 +68,11 @@ function asTask(signal: Signal): Signal {
 export function statusSignals(resource: Resource, conditions: readonly Condition[], dialect: Dialect): Signal[] {
   const status = fieldsAt(resource.body, 'status');
   const stated = conditionSignals(conditions, dialect);
-  if (dialect.fields) return [...stated, ...declaredSignals(status, dialect.fields)];
+  if (dialect.fields) {
+    const text = dialect.explanation?.(resource);
+    const declared = declaredSignals(status, dialect.fields);
+    return [...stated, ...declared.map((signal) => ({ ...signal, text: text ?? signal.text }))];
+  }
 
   const own = [...stated, ...fieldSignals(status, '')];
   const counts = countSignals(status, fieldsAt(resource.body, 'spec'), '');
