@@ -9,6 +9,8 @@ function standsForDependents(owner: Resource): boolean {
   return owner.group === '' ? /^(Service|ReplicationController)$/.test(owner.kind) : !isMetadataOnly(owner);
 }
 
+import { isRecordKind } from './record-kinds.ts';
+
 function ownerOf(graph: Graph, resource: Resource): Resource | undefined {
   if (resource.kind === ENDPOINTS.kind && resource.group === '') {
     return graph.find(SERVICE, resource.namespace, resource.name);
@@ -42,9 +44,9 @@ export function isTopLevel(
   return false;
 }
 
-/** The candidates that no other candidate owns. */
+/** The candidates that no other candidate owns. A release is judged only when it is asked for. */
 export function topLevel(graph: Graph, candidates: Iterable<Resource>): Resource[] {
-  const all = new Set(candidates);
+  const all = new Set([...candidates].filter((candidate) => !isRecordKind(candidate)));
   const acyclic = new Set<Resource>();
   const isReported = (owner: Resource): boolean => all.has(owner);
   return [...all].filter((resource) => isTopLevel(graph, resource, isReported, acyclic)).sort(byKey);

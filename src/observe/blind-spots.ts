@@ -1,5 +1,6 @@
 import type { ListFact } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
+import { isRecordKind } from '../graph/record-kinds.ts';
 import { kindKey } from '../model/ref.ts';
 import { brief, listing } from '../model/wording.ts';
 import { FORBIDDEN } from './feed.ts';
@@ -16,7 +17,11 @@ export function blindSpots(graph: Graph): string[] {
   const failed: string[] = [];
   for (const fact of refusalsIn(graph)) {
     const where = fact.namespace === undefined ? 'across the cluster' : `in namespace ${fact.namespace}`;
-    if (fact.refusal === FORBIDDEN) forbidden.set(where, [...(forbidden.get(where) ?? []), fact.kind]);
+    if (fact.refusal === FORBIDDEN)
+      forbidden.set(where, [
+        ...(forbidden.get(where) ?? []),
+        isRecordKind(fact) ? `the Secrets of ${fact.kind.toLowerCase()}/NAME` : fact.kind,
+      ]);
     else failed.push(`Could not list ${kindKey(fact)} ${where}: ${brief(fact.refusal ?? '')}`);
   }
   const lines = [...forbidden].map(([where, kinds]) => `Not allowed to see ${listing(kinds.sort(), 12)} ${where}`);

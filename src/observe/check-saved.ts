@@ -1,12 +1,15 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
+import { isRecordKind } from '../graph/record-kinds.ts';
 import { topLevel } from '../graph/top-level.ts';
 import { InputError } from '../model/errors.ts';
 import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
 import { type ResourceType, spellingsOf, typesSpelt } from '../model/resource-type.ts';
 import { selects } from '../model/selector.ts';
+import { at, listAt } from '../model/untrusted.ts';
 import { didYouMean } from '../model/wording.ts';
 import { blindSpots } from './blind-spots.ts';
 import type { Checked } from './check.ts';
+import { inferRelease } from './records/infer.ts';
 import type { Saved } from './saved.ts';
 import { describeTarget, type Selection, type Target } from './targets.ts';
 
@@ -16,10 +19,25 @@ function typesFor(target: Target, types: readonly ResourceType[]): ResourceType[
   return types.filter((type) => kindKey(type) === key);
 }
 
-function matchesOf({ graph, types, snapshot }: Saved, target: Target, { namespace, selector = {} }: Selection): Ref[] {
+/** Files without a release's Secrets may still hold its objects. */
+function inferNamedRelease(saved: Saved, type: ResourceType, name: string): void {
+  const { apiVersion, kind } = type;
+  const namespaces = new Set([...saved.graph.resources()].map(({ namespace }) => namespace));
+  for (const namespace of namespaces) {
+    const ref = { apiVersion, kind, namespace, name };
+    inferRelease(saved, ref);
+    const body = saved.graph.resource(refKey(ref))?.body;
+    if (at(body, 'status', 'isInferred') && listAt(body, 'spec', 'members').length === 0)
+      saved.graph.remove(refKey(ref));
+  }
+}
+
+function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: Selection): Ref[] {
+  const { graph, types, snapshot } = saved;
   const where = ('namespace' in target ? target.namespace : undefined) ?? namespace;
   const isThere = (ref: Ref): boolean => where === undefined || (ref.namespace ?? where) === where;
   const candidates = typesFor(target, types).map((type) => {
+    if (isRecordKind(type) && target.name !== undefined && !snapshot) inferNamedRelease(saved, type, target.name);
     const held = graph.select({ group: type.group, kind: type.kind }, selector).filter(isThere);
     // A snapshot's target may be one that was absent.
     const asked = (snapshot?.targets ?? []).filter(

@@ -19,11 +19,11 @@ export interface Checked {
   warnings: string[];
 }
 
-export function unknownKindError({ served }: Observer, target: Target): Error {
+export function unknownKindError({ served, types }: Observer, target: Target): Error {
   const spelling = 'spelling' in target ? target.spelling : target.kind;
   const failed = served.failed.find(({ group }) => spelling.endsWith(`.${group}`));
   if (failed) return new ClusterError(`The API ${failed.apiVersion} does not answer: ${failed.message}`);
-  return new InputError(`The cluster has no kind "${spelling}"${didYouMean(spelling, spellingsOf(served.all))}`);
+  return new InputError(`The cluster has no kind "${spelling}"${didYouMean(spelling, spellingsOf(types))}`);
 }
 
 /** A role may allow `get` on a named object and no `list`. */

@@ -6,11 +6,13 @@ import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { type FollowEvent, follow } from '../kube/follow.ts';
 import { type ListOptions, list, listAll } from '../kube/list.ts';
+import type { Addressable } from '../kube/paths.ts';
 import { type ClusterError, messageOf } from '../model/errors.ts';
 import { refKey } from '../model/ref.ts';
-import type { ResourceType } from '../model/resource-type.ts';
 import { textAt } from '../model/untrusted.ts';
 import type { Intake } from './intake.ts';
+import { recordFormatOf } from './records/formats.ts';
+import { Shelf } from './records/shelf.ts';
 
 export interface FeedTarget {
   client: KubeClient;
@@ -23,6 +25,14 @@ export interface FeedTarget {
 
 export const FORBIDDEN = 'forbidden';
 
+/** Whether the graph holds that version of the object or a later one, or like the server holds none. */
+export function hasReached(graph: Graph, key: string, version: string | undefined): boolean {
+  const held = graph.resource(key);
+  if (!held || version === undefined) return !held && version === undefined;
+  // An API whose versions are not numbers gives no order, so nothing shows that the graph is behind.
+  return !(Number(held.metadata.resourceVersion) < Number(version));
+}
+
 /** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
 export class Feed {
   readonly scope: Scope;
@@ -31,22 +41,28 @@ export class Feed {
   trouble: ClusterError | undefined;
   /** When the server last said anything, by `performance.now()`. */
   heardAt = -Infinity;
-  readonly #type: ResourceType;
+  readonly #type: Addressable;
   readonly #target: FeedTarget;
   readonly #stopped = new AbortController();
+  /** For a kind of release, whose Secrets must not reach the graph. */
+  readonly #shelf: Shelf | undefined;
+  readonly #listing: ListOptions;
   #held = new Set<string>();
   #relisted: Set<string> | undefined;
 
-  constructor(scope: Scope, type: ResourceType, target: FeedTarget) {
+  constructor(scope: Scope, type: Addressable, target: FeedTarget) {
     this.scope = scope;
     this.#type = type;
     this.#target = target;
+    const format = recordFormatOf(scope);
+    this.#shelf = format && new Shelf(target.graph, format);
+    this.#listing = { namespace: scope.namespace, labelSelector: format?.labelSelector };
   }
 
   start(watches: boolean): void {
     const { client, onFailure } = this.#target;
     const { signal } = this.#stopped;
-    const options = { namespace: this.scope.namespace, metadataOnly: isMetadataOnly(this.scope), signal };
+    const options = { ...this.#listing, metadataOnly: isMetadataOnly(this.scope), signal };
     const run = watches ? follow(client, this.#type, options, (event) => this.#hear(event)) : this.#listOnce(options);
     run.catch((error: unknown) => signal.aborted || onFailure(error));
   }
@@ -55,19 +71,20 @@ export class Feed {
     this.#stopped.abort();
   }
 
-  /** Asks the server afresh for the resourceVersion of each object, by key. */
-  async versions(signal: AbortSignal): Promise<Map<string, string>> {
-    const options = { namespace: this.scope.namespace, metadataOnly: true, signal };
-    const objects = await listAll(this.#target.client, this.#type, options);
-    return new Map(
+  /** Whether a fresh list shows that what the graph holds under these keys is up to date. */
+  async isCurrent(keys: readonly string[], signal: AbortSignal): Promise<boolean> {
+    const { client, graph } = this.#target;
+    const objects = await listAll(client, this.#type, { ...this.#listing, metadataOnly: true, signal });
+    const versions = new Map(
       objects.map((object) => [refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion') ?? '']),
     );
+    return this.#shelf?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
   }
 
   /** Takes over from a narrower feed: drops what only that one held, and its claim to have listed. */
   adopt(narrow: Feed): void {
     narrow.stop();
-    for (const key of narrow.#held) if (!this.#held.has(key)) this.#target.graph.remove(key);
+    for (const key of narrow.#held) if (!this.#held.has(key)) (narrow.#shelf ?? this.#target.graph).remove(key);
     this.#target.graph.remove(factKey({ fact: 'list', ...narrow.scope }));
   }
 
@@ -99,12 +116,12 @@ export class Feed {
         this.#relisted = new Set();
         break;
       case 'put': {
-        const key = intake.replace(event.object);
+        const key = (this.#shelf ?? intake).replace(event.object);
         if (key !== undefined) for (const keys of [this.#held, this.#relisted]) keys?.add(key);
         break;
       }
       case 'delete':
-        graph.remove(refKey(event.ref));
+        (this.#shelf ?? graph).remove(refKey(event.ref));
         for (const keys of [this.#held, this.#relisted]) keys?.delete(refKey(event.ref));
         break;
       case 'listed':
@@ -120,7 +137,7 @@ export class Feed {
   }
 
   #complete(present: Set<string>): void {
-    for (const key of this.#held) if (!present.has(key)) this.#target.graph.remove(key);
+    for (const key of this.#held) if (!present.has(key)) (this.#shelf ?? this.#target.graph).remove(key);
     [this.#held, this.#relisted] = [present, undefined];
     this.state = 'listed';
     this.#target.graph.putFact({ fact: 'list', ...this.scope });

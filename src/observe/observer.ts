@@ -1,6 +1,7 @@
 import { factKey, type Scope, scopeKey } from '../graph/facts.ts';
 import { Graph } from '../graph/graph.ts';
 import { DEFINITION } from '../graph/kinds/cluster.ts';
+import { isRecordKind } from '../graph/record-kinds.ts';
 import { Judge } from '../judge/judge.ts';
 import type { Excuse } from '../judge/recording-context.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -14,6 +15,7 @@ import { companionsOf } from './companions.ts';
 import { Feed } from './feed.ts';
 import { Intake } from './intake.ts';
 import { followNewKinds } from './new-kinds.ts';
+import { RECORD_TYPES, SECRETS } from './records/formats.ts';
 import type { View } from './view.ts';
 
 export interface ObserverOptions {
@@ -62,7 +64,7 @@ export class Observer implements View {
   }
 
   get types(): readonly ResourceType[] {
-    return this.#served.all;
+    return [...RECORD_TYPES, ...this.#served.all];
   }
 
   get served(): ServedTypes {
@@ -175,7 +177,9 @@ export class Observer implements View {
       const isWanted = (type: ResourceType): boolean =>
         type.group === scope.group &&
         (scope.kind === '*' ? type.namespaced || !scope.namespace : type.kind === scope.kind);
-      const types = this.#served.preferred.filter((type) => isWanted(type) && type.verbs.includes('list'));
+      const types = [...RECORD_TYPES, ...this.#served.preferred.filter(({ verbs }) => verbs.includes('list'))].filter(
+        isWanted,
+      );
       for (const type of types) this.#feed(type, type.namespaced ? scope.namespace : undefined);
       if (types.length === 0 && scope.kind !== '*') this.#noteUnserved(scope);
     }
@@ -201,7 +205,7 @@ export class Observer implements View {
     // What was proof of absence while the kind was not served is none now.
     if (!this.#feeds.has(scopeKey({ group, kind }))) this.graph.remove(factKey({ fact: 'list', group, kind }));
     let lastState: Feed['state'] = 'loading';
-    const feed: Feed = new Feed(scope, type, {
+    const feed: Feed = new Feed(scope, isRecordKind(type) ? SECRETS : type, {
       client: this.client,
       graph: this.graph,
       intake: this.intake,

@@ -13,6 +13,8 @@ import { at, type Fields, fieldsAt, textAt, textsAt } from '../model/untrusted.t
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
 import { Intake } from './intake.ts';
+import { RECORD_FORMATS, RECORD_TYPES } from './records/formats.ts';
+import { Shelf } from './records/shelf.ts';
 import { isHeader, readHeader, type SnapshotHeader } from './snapshot/header.ts';
 import type { View } from './view.ts';
 
@@ -41,7 +43,7 @@ function cameFromCluster(object: Fields): boolean {
 
 /** The kinds in the graph, built-in ones first, with the names that their definitions give where those are there. */
 function typesIn(graph: Graph): ResourceType[] {
-  const types = new Map(BUILT_IN_KINDS.map((kind) => [kindKey(kind), guessedType(kind)]));
+  const types = new Map([...RECORD_TYPES, ...BUILT_IN_KINDS.map(guessedType)].map((type) => [kindKey(type), type]));
   const others = new Map<string, ResourceType>();
   for (const resource of graph.resources()) {
     const key = kindKey(resource);
@@ -60,6 +62,7 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
   const { rules, stdin, onProgress, signal } = options;
   const graph = new Graph();
   const intake = new Intake(graph, rules);
+  const shelves = RECORD_FORMATS.map((format) => new Shelf(graph, format));
   const warnings: string[] = [];
   let snapshot: SnapshotHeader | undefined;
   let [hasSpec, wasApplied] = [false, false];
@@ -73,6 +76,7 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
     hasSpec ||= object.spec !== undefined;
     wasApplied ||= cameFromCluster(object);
     intake.add(object);
+    if (object.kind === 'Secret') for (const shelf of shelves) shelf.replace(object);
   };
   const onDeleted = (object: Fields): void => intake.remove(object);
   await readObjects(paths, {

@@ -1,8 +1,11 @@
 import { builtInKind, isMetadataOnly } from '../graph/built-in-kinds.ts';
+import { factKey } from '../graph/facts.ts';
+import { isRecordKind } from '../graph/record-kinds.ts';
 import { topLevel } from '../graph/top-level.ts';
 import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { preferredVersions, type ResourceType, typesSpelt } from '../model/resource-type.ts';
+import { inferRelease } from './records/infer.ts';
 import type { Selection, Target } from './targets.ts';
 import type { View } from './view.ts';
 
@@ -71,6 +74,11 @@ function refsOf(view: View, target: Target, type: ResourceType, selection: Selec
   }
   const ref: Ref = type.namespaced ? { ...named, namespace } : named;
   view.demand({ group: type.group, kind: type.kind, namespace: ref.namespace });
+  const listed = view.graph.fact(factKey({ fact: 'list', group: type.group, kind: type.kind, namespace }));
+  if (isRecordKind(type) && listed?.fact === 'list' && listed.refusal !== undefined) {
+    for (const other of sweptTypes(view.types, namespace)) view.demand({ ...other, namespace });
+    inferRelease(view, ref);
+  }
   return [ref];
 }
 

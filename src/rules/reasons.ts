@@ -81,6 +81,10 @@ export const REASONS = [
   'ApiUnavailable',
   'CaBundleMissing',
   'NotServing',
+  // Releases
+  'ReleasePending',
+  'ReleaseFailed',
+  'RolledBack',
   // Custom resources
   'NoStatus',
   'NotReconciled',

@@ -8,6 +8,7 @@ import { daemonSetRule } from './daemon-set.ts';
 import { definitionRule } from './definition.ts';
 import { deploymentRule } from './deployment.ts';
 import { disruptionBudgetRule } from './disruption-budget.ts';
+import { helmReleaseRule } from './helm-release.ts';
 import { ingressRule } from './ingress.ts';
 import { jobRule } from './job.ts';
 import { namespaceRule } from './namespace.ts';
@@ -28,6 +29,7 @@ export const BUILT_IN_RULES: readonly Rule[] = [
   definitionRule,
   deploymentRule,
   disruptionBudgetRule,
+  helmReleaseRule,
   ingressRule,
   jobRule,
   namespaceRule,

@@ -1,0 +1,10 @@
+import { type GroupKind, groupOf } from '../model/ref.ts';
+
+/** Releases are no objects of Kubernetes'. They are read from their records, and held as kinds of this group. */
+export const RECORD_API_VERSION = 'kube-verdict/v1';
+
+export const HELM_RELEASE: GroupKind = { group: groupOf(RECORD_API_VERSION), kind: 'Helm' };
+
+export function isRecordKind({ group }: GroupKind): boolean {
+  return group === HELM_RELEASE.group;
+}

@@ -1,0 +1,78 @@
+import type { Graph } from '../../graph/graph.ts';
+import { RECORD_API_VERSION } from '../../graph/record-kinds.ts';
+import { resourceOf } from '../../graph/resource-of.ts';
+import { maxBy } from '../../model/order.ts';
+import { type Ref, refKey } from '../../model/ref.ts';
+import { type Fields, textAt } from '../../model/untrusted.ts';
+import type { RecordFormat } from '../../releases/record-format.ts';
+
+interface Entry {
+  release: Ref;
+  revision: unknown;
+  resourceVersion?: string;
+  creationTimestamp?: string;
+}
+
+/** Takes one tool's record Secrets, keeps only their summaries, and holds an object in the graph for each release. */
+export class Shelf {
+  readonly #graph: Graph;
+  readonly #format: RecordFormat;
+  /** By the key of their Secret. */
+  readonly #entries = new Map<string, Entry>();
+
+  constructor(graph: Graph, format: RecordFormat) {
+    this.#graph = graph;
+    this.#format = format;
+  }
+
+  #releaseOf(secret: Fields): Ref | undefined {
+    const name = this.#format.releaseOf(secret);
+    const namespace = textAt(secret, 'metadata', 'namespace');
+    return name === undefined
+      ? undefined
+      : { apiVersion: RECORD_API_VERSION, kind: this.#format.kind, namespace, name };
+  }
+
+  /** Gives the Secret's key, by which it is removed. */
+  replace(secret: Fields): string | undefined {
+    const release = this.#releaseOf(secret);
+    if (!release) return undefined;
+    const field = (name: string): string | undefined => textAt(secret, 'metadata', name);
+    const key = refKey({ apiVersion: 'v1', kind: 'Secret', namespace: release.namespace, name: field('name') ?? '' });
+    const revision = this.#format.summarize(secret);
+    this.#entries.set(key, {
+      release,
+      revision,
+      resourceVersion: field('resourceVersion'),
+      creationTimestamp: field('creationTimestamp'),
+    });
+    this.#assemble(release);
+    return key;
+  }
+
+  remove(key: string): void {
+    const entry = this.#entries.get(key);
+    this.#entries.delete(key);
+    if (entry) this.#assemble(entry.release);
+  }
+
+  /** Whether it holds just these Secrets, each at this resourceVersion or a later one. */
+  hasReached(versions: ReadonlyMap<string, string>): boolean {
+    const isAsNew = ([key, version]: [string, string]): boolean =>
+      Number(this.#entries.get(key)?.resourceVersion) >= Number(version);
+    return versions.size === this.#entries.size && [...versions].every(isAsNew);
+  }
+
+  #assemble(release: Ref): void {
+    const { apiVersion, kind, namespace, name } = release;
+    const entries = [...this.#entries.values()].filter((entry) => refKey(entry.release) === refKey(release));
+    const fields = this.#format.assemble(
+      entries.map(({ revision }) => revision).filter((revision) => revision !== undefined),
+    );
+    const { creationTimestamp } = maxBy(entries, (entry) => Date.parse(entry.creationTimestamp ?? '') || 0) ?? {};
+    const resource =
+      fields && resourceOf({ apiVersion, kind, metadata: { namespace, name, creationTimestamp }, ...fields });
+    if (resource) this.#graph.put(resource);
+    else this.#graph.remove(refKey(release));
+  }
+}

@@ -1,0 +1,143 @@
+/** Helm 3's and Helm 4's release records. docs/wait.md says what is read from them. */
+
+import { gunzipSync } from 'node:zlib';
+import { HELM_RELEASE } from '../graph/record-kinds.ts';
+import { maxBy } from '../model/order.ts';
+import { type Ref, refOf } from '../model/ref.ts';
+import { SECOND, timeOf } from '../model/time.ts';
+import { at, type Fields, isFields, listAt, numberAt, textAt, textsAt } from '../model/untrusted.ts';
+import { brief } from '../model/wording.ts';
+import { parseYaml } from '../syntax/yaml.ts';
+import type { RecordFormat } from './record-format.ts';
+
+interface Member extends Ref {
+  /** A Job that removes itself once it has finished. */
+  expires?: true;
+}
+
+interface Hook extends Ref {
+  isTest?: true;
+  /** Of its last run, if it has had one. */
+  phase?: string;
+}
+
+interface Revision {
+  revision: number;
+  state: string;
+  description?: string;
+  startedAt?: string;
+  /** When its record was last written, by the clock of the machine that ran Helm. */
+  endedAt?: number;
+  members?: Member[];
+  hooks?: Hook[];
+  damage?: string;
+}
+
+const MAX_UNPACKED_MIB = 64;
+/** Helm records no difference between its own rollback and a person's, but its own follows the failure at once. */
+const AT_ONCE = 3 * SECOND;
+
+function unpack(data: string): unknown {
+  const bytes = Buffer.from(Buffer.from(data, 'base64').toString('latin1'), 'base64');
+  const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  return JSON.parse((isGzipped ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_MIB << 20 }) : bytes).toString());
+}
+
+function membersIn(manifest: string | undefined, namespace: string | undefined): Member[] {
+  const objects = parseYaml(manifest ?? '', 'manifest').flatMap((document) =>
+    textAt(document, 'kind')?.endsWith('List') && at(document, 'items') !== undefined
+      ? listAt(document, 'items')
+      : [document],
+  );
+  return objects.flatMap((object) => {
+    const [apiVersion, kind, name] = [
+      textAt(object, 'apiVersion'),
+      textAt(object, 'kind'),
+      textAt(object, 'metadata', 'name'),
+    ];
+    if (!apiVersion || !kind || !name) return [];
+    const ref = refOf({ apiVersion, kind, name, namespace: textAt(object, 'metadata', 'namespace') ?? namespace });
+    return numberAt(object, 'spec', 'ttlSecondsAfterFinished') === undefined ? ref : { ...ref, expires: true };
+  });
+}
+
+function hooksIn(release: Fields, namespace: string | undefined): Hook[] {
+  return listAt(release, 'hooks').flatMap((hook) => {
+    const isTest = textsAt(hook, 'events').every((event) => event.startsWith('test')) || undefined;
+    const phase = textAt(hook, 'last_run', 'phase');
+    return membersIn(textAt(hook, 'manifest'), namespace).map((member) => ({ ...refOf(member), isTest, phase }));
+  });
+}
+
+/** An error from the API server may quote the rejected object or patch, values and all. */
+function withoutValues(description: string): string {
+  const start = description.search(/[{]|map\[|(?<=(Invalid|Unsupported) value: )/);
+  return brief(start < 0 ? description : `${description.slice(0, start)}…`, 300);
+}
+
+function summarize(secret: Fields): Revision | undefined {
+  const label = (key: string): string | undefined => textAt(secret, 'metadata', 'labels', key);
+  const data = textAt(secret, 'data', 'release');
+  if (data === undefined || label('status') === 'superseded') return undefined;
+  const namespace = textAt(secret, 'metadata', 'namespace');
+  const labelled = { revision: Number(label('version')) || 0, state: label('status') ?? 'unknown' };
+  try {
+    const release = unpack(data);
+    if (!isFields(release) || !isFields(release.info)) throw new TypeError();
+    return {
+      revision: numberAt(release, 'version') ?? labelled.revision,
+      state: textAt(release, 'info', 'status') ?? labelled.state,
+      description: withoutValues(textAt(release, 'info', 'description') ?? ''),
+      startedAt: textAt(release, 'info', 'last_deployed'),
+      endedAt: Number(label('modifiedAt')) * SECOND || undefined,
+      members: membersIn(textAt(release, 'manifest'), namespace),
+      hooks: hooksIn(release, namespace),
+    };
+  } catch {
+    // A parser's own message could quote the values.
+    const name = textAt(secret, 'metadata', 'name');
+    return { ...labelled, damage: `Secret ${name} is not a Helm release of at most ${MAX_UNPACKED_MIB} MiB` };
+  }
+}
+
+/** The failed revision that Helm itself undid by making `latest`. */
+function undoneBy(latest: Revision, revisions: readonly Revision[]): Revision | undefined {
+  const failed = revisions.find(({ revision, state }) => revision === latest.revision - 1 && state === 'failed');
+  if (!failed || !latest.description?.startsWith('Rollback to ') || failed.description?.startsWith('Rollback'))
+    return undefined;
+  const pause = (timeOf(latest.startedAt) ?? 0) - (failed.endedAt ?? Infinity);
+  return pause <= AT_ONCE ? failed : undefined;
+}
+
+function assemble(revisions: readonly Revision[]): Fields | undefined {
+  const latest = maxBy(revisions, ({ revision }) => revision);
+  if (!latest || latest.state === 'uninstalled') return undefined;
+  const { members, hooks, endedAt: _, ...status } = latest;
+  const undone = undoneBy(latest, revisions);
+  const lastDeployed = maxBy(
+    revisions.filter(({ state }) => state === 'deployed'),
+    ({ revision }) => revision,
+  )?.revision;
+  return {
+    spec: { members, hooks },
+    status: {
+      ...status,
+      lastDeployed,
+      undone: undone && { revision: undone.revision, description: undone.description },
+    },
+  };
+}
+
+export const helmFormat: RecordFormat<Revision> = {
+  kind: HELM_RELEASE.kind,
+  labelSelector: 'owner=helm,status!=superseded',
+  releaseOf: (secret) =>
+    textAt(secret, 'metadata', 'labels', 'owner') === 'helm' ? textAt(secret, 'metadata', 'labels', 'name') : undefined,
+  summarize,
+  assemble,
+  isMember: ({ metadata: { annotations = {}, ownerReferences = [] } }, { namespace, name }) =>
+    annotations['meta.helm.sh/release-name'] === name &&
+    annotations['meta.helm.sh/release-namespace'] === namespace &&
+    // A Deployment copies its annotations to its ReplicaSets.
+    ownerReferences.length === 0,
+};
