@@ -22,6 +22,8 @@ export class Graph {
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
   /** For each kind, the labels that were asked about. Only these are indexed. */
   readonly #indexedLabels = new SetIndex<string>();
+  /** Each object of a kind may ask for all of that kind, so the order is kept until one of them changes. */
+  readonly #sorted = new Map<string, readonly Resource[]>();
   readonly #listeners = new Set<(topics: string[]) => void>();
 
   /** Returns how to stop listening. */
@@ -33,7 +35,10 @@ export class Graph {
   put(resource: Resource): void {
     this.remove(resource.key);
     this.#resources.set(resource.key, resource);
-    for (const topic of this.#indexedTopics(resource)) this.#resourcesByTopic.add(topic, resource);
+    for (const topic of this.#indexedTopics(resource)) {
+      this.#resourcesByTopic.add(topic, resource);
+      this.#sorted.delete(topic);
+    }
     this.#announce(() => topicsOf(resource));
   }
 
@@ -56,7 +61,10 @@ export class Graph {
     const resource = this.#resources.get(key);
     if (resource) {
       this.#resources.delete(key);
-      for (const topic of this.#indexedTopics(resource)) this.#resourcesByTopic.delete(topic, resource);
+      for (const topic of this.#indexedTopics(resource)) {
+        this.#resourcesByTopic.delete(topic, resource);
+        this.#sorted.delete(topic);
+      }
       this.#announce(() => topicsOf(resource));
       return;
     }
@@ -101,7 +109,10 @@ export class Graph {
   }
 
   inScope(scope: Scope): Resource[] {
-    return [...this.#resourcesByTopic.get(kindTopic(scope, scope.namespace))].sort(byKey);
+    const topic = kindTopic(scope, scope.namespace);
+    const sorted = this.#sorted.get(topic) ?? [...this.#resourcesByTopic.get(topic)].sort(byKey);
+    this.#sorted.set(topic, sorted);
+    return sorted.slice();
   }
 
   select(scope: Scope, selector: LabelSelector): Resource[] {
