@@ -141,6 +141,8 @@ export interface Rendering {
   retry?: Retry;
   /** The source asks for `--prune`. */
   prune?: boolean;
+  /** What becomes of the dependents of a pruned object. By default a workload's pods are waited for. */
+  prunePropagation?: 'Foreground' | 'Background' | 'Orphan';
   /** A chart's or package's version, or a commit. Shown in `history`. */
   version?: string;
   /** The source's own, such as KUDO's parameters. It gets this back at the next apply. */

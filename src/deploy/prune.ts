@@ -4,6 +4,7 @@ import { labelOf } from '../model/ref.ts';
 import type { OwnedObject } from '../releases/record.ts';
 import { CRD, isCustom, isKind, isWorkload } from './core-types.ts';
 import { isMarkedAs, otherOwnerOf } from './ownership.ts';
+import type { Rendering } from './plan.ts';
 import { isMarkedNoPrune, protectionOf } from './protection.ts';
 import { type Found, findLive, remove } from './remove.ts';
 import { allEnded, type Session } from './session.ts';
@@ -84,6 +85,7 @@ export async function removeAll(
   session: Session,
   doomed: readonly Doomed[],
   onGone: (owned: OwnedObject) => void,
+  propagation?: Rendering['prunePropagation'],
 ): Promise<void> {
   for (const tier of inDeletionOrder(doomed)) {
     await allEnded(
@@ -92,7 +94,7 @@ export async function removeAll(
         const found = await findOwned(session, owned);
         const protection = found && (await protectionOf(session, found.live));
         if (protection) return warnOfSpared(session, { owned, why: protection.why });
-        if (found) await remove(session, found, isWorkload(owned) ? 'Foreground' : 'Background');
+        if (found) await remove(session, found, propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background'));
         onGone(owned);
         session.emit({ type: 'object', ref: owned, action: 'deleted' });
       }),

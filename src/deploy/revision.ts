@@ -119,7 +119,7 @@ async function prune(run: Run, previewed: Preview): Promise<void> {
     journal.record.children = journal.record.children.filter(({ name }) => name !== child.name);
   }
   for (const each of spared) warnOfSpared(run, each);
-  await removeAll(run, doomed, (owned) => journal.forget(owned));
+  await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
 }
 
 function announce(run: Run, { checked, intent, steps }: Preview): void {

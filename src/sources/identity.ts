@@ -8,6 +8,7 @@ const MAX_NAME_LENGTH = 53;
 
 /** The nearest thing to a text that can name a release. */
 export function releaseNameFrom(text: string): string {
+  if (text.length <= MAX_NAME_LENGTH && /^[a-z0-9]+((-+|\.)[a-z0-9]+)*$/.test(text)) return text;
   const words = text
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')

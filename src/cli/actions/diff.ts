@@ -1,7 +1,6 @@
-import { previewSource, releaseOf } from '../../deploy/deploy.ts';
-import { type Difference, differencesOf } from '../../deploy/diff.ts';
+import { compare } from '../../deploy/compare.ts';
+import type { Difference } from '../../deploy/diff.ts';
 import { requireAccepted } from '../../deploy/preflight.ts';
-import { openSession } from '../../deploy/session.ts';
 import { count } from '../../model/wording.ts';
 import { nameOf } from '../../report/phrases.ts';
 import { terminalText } from '../../report/safe-text.ts';
@@ -49,12 +48,9 @@ export function diff(path: string, flags: DiffFlags): Promise<number> {
   return deploying({ ...flags, output: 'tree' }, async ({ options, sourceOptions }) => {
     const source = await openSource(path, sourceOptions);
     const aim = { name: flags.name, namespace: flags.namespace || undefined };
-    // A diff shows what stands in the way of an apply too, and needs no flag to look at it.
-    const session = openSession(releaseOf(source, aim, options), { ...options, isDiff: true, createNamespace: true });
-    const preview = await previewSource(session, source, aim);
-    const differences = await differencesOf(session, preview);
-    await print(textOf(differences, session.release.namespace, wantsColour(process.stdout)));
-    requireAccepted(preview.checked, 'and could not be compared');
+    const { release, differences, checked } = await compare(source, aim, options);
+    await print(textOf(differences, release.namespace, wantsColour(process.stdout)));
+    requireAccepted(checked, 'and could not be compared');
     return differences.some(differs) && !flags.exitZero ? EXIT.failed : EXIT.ok;
   });
 }

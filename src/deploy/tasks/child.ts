@@ -1,27 +1,41 @@
+import type { ReleaseName } from '../../releases/record.ts';
 import { DeployError } from '../errors.ts';
 import type { ChildTask } from '../plan.ts';
 import type { TaskResult, TaskRun } from '../run.ts';
+import type { Session } from '../session.ts';
+import type { Source } from '../source.ts';
 
 const DEEPEST = 10;
 
-/** It runs in a repair too: the child's source may have moved on, and if it has not, the child changes nothing. */
-export async function runChild(run: TaskRun, task: ChildTask): Promise<TaskResult> {
-  const { options, journal, release, signal } = run;
+const isSame = (a: ReleaseName, b: ReleaseName): boolean => a.name === b.name && a.namespace === b.namespace;
+
+/** The child's source, with the name and namespace of its release. */
+export async function openChild(
+  { options, release, signal }: Session,
+  task: ChildTask,
+): Promise<{ source: Source & ReleaseName; parents: ReleaseName[] }> {
   if (!options.resolver) throw new DeployError(`Nothing here can resolve the child ${task.name}`);
   const source = await options.resolver(task, { namespace: release.namespace, signal });
   const child = { name: task.name, namespace: source.namespace ?? release.namespace };
   const parents = [...(options.parents ?? []), release];
   const chain = [...parents, child].map(({ name }) => name).join(' > ');
-  const isChild = ({ name, namespace }: typeof child): boolean => name === child.name && namespace === child.namespace;
-  if (parents.some(isChild)) throw new DeployError(`Release ${child.name} contains itself: ${chain}`);
+  if (parents.some((parent) => isSame(parent, child))) {
+    throw new DeployError(`Release ${child.name} contains itself: ${chain}`);
+  }
   if (parents.length > DEEPEST) throw new DeployError(`Releases are nested more than ${DEEPEST} deep: ${chain}`);
+  return { source: { ...source, ...child }, parents };
+}
 
-  const known = journal.record.children.find(isChild);
+/** It runs in a repair too: the child's source may have moved on, and if it has not, the child changes nothing. */
+export async function runChild(run: TaskRun, task: ChildTask): Promise<TaskResult> {
+  const { options, journal, signal } = run;
+  const { source, parents } = await openChild(run, task);
+  const known = journal.record.children.find((child) => isSame(child, source));
   if (known) known.step = run.stepIndex;
-  else journal.record.children.push({ ...child, step: run.stepIndex });
+  else journal.record.children.push({ name: source.name, namespace: source.namespace, step: run.stepIndex });
   await journal.save();
   const ongoing = async (): Promise<void> => {
-    await run.deployChild({ ...source, ...child }, { ...options, parents, signal, rollbackOnFailure: false });
+    await run.deployChild(source, { ...options, parents, signal, rollbackOnFailure: false });
     run.inspections.clear();
   };
   return { ongoing };

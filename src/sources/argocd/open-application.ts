@@ -16,7 +16,7 @@ import { checkDestination } from './destination.ts';
 import { isOnThisMachine } from './git.ts';
 import { ignoredFieldsBy } from './ignore-differences.ts';
 import { loadSources } from './load-sources.ts';
-import { createdNamespace, retryOf } from './sync-policy.ts';
+import { createdNamespace, PROPAGATIONS, retryOf } from './sync-policy.ts';
 import { repositoryReplacedBy } from './working-tree.ts';
 
 /** One Application is one release. Several become the children of a release named after their file. */
@@ -76,12 +76,17 @@ export function openApplication(manifest: Manifest, lineage: Lineage, options: S
         const ignore = ignoredIn(it);
         return { manifest: it, ...(ignore.length > 0 && { ignore }) };
       });
-      if (syncOptions.get('CreateNamespace') === 'true') objects.push(...createdNamespace(app, namespace, manifests));
+      // Under Argo CD the Application's own namespace would exist, and an app of apps usually deploys to it.
+      const isOwnNamespace = namespace === (manifest.metadata.namespace ?? 'argocd');
+      if (syncOptions.get('CreateNamespace') === 'true' || isOwnNamespace) {
+        objects.push(...createdNamespace(app, namespace, manifests));
+      }
       const { automated } = app.syncPolicy;
       return {
         ...(await orderObjects(objects, context, { dialect: 'argocd', syncOptions })),
         retry,
         prune: automated?.enabled && automated.prune,
+        prunePropagation: PROPAGATIONS.get(syncOptions.get('PrunePropagationPolicy')),
         version: [...new Set(revisions)].join(', '),
         readsCluster: loaded.some((source) => source.readsCluster),
       };

@@ -1,7 +1,13 @@
-import type { Manifest, Retry } from '../../deploy/plan.ts';
+import type { Manifest, Rendering, Retry } from '../../deploy/plan.ts';
 import { MINUTE, requireDuration, SECOND } from '../../model/time.ts';
 import type { SourceObject } from '../order/order-objects.ts';
 import type { Application } from './application.ts';
+
+export const PROPAGATIONS: ReadonlyMap<string | undefined, Rendering['prunePropagation']> = new Map([
+  ['foreground', 'Foreground'],
+  ['background', 'Background'],
+  ['orphan', 'Orphan'],
+]);
 
 export function retryOf({ syncPolicy: { retry } }: Application): Retry | undefined {
   if (!retry?.limit) return undefined;

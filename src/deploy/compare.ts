@@ -1,0 +1,37 @@
+import type { ReleaseName } from '../releases/record.ts';
+import { type Aim, previewSource, releaseOf } from './deploy.ts';
+import { type Difference, differencesOf } from './diff.ts';
+import type { Checked } from './preflight.ts';
+import { type DeployOptions, openSession } from './session.ts';
+import type { Source } from './source.ts';
+import { openChild } from './tasks/child.ts';
+
+export interface Comparison {
+  release: ReleaseName;
+  differences: Difference[];
+  checked: Checked[];
+}
+
+/** What an apply would change in a release and in its children, theirs included. */
+export async function compare(source: Source, aim: Aim, options: DeployOptions): Promise<Comparison> {
+  // A diff shows what stands in the way of an apply too, and needs no flag to look at it.
+  const session = openSession(releaseOf(source, aim, options), { ...options, isDiff: true, createNamespace: true });
+  const preview = await previewSource(session, source, aim);
+  const parts = [{ differences: await differencesOf(session, preview), checked: preview.checked }];
+  for (const task of preview.tasks.filter((each) => each.kind === 'child')) {
+    const { source: child, parents } = await openChild(session, task);
+    parts.push(await compare(child, {}, { ...options, parents }));
+  }
+  const former = preview.formerChildren.map(
+    ({ name, namespace }): Difference => ({
+      ref: { apiVersion: '', kind: 'release', name, namespace },
+      ...(preview.prunes ? { change: 'prune' } : { change: 'leftover', remark: 'deleted only with --prune' }),
+      lines: [],
+    }),
+  );
+  return {
+    release: session.release,
+    differences: [...parts.flatMap(({ differences }) => differences), ...former],
+    checked: parts.flatMap(({ checked }) => checked),
+  };
+}
