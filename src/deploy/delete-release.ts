@@ -6,7 +6,7 @@ import { DeployError } from './errors.ts';
 import { Gate } from './gate.ts';
 import { letGo } from './hand-over.ts';
 import { Journal } from './journal.ts';
-import { type LeasedSession, withLease } from './lease.ts';
+import { hasLease, type LeasedSession, withLease } from './lease.ts';
 import { manifestsOf, place, refOfManifest } from './placement.ts';
 import { tasksOf } from './plan.ts';
 import { type Doomed, fatesOf, findOwned, removeAll, warnOfSpared } from './prune.ts';
@@ -105,7 +105,9 @@ export async function deleteRelease(release: ReleaseName, options: DeleteOptions
   const isParent = options.parents?.some(
     ({ name, namespace }) => name === release.name && namespace === release.namespace,
   );
-  if (isParent || !(await hasStoredAnything(options.client, release))) return false;
+  // A delete that was killed at the very end has left only its Lease.
+  if (isParent || !((await hasStoredAnything(options.client, release)) || (await hasLease(options.client, release))))
+    return false;
   await withLease(openSession(release, options), async (session) => {
     const { client, emit } = session;
     const latest = (await readHistory(client, release)).at(-1);

@@ -10,6 +10,7 @@ import { createObject, deleteObject, getObject, updateObject } from '../kube/obj
 import type { Addressable } from '../kube/paths.ts';
 import { SECOND, timeOf } from '../model/time.ts';
 import { type Fields, numberAt, textAt } from '../model/untrusted.ts';
+import type { ReleaseName } from '../releases/record.ts';
 import { leaseName } from '../releases/record-secrets.ts';
 import { DeployError, DeployTimeout } from './errors.ts';
 import { type Session, stoppable, withTimeout } from './session.ts';
@@ -86,8 +87,9 @@ class Lease {
         await pause(LOOK_EVERY, [signal]);
       }
     } catch (error) {
-      if (!(error instanceof DeployTimeout) || !seen.holder) throw error;
-      throw new DeployTimeout(`${error.message}: ${seen.holder} is still deploying this release, and holds its Lease`);
+      if (!(error instanceof DeployTimeout)) throw error;
+      const holder = seen.holder ?? 'another';
+      throw new DeployTimeout(`${error.message} waiting for the release's Lease, which ${holder} holds`);
     }
   }
 
@@ -170,6 +172,10 @@ class Lease {
     // One that cannot be deleted expires.
     await deleteObject(this.#client, LEASES, this.#name, { uid, resourceVersion, signal }).catch(() => {});
   }
+}
+
+export async function hasLease(client: KubeClient, release: ReleaseName): Promise<boolean> {
+  return (await getObject(client, LEASES, { name: leaseName(release), namespace: release.namespace })) !== undefined;
 }
 
 /** Waits for the release's Lease, and holds it during `work`. Once it is lost, no further write is sent. */

@@ -32,11 +32,14 @@ export class Mask {
   }
 
   text(text: string): string {
-    // A value that is also an object's name, as a database's often is, is printed as that name anyway.
-    this.#longestFirst ??= [...this.#values]
-      .filter((value) => !this.#names.has(value))
-      .sort((a, b) => b.length - a.length);
+    this.#longestFirst ??= this.#hidden();
     return this.#longestFirst.reduce((masked, value) => masked.replaceAll(value, MASK), text);
+  }
+
+  /** A value that is part of an object's name, as a database's user often is, is printed with that name anyway. */
+  #hidden(): string[] {
+    const names = [...this.#names].join('\n');
+    return [...this.#values].filter((value) => !names.includes(value)).sort((a, b) => b.length - a.length);
   }
 
   report(report: Report): Report {

@@ -83,7 +83,7 @@ export async function preview(session: Session, intent: Intent, history: readonl
     tryAll(session, tasks),
     missingReferences(session, tasksOf(plan).flatMap(manifestsOf)),
   ]);
-  for (const message of hangs) session.emit({ type: 'warning', message });
+  for (const hang of hangs) session.emit({ type: 'warning', message: session.mask.text(hang) });
   const steps = resumes?.steps ?? stepRecordsOf(plan);
   return { intent, rendering, plan, steps, tasks, checked, inventory, leftovers: gone, formerChildren, prunes };
 }

@@ -152,8 +152,9 @@ export async function carryOut(
   announce(run, previewed);
   try {
     if (!wasDeployed) Object.assign(record, { status: 'running', endedAt: undefined, message: undefined });
-    // Failure hooks belong to one failure, and run again for the next.
-    for (const [key, task] of Object.entries(record.tasks)) if (key.startsWith('failure/')) task.state = 'failed';
+    // Failure and delete hooks belong to one failure or one delete, and run again for the next.
+    for (const [key, task] of Object.entries(record.tasks))
+      if (/^(failure|pre-delete)\//.test(key)) task.state = 'failed';
     await journal.save();
     await withTimeout(run, (timed) => runWithRetries(timed, planRun, rendering.retry)).catch(async (error: unknown) => {
       if (wasDeployed) throw error;

@@ -24,7 +24,7 @@ export type DeployEvent =
 
 export interface DeployOptions {
   client: KubeClient;
-  /** In milliseconds. Failure hooks and an automatic rollback each get as long again. */
+  /** In milliseconds. It bounds the plan. The wait for the Lease, and what follows the plan, each get as long again. */
   timeout: number;
   judging: GateOptions;
   onEvent(event: DeployEvent, release: ReleaseName): void;

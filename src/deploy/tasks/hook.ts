@@ -1,5 +1,7 @@
-import type { ApiObject } from '../../kube/api-object.ts';
-import { fieldsAt, textAt } from '../../model/untrusted.ts';
+import { type ApiObject, refOfObject } from '../../kube/api-object.ts';
+import { pause } from '../../kube/http/timing.ts';
+import { SECOND } from '../../model/time.ts';
+import { fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import type { TaskRecord } from '../../releases/record.ts';
 
 import { DeployError, DeployTimeout } from '../errors.ts';
@@ -35,13 +37,25 @@ async function start(run: TaskRun, hook: HookTask, state: TaskRecord): Promise<A
   return writeObject(run, runsToEnd(hook) ? marked(hook, mark) : hook.object);
 }
 
+/** A suspended Job passes a gate, but a hook that a queue holds back has yet to do its work. */
+async function awaitEnd(run: TaskRun, hook: ApiObject): Promise<void> {
+  for (let seen = hook; ; ) {
+    await run.awaitHealth([seen]);
+    const now = (await findLive(run, refOfObject(hook)))?.live;
+    const wasSuspended = [seen, now].some((object) => flagAt(object, 'spec', 'suspend'));
+    if (!now || !wasSuspended) return;
+    seen = now;
+    await pause(SECOND, [run.signal]);
+  }
+}
+
 export async function runHook(run: TaskRun, hook: HookTask): Promise<TaskResult> {
   const { journal, key } = run;
   const { tasks } = journal.record;
   const before = tasks[key];
   if (before && !runsToEnd(hook)) {
     // Such a hook is there for others, as a Job's ServiceAccount is, so a plan that is tried again needs it again.
-    const isNeeded = isLasting(hook) || journal.record.status !== 'deployed';
+    const isNeeded = isLasting(hook) || !run.isRepair || journal.record.status !== 'deployed';
     const isSuperseded = run.isRepair && run.isSuperseded(refOfManifest(hook.object.manifest));
     return isNeeded && !isSuperseded ? { written: [await writeObject(run, hook.object)] } : {};
   }
@@ -59,7 +73,7 @@ export async function runHook(run: TaskRun, hook: HookTask): Promise<TaskResult>
   }
   const ongoing = async (): Promise<void> => {
     try {
-      await withHookLogs(run, live, () => run.awaitHealth([live]));
+      await withHookLogs(run, live, () => awaitEnd(run, live));
       state.state = 'done';
     } catch (error) {
       // One that is only slow, or was cut short by another's failure, is waited for again by the next try.
