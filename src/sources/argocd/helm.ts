@@ -1,8 +1,7 @@
 import type { Manifest } from '../../deploy/plan.ts';
-import type { KubeClient } from '../../kube/client.ts';
 import { InputError } from '../../model/errors.ts';
-import { textAt } from '../../model/untrusted.ts';
 import { digestOf } from '../digest.ts';
+import { type Capabilities, capabilitiesOf, capabilityFlags } from '../helm/capabilities.ts';
 import { loadChart } from '../helm/chart.ts';
 import { callsLookup, readsCluster, renderChart } from '../helm/template.ts';
 import { withUserValues } from '../helm/values.ts';
@@ -35,7 +34,7 @@ export async function loadHelmSource(
       const flags = [
         `--include-crds=${!helm.skipCrds}`,
         ...(helm.skipSchemaValidation ? ['--skip-schema-validation'] : []),
-        ...(namesCapabilities ? await capabilityFlags(helm, client, signal) : []),
+        ...(namesCapabilities ? capabilityFlags(namedIn(helm, await capabilitiesOf(client, signal))) : []),
       ];
       const request = {
         release: helm.releaseName || app.name,
@@ -47,11 +46,7 @@ export async function loadHelmSource(
   };
 }
 
-/** Helm takes these only without a cluster, so whichever the Application leaves out is asked for here. */
-async function capabilityFlags(helm: HelmOptions, client?: KubeClient, signal?: AbortSignal): Promise<string[]> {
-  const version = helm.kubeVersion || textAt(await client?.request({ path: '/version', signal }), 'body', 'gitVersion');
-  const served = (await client?.discover({ signal }))?.all ?? [];
-  const real = new Set(served.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
-  const apis = helm.apiVersions.length > 0 ? helm.apiVersions : [...real];
-  return [...(version ? [`--kube-version=${version}`] : []), ...apis.map((api) => `--api-versions=${api}`)];
+/** Whichever of the two the Application leaves out is the cluster's. */
+function namedIn({ kubeVersion, apiVersions }: HelmOptions, real: Capabilities): Capabilities {
+  return { version: kubeVersion || real.version, apis: apiVersions.length > 0 ? apiVersions : real.apis };
 }

@@ -10,6 +10,7 @@ import type { SourceOptions } from '../options.ts';
 import { orderObjects } from '../order/order-objects.ts';
 import { failedTo, runProgram } from '../program.ts';
 import { type Chart, isChartFolder, loadChart, unpack } from './chart.ts';
+import { withOwnKinds } from './own-kinds.ts';
 import { readsCluster, renderChart } from './template.ts';
 import { readSmallFile, withUserValues } from './values.ts';
 
@@ -27,7 +28,12 @@ export async function openChart(path: string, options: SourceOptions): Promise<S
       const flags = ['--include-crds', `--is-upgrade=${event === 'upgrade'}`];
       const cluster = client && { ...options.cluster, context: client.context };
       const request = { release: release.name, namespace: release.namespace, values, flags, cluster };
-      const objects = (await renderChart(chart, request, { env: options.env, signal })).map(
+      if (release.revision > 1 && chart.templates.includes('.Release.Revision')) {
+        context.warn(`The chart ${chart.name} reads .Release.Revision, which is always 1 outside helm install`);
+      }
+      const run = { env: options.env, signal };
+      const rendered = await renderChart(chart, request, run);
+      const objects = (await withOwnKinds(rendered, chart, request, { ...run, client })).map(
         // Helm installs these first, and never changes or deletes them.
         ({ manifest, inCrdsFolder }) => (inCrdsFolder ? { manifest, isSetup: true, createOnly: true } : { manifest }),
       );
