@@ -11,6 +11,13 @@ const KINDS = {
   GitRepository: ['source.toolkit.fluxcd.io', 'Namespaced'],
   ExternalSecret: ['external-secrets.io', 'Namespaced'],
   ClusterSecretStore: ['external-secrets.io', 'Cluster'],
+  IngressRoute: ['traefik.io', 'Namespaced'],
+  Middleware: ['traefik.containo.us', 'Namespaced'],
+  KafkaTopic: ['kafka.strimzi.io', 'Namespaced'],
+  Kafka: ['kafka.strimzi.io', 'Namespaced'],
+  StrimziPodSet: ['core.strimzi.io', 'Namespaced'],
+  NodePool: ['karpenter.sh', 'Cluster'],
+  EC2NodeClass: ['karpenter.k8s.aws', 'Cluster'],
   Database: [PLATFORM, 'Namespaced'],
   XDatabase: [PLATFORM, 'Cluster'],
   Widget: [PLATFORM, 'Namespaced'],
@@ -18,7 +25,7 @@ const KINDS = {
 };
 
 const definitions = Object.entries(KINDS).map(([kind, [group, scope]]) => {
-  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie').replace(/s$/, 'se')}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -55,6 +62,30 @@ function deploymentNeeding(secret) {
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web' }, spec };
 }
 
+function cataloguedIn(namespace) {
+  const labels = { 'strimzi.io/cluster': 'bus', 'strimzi.io/kind': 'Kafka' };
+  const inKafka = (kind, name, status) => ({ ...object(kind, name, {}, status), metadata: { name, labels } });
+  const route = (name, service) =>
+    object('IngressRoute', name, { routes: [{ services: [{ name: service }], middlewares: [{ name: 'auth' }] }] });
+  const nodeClassRef = { group: 'karpenter.k8s.aws', kind: 'EC2NodeClass', name: namespace };
+  return [
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name: 'docs' },
+      spec: { type: 'ExternalName', externalName: 'docs.example.com' },
+    },
+    object('Middleware', 'auth', {}),
+    route('docs', 'docs'),
+    route('misspelt', 'dogs'),
+    inKafka('KafkaTopic', 'orders'),
+    object('Kafka', 'bus', {}, ready('True')),
+    inKafka('StrimziPodSet', 'brokers', stalled('no such broker')),
+    object('NodePool', namespace, { template: { spec: { nodeClassRef } } }, ready('False')),
+    object('EC2NodeClass', namespace, {}, { conditions: ['Ready', 'SubnetsReady'].map((type) => ({ type, status: 'False' })) }),
+  ];
+}
+
 function objectsIn(namespace) {
   const synced = { health: { status: 'Healthy' }, sync: { status: 'Synced' } };
   const application = (name, server, resource) =>
@@ -86,6 +117,7 @@ function objectsIn(namespace) {
     object('Database', 'orders', { compositionRef: { name: 'small' }, resourceRef: composite }, ready('True')),
     object('XDatabase', namespace, { compositionRef: { name: 'small' } }, stalled('no such size')),
     object('Widget', 'silent', {}),
+    ...cataloguedIn(namespace),
   ];
 }
 
@@ -117,6 +149,8 @@ describe.skipIf(!hasCluster)('links between custom resources, live', () => {
     ['application.argoproj.io/emptied', 'Deployment', 'Does not exist'],
     ['kustomization/tenants', 'GitRepository', 'no such branch'],
     ['kustomization/misspelt', 'Kustomization', 'GitRepository fleat does not exist; did you mean fleet?'],
+    ['ingressroute/misspelt', 'IngressRoute', 'Service dogs does not exist; did you mean docs?'],
+    ['kafkatopic/orders', 'StrimziPodSet', 'no such broker'],
     [`database.${PLATFORM}/orders`, 'XDatabase', 'no such size'],
     [`widget.${PLATFORM}/silent`, 'Gear', 'Failed'],
   ])('%s leads to a %s', async (target, kind, words) => {
@@ -125,6 +159,15 @@ describe.skipIf(!hasCluster)('links between custom resources, live', () => {
 
   test("another cluster's Deployment is not taken for the one here", async () => {
     expect(await check('application.argoproj.io/remote')).toMatchObject({ status: 'Healthy', children: [] });
+  });
+
+  test('a cluster-scoped object leads to one in another group', async () => {
+    expect((await check(`nodepool/${space.namespace}`)).cause.kind).toBe('EC2NodeClass');
+  });
+
+  test("a Traefik route may use a Middleware of Traefik's older group", async () => {
+    const { status, children } = await check('ingressroute/docs');
+    expect([status, ...children.map(({ kind }) => kind)].sort()).toEqual(['Healthy', 'Middleware', 'Service']);
   });
 
   test('a snapshot keeps the links', async () => {

@@ -1,0 +1,110 @@
+import { kindOf } from '../../graph/kind.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, numberAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf, describeCondition } from '../conditions.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import type { Finding } from '../finding.ts';
+import { kubectl } from '../fixes.ts';
+import { annotationPause, holdingBack, kindsIn, tally, withNotes } from './parts/declaring.ts';
+import { lastRunLink } from './parts/linking.ts';
+
+const GROUP = 'postgresql.cnpg.io';
+const BACKUP = kindOf(`${GROUP}/v1`, 'Backup');
+
+const WAITS_FOR_USER = 'Waiting for user action';
+
+const clusterOf = ({ apiVersion, namespace, body }: Resource): Ref[] =>
+  refIn(at(body, 'spec', 'cluster'), { apiVersion, kind: 'Cluster', namespace });
+
+function instanceSignals({ body }: Resource): Signal[] {
+  const wanted = numberAt(body, 'spec', 'instances');
+  if (wanted === undefined || textAt(body, 'status', 'phase') === undefined) return [];
+  return [tally(numberAt(body, 'status', 'readyInstances') ?? 0, wanted, 'instance')];
+}
+
+function amendCluster(finding: Finding, { body }: Resource): Finding {
+  const backup = conditionOf(body, 'LastBackupSucceeded');
+  const noted = withNotes(finding, backup?.reason === 'LastBackupFailed' ? [describeCondition(backup)] : []);
+  return textAt(body, 'status', 'phase') === WAITS_FOR_USER ? holdingBack(noted) : noted;
+}
+
+export const cloudnativePg = operator('cloudnative-pg', [
+  {
+    kinds: [`Cluster.${GROUP}`],
+    conditions: {
+      'Ready=True': 'ready',
+      Ready: 'unready',
+      // It still serves, but nothing can be restored, and the unarchived log fills the disk.
+      'ContinuousArchiving=False': 'error',
+      '*': 'ignore',
+    },
+    fields: {
+      phase: {
+        'Cluster in healthy state': 'ready',
+        [WAITS_FOR_USER]: 'paused',
+        'Failing over': 'error',
+        'Not enough disk space': 'blocked',
+        'Cluster has incomplete or invalid image catalog': 'blocked',
+        'Cluster is unrecoverable and needs manual intervention': 'failed',
+        'Cluster is in an unrecoverable state, needs manual intervention': 'failed',
+        'Cluster upgrade delayed': 'busy',
+        'Promoting to primary cluster': 'busy',
+        'Primary instance is being restarted in-place': 'busy',
+        'Primary instance is being restarted without a switchover': 'busy',
+      },
+    },
+    explanation: ({ body }) => textAt(body, 'status', 'phaseReason'),
+    signals: instanceSignals,
+    pausedBy: (cluster) =>
+      annotationPause(cluster, {
+        'cnpg.io/hibernation': 'on',
+        'cnpg.io/reconciliationLoop': 'disabled',
+        'cnpg.io/fencedInstances': '["*"]',
+      }),
+    amend: amendCluster,
+    fix: ({ name, namespace }, context) =>
+      `Mend what the message names; the instances' logs say more: ${kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace)}`,
+  },
+  {
+    kinds: [`Backup.${GROUP}`],
+    fields: {
+      phase: {
+        completed: 'done',
+        failed: 'failed',
+        walArchivingFailing: 'error',
+        pending: 'busy',
+        started: 'running',
+        running: 'running',
+        finalizing: 'running',
+      },
+    },
+    // What failed last night is not explained by how the cluster is now.
+    dependencies: (backup) => (textAt(backup.body, 'status', 'phase') === 'failed' ? [] : clusterOf(backup)),
+    fix: ({ body }) =>
+      `Correct the backup destination or its credentials in Cluster ${textAt(body, 'spec', 'cluster', 'name') ?? 'spec.cluster'}, then take a new backup`,
+  },
+  {
+    kinds: [`ScheduledBackup.${GROUP}`],
+    configuration: true,
+    links: ({ name }, context, finding) => {
+      const backups = context.select(BACKUP, { matchLabels: { 'cnpg.io/scheduled-backup': name } });
+      const ended = backups.filter(({ body }) => /^(completed|failed)$/.test(textAt(body, 'status', 'phase') ?? ''));
+      return lastRunLink(ended, context, finding);
+    },
+  },
+  {
+    kinds: kindsIn(GROUP, 'Database', 'Publication', 'Subscription'),
+    generation: 'moves-on-success',
+    fields: { applied: { true: 'ready', false: 'error' } },
+    dependencies: clusterOf,
+  },
+  { kinds: [`Pooler.${GROUP}`], reports: false, fields: {}, dependencies: clusterOf },
+  {
+    kinds: [...kindsIn(GROUP, 'ImageCatalog', 'ClusterImageCatalog'), 'ObjectStore.barmancloud.cnpg.io'],
+    configuration: true,
+    fields: {},
+  },
+]);

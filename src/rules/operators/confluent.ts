@@ -1,0 +1,29 @@
+import type { Resource } from '../../model/resource.ts';
+import { at, fieldsAt, textAt } from '../../model/untrusted.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { fixIn } from './parts/declaring.ts';
+
+function taskSignals({ body }: Resource): Signal[] {
+  const failed = Object.entries(fieldsAt(body, 'status', 'failedTasks'));
+  return failed.map(([name, task]) => ({
+    sense: 'error',
+    source: `${name} has failed`,
+    text: textAt(task, 'errorMessage'),
+  }));
+}
+
+export const confluent = operator('confluent', [
+  {
+    kinds: ['Connector.platform.confluent.io'],
+    fields: {
+      state: { CREATED: 'ready', ERROR: 'error' },
+      connectorState: { RUNNING: 'ready', PAUSED: 'paused', FAILED: 'failed', '*': 'busy' },
+    },
+    signals: taskSignals,
+    dependencies: ({ apiVersion, namespace, body }) =>
+      refIn(at(body, 'spec', 'connectClusterRef'), { apiVersion, kind: 'Connect', namespace }),
+    fix: fixIn("Mend what the task's error names, or correct the connector's configs"),
+  },
+]);

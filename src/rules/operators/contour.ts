@@ -1,0 +1,42 @@
+import { SERVICE } from '../../graph/kinds/network.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { fixIn, kindsIn } from './parts/declaring.ts';
+import { servedThrough } from './parts/linking.ts';
+
+/** The condition itself only says that there are errors. */
+function validitySignals({ body }: Resource): Signal[] {
+  const valid = conditionOf(body, 'Valid');
+  if (valid?.holds !== false) return [];
+  const errors = listAt(valid.entry, 'errors').flatMap((error) => textAt(error, 'message') ?? []);
+  return [{ ...signalOf(valid, 'blocked'), text: errors.join('; ') || valid.message }];
+}
+
+function servicesOf({ body, namespace }: Resource): Ref[] {
+  return [...listAt(body, 'spec', 'routes'), at(body, 'spec', 'tcpproxy')]
+    .flatMap((route) => listAt(route, 'services'))
+    .filter((service) => numberAt(service, 'weight') !== 0 && !flagAt(service, 'mirror'))
+    .flatMap((service) => refIn(service, { ...SERVICE, namespace }));
+}
+
+export const contour = operator('contour', [
+  {
+    kinds: kindsIn('projectcontour.io', 'HTTPProxy', 'ExtensionService'),
+    conditions: { 'Valid=True': 'ready', '*': 'ignore' },
+    fields: { currentStatus: { valid: 'ready', invalid: 'error', orphaned: 'error', '*': 'busy' } },
+    signals: validitySignals,
+    owns: false,
+    amend: servedThrough(servicesOf),
+    fix: fixIn('Correct the service, secret or include that the error names'),
+  },
+  {
+    kinds: kindsIn('projectcontour.io', 'TLSCertificateDelegation', 'ContourConfiguration', 'ContourDeployment'),
+    configuration: true,
+  },
+]);

@@ -1,0 +1,31 @@
+import { at } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import { kubectlOn } from '../fixes.ts';
+import { holdingBack, kindsIn } from './parts/declaring.ts';
+
+export const flagger = operator('flagger', [
+  {
+    kinds: ['Canary.flagger.app'],
+    conditions: { '*': 'ignore' },
+    // An analysis lasts as long as its steps say, and Flagger itself gives up on it.
+    fields: {
+      phase: {
+        Initialized: 'ready',
+        Succeeded: 'ready',
+        Progressing: 'running',
+        Waiting: 'paused',
+        WaitingPromotion: 'paused',
+        Failed: 'failed',
+        '*': 'busy',
+      },
+    },
+    explanation: ({ body }) => conditionOf(body, 'Promoted')?.message,
+    dependencies: ({ body, namespace }) => refIn(at(body, 'spec', 'targetRef'), { apiVersion: 'apps/v1', namespace }),
+    amend: holdingBack,
+    fix: (canary, context) =>
+      `The new revision was rolled back. Its events name the check that failed; mend that and deploy again: ${kubectlOn(context, 'describe', canary)}`,
+  },
+  { kinds: kindsIn('flagger.app', 'MetricTemplate', 'AlertProvider'), configuration: true },
+]);

@@ -1,0 +1,75 @@
+import type { Resource } from '../../model/resource.ts';
+import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import type { Signal } from '../custom/signal.ts';
+import { kindsIn } from './parts/declaring.ts';
+
+const GROUP = 'promoter.argoproj.io';
+
+const environmentsOf = ({ body }: Resource): unknown[] => listAt(body, 'status', 'environments');
+
+/** Ready only says that the last pass had no error. An environment is done when it runs the commit that is proposed for it. */
+function promotionSignals(environment: unknown, name: string): Signal[] {
+  const [active, proposed] = ['active', 'proposed'].map((side) => textAt(environment, side, 'dry', 'sha'));
+  if (active !== undefined && active === proposed) return [];
+  const failed = listAt(environment, 'proposed', 'commitStatuses').find((check) => at(check, 'phase') === 'failure');
+  if (failed) return [{ sense: 'error', source: `check ${textAt(failed, 'key')} keeps a commit out of ${name}` }];
+  return [
+    {
+      sense: 'busy',
+      source: proposed ? `${name} is not at ${proposed.slice(0, 7)} yet` : `${name} has no proposed commit`,
+    },
+  ];
+}
+
+function strategySignals(strategy: Resource): Signal[] {
+  const environments = environmentsOf(strategy);
+  const signals = environments.flatMap((one) => promotionSignals(one, textAt(one, 'branch') ?? 'an environment'));
+  // A commit that changes nothing in an environment leaves only a note there.
+  const rendered = environments.map(
+    (one) => textAt(one, 'proposed', 'note', 'drySha') ?? textAt(one, 'proposed', 'dry', 'sha'),
+  );
+  return new Set(rendered).size > 1
+    ? [...signals, { sense: 'busy', source: 'some environments have yet to get the newest commit' }]
+    : signals;
+}
+
+function gateSignals(gate: Resource): Signal[] {
+  return environmentsOf(gate).flatMap((environment): Signal[] => {
+    const phase = textAt(environment, 'phase');
+    // A timed gate is meant to stay shut for a while.
+    const shut = gate.kind === 'TimedCommitStatus' ? 'running' : 'busy';
+    const source = `${textAt(environment, 'branch')}: ${phase}`;
+    return phase === 'success' ? [] : [{ sense: phase === 'failure' ? 'error' : shut, source }];
+  });
+}
+
+const reporting: Dialect = { requires: ['Ready'], conditions: { 'Ready=False': 'error' }, fields: {} };
+
+export const gitopsPromoter = operator('gitops-promoter', [
+  { ...reporting, kinds: [`PromotionStrategy.${GROUP}`], signals: strategySignals },
+  {
+    ...reporting,
+    kinds: [`ChangeTransferPolicy.${GROUP}`],
+    signals: ({ body }) =>
+      body.status ? promotionSignals(body.status, textAt(body, 'spec', 'activeBranch') ?? 'its branch') : [],
+  },
+  {
+    ...reporting,
+    kinds: kindsIn(GROUP, 'GitCommitStatus', 'TimedCommitStatus', 'WebRequestCommitStatus'),
+    signals: gateSignals,
+  },
+  {
+    ...reporting,
+    kinds: [`ArgoCDCommitStatus.${GROUP}`],
+    signals: ({ body }) =>
+      conditionOf(body, 'Ready')?.holds && listAt(body, 'status', 'applicationsSelected').length === 0
+        ? [{ sense: 'blocked', source: 'its applicationSelector matches no Application' }]
+        : [],
+  },
+  // Its job is to publish a phase, whichever that is.
+  { ...reporting, kinds: [`CommitStatus.${GROUP}`] },
+  { kinds: [`ControllerConfiguration.${GROUP}`], configuration: true },
+]);

@@ -1,0 +1,44 @@
+import type { Resource } from '../../model/resource.ts';
+import { fieldsAt, numberAt, textAt } from '../../model/untrusted.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import type { Sense, Signal } from '../custom/signal.ts';
+import { fixIn, kindsIn } from './parts/declaring.ts';
+
+/** Older versions write the state's number. */
+const SENSES = new Map<unknown, Sense>([
+  [0, 'busy'],
+  ['Pending', 'busy'],
+  [1, 'ready'],
+  ['Accepted', 'ready'],
+  [2, 'blocked'],
+  ['Rejected', 'blocked'],
+  [3, 'error'],
+  ['Warning', 'error'],
+]);
+
+/** Each installation reports under its own namespace, and on each proxy that the object went into. */
+function signals({ body }: Resource): Signal[] {
+  return [body.status, ...Object.values(fieldsAt(body, 'status', 'statuses'))]
+    .flatMap((report) => [report, ...Object.values(fieldsAt(report, 'subresourceStatuses'))])
+    .flatMap((report): Signal[] => {
+      // The first value of the enumeration is left out.
+      const state = numberAt(report, 'state') ?? textAt(report, 'state') ?? (textAt(report, 'reportedBy') && 'Pending');
+      const sense = SENSES.get(state);
+      return sense ? [{ sense, source: `state: ${state}`, text: textAt(report, 'reason') }] : [];
+    });
+}
+
+const reporting: Dialect = { fields: {}, signals, owns: false, fix: fixIn('Correct what Gloo reports') };
+
+export const gloo = operator('gloo', [
+  {
+    ...reporting,
+    kinds: [
+      ...kindsIn('gateway.solo.io', 'Gateway', 'VirtualService', 'RouteTable'),
+      ...kindsIn('gloo.solo.io', 'Upstream', 'UpstreamGroup', 'Proxy'),
+    ],
+  },
+  // These get a status only once something uses them.
+  { ...reporting, kinds: ['*.gateway.solo.io', '*.gloo.solo.io', '*.enterprise.gloo.solo.io'], reports: false },
+]);

@@ -1,0 +1,62 @@
+import { SERVICE } from '../../graph/kinds/network.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { fieldsAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { shellWord } from '../../model/wording.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import type { Signal } from '../custom/signal.ts';
+import type { Context } from '../rule.ts';
+import { servedThrough } from './parts/linking.ts';
+
+/** What Istio's analysis found, where that is switched on. Newer versions give only the name of each finding. */
+function analysisSignals({ body }: Resource): Signal[] {
+  return listAt(body, 'status', 'validationMessages')
+    .filter((found) => /^error$/i.test(textAt(found, 'level') ?? ''))
+    .map((found) => {
+      const code = textAt(found, 'code') ?? textAt(found, 'type', 'code') ?? 'an error';
+      const text = textAt(found, 'message') ?? textAt(found, 'type', 'name');
+      return { sense: 'blocked', source: `Analysis found ${code}`, text: text && `${text} (${code})` };
+    });
+}
+
+/** The destinations that are Services of this cluster. Any other host may be a ServiceEntry's, or in another cluster. */
+function destinationsOf({ body, namespace }: Resource, context: Context): Ref[] {
+  return ['http', 'tcp', 'tls']
+    .flatMap((protocol) => listAt(body, 'spec', protocol))
+    .map((rule) => listAt(rule, 'route'))
+    .flatMap((routes) => routes.filter((route) => routes.length === 1 || numberAt(route, 'weight')))
+    .flatMap((route) => {
+      const host = textAt(route, 'destination', 'host') ?? '';
+      const [, name, elsewhere] = /^([\w-]+)(?:\.([\w-]+)\.svc(?:\..*)?)?$/.exec(host) ?? [];
+      return (name && context.get(SERVICE, name, elsewhere ?? namespace)) || [];
+    });
+}
+
+const configuration: Dialect = {
+  configuration: true,
+  // The status is rewritten only when the findings change.
+  generation: 'lags',
+  conditions: { 'Reconciled=False': 'busy', 'Healthy=False': 'unhealthy', '*': 'ignore' },
+  fields: {},
+  signals: analysisSignals,
+  fix: ({ namespace = 'default' }) => `Correct what the analysis names: istioctl analyze -n ${shellWord(namespace)}`,
+};
+
+export const istio = operator('istio', [
+  {
+    ...configuration,
+    kinds: ['networking', 'security', 'telemetry', 'extensions'].map((area) => `*.${area}.istio.io`),
+  },
+  { ...configuration, kinds: ['VirtualService.networking.istio.io'], amend: servedThrough(destinationsOf) },
+  {
+    kinds: ['IstioOperator.install.istio.io'],
+    // One that istioctl installed is only a record, with no controller.
+    reports: false,
+    fields: { status: { HEALTHY: 'ready', ERROR: 'error', ACTION_REQUIRED: 'blocked', '*': 'busy' } },
+    explanation: ({ body }) =>
+      Object.values(fieldsAt(body, 'status', 'componentStatus'))
+        .map((component) => textAt(component, 'error'))
+        .find(Boolean),
+  },
+]);

@@ -1,0 +1,83 @@
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { MINUTE } from '../../model/time.ts';
+import { at, textAt } from '../../model/untrusted.ts';
+import { EXISTS } from '../built-in/plain.ts';
+import { conditionOf, conditionsOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { linksTo } from '../finding.ts';
+import { fixIn } from './parts/declaring.ts';
+
+const STEPS = ['Launched', 'Registered', 'Initialized'];
+
+/** Karpenter gives a node this long to join, and then replaces it. */
+const REGISTRATION = 15 * MINUTE;
+
+const nodeClassOf = ({ body }: Resource): Ref[] =>
+  refIn(at(body, 'spec', 'nodeClassRef') ?? at(body, 'spec', 'template', 'spec', 'nodeClassRef'), {});
+
+/** Reasons such as NodeNotFound are ordinary while a node boots. Only the launch can fail, or a node that was up. */
+function claimSignals({ body }: Resource): Signal[] {
+  const steps = STEPS.flatMap((type) => conditionOf(body, type) ?? []);
+  const unmet = steps.find(({ holds }) => !holds);
+  if (unmet) {
+    const isRefused =
+      unmet.type === 'Launched' && (unmet.reason ?? 'AwaitingReconciliation') !== 'AwaitingReconciliation';
+    return [signalOf(unmet, isRefused ? 'error' : 'busy')];
+  }
+  const ready = conditionOf(body, 'Ready');
+  if (!ready) return steps.map((step) => signalOf(step, 'busy')).slice(-1);
+  return [signalOf(ready, ready.holds ? 'ready' : ready.holds === false ? 'error' : 'busy')];
+}
+
+/** Ready only lists the conditions that are False, and those say why. */
+function settingSignals({ body }: Resource): Signal[] {
+  const conditions = conditionsOf(body);
+  if (conditionOf(body, 'Ready')?.holds !== false) return [];
+  return conditions
+    .filter(({ type, holds }) => holds === false && type !== 'Ready')
+    .map((part) => signalOf(part, 'blocked'));
+}
+
+const settings: Dialect = {
+  conditions: { 'Ready=True': 'ready', 'Ready=False': 'error', Ready: 'busy', '*': 'ignore' },
+  fields: {},
+  signals: settingSignals,
+  owns: false,
+  // Before v1 these had no conditions.
+  read: ({ apiVersion, body }) =>
+    apiVersion.endsWith('/v1beta1') && conditionsOf(body).length === 0 ? EXISTS : undefined,
+};
+
+export const karpenter = operator('karpenter', [
+  {
+    kinds: ['NodeClaim.karpenter.sh'],
+    conditions: { '*': 'ignore' },
+    fields: {},
+    signals: claimSignals,
+    budget: () => REGISTRATION,
+    owns: false,
+    dependencies: nodeClassOf,
+    links: ({ body }, _context, { state }) =>
+      linksTo(
+        refIn({ name: textAt(body, 'status', 'nodeName') }, { apiVersion: 'v1', kind: 'Node' }),
+        state === 'working' ? 'watches' : 'shows',
+      ),
+    fix: fixIn("Allow more instance types or zones, or raise the cloud account's quota"),
+  },
+  {
+    ...settings,
+    kinds: ['NodePool.karpenter.sh'],
+    dependencies: nodeClassOf,
+    fix: fixIn('Correct the requirements or nodeClassRef'),
+  },
+  {
+    ...settings,
+    kinds: ['EC2NodeClass.karpenter.k8s.aws', 'AKSNodeClass.karpenter.azure.com'],
+    fix: fixIn('Correct the selectors for subnets, security groups and images, or the role'),
+  },
+]);

@@ -1,0 +1,96 @@
+import { kindOf } from '../../graph/kind.ts';
+import { POD } from '../../graph/kinds/pods.ts';
+import { JOB } from '../../graph/kinds/workloads.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { count } from '../../model/wording.ts';
+import { conditionOf, conditionsOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { linksTo } from '../finding.ts';
+import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { asParts, lastRunLink } from './parts/linking.ts';
+
+const BROADCAST_JOB = kindOf('apps.kruise.io/v1alpha1', 'BroadcastJob');
+
+/** A partition keeps some pods, or a share of them, on the old revision: it is how a Kruise canary is held. */
+function partitionSignals({ body: { spec, status } }: Resource): Signal[] {
+  const strategy = at(spec, 'updateStrategy');
+  const holder = at(strategy, 'rollingUpdate') ?? strategy;
+  const partition = textAt(holder, 'partition') ?? String(numberAt(holder, 'partition') ?? 0);
+  const wanted = numberAt(status, 'desiredNumberScheduled') ?? numberAt(spec, 'replicas') ?? 0;
+  const amount = Number.parseInt(partition, 10);
+  const kept = partition.endsWith('%') ? Math.ceil((wanted * amount) / 100) : amount;
+  const updated = numberAt(status, 'updatedNumberScheduled') ?? numberAt(status, 'updatedReplicas');
+  if (!(kept > 0) || updated === undefined || updated >= wanted) return [];
+  const source = `${updated} of ${count(wanted, 'pod')} up to date, with partition ${partition}`;
+  if (updated < wanted - kept) return [{ sense: 'busy', source }];
+  const ready = numberAt(status, 'numberReady') ?? numberAt(status, 'readyReplicas') ?? 0;
+  return ready < wanted ? [] : [{ sense: 'paused', source }];
+}
+
+/** A step whose pause has no duration waits for someone to approve it. */
+function awaitedApproval({ body }: Resource): string | undefined {
+  if (textAt(body, 'status', 'phase') !== 'Progressing') return undefined;
+  if (flagAt(body, 'spec', 'strategy', 'paused')) return 'spec.strategy.paused';
+  const strategy = ['canary', 'blueGreen'].find(
+    (name) => textAt(body, 'status', `${name}Status`, 'currentStepState') === 'StepPaused',
+  );
+  if (!strategy) return undefined;
+  const index = numberAt(body, 'status', `${strategy}Status`, 'currentStepIndex') ?? 1;
+  const step = listAt(body, 'spec', 'strategy', strategy, 'steps')[index - 1];
+  const isManual =
+    numberAt(step, 'pause', 'duration') === undefined || textAt(body, 'status', 'message')?.includes('manually');
+  return isManual ? `step ${index}, which waits for approval` : undefined;
+}
+
+const hasEnded = ({ body }: Resource<unknown>): boolean =>
+  ['Complete', 'Failed'].some((type) => conditionOf(body, type)?.holds);
+
+export const kruise = operator('kruise', [
+  {
+    kinds: [...kindsIn('apps.kruise.io', 'CloneSet', 'StatefulSet', 'DaemonSet'), 'GameServerSet.game.kruise.io'],
+    signals: partitionSignals,
+    // Their pods are all that they are, held back or not.
+    links: (_workload, context, { state }) =>
+      state === 'suspended'
+        ? linksTo(
+            context.owned(POD).filter(({ body }) => body.status?.phase !== 'Failed'),
+            'watches',
+          )
+        : [],
+  },
+  {
+    kinds: ['AdvancedCronJob.apps.kruise.io'],
+    // The controller notes the type of job as soon as it has seen the schedule.
+    fields: { type: { '*': 'ready' } },
+    owns: false,
+    links: (_schedule, context, finding) =>
+      lastRunLink([...context.owned(JOB), ...context.owned(BROADCAST_JOB)].filter(hasEnded), context, finding),
+  },
+  {
+    kinds: ['Rollout.rollouts.kruise.io'],
+    conditions: { 'Succeeded=False': 'failed', '*': 'ignore' },
+    fields: { phase: { Healthy: 'ready', Disabled: 'paused', Initial: 'unready', '*': 'busy' } },
+    pausedBy: awaitedApproval,
+    owns: false,
+    links: ({ body, namespace }, _context, finding) =>
+      asParts(
+        refIn(at(body, 'spec', 'workloadRef') ?? at(body, 'spec', 'objectRef', 'workloadRef'), { namespace }),
+        finding,
+      ),
+    amend: (finding, rollout) => (awaitedApproval(rollout) ? holdingBack(finding) : finding),
+    fix: () => 'The release was cancelled or rolled back: deploy a revision of the workload that works',
+  },
+  {
+    kinds: ['GameServer.game.kruise.io'],
+    fields: { currentState: { Ready: 'ready', NotReady: 'unready', Crash: 'error', Unknown: 'unknown', '*': 'busy' } },
+    signals: ({ body }) =>
+      conditionsOf(body, ['status', 'podStatus', 'conditions'])
+        .filter(({ type, holds }) => type.endsWith('Ready') && holds === false)
+        .map((unmet) => signalOf(unmet, 'unready')),
+    links: ({ name, namespace }, _context, finding) => asParts(refIn({ name }, { ...POD, namespace }), finding),
+  },
+]);

@@ -1,0 +1,155 @@
+import { kindOf } from '../../graph/kind.ts';
+import { CLAIM } from '../../graph/kinds/storage.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { linksTo } from '../finding.ts';
+import { kubectl, kubectlOn } from '../fixes.ts';
+import { fixIn, kindsIn, withNotes } from './parts/declaring.ts';
+
+const INSTANCE = kindOf('kubevirt.io/v1', 'VirtualMachineInstance');
+
+/** Most of the others tell what the guest is capable of, such as `LiveMigratable`. */
+const CONDITIONS = {
+  'Ready=True': 'ready',
+  Ready: 'unready',
+  'Failure=True': 'error',
+  'Synchronized=False': 'error',
+  'PodScheduled=False': 'unready',
+  'Paused=True/PausedIOError': 'failed',
+  'Paused=True': 'paused',
+  '*': 'ignore',
+} as const;
+
+function explanation({ body }: Resource): string | undefined {
+  return ['Synchronized', 'PodScheduled', 'DataVolumesReady']
+    .map((type) => conditionOf(body, type))
+    .find((condition) => condition?.holds === false && condition.message)?.message;
+}
+
+function disksOf({ body, namespace }: Resource): Ref[] {
+  const volumes = [...listAt(body, 'spec', 'volumes'), ...listAt(body, 'spec', 'template', 'spec', 'volumes')];
+  return volumes.flatMap((volume) => [
+    ...refIn(at(volume, 'dataVolume'), { apiVersion: 'cdi.kubevirt.io/v1beta1', kind: 'DataVolume', namespace }),
+    ...refIn({ name: textAt(volume, 'persistentVolumeClaim', 'claimName') }, { ...CLAIM, namespace }),
+  ]);
+}
+
+function machineSignals({ body }: Resource): Signal[] {
+  const printed = textAt(body, 'status', 'printableStatus');
+  const strategy = textAt(body, 'spec', 'runStrategy');
+  if (printed === 'Stopped') {
+    const isMeantToRun = strategy === 'Always' || flagAt(body, 'spec', 'running');
+    return [{ sense: isMeantToRun ? 'unready' : 'paused', source: 'printableStatus: Stopped' }];
+  }
+  const isHalted = strategy === 'Halted' || flagAt(body, 'spec', 'running') === false;
+  const isOff = isHalted && printed === undefined && !flagAt(body, 'status', 'created');
+  return isOff ? [{ sense: 'paused', source: 'it is not set to run' }] : [];
+}
+
+export const kubevirt = operator('kubevirt', [
+  {
+    kinds: ['VirtualMachine.kubevirt.io'],
+    // It is the generation that the guest was started from.
+    generation: 'lags',
+    conditions: CONDITIONS,
+    fields: {
+      printableStatus: {
+        Running: 'ready',
+        Migrating: 'ready',
+        Paused: 'paused',
+        Stopped: 'ignore',
+        ErrorUnschedulable: 'unready',
+        ErrorPvcNotFound: 'blocked',
+        ErrorDataVolumeNotFound: 'blocked',
+        DataVolumeError: 'error',
+        CrashLoopBackOff: 'error',
+        ErrImagePull: 'error',
+        ImagePullBackOff: 'error',
+      },
+      ready: { true: 'ready', false: 'unready' },
+    },
+    explanation,
+    signals: machineSignals,
+    // A DataVolume may be cleaned up once it has filled its claim, so its absence counts only when KubeVirt says so.
+    dependencies: (machine) => {
+      const printed = textAt(machine.body, 'status', 'printableStatus');
+      const lacking =
+        printed === 'ErrorPvcNotFound' ? CLAIM.kind : printed === 'ErrorDataVolumeNotFound' && 'DataVolume';
+      return disksOf(machine).filter(({ kind }) => kind === lacking);
+    },
+    owns: false,
+    links: (machine, context, { state }) => [
+      // A guest that crashed and is not restarted is called Stopped too.
+      ...linksTo(context.owned(INSTANCE), state === 'working' || state === 'suspended' ? 'watches' : 'explains'),
+      ...linksTo(disksOf(machine), 'explains'),
+    ],
+    amend: (finding, { body }) =>
+      withNotes(
+        finding,
+        conditionOf(body, 'RestartRequired')?.holds ? ['A change takes effect only at its next restart'] : [],
+      ),
+    fix: fixIn("Correct the guest's disks, image or resources"),
+  },
+  {
+    kinds: ['VirtualMachineInstance.kubevirt.io'],
+    conditions: CONDITIONS,
+    // Succeeded is a guest that was shut down.
+    fields: { phase: { Running: 'ready', Succeeded: 'paused', Failed: 'failed', Unknown: 'unhealthy', '*': 'busy' } },
+    explanation,
+    links: (instance) => linksTo(disksOf(instance), 'explains'),
+    fix: ({ name, namespace }, context) =>
+      `Read the launcher's log, mend what it names, and start the guest again: ${kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace)}`,
+  },
+  {
+    kinds: ['VirtualMachineInstanceMigration.kubevirt.io'],
+    conditions: { '*': 'ignore' },
+    fields: { phase: { Running: 'running', Succeeded: 'done', Failed: 'failed', '*': 'busy' } },
+    explanation: ({ body }) => textAt(body, 'status', 'migrationState', 'failureReason'),
+  },
+  {
+    kinds: ['DataVolume.cdi.kubevirt.io'],
+    conditions: {
+      'Running=False/Error': 'error',
+      'Running=False/CrashLoopBackOff': 'error',
+      'Running=False/OOMKilled': 'error',
+      'Running=False/ImagePullFailed': 'error',
+      '*': 'ignore',
+    },
+    fields: {
+      phase: {
+        Succeeded: 'done',
+        Failed: 'failed',
+        Paused: 'paused',
+        WaitForFirstConsumer: 'idle',
+        PendingPopulation: 'idle',
+        ImportInProgress: 'running',
+        CloneInProgress: 'running',
+        UploadReady: 'unready',
+        '*': 'busy',
+      },
+    },
+    explanation: ({ body }) => conditionOf(body, 'Running')?.message,
+    signals: ({ body }) => {
+      const bound = conditionOf(body, 'Bound');
+      return bound && !bound.holds && /^Err|Lost$/.test(bound.reason ?? '') ? [signalOf(bound, 'blocked')] : [];
+    },
+    fix: (volume, context) =>
+      `Correct its source or storage. Its spec cannot be edited, so delete it and apply it again (warning: this drops what was imported): ${kubectlOn(context, 'delete', volume)}`,
+  },
+  {
+    kinds: [
+      '*.instancetype.kubevirt.io',
+      'MigrationPolicy.migrations.kubevirt.io',
+      ...kindsIn('cdi.kubevirt.io', 'StorageProfile', 'CDIConfig'),
+    ],
+    configuration: true,
+    conditions: { '*': 'ignore' },
+    fields: {},
+  },
+]);

@@ -1,0 +1,23 @@
+import { textAt } from '../../model/untrusted.ts';
+import { operator } from '../custom/operator.ts';
+import { fixIn } from './parts/declaring.ts';
+
+export const minio = operator('minio', [
+  {
+    kinds: ['Tenant.minio.min.io'],
+    // Any other state is a step under way or an error's text, and is read by its words.
+    fields: {
+      currentState: {
+        Initialized: 'ready',
+        'Statefulset not controlled by operator': 'blocked',
+        'Different versions across MinIO Pools': 'blocked',
+      },
+      // Yellow has lost drives, but can still be written to.
+      healthStatus: { green: 'ready', yellow: 'unready', red: 'unhealthy' },
+    },
+    explanation: ({ body }) =>
+      textAt(body, 'status', 'currentState') === 'Initialized' ? textAt(body, 'status', 'healthMessage') : undefined,
+    fix: fixIn('Correct the pools or the configuration Secret'),
+  },
+  { kinds: ['PolicyBinding.sts.min.io'], configuration: true, fields: {} },
+]);

@@ -1,0 +1,48 @@
+import type { Resource } from '../../model/resource.ts';
+import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { EXISTS } from '../built-in/plain.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { kindsIn, tally } from './parts/declaring.ts';
+
+const nifi = (...kinds: string[]): string[] =>
+  ['nifi.konpyutaika.com', 'nifi.orange.com'].flatMap((group) => kindsIn(group, ...kinds));
+
+function nodeSignals({ body }: Resource): Signal[] {
+  if (textAt(body, 'status', 'state') === undefined) return [];
+  const nodes = Object.entries(fieldsAt(body, 'status', 'nodesState'));
+  const ready = nodes.filter(([, node]) => flagAt(node, 'podIsReady')).length;
+  const changing = nodes.flatMap(([id, node]): Signal[] => {
+    const steps = [textAt(node, 'configurationState'), textAt(node, 'gracefulActionState', 'actionState')];
+    const step = steps.find((state) => /(OutOfSync|Required|Running)$/.test(state ?? ''));
+    return step ? [{ sense: 'busy', source: `node ${id}: ${step}` }] : [];
+  });
+  return [tally(ready, Math.max(nodes.length, listAt(body, 'spec', 'nodes').length), 'node'), ...changing];
+}
+
+const inCluster: Dialect = {
+  owns: false,
+  dependencies: ({ apiVersion, namespace, body }) =>
+    refIn(at(body, 'spec', 'clusterRef'), { apiVersion, kind: 'NifiCluster', namespace }),
+};
+
+export const nifikop = operator('nifikop', [
+  {
+    kinds: nifi('NifiCluster'),
+    read: ({ body }) => (textAt(body, 'spec', 'type') === 'external' ? EXISTS : undefined),
+    // Every pass of the operator goes through ClusterReconciling, so the nodes decide.
+    fields: {
+      state: { ClusterRunning: 'ready', ClusterReconciling: 'ignore', NifiClusterNoNodes: 'idle', '*': 'busy' },
+    },
+    signals: nodeSignals,
+  },
+  { ...inCluster, kinds: nifi('NifiDataflow'), fields: { state: { Ran: 'ready', '*': 'busy' } } },
+  {
+    ...inCluster,
+    kinds: nifi('NifiUser', 'NifiUserGroup', 'NifiRegistryClient', 'NifiParameterContext'),
+    // All that these report is the id that NiFi gave them.
+    fields: { id: { '*': 'ready' } },
+  },
+]);

@@ -1,0 +1,126 @@
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { type Finding, type Link, linksTo } from '../finding.ts';
+import { kubectl, kubectlOn } from '../fixes.ts';
+import type { Context } from '../rule.ts';
+import { fixIn, holdingBack, kindsIn, withNotes } from './parts/declaring.ts';
+import { asParts } from './parts/linking.ts';
+
+const GROUP = 'operators.coreos.com';
+
+function named({ apiVersion, namespace }: Resource, kind: string, name: string | undefined): Ref[] {
+  return refIn({ name }, { apiVersion, kind, namespace });
+}
+
+const awaitsApproval = ({ body }: Resource): boolean =>
+  conditionOf(body, 'InstallPlanPending')?.reason === 'RequiresApproval';
+
+function subscriptionSignals(subscription: Resource): Signal[] {
+  const { body } = subscription;
+  const installed = textAt(body, 'status', 'installedCSV');
+  // It is also True for catalogues that the package does not come from.
+  const catalogs = conditionOf(body, 'CatalogSourcesUnhealthy');
+  if (catalogs?.holds && (!installed || catalogs.message?.startsWith('targeted')))
+    return [signalOf(catalogs, 'unhealthy')];
+  // Manual approval is how people stay on a version.
+  if (awaitsApproval(subscription)) {
+    return [
+      installed
+        ? { sense: 'ready', source: `${installed} is installed` }
+        : { sense: 'paused', source: 'its InstallPlan needs approval' },
+    ];
+  }
+  const state = textAt(body, 'status', 'state');
+  if (state === 'AtLatestKnown') return [{ sense: installed ? 'ready' : 'busy', source: `state: ${state}` }];
+  // OLM prunes old plans, so a missing one matters only while it is needed.
+  const lost = conditionOf(body, 'InstallPlanMissing');
+  if (lost?.holds) return [signalOf(lost, 'blocked')];
+  return state ? [{ sense: state === 'UpgradeFailed' ? 'failed' : 'busy', source: `state: ${state}` }] : [];
+}
+
+function subscriptionLinks(subscription: Resource, _context: Context, finding: Finding): Link[] {
+  const { status } = subscription.body;
+  const version = textAt(status, finding.state === 'working' ? 'installedCSV' : 'currentCSV');
+  return [
+    ...asParts(named(subscription, 'ClusterServiceVersion', version), finding),
+    ...linksTo(named(subscription, 'InstallPlan', textAt(status, 'installPlanRef', 'name')), 'explains'),
+  ];
+}
+
+function unmetRequirement({ body }: Resource): string | undefined {
+  if (textAt(body, 'status', 'reason') !== 'RequirementsNotMet') return undefined;
+  const unmet = listAt(body, 'status', 'requirementStatus').find((need) => at(need, 'status') !== 'Present');
+  return unmet === undefined
+    ? undefined
+    : `${textAt(unmet, 'kind')} ${textAt(unmet, 'name')} is ${textAt(unmet, 'status')}`;
+}
+
+export const olm = operator('olm', [
+  {
+    kinds: [`Subscription.${GROUP}`],
+    conditions: {
+      'ResolutionFailed=True': 'error',
+      'InstallPlanFailed=True': 'failed',
+      'BundleUnpackFailed=True': 'error',
+      'BundleUnpacking=True': 'busy',
+      '*': 'ignore',
+    },
+    fields: {},
+    signals: subscriptionSignals,
+    owns: false,
+    dependencies: ({ apiVersion, body }) =>
+      refIn(
+        { name: textAt(body, 'spec', 'source'), namespace: textAt(body, 'spec', 'sourceNamespace') },
+        { apiVersion, kind: 'CatalogSource' },
+      ),
+    links: subscriptionLinks,
+    amend: (finding, subscription) => {
+      const waiting = textAt(subscription.body, 'status', 'currentCSV') ?? 'A version';
+      return withNotes(
+        holdingBack(finding),
+        awaitsApproval(subscription) ? [`${waiting} waits for its InstallPlan to be approved`] : [],
+      );
+    },
+    fix: fixIn('Correct the package, channel or source'),
+  },
+  {
+    kinds: [`ClusterServiceVersion.${GROUP}`],
+    // OLM calls it Failed whenever its Deployment is down, and tries again.
+    fields: { phase: { Succeeded: 'ready', Failed: 'error', Unknown: 'unready', '*': 'busy' } },
+    explanation: unmetRequirement,
+    fix: ({ namespace }, context) =>
+      `Mend what the message names. The namespace needs exactly one OperatorGroup, with targets that the operator supports: ${kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace)}`,
+  },
+  {
+    kinds: [`InstallPlan.${GROUP}`],
+    conditions: { 'Installed=False': 'error', '*': 'ignore' },
+    fields: { phase: { Complete: 'done', Failed: 'failed', RequiresApproval: 'paused', '*': 'busy' } },
+    explanation: ({ body }) => conditionOf(body, 'Installed')?.message,
+    owns: false,
+    amend: holdingBack,
+    fix: (plan, context) =>
+      `Mend what the message names, then delete the plan and its Subscription, and subscribe again: ${kubectlOn(context, 'delete', plan)}`,
+  },
+  {
+    kinds: [`CatalogSource.${GROUP}`],
+    // The connection fails for as long as the catalogue's pod takes to start.
+    fields: {
+      'connectionState.lastObservedState': { READY: 'ready', IDLE: 'ready', CONNECTING: 'busy', '*': 'unhealthy' },
+      reason: { '*': 'error' },
+    },
+    fix: fixIn('Correct the image or address'),
+  },
+  {
+    kinds: kindsIn(GROUP, 'OperatorGroup', 'OperatorCondition', 'OLMConfig', 'Operator'),
+    configuration: true,
+    generation: 'lags',
+    conditions: { 'MultipleOperatorGroup=True': 'blocked', '*': 'ignore' },
+    fields: {},
+  },
+]);

@@ -1,0 +1,151 @@
+import { kindOf } from '../../graph/kind.ts';
+import { SERVICE } from '../../graph/kinds/network.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { HOUR } from '../../model/time.ts';
+import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { shellWord } from '../../model/wording.ts';
+import { conditionsOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import type { Signal } from '../custom/signal.ts';
+import { fixIn, kindsIn, tally } from './parts/declaring.ts';
+import { asParts, lastRunLink, servedThrough } from './parts/linking.ts';
+
+const BUILD = kindOf('build.openshift.io/v1', 'Build');
+
+/** A route that one router admits is served, whatever the other shards say. */
+function admissionSignals({ body }: Resource): Signal[] {
+  const answers = listAt(body, 'status', 'ingress').flatMap((router) =>
+    conditionsOf(router, ['conditions']).filter(({ type }) => type === 'Admitted'),
+  );
+  const admitted = answers.find(({ holds }) => holds);
+  if (admitted) return [signalOf(admitted, 'ready')];
+  return answers.map((answer) => signalOf(answer, answer.holds === false ? 'blocked' : 'busy'));
+}
+
+function backendsOf({ body, namespace }: Resource): Ref[] {
+  return [at(body, 'spec', 'to'), ...listAt(body, 'spec', 'alternateBackends')]
+    .filter((backend) => numberAt(backend, 'weight') !== 0)
+    .flatMap((backend) => refIn({ name: textAt(backend, 'name') }, { ...SERVICE, namespace }));
+}
+
+function replicaSignals({ body }: Resource): Signal[] {
+  const wanted = numberAt(body, 'spec', 'replicas');
+  if (wanted === undefined || conditionsOf(body).length === 0) return [];
+  return [tally(numberAt(body, 'status', 'availableReplicas') ?? 0, flagAt(body, 'spec', 'test') ? 0 : wanted, 'pod')];
+}
+
+/** A tag that was imported once keeps its image, so only one with none is out of order. */
+function importSignals({ body }: Resource): Signal[] {
+  return listAt(body, 'status', 'tags')
+    .filter((tag) => listAt(tag, 'items').length === 0)
+    .flatMap((tag) => conditionsOf(tag, ['conditions']))
+    .filter(({ type, holds }) => type === 'ImportSuccess' && holds === false)
+    .map((failure) => signalOf(failure, 'error'));
+}
+
+export const openshift = operator('openshift', [
+  {
+    kinds: ['Route.route.openshift.io'],
+    fields: {},
+    signals: admissionSignals,
+    owns: false,
+    amend: servedThrough(backendsOf),
+    fix: fixIn('Choose a host that no other route has, or correct the TLS settings'),
+  },
+  {
+    kinds: ['DeploymentConfig.apps.openshift.io'],
+    conditions: {
+      'Progressing=True/NewReplicationControllerAvailable': 'ready',
+      'Progressing=False': 'failed',
+      Progressing: 'busy',
+      'ReplicaFailure=True': 'error',
+      '*': 'ignore',
+    },
+    requires: ['Progressing'],
+    fields: {},
+    signals: replicaSignals,
+    owns: false,
+    links: ({ body, name, namespace }, context, finding) => {
+      const latest = `${name}-${numberAt(body, 'status', 'latestVersion') ?? 0}`;
+      const controller = context.get(kindOf('v1', 'ReplicationController'), latest, namespace);
+      return asParts(controller ? [controller] : [], finding);
+    },
+    fix: ({ name, namespace = 'default' }) =>
+      `Mend what the rollout's log names, then roll out again: oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
+  },
+  {
+    kinds: ['Build.build.openshift.io'],
+    conditions: { '*': 'ignore' },
+    fields: {
+      phase: {
+        Running: 'running',
+        Complete: 'done',
+        Failed: 'failed',
+        Error: 'failed',
+        Cancelled: 'failed',
+        '*': 'busy',
+      },
+      reason: {
+        InvalidOutputReference: 'blocked',
+        InvalidImageReference: 'blocked',
+        CannotCreateBuildPod: 'error',
+        '*': 'ignore',
+      },
+    },
+    fix: ({ name, namespace = 'default' }) =>
+      `Mend what the build's log names, then start a new build: oc logs ${shellWord(`build/${name}`)} -n ${shellWord(namespace)}`,
+  },
+  {
+    kinds: ['BuildConfig.build.openshift.io'],
+    configuration: true,
+    links: (_config, context, finding) =>
+      lastRunLink(
+        context
+          .owned(BUILD)
+          .filter(({ body }) => /^(Complete|Failed|Error)$/.test(textAt(body, 'status', 'phase') ?? '')),
+        context,
+        finding,
+      ),
+  },
+  {
+    kinds: ['ImageStream.image.openshift.io'],
+    configuration: true,
+    fields: {},
+    signals: importSignals,
+    fix: fixIn("Correct the tag's source image, or add a pull secret for it"),
+  },
+  {
+    kinds: [
+      ...kindsIn('config.openshift.io', 'ClusterOperator', 'ClusterVersion'),
+      'MachineConfigPool.machineconfiguration.openshift.io',
+    ],
+    conditions: {
+      'Available=True': 'ready',
+      'Available=False': 'unhealthy',
+      'Updated=True': 'ready',
+      'Progressing=True': 'busy',
+      'Updating=True': 'busy',
+      'Degraded=True': 'error',
+      'NodeDegraded=True': 'error',
+      'RenderDegraded=True': 'error',
+      'Failing=True': 'error',
+      '*': 'ignore',
+    },
+    fields: {},
+    owns: false,
+    // An update reboots the nodes one by one.
+    budget: ({ kind }) => (kind === 'ClusterOperator' ? undefined : 2 * HOUR),
+  },
+  {
+    kinds: [
+      ...['authorization', 'console', 'oauth', 'quota', 'security', 'user'].map((area) => `*.${area}.openshift.io`),
+      'Template.template.openshift.io',
+      'MachineConfig.machineconfiguration.openshift.io',
+    ],
+    configuration: true,
+    fields: {},
+  },
+]);

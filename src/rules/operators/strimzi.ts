@@ -1,0 +1,130 @@
+import { kindOf } from '../../graph/kind.ts';
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { EXISTS } from '../built-in/plain.ts';
+import { conditionOf } from '../conditions.ts';
+import { signalOf } from '../custom/condition-signals.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { pausedBy } from '../custom/pause.ts';
+import { refIn } from '../custom/references.ts';
+import type { Sense, Signal } from '../custom/signal.ts';
+import { linksTo } from '../finding.ts';
+import { kubectlOn } from '../fixes.ts';
+import { fixIn, kindsIn, tally } from './parts/declaring.ts';
+import { asParts } from './parts/linking.ts';
+
+const GROUP = 'kafka.strimzi.io';
+const POD_SET = kindOf('core.strimzi.io/v1beta2', 'StrimziPodSet');
+
+/** A Java stack trace as its first line and its last cause. */
+function gistOf(trace: string | undefined): string | undefined {
+  const [first, ...rest] = trace?.split('\n') ?? [];
+  const cause = rest.findLast((line) => line.startsWith('Caused by:'));
+  return cause ? `${first} ${cause}` : first;
+}
+
+/** Older versions call a connector Ready once it is configured, whatever became of its tasks. */
+function connectorSignals({ body }: Resource): Signal[] {
+  const connectors = [at(body, 'status', 'connectorStatus'), ...listAt(body, 'status', 'connectors')];
+  const isRetried = at(body, 'spec', 'autoRestart') && flagAt(body, 'spec', 'autoRestart', 'enabled') !== false;
+  const senses = new Map<unknown, Sense>([
+    ['FAILED', isRetried ? 'blocked' : 'failed'],
+    ['UNASSIGNED', 'busy'],
+    ['RESTARTING', 'busy'],
+  ]);
+  return connectors
+    .flatMap((connector) => [at(connector, 'connector'), ...listAt(connector, 'tasks')])
+    .flatMap((part): Signal[] => {
+      const sense = senses.get(at(part, 'state'));
+      const id = numberAt(part, 'id');
+      const source = `${id === undefined ? 'connector' : `task ${id}`}: ${textAt(part, 'state')}`;
+      return sense ? [{ sense, source, text: gistOf(textAt(part, 'trace')) }] : [];
+    });
+}
+
+function clusterOf({ apiVersion, namespace, metadata }: Resource, kind: string): Ref[] {
+  return refIn({ name: metadata.labels?.['strimzi.io/cluster'] }, { apiVersion, kind, namespace });
+}
+
+const reporting: Dialect = {
+  conditions: {
+    'Ready=True': 'ready',
+    'Ready=False': 'error',
+    'NotReady=True/Creating': 'busy',
+    'NotReady=True': 'error',
+    'ReconciliationPaused=True': 'paused',
+    '*': 'ignore',
+  },
+  fields: {},
+  fix: fixIn('Correct what the message names'),
+};
+
+const cluster: Dialect = {
+  ...reporting,
+  // A Kafka's pod sets belong to its node pools.
+  links: ({ kind, name }, context, finding) =>
+    asParts(context.select(POD_SET, { matchLabels: { 'strimzi.io/cluster': name, 'strimzi.io/kind': kind } }), finding),
+};
+
+export const strimzi = operator('strimzi', [
+  { ...cluster, kinds: kindsIn(GROUP, 'Kafka', 'KafkaConnect', 'KafkaBridge', 'KafkaMirrorMaker') },
+  { ...cluster, kinds: [`KafkaMirrorMaker2.${GROUP}`], signals: connectorSignals },
+  {
+    ...reporting,
+    kinds: kindsIn(GROUP, 'KafkaTopic', 'KafkaUser'),
+    // Their operators also run on their own, with no Kafka object to be absent.
+    links: (resource) => linksTo(clusterOf(resource, 'Kafka'), 'explains'),
+  },
+  {
+    ...reporting,
+    kinds: [`KafkaConnector.${GROUP}`],
+    signals: connectorSignals,
+    pausedBy: (connector) =>
+      /^(paused|stopped)$/.test(textAt(connector.body, 'spec', 'state') ?? '') ? 'spec.state' : pausedBy(connector),
+    dependencies: (connector) => clusterOf(connector, 'KafkaConnect'),
+    fix: (connector, context) => {
+      const tasks = listAt(connector.body, 'status', 'connectorStatus', 'tasks');
+      const id = numberAt(
+        tasks.find((task) => at(task, 'state') === 'FAILED'),
+        'id',
+      );
+      const restart = id === undefined ? 'strimzi.io/restart=true' : `strimzi.io/restart-task=${id}`;
+      return `Mend what the error names, then restart it: ${kubectlOn(context, 'annotate', connector, restart)}`;
+    },
+  },
+  {
+    ...reporting,
+    kinds: [`KafkaRebalance.${GROUP}`],
+    read: ({ metadata }) => (metadata.annotations?.['strimzi.io/rebalance-template'] === 'true' ? EXISTS : undefined),
+    conditions: {
+      ...reporting.conditions,
+      'Ready=True': 'done',
+      New: 'busy',
+      PendingProposal: 'busy',
+      ProposalReady: 'ignore',
+      Rebalancing: 'running',
+      Stopped: 'paused',
+    },
+    signals: ({ body, metadata }) => {
+      const proposal = conditionOf(body, 'ProposalReady');
+      const isApproved = metadata.annotations?.['strimzi.io/rebalance-auto-approval'] === 'true';
+      return proposal ? [signalOf(proposal, isApproved ? 'busy' : 'paused')] : [];
+    },
+  },
+  {
+    ...reporting,
+    kinds: [`KafkaNodePool.${GROUP}`],
+    configuration: true,
+    links: (_pool, context, finding) => asParts(context.owned(POD_SET), finding),
+  },
+  {
+    kinds: ['StrimziPodSet.core.strimzi.io'],
+    fields: {},
+    signals: ({ body }) => {
+      const wanted = numberAt(body, 'status', 'pods');
+      return wanted === undefined ? [] : [tally(numberAt(body, 'status', 'readyPods') ?? 0, wanted, 'pod')];
+    },
+  },
+]);

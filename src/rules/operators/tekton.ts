@@ -1,0 +1,80 @@
+import { kindOf } from '../../graph/kind.ts';
+import { POD } from '../../graph/kinds/pods.ts';
+import type { Resource } from '../../model/resource.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
+import type { Dialect } from '../custom/entry.ts';
+import { operator } from '../custom/operator.ts';
+import { refIn } from '../custom/references.ts';
+import { type Link, linksTo } from '../finding.ts';
+import { kubectl } from '../fixes.ts';
+import { holdingBack, kindsIn } from './parts/declaring.ts';
+
+const TASK_RUN = kindOf('tekton.dev/v1', 'TaskRun');
+
+/** The runs that can explain their pipeline. Tekton cancels the rest after a failure, and some may fail by design. */
+function isToBlame({ body }: Resource, hasPipelineFailed: boolean): boolean {
+  const outcome = conditionOf(body, 'Succeeded');
+  if (outcome?.holds === undefined) return !hasPipelineFailed;
+  return hasPipelineFailed && !/^(TaskRunCancelled|FailureIgnored)$/.test(outcome.reason ?? '');
+}
+
+const run: Dialect = {
+  conditions: {
+    'Succeeded=True': 'done',
+    'Succeeded=False': 'failed',
+    'Succeeded=Unknown/Running': 'running',
+    'Succeeded=Unknown/PipelineRunStopping': 'running',
+    'Succeeded=Unknown/CancelledRunningFinally': 'running',
+    'Succeeded=Unknown/StoppedRunningFinally': 'running',
+    'Succeeded=Unknown/PipelineRunPending': 'paused',
+    'Succeeded=Unknown/TaskRunPending': 'paused',
+    'Succeeded=Unknown/ExceededResourceQuota': 'blocked',
+    'Succeeded=Unknown/CreateContainerConfigError': 'blocked',
+    'Succeeded=Unknown/PullImageFailed': 'error',
+    Succeeded: 'busy',
+  },
+  fields: {},
+  owns: false,
+  amend: holdingBack,
+  fix: ({ kind, name, namespace }, context) => {
+    const label = `tekton.dev/${kind === 'PipelineRun' ? 'pipelineRun' : 'taskRun'}=${name}`;
+    return `Mend what the message names and start a new run. The steps' logs: ${kubectl(context, ['logs', '-l', label, '--all-containers'], namespace)}`;
+  },
+};
+
+export const tekton = operator('tekton', [
+  {
+    ...run,
+    kinds: ['PipelineRun.tekton.dev'],
+    links: (_run, context, { state }) =>
+      context
+        .owned(TASK_RUN)
+        .map((task): Link => ({ to: task, role: isToBlame(task, state === 'failed') ? 'explains' : 'shows' })),
+  },
+  {
+    ...run,
+    kinds: kindsIn('tekton.dev', 'TaskRun', 'CustomRun'),
+    // Tekton names the step that failed, where the pod blames each step that was skipped after it too.
+    links: ({ body, namespace }, _context, { state }) =>
+      linksTo(
+        refIn({ name: textAt(body, 'status', 'podName') }, { ...POD, namespace }),
+        state === 'failed' || state === 'running' ? 'shows' : 'explains',
+      ),
+  },
+  {
+    kinds: [
+      ...kindsIn('tekton.dev', 'Task', 'ClusterTask', 'Pipeline', 'StepAction', 'VerificationPolicy'),
+      ...kindsIn(
+        'triggers.tekton.dev',
+        'Trigger',
+        'TriggerBinding',
+        'ClusterTriggerBinding',
+        'TriggerTemplate',
+        'Interceptor',
+        'ClusterInterceptor',
+      ),
+    ],
+    configuration: true,
+  },
+]);

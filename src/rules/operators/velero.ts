@@ -1,0 +1,54 @@
+import { kindOf } from '../../graph/kind.ts';
+import type { Resource } from '../../model/resource.ts';
+import { textAt, textsAt } from '../../model/untrusted.ts';
+import { shellWord } from '../../model/wording.ts';
+import { operator } from '../custom/operator.ts';
+import { fixIn, kindsIn } from './parts/declaring.ts';
+import { lastRunLink } from './parts/linking.ts';
+
+const BACKUP = kindOf('velero.io/v1', 'Backup');
+
+const explanation = ({ body: { status } }: Resource): string | undefined =>
+  textAt(status, 'failureReason') ?? textsAt(status, 'validationErrors')[0];
+
+export const velero = operator('velero', [
+  {
+    kinds: kindsIn('velero.io', 'Backup', 'Restore'),
+    fields: {
+      phase: {
+        Completed: 'done',
+        Failed: 'failed',
+        PartiallyFailed: 'failed',
+        FailedValidation: 'failed',
+        InProgress: 'running',
+        WaitingForPluginOperations: 'running',
+        Finalizing: 'running',
+      },
+    },
+    explanation,
+    owns: false,
+    fix: ({ kind, name, namespace = 'velero' }) =>
+      `Mend what its log names, then run it again: velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
+  },
+  {
+    kinds: ['Schedule.velero.io'],
+    fields: { phase: { Enabled: 'ready', FailedValidation: 'failed', '*': 'busy' } },
+    explanation,
+    owns: false,
+    links: ({ name }, context, finding) => {
+      const backups = context.select(BACKUP, { matchLabels: { 'velero.io/schedule-name': name } });
+      const ended = backups.filter(({ body }) =>
+        /^(Completed|(Partially)?Failed|FailedValidation)$/.test(textAt(body, 'status', 'phase') ?? ''),
+      );
+      return lastRunLink(ended, context, finding);
+    },
+    fix: fixIn('Correct the schedule'),
+  },
+  {
+    kinds: ['BackupStorageLocation.velero.io'],
+    fields: { phase: { Available: 'ready', Unavailable: 'error' } },
+    owns: false,
+    fix: fixIn('Correct the bucket, its region or the credentials'),
+  },
+  { kinds: ['VolumeSnapshotLocation.velero.io'], configuration: true },
+]);

@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest';
+import { judge } from '../../support/judging.ts';
+import { made } from '../custom/objects.ts';
+import { BLOCKED, EXISTS, freshly, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
+
+test.each([
+  'Middleware.traefik.containo.us',
+  'AuthorizationPolicy.security.istio.io',
+  'GlobalNetworkPolicy.crd.projectcalico.org',
+  'CiliumNetworkPolicy.cilium.io',
+  'IPAddressPool.metallb.io',
+  'VolumeSnapshotClass.snapshot.storage.k8s.io',
+  'SecretProviderClass.secrets-store.csi.x-k8s.io',
+  'Pipeline.tekton.dev',
+  'OperatorGroup.operators.coreos.com',
+  'SecurityContextConstraints.security.openshift.io',
+  'VirtualMachineInstancetype.instancetype.kubevirt.io',
+  'PolicyException.kyverno.io',
+  'Assign.mutations.gatekeeper.sh',
+  'Instrumentation.opentelemetry.io',
+])('%s needs no status', (type) => {
+  expect(judge(made(type))).toMatchObject({ status: 'Healthy', reason: 'Exists' });
+});
+
+reads('CiliumNetworkPolicy.cilium.io', [[BLOCKED, 'bad port', freshly('Valid=False: bad port')]]);
+reads('CiliumLoadBalancerIPPool.cilium.io', [
+  [EXISTS, 'configuration', freshly('cilium.io/IPsAvailable=Unknown/noreason: 14')],
+]);
+reads('KongPlugin.configuration.konghq.com', [[EXISTS, 'configuration', freshly('Programmed=Unknown/Pending')]]);
+reads('VerticalPodAutoscaler.autoscaling.k8s.io', [
+  [EXISTS, 'configuration', freshly('RecommendationProvided=False/NoPodsMatched')],
+  [BLOCKED, 'no target', freshly('ConfigUnsupported=True: no target')],
+]);
+reads('OpenTelemetryCollector.opentelemetry.io', [
+  [EXISTS, 'configuration', { version: '1' }, { spec: { mode: 'sidecar' } }],
+  [UNREADY, '1 of 2', { scale: { statusReplicas: '1/2' } }],
+]);
+reads('K8sRequiredLabels.constraints.gatekeeper.sh', [
+  [READY, 'audit loaded it', { totalViolations: 9, violations: [{ message: 'denied' }], byPod: [{ id: 'audit' }] }],
+]);
+reads('ConstraintTemplate.templates.gatekeeper.sh', [
+  [
+    BLOCKED,
+    'rego_parse_error',
+    { created: true, byPod: [{ id: 'a' }, { id: 'b', errors: [{ message: 'rego_parse_error' }] }] },
+  ],
+]);
+reads('ClusterPolicy.kyverno.io', [
+  [READY, 'Ready=True', { ...freshly('Ready=True'), autogen: { rules: [{ state: 'Failed' }] } }],
+  [UNREPORTED, 'not said', undefined],
+]);
