@@ -82,7 +82,12 @@ function cataloguedIn(namespace) {
     object('Kafka', 'bus', {}, ready('True')),
     inKafka('StrimziPodSet', 'brokers', stalled('no such broker')),
     object('NodePool', namespace, { template: { spec: { nodeClassRef } } }, ready('False')),
-    object('EC2NodeClass', namespace, {}, { conditions: ['Ready', 'SubnetsReady'].map((type) => ({ type, status: 'False' })) }),
+    object(
+      'EC2NodeClass',
+      namespace,
+      {},
+      { conditions: ['Ready', 'SubnetsReady'].map((type) => ({ type, status: 'False' })) },
+    ),
   ];
 }
 

@@ -1,13 +1,12 @@
 import { kindOf } from '../../graph/kind.ts';
 import { POD } from '../../graph/kinds/pods.ts';
-import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import { operator } from '../custom/operator.ts';
-import { createdAt } from '../dating.ts';
-import { type Link, linksTo } from '../finding.ts';
-import type { Context } from '../rule.ts';
+import { linksTo } from '../finding.ts';
+import { holdingBack } from './parts/declaring.ts';
+import { lastRunLink } from './parts/linking.ts';
 
 const WORKFLOW = kindOf('argoproj.io/v1alpha1', 'Workflow');
 
@@ -33,19 +32,13 @@ function pausedBy(workflow: Resource): string | undefined {
   return step === undefined ? undefined : `its step ${textAt(step, 'displayName')}`;
 }
 
-function lastRun(_schedule: Resource, context: Context): Link[] {
-  const run = maxBy(context.owned(WORKFLOW).filter(hasEnded), (workflow) => createdAt(workflow) ?? 0);
-  if (!run) return [];
-  return [{ to: run, role: (createdAt(run) ?? Infinity) >= (context.settings.runsSince ?? 0) ? 'watches' : 'shows' }];
-}
-
 export const argoWorkflows = operator('argo-workflows', [
   {
     kinds: ['Workflow.argoproj.io'],
     conditions: { '*': 'ignore' },
     fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
     pausedBy,
-    amend: (finding) => (finding.state === 'suspended' ? { ...finding, undelivered: true } : finding),
+    amend: holdingBack,
     // An exit handler's pod is newer than the step that failed.
     links: (_workflow, context, { state }) =>
       state === 'failed'
@@ -62,7 +55,7 @@ export const argoWorkflows = operator('argo-workflows', [
     configuration: true,
     conditions: { 'SpecError=True': 'failed', 'SubmissionError=True': 'error', '*': 'ignore' },
     fields: { phase: { Active: 'ready', Stopped: 'done' } },
-    links: (schedule, context, { state }) => (state === 'suspended' ? [] : lastRun(schedule, context)),
+    links: (_schedule, context, finding) => lastRunLink(context.owned(WORKFLOW).filter(hasEnded), context, finding),
   },
   {
     kinds: ['WorkflowTemplate', 'ClusterWorkflowTemplate', 'WorkflowEventBinding', 'WorkflowTaskResult'].map(
