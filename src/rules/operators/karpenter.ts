@@ -10,6 +10,7 @@ import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
 import { linksTo } from '../finding.ts';
+import { editFix, kubectlOn } from '../fixes.ts';
 import { fixIn } from './parts/declaring.ts';
 
 const STEPS = ['Launched', 'Registered', 'Initialized'];
@@ -67,7 +68,10 @@ export const karpenter = operator('karpenter', [
         refIn({ name: textAt(body, 'status', 'nodeName') }, { apiVersion: 'v1', kind: 'Node' }),
         state === 'working' ? 'watches' : 'shows',
       ),
-    fix: fixIn("Allow more instance types or zones, or raise the cloud account's quota"),
+    fix: (claim, context) =>
+      conditionOf(claim.body, 'Launched')?.holds
+        ? `Have the node replaced (warning: this evicts its pods): ${kubectlOn(context, 'delete', claim)}`
+        : editFix("Raise the cloud account's quota, or allow more instance types or zones", claim, context),
   },
   {
     ...settings,

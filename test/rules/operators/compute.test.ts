@@ -95,6 +95,13 @@ reads('NodePool.karpenter.sh', [
   [EXISTS, 'configuration', undefined, { apiVersion: 'karpenter.sh/v1beta1' }],
 ]);
 
+test('a launch that failed is mended in its pool, and a node that was lost is replaced', () => {
+  const owner = made('NodePool.karpenter.sh', { name: 'spot' });
+  const fixFor = (...said) => judge(made(CLAIM, { owner, status: saying(...said) })).cause.fix;
+  expect(fixFor('Launched=False/LaunchFailed')).toContain('kubectl edit nodepool.karpenter.sh/spot');
+  expect(fixFor(...UP, 'Ready=False')).toContain('kubectl delete nodeclaim.karpenter.sh/one');
+});
+
 test('a node has a quarter of an hour to join', () => {
   const booting = (age) =>
     judge(made(CLAIM, { age, status: { conditions: [condition('Registered=Unknown/NodeNotFound', age)] } }));
