@@ -5,6 +5,9 @@ export const RECORD_API_VERSION = 'kube-verdict/v1';
 
 export const HELM_RELEASE: GroupKind = { group: groupOf(RECORD_API_VERSION), kind: 'Helm' };
 
+export const RELEASE: GroupKind = { ...HELM_RELEASE, kind: 'Release' };
+export const RELEASE_STEP: GroupKind = { ...HELM_RELEASE, kind: 'Step' };
+
 export function isRecordKind({ group }: GroupKind): boolean {
   return group === HELM_RELEASE.group;
 }

@@ -13,6 +13,8 @@ export interface RecordFormat<Revision = unknown> {
   summarize(secret: Fields): Revision | undefined;
   /** The fields beside `metadata` of the object that stands for a release. Undefined if it counts as gone. */
   assemble(revisions: readonly Revision[]): Fields | undefined;
+  /** Further objects of the same group, each with a kind and metadata, that come and go with the release. */
+  parts?(revisions: readonly Revision[]): Fields[];
   /** Whether an object says that it belongs to this release: for when the records cannot be read. */
   isMember?(resource: Resource, release: { namespace: string; name: string }): boolean;
 }

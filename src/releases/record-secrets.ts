@@ -8,6 +8,8 @@ import { type Fields, numberAt, textAt } from '../model/untrusted.ts';
 import { RECORD_FORMAT, type ReleaseName, type ReleaseRecord, recordSchema } from './record.ts';
 
 export const RECORD_LABEL = 'kube-verdict/record-of';
+/** Only a head has it. */
+export const HEAD_LABEL = 'kube-verdict/revision';
 export const HEAD_TYPE = 'kube-verdict/release';
 const PART_TYPE = 'kube-verdict/render';
 
@@ -30,8 +32,8 @@ export function partNames(record: Revision): string[] {
   return Array.from({ length: parts }, (_, part) => `${headName(record)}-${digest.slice(0, 10)}-${part}`);
 }
 
-function secret(release: ReleaseName, name: string, type: string, bytes: Buffer): Fields {
-  const metadata = { name, namespace: release.namespace, labels: { [RECORD_LABEL]: release.name } };
+function secret(release: ReleaseName, name: string, type: string, bytes: Buffer, labels = {}): Fields {
+  const metadata = { name, namespace: release.namespace, labels: { [RECORD_LABEL]: release.name, ...labels } };
   return { apiVersion: 'v1', kind: 'Secret', metadata, type, data: { record: bytes.toString('base64') } };
 }
 
@@ -51,7 +53,9 @@ function unpack(bytes: Buffer, name: string): unknown {
 }
 
 export function encodeHead(record: ReleaseRecord): Fields {
-  return secret(record, headName(record), HEAD_TYPE, gzipSync(JSON.stringify(record)));
+  return secret(record, headName(record), HEAD_TYPE, gzipSync(JSON.stringify(record)), {
+    [HEAD_LABEL]: String(record.revision),
+  });
 }
 
 export function decodeHead(stored: unknown): ReleaseRecord {

@@ -4,9 +4,10 @@ import { type GroupKind, groupOf } from '../../model/ref.ts';
 import type { ResourceType } from '../../model/resource-type.ts';
 import { helmFormat } from '../../releases/helm.ts';
 import type { RecordFormat } from '../../releases/record-format.ts';
+import { releaseFormat } from '../../releases/record-summary.ts';
 
 /** The kinds of release that can be targets. Each needs a rule as well. */
-export const RECORD_FORMATS: readonly RecordFormat[] = [helmFormat];
+export const RECORD_FORMATS: readonly RecordFormat[] = [helmFormat, releaseFormat];
 
 export function recordFormatOf(type: GroupKind): RecordFormat | undefined {
   return isRecordKind(type) ? RECORD_FORMATS.find(({ kind }) => kind === type.kind) : undefined;

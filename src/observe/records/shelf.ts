@@ -19,6 +19,8 @@ export class Shelf {
   readonly #format: RecordFormat;
   /** By the key of their Secret. */
   readonly #entries = new Map<string, Entry>();
+  /** By the key of their release. */
+  readonly #partKeys = new Map<string, string[]>();
 
   constructor(graph: Graph, format: RecordFormat) {
     this.#graph = graph;
@@ -66,9 +68,15 @@ export class Shelf {
   #assemble(release: Ref): void {
     const { apiVersion, kind, namespace, name } = release;
     const entries = [...this.#entries.values()].filter((entry) => refKey(entry.release) === refKey(release));
-    const fields = this.#format.assemble(
-      entries.map(({ revision }) => revision).filter((revision) => revision !== undefined),
+    const revisions = entries.map(({ revision }) => revision).filter((revision) => revision !== undefined);
+    const fields = this.#format.assemble(revisions);
+    const parts = (this.#format.parts?.(revisions) ?? []).flatMap((part) => resourceOf({ apiVersion, ...part }) ?? []);
+    for (const key of this.#partKeys.get(refKey(release)) ?? []) this.#graph.remove(key);
+    this.#partKeys.set(
+      refKey(release),
+      parts.map(({ key }) => key),
     );
+    for (const part of parts) this.#graph.put(part);
     const { creationTimestamp } = maxBy(entries, (entry) => Date.parse(entry.creationTimestamp ?? '') || 0) ?? {};
     const resource =
       fields && resourceOf({ apiVersion, kind, metadata: { namespace, name, creationTimestamp }, ...fields });

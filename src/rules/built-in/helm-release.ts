@@ -1,27 +1,12 @@
-import { kindOf } from '../../graph/kind.ts';
 import { HELM_RELEASE } from '../../graph/record-kinds.ts';
-import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { SECOND, timeOf } from '../../model/time.ts';
-import { at, listAt, numberAt, textAt } from '../../model/untrusted.ts';
-import { count, shellWord } from '../../model/wording.ts';
+import { at, numberAt, textAt } from '../../model/untrusted.ts';
+import { shellWord } from '../../model/wording.ts';
 import { createdAt, editedAt } from '../dating.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import type { Context, Rule } from '../rule.ts';
-
-interface Part {
-  ref: Ref;
-  entry: unknown;
-  live: Resource | undefined;
-}
-
-function partsOf({ body }: Resource, list: 'members' | 'hooks', context: Context): Part[] {
-  return listAt(body, 'spec', list).map((entry) => {
-    const [apiVersion = '', kind = '', name = ''] = ['apiVersion', 'kind', 'name'].map((key) => textAt(entry, key));
-    const ref = { apiVersion, kind, name, namespace: textAt(entry, 'namespace') };
-    return { ref, entry, live: context.get(kindOf(apiVersion, kind), name, ref.namespace) };
-  });
-}
+import { type Part, partsOf, readInferred } from './release-parts.ts';
 
 /** A hook that is gone may have been deleted by its policy, and a test says nothing of the deploy. */
 function hookLinks(release: Resource, context: Context): Link[] {
@@ -34,25 +19,6 @@ function hookLinks(release: Resource, context: Context): Link[] {
 function helm({ namespace = '' }: Resource, { settings }: Context, ...words: string[]): string {
   const aim = settings.context ? ['--kube-context', settings.context] : [];
   return ['helm', ...words, '-n', namespace, ...aim].map(shellWord).join(' ');
-}
-
-function readInferred(members: readonly Ref[]): Finding {
-  if (members.length === 0) {
-    return {
-      state: 'unknown',
-      reason: 'StatusUnclear',
-      message: 'Its records cannot be read, and no object that can be seen says that it belongs to it',
-    };
-  }
-  return {
-    state: 'working',
-    reason: 'Ready',
-    message: `Has ${count(members.length, 'object')} that can be seen`,
-    notes: [
-      'Its records cannot be read, so these are unknown: whether its latest revision failed, its hooks, and any object that is missing or out of sight',
-    ],
-    links: linksTo(members, 'member'),
-  };
 }
 
 function readPending(release: Resource, state: string, members: readonly Part[], context: Context): Finding {

@@ -13,6 +13,7 @@ import { ingressRule } from './ingress.ts';
 import { jobRule } from './job.ts';
 import { namespaceRule } from './namespace.ts';
 import { nodeRule } from './node.ts';
+import { releaseRule } from './release.ts';
 import { replicaSetRule } from './replica-set.ts';
 import { serviceRule } from './service.ts';
 import { statefulSetRule } from './stateful-set.ts';
@@ -34,6 +35,7 @@ export const BUILT_IN_RULES: readonly Rule[] = [
   jobRule,
   namespaceRule,
   nodeRule,
+  releaseRule,
   replicaSetRule,
   serviceRule,
   statefulSetRule,
