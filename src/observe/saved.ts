@@ -76,7 +76,8 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
     hasSpec ||= object.spec !== undefined;
     wasApplied ||= cameFromCluster(object);
     intake.add(object);
-    if (object.kind === 'Secret') for (const shelf of shelves) shelf.replace(object);
+    // A snapshot holds the releases themselves, and their Secrets without data.
+    if (object.kind === 'Secret' && !snapshot) for (const shelf of shelves) shelf.replace(object);
   };
   const onDeleted = (object: Fields): void => intake.remove(object);
   await readObjects(paths, {
