@@ -8,6 +8,7 @@ import { defineHistory } from './commands/history.ts';
 import { defineRender } from './commands/render.ts';
 import { defineRollback } from './commands/rollback.ts';
 import { defineRules } from './commands/rules.ts';
+import { defineRun } from './commands/run.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
 import { withExamples } from './flags.ts';
 
@@ -20,6 +21,7 @@ const COMMANDS = [
   defineApply,
   defineHistory,
   defineRollback,
+  defineRun,
   defineDelete,
   defineExport,
   defineRules,

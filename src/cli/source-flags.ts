@@ -9,6 +9,7 @@ export interface SourceFlags {
   name?: string;
   param?: string[];
   values?: string[];
+  pipeImage?: string;
   local?: string;
   asObjects?: boolean;
 }
@@ -20,6 +21,7 @@ export function withSource(command: Command): Command {
     .option('--name <name>', "the release's name; by default the source's")
     .option('-p, --param <key=value>', "set a chart's value or a KUDO parameter; repeatable", repeatable)
     .option('--values <file>', "a file of a chart's values or of KUDO parameters; repeatable", repeatable)
+    .option('--pipe-image <image>', "the image that reads a KUDO pipe task's files; by default busybox:1.37")
     .option('--local <dir>', "use this working tree in place of an Application's repository")
     .option('--as-objects', 'take Applications as they are, and not what they point to')
     .optionsGroup('Options:');
@@ -30,10 +32,11 @@ export function sourceOptionsOf(
   flags: SourceFlags & ClusterFlags,
   { warn, signal }: Pick<SourceOptions, 'warn' | 'signal'>,
 ): SourceOptions {
-  const { param = [], values, local, asObjects, kubeconfig, context, as, asGroup } = flags;
+  const { param = [], values, pipeImage, local, asObjects, kubeconfig, context, as, asGroup } = flags;
   return {
     parameters: param.map(keyAndValue),
     valueFiles: values,
+    pipeImage: pipeImage || undefined,
     local,
     asObjects,
     cluster: { kubeconfig, context, as, asGroups: asGroup },

@@ -99,6 +99,16 @@ async function findsOthersObjects(session: Session, compiled: Rendering): Promis
   return found.some((each) => each && !isMarkedAs(each.live, session.release));
 }
 
+/** A parameter that is remembered need not be given again, and leaving it out changes nothing. */
+async function withSameState(
+  session: Session,
+  { state }: Rendering,
+  latest?: ReleaseRecord,
+): Promise<Intent | undefined> {
+  const last = state && latest?.status === 'deployed' ? await resume(session, latest) : undefined;
+  return isDeepStrictEqual(last?.compiled.state, state) ? last : undefined;
+}
+
 export async function chooseRevision(session: Session, source: Source, history: ReleaseRecord[]): Promise<Intent> {
   const latest = history.at(-1);
   const isLive = latest !== undefined && latest.status !== 'deleting';
@@ -116,6 +126,8 @@ export async function chooseRevision(session: Session, source: Source, history: 
     draft.event = 'upgrade';
     compiled = await compile(session, source, draft, past, true);
   }
+  const same = await withSameState(session, compiled, latest);
+  if (same) return same;
   const { kind, identity, digest } = source;
   return {
     ...draft,

@@ -77,7 +77,7 @@ function within(live: unknown, wanted: unknown): unknown {
 
 async function differenceOf(session: Session, { object, task, inspection, unchecked }: Checked): Promise<Difference> {
   const ref = refOfManifest(object.manifest);
-  if (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate'))
+  if (task.kind === 'pipe' || (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate')))
     return { ref, change: 'hook', lines: [] };
   const live = inspection ? inspection.live : (await findLive(session, ref))?.live;
   if (live) session.mask.learn(live);

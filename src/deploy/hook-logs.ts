@@ -20,7 +20,12 @@ function selectorFor({ kind, metadata }: ApiObject): { labelSelector?: string; f
 }
 
 /** Shows what a Job's or a Pod's containers print while `work` runs. Logs that cannot be had are no failure. */
-export async function withHookLogs<T>(session: Session, hook: ApiObject, work: () => Promise<T>): Promise<T> {
+export async function withHookLogs<T>(
+  session: Session,
+  hook: ApiObject,
+  work: () => Promise<T>,
+  { initOnly = false } = {},
+): Promise<T> {
   if (!isKind(hook, 'Job.batch', 'Pod')) return work();
   return stoppable(session, async ({ client, signal, emit, mask }) => {
     const namespace = hook.metadata.namespace ?? '';
@@ -34,7 +39,7 @@ export async function withHookLogs<T>(session: Session, hook: ApiObject, work: (
     const notice = (pod: ApiObject): void => {
       for (const status of [
         ...listAt(pod, 'status', 'initContainerStatuses'),
-        ...listAt(pod, 'status', 'containerStatuses'),
+        ...(initOnly ? [] : listAt(pod, 'status', 'containerStatuses')),
       ]) {
         const container = textAt(status, 'name') ?? '';
         const key = `${pod.metadata.uid}/${container}/${numberAt(status, 'restartCount')}`;

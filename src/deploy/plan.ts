@@ -145,7 +145,7 @@ export interface Rendering {
   prunePropagation?: 'Foreground' | 'Background' | 'Orphan';
   /** A chart's or package's version, or a commit. Shown in `history`. */
   version?: string;
-  /** The source's own, such as KUDO's parameters. It gets this back at the next apply. */
+  /** The source's own, such as KUDO's parameters. It gets this back at the next apply; if it is equal, nothing has changed. */
   state?: Fields;
   /** The result depends on the cluster (Helm's `lookup`), so an equal digest does not prove that nothing changed. */
   readsCluster?: boolean;

@@ -13,6 +13,7 @@ import type { Manifest, PlannedObject, Task } from './plan.ts';
 import { explained, isNamespaceYoung, isWebhookDown, mayPass, UnservedKind } from './refusals.ts';
 import { withConfigHash } from './restart.ts';
 import type { Session } from './session.ts';
+import { inspectPipe } from './tasks/pipe-pod.ts';
 
 export interface Checked {
   object: PlannedObject;
@@ -81,6 +82,7 @@ class Pending {
 
 async function tryOne(session: Session, task: Task, object: PlannedObject): Promise<Checked> {
   try {
+    if (task.kind === 'pipe') return { object, task, inspection: await inspectPipe(session, task) };
     const inspection = await (task.kind === 'hook'
       ? inspectHook(session, task)
       : inspect(session, await withConfigHash(session, object)));
@@ -97,9 +99,10 @@ export async function tryAll(
   tasks: readonly Task[],
   known?: ReadonlyMap<PlannedObject, Inspection>,
 ): Promise<Checked[]> {
+  const triedIn = (task: Task): PlannedObject[] => (task.kind === 'pipe' ? [{ manifest: task.pod }] : objectsOf(task));
   const wanted = tasks
     .filter(({ kind }) => !known || kind === 'apply')
-    .flatMap((task) => objectsOf(task).flatMap((object) => (known?.has(object) ? [] : { task, object })));
+    .flatMap((task) => triedIn(task).flatMap((object) => (known?.has(object) ? [] : { task, object })));
   const checked = await Promise.all(wanted.map(({ task, object }) => tryOne(session, task, object)));
   const pending = new Pending(tasks, checked);
   const { changesWebhooks } = pending;

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { refKey } from '../model/ref.ts';
-import { at, type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
+import { at, fieldsAt, isFields } from '../model/untrusted.ts';
 import type { PlannedObject } from './plan.ts';
 import { findLive } from './remove.ts';
 import type { Session } from './session.ts';
+
+const SKIP = 'kudo.dev/skip-hash-calculation';
 
 /** The object with a hash of its configuration in its pod template, so that a change to that rolls its pods. */
 export async function withConfigHash(session: Session, object: PlannedObject): Promise<PlannedObject> {
@@ -14,8 +16,10 @@ export async function withConfigHash(session: Session, object: PlannedObject): P
   const { annotation, changesOf } = object.restartOn;
   const contents = await Promise.all(
     changesOf.map(async (ref) => {
-      const { data, binaryData }: Fields = (await findLive(session, ref))?.live ?? {};
-      return [refKey(ref), data, binaryData];
+      const live = (await findLive(session, ref))?.live;
+      if (!live || at(live, 'metadata', 'annotations', SKIP) !== undefined) return [refKey(ref)];
+      // The uid is a salt: whoever can read only the pod must not be able to test guesses at a password.
+      return [refKey(ref), live.data, live.binaryData, ref.kind === 'Secret' && live.metadata.uid];
     }),
   );
   const hash = createHash('sha256').update(JSON.stringify(contents)).digest('hex').slice(0, 32);

@@ -6,6 +6,7 @@ import { labelOf } from '../model/ref.ts';
 import { formatDuration, formatTime, SECOND } from '../model/time.ts';
 import { brief, count, listing } from '../model/wording.ts';
 import { RECORD_FORMAT, type ReleaseRecord } from '../releases/record.ts';
+import { checkWhole } from './check-whole.ts';
 import { deleteRelease } from './delete-release.ts';
 import { DeployError } from './errors.ts';
 import { Gate } from './gate.ts';
@@ -61,7 +62,8 @@ function titleOf(
   { name, namespace, revision, event, rollback, plan }: ReleaseRecord,
   status: string | undefined,
 ): string {
-  const verb = { install: 'Installing', upgrade: 'Upgrading', rollback: 'Rolling back' }[event];
+  const verbs = { install: 'Installing', upgrade: 'Upgrading', rollback: 'Rolling back' };
+  const verb = plan === 'deploy' ? verbs[event] : 'Running a plan of';
   const again = { deployed: 'Checking', failed: 'Retrying' }[status ?? ''] ?? 'Resuming';
   const details = [
     `revision ${revision}`,
@@ -156,7 +158,12 @@ export async function carryOut(
     for (const [key, task] of Object.entries(record.tasks))
       if (/^(failure|pre-delete)\//.test(key)) task.state = 'failed';
     await journal.save();
-    await withTimeout(run, (timed) => runWithRetries(timed, planRun, rendering.retry)).catch(async (error: unknown) => {
+    const work = async (timed: Run): Promise<void> => {
+      await runWithRetries(timed, planRun, rendering.retry);
+      // A plan that is run by name may be the cure for an unhealthy release, and claims only to have finished.
+      if (intent.plan !== 'deploy' && (wasDeployed || intent.plan === rendering.start)) await checkWhole(timed);
+    };
+    await withTimeout(run, work).catch(async (error: unknown) => {
       if (wasDeployed) throw error;
       const complain = (also: unknown): void =>
         void (also === error || run.emit({ type: 'warning', message: messageOf(also) }));

@@ -7,6 +7,7 @@ import { namingOfFiles, readManifests } from './files.ts';
 import { fixedSource } from './fixed-source.ts';
 import { isChartFolder } from './helm/chart.ts';
 import { openChart } from './helm/open-chart.ts';
+import { packageAt } from './kudo/detect.ts';
 import { KUSTOMIZATION_NAMES, kustomizationIn, openKustomization } from './kustomize.ts';
 import { isApplication } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
@@ -30,6 +31,8 @@ export async function openSource(given: string, options: SourceOptions): Promise
 
 async function openPath(path: string, prefersChart: boolean, options: SourceOptions): Promise<Source> {
   if (kustomizationIn(path) && !prefersChart) return openKustomization(path, options);
+  const kudo = isChartFolder(path) ? undefined : await packageAt(path);
+  if (kudo) return (await import('./kudo/source.ts')).openPackage(kudo, options);
   if (isChartFolder(path) || /\.(tgz|tar\.gz)$/i.test(path)) return openChart(path, options);
 
   const manifests = await readManifests(path, options);
@@ -44,6 +47,7 @@ async function openPath(path: string, prefersChart: boolean, options: SourceOpti
 /** Opens the children that sources put in their plans. */
 export function resolverFor(options: SourceOptions): Resolver {
   return async (task, { signal }) => {
+    if (task.spec.kind === 'kudo') return (await import('./kudo/source.ts')).openChildPackage(task);
     const child = applicationIn(task);
     if (!child) throw new InputError(`${task.name} is a child of an unknown kind`);
     const { openApplication } = await import('./argocd/open-application.ts');

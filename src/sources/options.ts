@@ -14,6 +14,8 @@ export interface SourceOptions {
   parameters?: readonly (readonly [key: string, value: string])[];
   /** `--values FILE`, in order. */
   valueFiles?: readonly string[];
+  /** The image that reads the files of a KUDO pipe task. */
+  pipeImage?: string;
   /** A working tree that stands in for an Application's repository. */
   local?: string;
   /** Applications are applied as they are. */

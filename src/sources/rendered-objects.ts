@@ -37,7 +37,8 @@ export async function renderedObjects(
 
   // A hook of two phases is one object.
   const objects = new Map<string, Manifest>();
-  for (const plan of [plans.deploy, onFailure, beforeDelete, afterDelete]) {
+  // A package's cleanup plan is no hook, and a reader would take its objects for the deploy plan's.
+  for (const plan of source.kind === 'kudo' ? [plans.deploy] : [plans.deploy, onFailure, beforeDelete, afterDelete]) {
     for (const task of plan ? tasksOf(plan) : []) {
       for (const object of await objectsOf(task)) objects.set(JSON.stringify(object), object);
     }

@@ -5,6 +5,7 @@ import { runApply } from './apply.ts';
 import { runChild } from './child.ts';
 import { runDelete } from './delete.ts';
 import { runHook } from './hook.ts';
+import { runPipe } from './pipe.ts';
 
 export async function runTask(run: TaskRun, task: Task): Promise<TaskResult> {
   switch (task.kind) {
@@ -14,11 +15,13 @@ export async function runTask(run: TaskRun, task: Task): Promise<TaskResult> {
       return runDelete(run, task);
     case 'hook':
       return runHook(run, task);
+    case 'pipe':
+      return runPipe(run, task);
     case 'child':
       return runChild(run, task);
     case 'fail':
       throw new DeployError(task.message);
     default:
-      throw new DeployError(`This Verdict cannot run a task of kind ${task.kind}`);
+      throw new DeployError(`This Verdict cannot run a task of kind ${(task as Task).kind}`);
   }
 }

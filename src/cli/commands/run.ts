@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { type DeployFlags, withDeployFlags, withTakingFlags } from '../deploy-flags.ts';
+import { withExamples } from '../flags.ts';
+
+export function defineRun(program: Command): void {
+  const command = program
+    .command('run')
+    .description('run a plan of a deployed KUDO package, from its record')
+    .argument('<release>', 'NAME or release/NAME')
+    .argument('<plan>', 'any plan in operator.yaml but cleanup');
+  withExamples(withDeployFlags(withTakingFlags(command)), [
+    ['run release/mysql-instance backup', 'Run the plan backup'],
+  ]).action(async (name: string, plan: string, flags: DeployFlags) => {
+    const { run } = await import('../actions/run.ts');
+    process.exitCode = await run(name, plan, flags);
+  });
+}

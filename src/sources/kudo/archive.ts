@@ -1,0 +1,59 @@
+import { posix } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { formatSize } from '../../files/limits.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { brief } from '../../model/wording.ts';
+import { readBoundedFile } from './bounded-file.ts';
+import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
+
+/** The files of a `.tgz` by path. It is unpacked in memory, so no entry can be written anywhere. */
+export async function readArchive(path: string): Promise<Map<string, Buffer>> {
+  const { Parser } = await import('tar/parse');
+  const tar = gunzipped(await readBoundedFile(path, MAX_PACKAGE_SIZE), path);
+  const files = new Map<string, Buffer>();
+  let entries = 0;
+  await new Promise((resolve, reject) => {
+    const parser = new Parser({ strict: true, brotli: false, zstd: false });
+    const refuse = (problem: string): void => reject(new InputError(`${path}: ${problem}`));
+    parser.on('error', (error) => refuse(`not a readable tar archive: ${brief(messageOf(error))}`));
+    parser.on('end', resolve);
+    parser.on('entry', (entry) => {
+      const name = posix.normalize(entry.path.replaceAll('\\', '/'));
+      const problem = ++entries > MAX_ARCHIVE_ENTRIES ? TOO_MANY : problemOf(name, entry.type);
+      if (problem !== undefined) return refuse(problem);
+      const chunks: Buffer[] = [];
+      entry.on('end', () => entry.type === 'Directory' || files.set(name, Buffer.concat(chunks)));
+      entry.on('data', (chunk: Buffer) => chunks.push(chunk));
+    });
+    parser.end(tar);
+  });
+  return files;
+}
+
+const TOO_MANY = `holds more than ${MAX_ARCHIVE_ENTRIES} entries`;
+
+function problemOf(name: string, type: string): string | undefined {
+  const quoted = JSON.stringify(brief(name, 200));
+  if (/^(\/|[a-z]:\/|\.\.(\/|$))/i.test(name)) return `the entry ${quoted} lies outside the package`;
+  if (['File', 'OldFile', 'ContiguousFile', 'Directory'].includes(type)) return undefined;
+  return `the entry ${quoted} is a link or a device; pack plain files only`;
+}
+
+/** A browser may have unpacked the download and kept its name. */
+function gunzipped(bytes: Buffer, path: string): Buffer {
+  const isGzip = (start: Buffer): boolean => start[0] === 0x1f && start[1] === 0x8b;
+  let tar: Buffer;
+  try {
+    tar = isGzip(bytes) ? gunzipSync(bytes, { maxOutputLength: MAX_PACKAGE_SIZE }) : bytes;
+  } catch (error) {
+    const tooLarge = textAt(error, 'code') === 'ERR_BUFFER_TOO_LARGE';
+    const problem = tooLarge
+      ? `unpacks to more than ${formatSize(MAX_PACKAGE_SIZE)}`
+      : 'the gzip data is broken or cut short';
+    throw new InputError(`${path}: ${problem}`);
+  }
+  // The tar parser would unpack a second layer, with no bound on its size.
+  if (isGzip(tar)) throw new InputError(`${path}: is compressed twice; run gunzip on it once`);
+  return tar;
+}

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import type { Manifest } from '../../deploy/plan.ts';
+import { renderTemplate } from '../../go-template/index.ts';
+import { InputError } from '../../model/errors.ts';
+import type { Fields } from '../../model/untrusted.ts';
+import { labelOfManifest, parseManifests } from '../manifest.ts';
+import type { Package } from './package.ts';
+import { templateValue, type Values } from './parameters.ts';
+
+/** A package with its name, namespace and values: all that its templates depend on. */
+export interface Instance extends Package {
+  name: string;
+  namespace: string;
+  values: Values;
+  pipeImage: string | undefined;
+}
+
+/** Where in a plan a task is used. */
+export interface Position {
+  plan: string;
+  phase: string;
+  step: string;
+  /** The names of the plan's pipe results, by key. */
+  pipes: Record<string, string>;
+}
+
+export const templatePath = ({ bundle }: Instance, template: string): string =>
+  join(bundle.path, 'templates', template);
+
+/** Without a position, as for a child's parameter file, the variables of the plan are absent. */
+export function renderText(instance: Instance, template: string, position?: Position): string {
+  const { operator, parameters, values } = instance;
+  const variables: Fields = {
+    Name: instance.name,
+    Namespace: instance.namespace,
+    OperatorName: operator.name,
+    OperatorVersion: operator.operatorVersion,
+    AppVersion: operator.appVersion,
+    Params: Object.fromEntries(parameters.map((one) => [one.name, templateValue(one, values[one.name] ?? '')])),
+    PlanName: position?.plan,
+    PhaseName: position?.phase,
+    StepName: position?.step,
+    Pipes: position?.pipes,
+  };
+  const source = instance.bundle.templates[template] ?? '';
+  return renderTemplate(source, variables, { fileName: templatePath(instance, template) });
+}
+
+export function renderObjects(instance: Instance, template: string, position?: Position): Manifest[] {
+  const path = templatePath(instance, template);
+  const manifests = parseManifests(renderText(instance, template, position), `${path} (rendered)`);
+  const nameless = manifests.find(({ metadata }) => !metadata.name);
+  if (nameless) throw new InputError(`${path}: ${labelOfManifest(nameless)} has only a generateName; give it a name`);
+  return manifests;
+}

@@ -1,0 +1,24 @@
+import { InputError } from '../../model/errors.ts';
+import { isFields } from '../../model/untrusted.ts';
+import { decodeText } from '../../syntax/encoding.ts';
+import { parseYaml } from '../../syntax/yaml.ts';
+import { readBoundedFile } from './bounded-file.ts';
+import { MAX_FILE_SIZE } from './limits.ts';
+import { textOfValue, type Values } from './parameters.ts';
+
+export function parseParameterFile(source: string, file: string): Values {
+  const entries = parseYaml(source, file).flatMap((document) => {
+    if (isFields(document)) return Object.entries(document);
+    throw new InputError(`${file}: a parameter file must be a YAML map, with lines such as KEY: VALUE`);
+  });
+  return Object.fromEntries(entries.map(([name, value]) => [name, textOfValue(value, `${file}: ${name}`)]));
+}
+
+/** A later file wins. */
+export async function readParameterFiles(paths: readonly string[]): Promise<Values> {
+  let values: Values = {};
+  for (const path of paths) {
+    values = { ...values, ...parseParameterFile(decodeText(await readBoundedFile(path, MAX_FILE_SIZE)), path) };
+  }
+  return values;
+}

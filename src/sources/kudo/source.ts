@@ -1,0 +1,49 @@
+import type { ChildTask, Rendering } from '../../deploy/plan.ts';
+import type { Source } from '../../deploy/source.ts';
+import { InputError } from '../../model/errors.ts';
+import { didYouMean } from '../../model/wording.ts';
+import { digestOf } from '../digest.ts';
+import { releaseNameFrom } from '../identity.ts';
+import type { SourceOptions } from '../options.ts';
+import { contentDigest, readBundle } from './bundle.ts';
+import { specOf } from './child.ts';
+import { compilePackage, type Request } from './compile.ts';
+import { type Package, parsePackage } from './package.ts';
+import { readParameterFiles } from './parameter-files.ts';
+import type { Place } from './place.ts';
+
+export async function openPackage(place: Place, options: SourceOptions): Promise<Source> {
+  const kudo = parsePackage(await readBundle(place));
+  const typed = Object.fromEntries(options.parameters ?? []);
+  const [misspelt] = undeclared(kudo, typed);
+  if (misspelt !== undefined) throw new InputError(misspelt);
+  const given = { ...(await readParameterFiles(options.valueFiles ?? [])), ...typed };
+  return sourceOf(kudo, { given, pipeImage: options.pipeImage });
+}
+
+export function openChildPackage(task: ChildTask): Source {
+  const { bundle, given, pipeImage } = specOf(task);
+  return { ...sourceOf(parsePackage(bundle), { given, pipeImage, isChild: true }), name: task.name };
+}
+
+function undeclared({ parameters, bundle }: Package, given: Request['given']): string[] {
+  const names = parameters.map(({ name }) => name);
+  const unknown = Object.keys(given).filter((name) => !names.includes(name));
+  return unknown.map((name) => `${bundle.path} has no parameter ${name}${didYouMean(name, names)}`);
+}
+
+function sourceOf(kudo: Package, request: Request): Source {
+  const { name } = kudo.operator;
+  const given = kudo.parameters.map((parameter) => request.given[parameter.name]);
+  return {
+    kind: 'kudo',
+    identity: `KUDO package ${name}`,
+    name: releaseNameFrom(`${name}-instance`),
+    digest: digestOf(contentDigest(kudo.bundle), given, request.pipeImage),
+    compile(context): Promise<Rendering> {
+      // KUDO ignores them, and a file may serve several versions of a package.
+      for (const message of undeclared(kudo, request.given)) context.warn(message);
+      return compilePackage(kudo, request, context);
+    },
+  };
+}

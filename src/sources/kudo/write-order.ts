@@ -1,0 +1,50 @@
+/**
+ * KUDO runs a step's tasks over and over until all are done, so their order hardly matters. Verdict runs each once, so
+ * whatever reads configuration must be written after it.
+ */
+
+import type { PlannedObject, Step, Task } from '../../deploy/plan.ts';
+import { labelOf } from '../../model/ref.ts';
+import { labelOfManifest } from '../manifest.ts';
+import { configurationOf } from './mounted-configuration.ts';
+
+function writtenBy(tasks: readonly Task[]): Set<string> {
+  const labels = tasks.flatMap((task) => {
+    if (task.kind === 'apply') return task.objects.map(({ manifest }) => labelOfManifest(manifest));
+    if (task.kind === 'pipe') return task.outputs.map(({ into }) => labelOfManifest(into));
+    return task.kind === 'delete' ? task.objects.map(labelOf) : [];
+  });
+  return new Set(labels);
+}
+
+function reads({ manifest }: PlannedObject, written: ReadonlySet<string>): boolean {
+  return configurationOf(manifest).some((ref) => written.has(labelOf(ref)));
+}
+
+/** A pipe holds up what follows it, and may need what its siblings write, so only its readers come after it. */
+export function inWriteOrder({ name, tasks: listed }: Step): Step {
+  const tasks = listed.toSorted((a, b) => Number(a.kind === 'pipe') - Number(b.kind === 'pipe'));
+  const last: PlannedObject[] = [];
+  const first = tasks.map((task, index): Task => {
+    if (task.kind !== 'apply') return task;
+    const later = writtenBy(tasks.slice(index + 1));
+    last.push(...task.objects.filter((object) => reads(object, later)));
+    return { ...task, objects: task.objects.filter((object) => !reads(object, later)) };
+  });
+  const all: Task[] = [...first, { kind: 'apply', objects: last }];
+  return { name, tasks: all.filter((task) => task.kind !== 'apply' || task.objects.length > 0) };
+}
+
+/** Parallel steps that would race over one ConfigMap or Secret become one step. */
+export function withoutRaces(steps: readonly Step[]): Step[] {
+  const racing = new Set<Step>();
+  for (const writer of steps) {
+    const written = writtenBy(writer.tasks);
+    const isReader = (task: Task): boolean => task.kind === 'apply' && task.objects.some((one) => reads(one, written));
+    for (const reader of steps.filter((step) => step !== writer && step.tasks.some(isReader)))
+      racing.add(writer).add(reader);
+  }
+  const joined = steps.filter((step) => racing.has(step));
+  const one = { name: joined.map(({ name }) => name).join(' + '), tasks: joined.flatMap(({ tasks }) => tasks) };
+  return steps.flatMap((step) => (step === joined[0] ? [one] : racing.has(step) ? [] : [step]));
+}

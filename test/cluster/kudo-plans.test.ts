@@ -1,0 +1,165 @@
+import { join } from 'node:path';
+import { describe, test } from 'vitest';
+import { apply, configMap, packageFiles, serial, workload, writePackage } from '../sources/kudo/packages.ts';
+import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
+import { scratch } from '../support/process.ts';
+
+const LONG = { timeout: 240_000 };
+const remove = (name, ...resources) => ({ name, kind: 'Delete', spec: { resources } });
+const job = (name, script) =>
+  workload('Job', name, { restartPolicy: 'Never', container: { command: ['sh', '-c', script] } });
+
+async function start(expect) {
+  const inside = await cluster.newNamespace('kudo');
+  const exits = async (expected, ...args) => {
+    const { code, stdout, stderr } = await inside.verdict(args);
+    expect(code, stdout + stderr).toBe(expected);
+    return stdout + stderr;
+  };
+  const names = async (kind = 'configmap') =>
+    (await inside.get(kind, '-l', 'heritage=kudo')).items.map(({ metadata }) => metadata.name);
+  return { ...inside, exits, names };
+}
+
+describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
+  test('runs the plan of each event, with Apply, Toggle, Delete and Dummy', LONG, async ({ expect }) => {
+    const { exits, names, kubectl } = await start(expect);
+    const marking = serial('mark');
+    const version = (operatorVersion) =>
+      writePackage({
+        operatorVersion,
+        parameters: [
+          { name: 'EXTRA', default: true, trigger: 'deploy' },
+          { name: 'NOTE', default: '' },
+          { name: 'DISK', default: 1, trigger: 'not-allowed' },
+        ],
+        tasks: [
+          apply('app', 'app.yaml'),
+          apply('mark', 'mark.yaml'),
+          apply('temporary', 'temporary.yaml'),
+          remove('tidy', 'temporary.yaml', 'unknown.yaml'),
+          remove('foreign', 'foreign.yaml'),
+          { name: 'extra', kind: 'Toggle', spec: { parameter: 'EXTRA', resources: ['extra.yaml'] } },
+          { name: 'pass', kind: 'Dummy', spec: { done: true } },
+          { name: 'hang', kind: 'Dummy' },
+        ],
+        templates: {
+          'mark.yaml': configMap('ran-{{ .PlanName }}'),
+          'unknown.yaml': 'apiVersion: example.com/v1\nkind: Absent\nmetadata: {name: a}',
+          ...Object.fromEntries(['extra', 'temporary', 'foreign'].map((name) => [`${name}.yaml`, configMap(name)])),
+        },
+        plans: {
+          deploy: serial(['app', 'extra'], 'temporary', 'pass', 'tidy'),
+          'not-allowed': serial('hang'),
+          cleanup: serial('mark', 'foreign'),
+          ...{ update: marking, upgrade: marking, backup: marking },
+        },
+      });
+    const path = version('1.0.0');
+    await exits(0, 'apply', path);
+    expect(await names()).toEqual(['app', 'extra']);
+    await exits(0, 'apply', path, '-p', 'EXTRA=false');
+    expect(await names()).toEqual(['app']);
+    await exits(0, 'apply', path, '-p', 'NOTE=a');
+    expect(await exits(1, 'apply', path, '-p', 'DISK=2')).toMatch(/DISK triggers plan not-allowed.*can never finish/);
+    await exits(0, 'apply', version('1.1.0'), '--prune');
+    await exits(0, 'run', 'release/shop-instance', 'backup');
+    expect(await names()).toEqual(['app', 'ran-backup', 'ran-update', 'ran-upgrade']);
+
+    await kubectl(['delete', 'configmap', 'app']);
+    expect(await exits(1, 'apply', version('1.1.0'))).toContain('lacks ConfigMap/app');
+    expect(await exits(1, 'run', 'shop-instance', 'not-allowed')).toContain('Task hang is a Dummy without done: true');
+    await exits(0, 'run', 'shop-instance', 'deploy');
+    expect(await names()).toContain('app');
+    expect(await exits(2, 'run', 'shop-instance', 'bakup')).toContain('did you mean backup?');
+    expect(await exits(2, 'run', 'shop-instance', 'cleanup')).toContain('Only verdict delete');
+
+    await kubectl(['create', 'configmap', 'foreign']);
+    await exits(0, 'delete', 'shop-instance');
+    expect(
+      await kubectl(['get', 'configmap', '-o', 'name', '--field-selector', 'metadata.name!=kube-root-ca.crt']),
+    ).toBe('');
+  });
+
+  test('restarts pods when, and only when, their configuration changes', LONG, async ({ expect }) => {
+    const { exits, get } = await start(expect);
+    const secret = {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'login' },
+      stringData: { KEY: '{{ .Params.KEY }}' },
+    };
+    const path = writePackage({
+      parameters: ['KEY', 'SKIPPED', 'UNUSED'].map((name) => ({ name, default: 'a' })),
+      tasks: [apply('web', 'web.yaml'), apply('config', 'login.yaml', 'app.yaml')],
+      plans: { deploy: { phases: [{ ...serial('web', 'config').phases[0], strategy: 'parallel' }] } },
+      templates: {
+        'web.yaml': workload('Deployment', 'web', {
+          container: { envFrom: [{ secretRef: { name: 'login' } }, { configMapRef: { name: 'app' } }] },
+        }),
+        'login.yaml': secret,
+        'app.yaml': configMap(
+          'app, annotations: {kudo.dev/skip-hash-calculation: "true"}',
+          '{A: {{ .Params.SKIPPED }} }',
+        ),
+      },
+    });
+    const rolloutsAfter = async (...flags) => {
+      await exits(0, 'apply', path, '--settle', '0s', ...flags);
+      return (await get('replicasets')).items.length;
+    };
+    expect(await rolloutsAfter()).toBe(1);
+    expect(await rolloutsAfter('-p', 'UNUSED=b', '-p', 'SKIPPED=b')).toBe(1);
+    expect(await rolloutsAfter('-p', 'KEY=b')).toBe(2);
+  });
+
+  test('deploys a child operator first, stops when it fails, and deletes it too', LONG, async ({ expect }) => {
+    const { exits, names } = await start(expect);
+    const tasks = [
+      { name: 'db', kind: 'KudoOperator', spec: { package: '../db', parameterFile: 'db.yaml' } },
+      apply('app', 'app.yaml'),
+    ];
+    const child = {
+      name: 'db',
+      parameters: [{ name: 'EXIT' }],
+      tasks: [remove('clear', 'job.yaml'), apply('init', 'job.yaml')],
+      templates: { 'job.yaml': job('{{ .Name }}', 'exit {{ .Params.EXIT }}') },
+    };
+    const parent = { tasks, parameters: [{ name: 'CODE' }], templates: { 'db.yaml': 'EXIT: {{ .Params.CODE }}' } };
+    const path = join(scratch({ ...packageFiles(parent, 'shop/'), ...packageFiles(child, 'db/') }), 'shop');
+
+    expect(await exits(1, 'apply', path, '-p', 'CODE=7')).toMatch(/Job\/shop-instance-db[\s\S]*code 7/);
+    expect(await names()).toEqual([]);
+    expect(await exits(1, 'run', 'shop-instance', 'deploy')).toContain('did not succeed');
+    await exits(0, 'apply', path, '-p', 'CODE=0');
+    expect(await names('configmap,job')).toEqual(['app', 'shop-instance-db']);
+    await exits(0, 'delete', 'shop-instance');
+    expect(await names('configmap,job')).toEqual([]);
+    await exits(2, 'history', 'shop-instance-db');
+  });
+
+  test('is refused for a removed API or an old cluster, before any write', LONG, async ({ expect }) => {
+    const { exits, names } = await start(expect);
+    const budget = 'apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: db}';
+    const old = writePackage({ templates: { 'app.yaml': `${configMap('app')}---\n${budget}` } });
+    expect(await exits(1, 'apply', old)).toContain('which Kubernetes 1.25 removed; use policy/v1');
+    expect(await exits(1, 'apply', writePackage({ kubernetesVersion: '1.999.0' }))).toContain(
+      'needs Kubernetes 1.999 or later',
+    );
+    expect(await names()).toEqual([]);
+  });
+
+  test('makes its namespace from namespaceManifest', LONG, async ({ expect, onTestFinished }) => {
+    const name = uniqueName('kudo');
+    onTestFinished(() => cluster.kubectl(['delete', 'namespace', name, '--wait=false', '--ignore-not-found']));
+    const templates = { 'home.yaml': 'apiVersion: v1\nkind: Namespace\nmetadata: {labels: {for: {{ .Name }} }}' };
+    const { code, stderr } = await cluster.verdict([
+      'apply',
+      writePackage({ namespaceManifest: 'home.yaml', templates }),
+      '-n',
+      name,
+    ]);
+    expect(code, stderr).toBe(0);
+    expect((await cluster.get('namespace', name)).metadata.labels.for).toBe('shop-instance');
+  });
+});
