@@ -1,15 +1,19 @@
 import type { ApiObject } from '../../kube/api-object.ts';
-import { labelOf } from '../../model/ref.ts';
+import { listAt, numberAt } from '../../model/untrusted.ts';
 import { DeployError, DeployTimeout } from '../errors.ts';
 import { withHookLogs } from '../hook-logs.ts';
 import { refOfManifest } from '../placement.ts';
 import type { PipeTask } from '../plan.ts';
 import { findOwned } from '../prune.ts';
+import { findLive } from '../remove.ts';
 import type { TaskResult, TaskRun } from '../run.ts';
 import { allEnded } from '../session.ts';
 import { writeObject } from '../write.ts';
 import { readOutput } from './pipe-files.ts';
 import { removePipePod, startPipePod } from './pipe-pod.ts';
+
+const WRITER_FIX = "Correct the pipe pod's template in the package, and apply again";
+const HELPER_FIX = 'Name an image with sleep and cat that the cluster can pull: --pipe-image IMAGE';
 
 /** It runs once for each revision, since it may make a key; but again if one of its results has been deleted. */
 export async function runPipe(run: TaskRun, task: PipeTask): Promise<TaskResult> {
@@ -47,13 +51,14 @@ async function awaitFiles(run: TaskRun, pod: ApiObject): Promise<void> {
     const verdict = error instanceof DeployError ? error.report?.resources[0] : undefined;
     if (!(error instanceof DeployError) || verdict === undefined) throw error;
     const { cause } = verdict;
-    if (cause?.fix.includes(pod.metadata.name)) {
-      const isHelper = /\bwaiter\b/.test(cause.message);
-      cause.fix = isHelper ? HELPER_FIX : `Correct the template of ${labelOf(verdict)} in the package, and apply again`;
-    }
+    if (cause?.fix.includes(pod.metadata.name)) cause.fix = (await hasWritten(run, pod)) ? HELPER_FIX : WRITER_FIX;
     const Stop = error instanceof DeployTimeout ? DeployTimeout : DeployError;
     throw new Stop(`${error.message}: ${cause?.message ?? verdict.message}`, error.report);
   }
 }
 
-const HELPER_FIX = 'Name an image with sleep and cat that the cluster can pull: --pipe-image IMAGE';
+async function hasWritten(run: TaskRun, pod: ApiObject): Promise<boolean> {
+  const now = await findLive(run, refOfManifest(pod)).catch(() => undefined);
+  const writers = listAt(now?.live, 'status', 'initContainerStatuses');
+  return writers.some((status) => numberAt(status, 'state', 'terminated', 'exitCode') === 0);
+}
