@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isRecordKind } from '../../../src/graph/record-kinds.ts';
 import { kindKey } from '../../../src/model/ref.ts';
 import { CATALOGUE } from '../../../src/rules/operators/index.ts';
 import { judge } from '../../support/judging.ts';
@@ -54,6 +55,8 @@ test('verdict rules lists each kind under the rule that judges it', async () => 
   const { rules } = JSON.parse(json.stdout);
   expect(rules).toContainEqual({ name: 'pod', origin: 'built-in', kinds: [{ group: '', kind: 'Pod' }] });
   for (const { name, kinds } of rules) {
-    for (const kind of kinds) expect(judge(made(kindKey(kind).replaceAll('*', 'any'))).rule).toBe(name);
+    // Releases are read from their records, so no plain object stands for one.
+    for (const kind of kinds.filter((type) => !isRecordKind(type)))
+      expect(judge(made(kindKey(kind).replaceAll('*', 'any'))).rule).toBe(name);
   }
 });
