@@ -7,7 +7,7 @@ const CASES = join(ROOT, 'test/fixtures/cases');
 const EXIT_CODES = { Healthy: 0, Suspended: 0, Degraded: 1, Missing: 1, Progressing: 3, Unknown: 3 };
 
 describe.each(readdirSync(CASES))('the %s cases', (family) => {
-  test.each(readdirSync(join(CASES, family)))('%s', async (name) => {
+  test.concurrent.each(readdirSync(join(CASES, family)))('%s', async (name) => {
     const folder = join(CASES, family, name);
     const wanted = JSON.parse(readFileSync(join(folder, 'case.json'), 'utf8'));
     const target = `${wanted.target.kind}/${wanted.target.name}`;
@@ -25,6 +25,16 @@ describe.each(readdirSync(CASES))('the %s cases', (family) => {
 
     expect(wanted.status, message).toContain(status);
     expect(run.code).toBe(EXIT_CODES[status]);
+
+    const saved = await verdict(['snapshot', target, '--from', join(folder, 'objects.yaml'), '--now', wanted.now]);
+    const replay = await verdict(['check', '--from', '-', '-o', 'json'], { input: saved.stdout });
+    const [replayed] = JSON.parse(replay.stdout).resources;
+    expect([replayed.status, replayed.cause?.name, replayed.cause?.reason]).toEqual([
+      status,
+      cause?.name,
+      cause?.reason,
+    ]);
+
     if (status !== 'Degraded') return;
     expect(wanted.cause).toContainEqual({ kind: cause.kind, name: cause.name });
     const explanation = [message, cause.name, cause.message, ...cause.evidence, cause.fix].join('\n').toLowerCase();

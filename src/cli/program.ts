@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { defineApply } from './commands/apply.ts';
 import { defineCheck } from './commands/check.ts';
+import { defineCompletion } from './commands/completion.ts';
 import { defineDelete } from './commands/delete.ts';
 import { defineDiff } from './commands/diff.ts';
 import { defineExport } from './commands/export.ts';
@@ -25,6 +26,7 @@ const COMMANDS = [
   defineDelete,
   defineExport,
   defineRules,
+  defineCompletion,
 ];
 
 export function createProgram(): Command {

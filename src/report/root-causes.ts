@@ -13,7 +13,7 @@ export interface Blocked {
 export interface CauseGroup {
   /** The first of the alike causes, which stands for them all. */
   cause: Cause;
-  /** Each target once, in the report's order. */
+  /** Each target once. The first is the one whose chain is shown. */
   blocked: Blocked[];
 }
 
@@ -41,7 +41,13 @@ export function groupByCause({ resources }: Pick<Report, 'resources'>, keyOf = l
       else if (group.blocked.at(-1)?.target !== target) group.blocked.push(blocked);
     }
   }
-  return [...groups.values()];
+  return [...groups.values()].map(ledByWorkload);
+}
+
+/** What runs the pods tells the story best: not the cause on its own, and not what only routes to it. */
+function ledByWorkload(group: CauseGroup): CauseGroup {
+  const lead = group.blocked.find(({ target, chain }) => chain.length > 1 && !/^(Service|Ingress)$/.test(target.kind));
+  return lead ? { cause: lead.cause, blocked: [lead, ...group.blocked.filter((other) => other !== lead)] } : group;
 }
 
 function causesOf(target: Verdict): Iterable<Blocked> {

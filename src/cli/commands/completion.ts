@@ -1,0 +1,18 @@
+import { Argument, type Command } from 'commander';
+import type { Shell } from '../actions/completion.ts';
+import { withExamples } from '../flags.ts';
+
+export function defineCompletion(program: Command): void {
+  const command = program
+    .command('completion')
+    .description('print a script that completes commands and flags')
+    .addArgument(new Argument('<shell>', 'your shell').choices(['bash', 'zsh', 'fish']));
+  withExamples(command, [
+    ['completion bash > ~/.local/share/bash-completion/completions/verdict', 'Bash'],
+    ['completion zsh >> ~/.zshrc', 'Zsh'],
+    ['completion fish > ~/.config/fish/completions/verdict.fish', 'Fish'],
+  ]).action(async (shell: Shell) => {
+    const { completion } = await import('../actions/completion.ts');
+    await completion(program, shell);
+  });
+}

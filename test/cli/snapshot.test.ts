@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { NOW } from '../support/judging.ts';
+import { condition, crashLooping, ended, object, pod } from '../support/objects.ts';
+import { verdict } from '../support/process.ts';
+
+const snapshotOf = async (objects, ...args) =>
+  (await verdict(['snapshot', '--from', '-', '--now', NOW.toISOString(), ...args], { input: JSON.stringify(objects) }))
+    .stdout;
+
+const HIDDEN = 'hunter2';
+const container = { name: 'app', command: [HIDDEN], args: [HIDDEN], env: [{ name: 'A', value: HIDDEN }] };
+const metadata = { annotations: { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify({ HIDDEN }) } };
+const source = {
+  repoURL: `https://bot:${HIDDEN}@git.example.com/a.git`,
+  helm: { values: `a: ${HIDDEN}`, valuesObject: { a: HIDDEN }, parameters: [{ name: 'a', value: HIDDEN }] },
+};
+
+test.concurrent.each([
+  object('v1', 'Secret', 'x', { metadata, data: { a: HIDDEN }, stringData: { a: HIDDEN } }),
+  object('v1', 'ConfigMap', 'x', { metadata, data: { a: HIDDEN }, binaryData: { b: HIDDEN } }),
+  pod(
+    'x',
+    { ...crashLooping(), lastState: { terminated: { ...ended(1, 5).terminated, message: HIDDEN } } },
+    { metadata, container },
+  ),
+  object('apps/v1', 'Deployment', 'x', { metadata, spec: { template: { spec: { containers: [container] } } } }),
+  object('apps/v1', 'ControllerRevision', 'x', { data: { spec: { template: { spec: { containers: [container] } } } } }),
+  object('argoproj.io/v1alpha1', 'Application', 'x', { metadata, spec: { source }, status: { history: [{ source }] } }),
+  object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'x', { spec: { values: { a: HIDDEN } } }),
+  object('helm.cattle.io/v1', 'HelmChart', 'x', { spec: { valuesContent: HIDDEN, set: { a: HIDDEN } } }),
+  object('kudo.dev/v1beta1', 'Instance', 'x', { spec: { parameters: { A: HIDDEN } } }),
+  object('example.io/v1', 'Thing', 'x', {
+    spec: { adminPassword: HIDDEN, pod: { metadata, spec: { containers: [container] } } },
+  }),
+])('a snapshot of a $kind holds no values', async (holder) => {
+  const snapshot = await snapshotOf([holder]);
+  expect(JSON.parse(snapshot).items[1]).toMatchObject({ kind: holder.kind, metadata: { name: 'x' } });
+  expect(snapshot).not.toContain(HIDDEN);
+});
+
+test('a snapshot is judged at its own time', async () => {
+  const starting = object('example.io/v1', 'Thing', 'x', { status: { conditions: [condition('Ready', 'False', 5)] } });
+  const { stdout } = await verdict(['check', '--from', '-', '-o', 'json'], { input: await snapshotOf([starting]) });
+  expect(JSON.parse(stdout)).toMatchObject({ now: '2026-09-15T12:00:00Z', status: 'Progressing' });
+});
+
+test('a snapshot of a later format is refused', async () => {
+  const input = (await snapshotOf([pod('x')])).replace('"formatVersion":1', '"formatVersion":2');
+  expect(await verdict(['check', '--from', '-'], { input })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('upgrade'),
+  });
+});
+
+test('a stored snapshot of format 1 opens whole', async () => {
+  const { stdout } = await verdict(['check', '--from', 'test/fixtures/stored/snapshot-v1.json', '-o', 'json']);
+  const outcomes = JSON.parse(stdout).resources.map(({ kind, name, status, cause }) => [
+    `${kind}/${name}`,
+    status,
+    cause?.reason,
+  ]);
+  expect(outcomes).toEqual([
+    ['Deployment/checkout', 'Degraded', 'CrashLoop'],
+    ['Deployment/search', 'Progressing', undefined],
+    ['Deployment/web', 'Healthy', undefined],
+    ['PersistentVolumeClaim/data-db-0', 'Degraded', 'StorageClassMissing'],
+    ['Pod/toolbox', 'Healthy', undefined],
+    ['Service/web', 'Healthy', undefined],
+    ['StatefulSet/db', 'Degraded', 'StorageClassMissing'],
+  ]);
+  expect(stdout).toContain('Log: fatal: DATABASE_URL is not set');
+});

@@ -1,0 +1,120 @@
+import { describe, test } from 'vitest';
+import { cluster, hasCluster, scenario } from '../support/cluster.ts';
+import { faults, startFaultProxy } from '../support/fault-proxy.ts';
+import { verdict } from '../support/process.ts';
+
+const idle = (name) => scenario('healthy').replaceAll('web', name).replace('replicas: 1', 'replicas: 0');
+const lists =
+  (plural) =>
+  ({ path }) =>
+    new RegExp(`/${plural}(\\?|$)`).test(path);
+
+async function proxied(space, onTestFinished) {
+  const proxy = await startFaultProxy(cluster.kubeconfig);
+  onTestFinished(() => proxy.close());
+  return { proxy, run: (...args) => space.verdict([...args, '--kubeconfig', proxy.kubeconfig]) };
+}
+
+describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
+  test('an absent object is Missing, also in its snapshot; an empty namespace is undecided', async ({ expect }) => {
+    const space = await cluster.newNamespace('access');
+    expect(await space.verdict(['check', 'deploy/web'])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('Missing'),
+    });
+    const { stdout: input } = await space.verdict(['snapshot', 'deploy/web']);
+    expect(await verdict(['check', 'deploy/web', '--from', '-'], { input })).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('Missing'),
+    });
+    expect(await space.verdict(['check'])).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('Nothing to judge'),
+    });
+    expect(await space.verdict(['check', 'deploymnet/web'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('did you mean deployment?'),
+    });
+  });
+
+  test('-f looks up what manifests name, even of a kind that is not installed', async ({ expect }) => {
+    const space = await cluster.newNamespace('access');
+    await space.apply(idle('web'));
+    const input = `${idle('web')}\n---\n{apiVersion: absent.example/v1, kind: Thing, metadata: {name: x}}`;
+    const statuses = async () =>
+      JSON.parse((await space.verdict(['check', '-f', '-', '-o', 'json'], { input })).stdout).resources.map(
+        ({ status }) => status,
+      );
+    await expect.poll(statuses).toEqual(['Healthy', 'Healthy', 'Missing']);
+  });
+
+  test('a refusal is exit 4 and never Missing; get on one name is enough', async ({ expect }) => {
+    const space = await cluster.newNamespace('access');
+    await space.apply(idle('web'));
+    for (const targets of [[], ['deploy'], ['deploy/web']]) {
+      expect(await space.verdict(['check', ...targets, '--as', 'nobody'])).toMatchObject({
+        code: 4,
+        stdout: '',
+        stderr: expect.stringContaining('Not allowed'),
+      });
+    }
+    await space.kubectl(['create', 'role', 'one', '--verb=get', '--resource=deployments', '--resource-name=web']);
+    await space.kubectl(['create', 'rolebinding', 'one', '--role=one', '--user=nobody']);
+    await expect
+      .poll(() => space.verdict(['check', 'deploy/web', '--as', 'nobody']))
+      .toMatchObject({ code: 0, stderr: expect.stringContaining('ReplicaSet') });
+  });
+
+  test('it only reads, asks for no Secret values, and its requests do not grow with objects', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const space = await cluster.newNamespace('access');
+    await space.kubectl(['create', 'secret', 'generic', 'db-logon', '--from-literal=password=hunter2']);
+    await space.apply(scenario('missing-secret-env'));
+    await space.apply(Array.from({ length: 20 }, (_, index) => idle(`idle${index}`)).join('\n---\n'));
+    const { proxy, run } = await proxied(space, onTestFinished);
+    await expect
+      .poll(async () => (await space.verdict(['check', 'deploy/web', '--grace', '0s'])).stdout, { interval: 2000 })
+      .toContain('did you mean db-logon?');
+
+    const { stdout } = await run('snapshot');
+    expect(stdout).toContain('db-logon');
+    expect(stdout).not.toMatch(new RegExp(`hunter2|${btoa('hunter2')}`));
+    const paths = proxy.requests.map(({ path }) => path);
+    expect(new Set(proxy.requests.map(({ method }) => method))).toEqual(new Set(['GET']));
+    expect(paths.filter((path) => /idle\d/.test(path))).toEqual([]);
+    expect(new Set(paths).size).toBe(paths.length);
+    expect(proxy.requests.filter(lists('secrets')).map(({ headers }) => headers.accept)).toEqual([
+      expect.stringContaining('PartialObjectMetadata'),
+    ]);
+  });
+
+  test('faults give the true verdict or exit 4, never a false Healthy', async ({ expect, onTestFinished }) => {
+    const space = await cluster.newNamespace('access');
+    await space.apply(scenario('job-failed'));
+    await expect.poll(async () => (await space.verdict(['check'])).code, { interval: 3000 }).toBe(1);
+    const { proxy, run } = await proxied(space, onTestFinished);
+    for (const fault of [faults.reset(), faults.truncate(), faults.status(429), faults.status(503)]) {
+      proxy.inject(lists('pods'), fault, { times: 2 });
+      expect(await run('check')).toMatchObject({
+        code: 1,
+        stdout: expect.stringContaining('exited with code 3'),
+        stderr: '',
+      });
+    }
+    proxy.inject(lists('jobs'), faults.status(500));
+    const { code, stdout, stderr } = await run('check');
+    expect({ code, stdout }).toEqual({ code: 4, stdout: '' });
+    expect(stderr).toMatch(/^error: [^\n]*\n$/);
+  });
+
+  test("deadlines run on the server's clock", async ({ expect, onTestFinished }) => {
+    const space = await cluster.newNamespace('access');
+    await space.apply(scenario('unschedulable-cpu'));
+    const { proxy, run } = await proxied(space, onTestFinished);
+    expect((await run('check', 'deploy/web')).code).toBe(3);
+    proxy.inject(() => true, faults.skewDate(3_600_000));
+    expect((await run('check', 'deploy/web')).code).toBe(1);
+  });
+});
