@@ -5,7 +5,7 @@ import type { Source } from '../deploy/source.ts';
 import { InputError } from '../model/errors.ts';
 import { fixedSource } from './fixed-source.ts';
 import { identityOfPath, releaseNameFrom } from './identity.ts';
-import { parseManifests } from './manifest.ts';
+import { parseOutput } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
 import { failedTo, MissingProgramError, ProgramError, type RunOptions, runProgram } from './program.ts';
 
@@ -26,7 +26,7 @@ export async function openKustomization(folder: string, options: SourceOptions):
 
 export async function buildKustomization(folder: string, shownAs: string, options: RunOptions): Promise<Manifest[]> {
   const output = await build(resolve(folder), options).catch(failedTo(`build the kustomization ${shownAs}`));
-  return parseManifests(output, `Kustomize's output for ${shownAs}`);
+  return parseOutput(output, `Kustomize's output for ${shownAs}`);
 }
 
 async function build(folder: string, options: RunOptions): Promise<string> {

@@ -1,15 +1,20 @@
 import type { Manifest } from '../deploy/plan.ts';
-import { parseObjects } from '../files/parse-objects.ts';
+import { ObjectSink } from '../files/object-sink.ts';
 import { groupOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
+import { parseYaml } from '../syntax/yaml.ts';
 
 /** For an object from src/files, which has checked its apiVersion, kind and name. */
 export function manifestOf(object: Fields): Manifest {
   return object as Manifest;
 }
 
-export function parseManifests(text: string, origin: string): Manifest[] {
-  return parseObjects(text, origin).map(manifestOf);
+/** What Helm or Kustomize printed. It is plain YAML, so none of the guesses made for saved files apply. */
+export function parseOutput(text: string, origin: string): Manifest[] {
+  const manifests: Manifest[] = [];
+  const sink = new ObjectSink(origin, { onObject: (object): void => void manifests.push(manifestOf(object)) });
+  for (const document of parseYaml(text, origin)) sink.document(document, 1);
+  return manifests;
 }
 
 export function nameOf({ metadata }: Manifest): string {

@@ -52,7 +52,7 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a chart through Helm %i', 
     });
     const hooks = ['pre-install', 'post-upgrade', 'test'].map((it) => annotated(configMap(it), { 'helm.sh/hook': it }));
     const files = { 'templates/a.yaml': PASSWORD, 'templates/b.yaml': seen, 'templates/hooks.yaml': yaml(...hooks) };
-    const folder = scratch(chart('', 'shop', files));
+    const folder = scratch(chart('', 'shop', { ...files, 'templates/c.json': JSON.stringify(configMap('json')) }));
     const state = async () => {
       const { items } = await inside.get('configmaps,secrets');
       return Object.fromEntries(items.map((item) => [item.metadata.name, item]));
@@ -77,7 +77,7 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a chart through Helm %i', 
     expect(second.seen.data).toMatchObject({ upgrade: 'true', size: '2' });
     expect(second.password.data).toEqual(first.password.data);
     expect(second['pre-install'].metadata.uid).toBe(first['pre-install'].metadata.uid);
-    expect(second['post-upgrade']).toBeDefined();
+    expect(Object.keys(second)).toEqual(expect.arrayContaining(['post-upgrade', 'json']));
   });
 
   test('installs CRDs with their first resources, and leaves those of crds/ unowned', async () => {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Manifest } from '../../deploy/plan.ts';
 import { ForeignDocumentError } from '../../files/object-sink.ts';
+import { parseObjects } from '../../files/parse-objects.ts';
 import { InputError } from '../../model/errors.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { readSmallFile } from '../helm/values.ts';
-import { parseManifests } from '../manifest.ts';
+import { manifestOf } from '../manifest.ts';
 import { filesIn, pathWithin, type Repository } from '../repository.ts';
 import type { DirectoryOptions } from './application.ts';
 import { globMatcher } from './glob.ts';
@@ -28,7 +29,7 @@ export async function readDirectory(
     if (text.includes('+argocd:skip-file-rendering')) continue;
     if (file.endsWith('.jsonnet')) throw new InputError(`${shown} is Jsonnet, which is not supported`);
     try {
-      manifests.push(parseManifests(text, shown));
+      manifests.push(parseObjects(text, shown).map(manifestOf));
     } catch (error) {
       // Argo CD passes over a file that does not even look like a manifest, such as a values file.
       const looksLikeOne = ['apiVersion', 'kind', 'metadata'].every((key) => new RegExp(`${key}"?:`).test(text));

@@ -7,6 +7,8 @@ import { apisOf, capabilitiesOf, capabilityFlags } from './capabilities.ts';
 import type { Chart } from './chart.ts';
 import { type ChartObject, renderChart, type TemplateRequest } from './template.ts';
 
+const keyOf = ({ manifest }: ChartObject): string => `${manifest.apiVersion}/${labelOfManifest(manifest)}`;
+
 /**
  * Helm installs crds/ before it renders, so a chart may write a resource only "if the cluster has its kind" and count
  * on that. Nothing is written here before the render, so such resources come from a second one that pretends.
@@ -30,9 +32,9 @@ export async function withOwnKinds(
 
   const flags = [...request.flags, ...capabilityFlags({ version, apis: [...apis, ...coming] })];
   const pretended = await renderChart(chart, { ...request, flags, cluster: undefined }, options);
-  const rendered = new Set(objects.map(({ manifest }) => labelOfManifest(manifest)));
+  const rendered = new Set(objects.map(keyOf));
   const added = pretended.filter(
-    ({ manifest }) => coming.has(`${manifest.apiVersion}/${manifest.kind}`) && !rendered.has(labelOfManifest(manifest)),
+    (it) => coming.has(`${it.manifest.apiVersion}/${it.manifest.kind}`) && !rendered.has(keyOf(it)),
   );
   return [...objects, ...added];
 }

@@ -1,7 +1,7 @@
 import type { Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { fieldsAt } from '../../model/untrusted.ts';
-import { parseManifests } from '../manifest.ts';
+import { parseOutput } from '../manifest.ts';
 import type { ClusterChoice } from '../options.ts';
 import { failedTo, type RunOptions, runProgram } from '../program.ts';
 import { withScratch } from '../scratch.ts';
@@ -39,7 +39,7 @@ export async function renderChart(chart: Chart, request: TemplateRequest, option
 
   return output.split(/^(?=---\r?\n# Source: )/m).flatMap((part) => {
     const file = /^# Source: (.*)$/m.exec(part)?.[1] ?? `the chart ${chart.name}`;
-    return parseManifests(part, file).map((manifest) => ({
+    return parseOutput(part, file).map((manifest) => ({
       inCrdsFolder: CRDS_FOLDER.test(takeFileMark(manifest) ?? file),
       manifest,
     }));
