@@ -1,4 +1,4 @@
-import { type Manifest, type Task, tasksOf } from '../deploy/plan.ts';
+import { type Manifest, type PlannedObject, type Task, tasksOf } from '../deploy/plan.ts';
 import type { Resolver, Source } from '../deploy/source.ts';
 import { applicationIn } from './argocd/child.ts';
 import { isApplication } from './manifest.ts';
@@ -24,7 +24,7 @@ export async function renderedObjects(
   });
 
   async function objectsOf(task: Task): Promise<Manifest[]> {
-    if (task.kind === 'apply') return task.objects.map(({ manifest }) => manifest);
+    if (task.kind === 'apply') return task.objects.filter(isInSource).map(({ manifest }) => manifest);
     if (task.kind === 'hook') return [task.object.manifest];
     if (task.kind === 'pipe') return [task.pod];
     if (task.kind !== 'child') return [];
@@ -44,6 +44,11 @@ export async function renderedObjects(
     }
   }
   return [...objects.values()].map((object) => (source.kind === 'argocd' ? withPlainUrls(object) : object));
+}
+
+/** The Namespace of `CreateNamespace=true` is not among an Application's manifests. */
+function isInSource({ manifest, createOnly }: PlannedObject): boolean {
+  return !(createOnly && manifest.kind === 'Namespace');
 }
 
 function withPlainUrls(object: Manifest): Manifest {

@@ -51,8 +51,12 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a chart through Helm %i', 
       lines: '"a\\n---\\n# Source: b\\n"',
     });
     const hooks = ['pre-install', 'post-upgrade', 'test'].map((it) => annotated(configMap(it), { 'helm.sh/hook': it }));
-    const files = { 'templates/a.yaml': PASSWORD, 'templates/b.yaml': seen, 'templates/hooks.yaml': yaml(...hooks) };
-    const folder = scratch(chart('', 'shop', { ...files, 'templates/c.json': JSON.stringify(configMap('json')) }));
+    const files = {
+      'templates/a.yaml': PASSWORD,
+      'templates/b.yaml': `${seen}  folded: >\n    a\n      b\n`,
+      'templates/hooks.yaml': yaml(...hooks),
+    };
+    const folder = scratch(chart('', 'shop', files));
     const state = async () => {
       const { items } = await inside.get('configmaps,secrets');
       return Object.fromEntries(items.map((item) => [item.metadata.name, item]));
@@ -66,9 +70,9 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a chart through Helm %i', 
       apis: '[true false]',
       upgrade: 'false',
       size: '1',
+      folded: 'a\n  b\n',
       lines: 'a\n---\n# Source: b\n',
     });
-    expect(Object.keys(first.seen.metadata.annotations).filter((key) => key.includes('helm'))).toEqual([]);
     expect(['pre-install', 'post-upgrade', 'test'].filter((name) => first[name])).toEqual(['pre-install']);
     expect((await inside.verdict(['diff', folder, '-p', 'size=1'], { env })).stdout).toContain('No differences');
 
@@ -77,7 +81,7 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a chart through Helm %i', 
     expect(second.seen.data).toMatchObject({ upgrade: 'true', size: '2' });
     expect(second.password.data).toEqual(first.password.data);
     expect(second['pre-install'].metadata.uid).toBe(first['pre-install'].metadata.uid);
-    expect(Object.keys(second)).toEqual(expect.arrayContaining(['post-upgrade', 'json']));
+    expect(second['post-upgrade']).toBeDefined();
   });
 
   test('installs CRDs with their first resources, and leaves those of crds/ unowned', async () => {
@@ -87,11 +91,13 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a chart through Helm %i', 
       chart('', 'shop', {
         'templates/a.yaml': templated.thing + templated.crd,
         'templates/b.yaml': `{{ if .Capabilities.APIVersions.Has "${plain.group}/v1/Thing" }}\n${plain.thing}{{ end }}`,
+        'templates/c.json': JSON.stringify(configMap('json')),
         'crds/a.yaml': plain.crd,
       }),
     );
     await applying(inside)([folder]);
     expect((await inside.get(`things.${templated.group},things.${plain.group}`)).items).toHaveLength(2);
+    expect(Object.keys((await inside.get('configmap', 'json')).metadata.annotations).join()).not.toContain('helm');
     const isOwned = async ({ group }) => 'annotations' in (await cluster.get('crd', `things.${group}`)).metadata;
     expect([await isOwned(templated), await isOwned(plain)]).toEqual([true, false]);
   });

@@ -290,6 +290,7 @@ describe('waves and hooks', () => {
     const typos = [argoHook(job('a'), 'Presync'), inWave(job('b'), 'one'), configMap('c'), configMap('c', { a: 'b' })];
     expect((await order(typos)).warnings).toEqual([
       expect.stringMatching(/^Job\/a: "Presync".*did you mean PreSync/),
+      'Job/a is a hook for no known event, so it is never applied',
       expect.stringMatching(/^Job\/b: .*"one" is not a whole number/),
       expect.stringMatching(/^ConfigMap\/c is in the source more than once/),
     ]);

@@ -8,9 +8,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { ClusterChoice } from '../options.ts';
-import { type RunOptions, runProgram } from '../program.ts';
+import { ProgramError, type RunOptions, runProgram } from '../program.ts';
 
 const NAME = 'kube-verdict-render';
+const CHECK_FAILED = /^unable to (build kubernetes objects|continue with install)/i;
 
 /** Helm 3 takes a comment. Helm 4 wants an object, and does not check a hook. */
 const BEFORE = {
@@ -32,22 +33,31 @@ export async function renderLive(
   options: RunOptions,
 ): Promise<string> {
   const major = await helmMajor(options);
-  const script = join(scratch, 'encode.cjs');
-  await writeFile(script, encoder(BEFORE[major]));
-  const flags = [...clusterFlags(cluster), '--dry-run=server', '--disable-openapi-validation'];
   // These would aim Helm at another cluster than the one that is deployed to.
   const env = Object.fromEntries(Object.entries(options.env).filter(([name]) => !name.startsWith('HELM_KUBE')));
+  const common = ['template', ...clusterFlags(cluster), '--dry-run=server', '--disable-openapi-validation'];
+  const template = (flags: string[], variables = {}): Promise<string> =>
+    runProgram('helm', [...common, ...flags, ...args], { ...options, env: { ...env, ...variables } });
+  const script = join(scratch, 'encode.cjs');
+  await writeFile(script, encoder(BEFORE[major]));
   if (major === 3) {
-    flags.push('--validate', `--post-renderer=${process.execPath}`, `--post-renderer-args=${script}`);
-  } else {
-    flags.push(`--post-renderer=${NAME}`);
-    Object.assign(env, {
+    return decoded(
+      await template(['--validate', `--post-renderer=${process.execPath}`, `--post-renderer-args=${script}`]),
+    );
+  }
+  // Helm 4 rewrites the YAML for a post-renderer, and can add a blank line to a folded text. So that comes second.
+  return template(['--take-ownership']).catch(async (error: unknown) => {
+    if (!(error instanceof ProgramError && CHECK_FAILED.test(error.message))) throw error;
+    const variables = {
       HELM_PLUGINS: await writePlugin(scratch),
       VERDICT_NODE: process.execPath,
       VERDICT_SCRIPT: script,
-    });
-  }
-  const output = await runProgram('helm', ['template', ...flags, ...args], { ...options, env });
+    };
+    return decoded(await template([`--post-renderer=${NAME}`], variables));
+  });
+}
+
+function decoded(output: string): string {
   const encoded = new RegExp(`^(?:# |  )${NAME}: x(\\S*)$`, 'm').exec(output);
   return encoded ? `${Buffer.from(encoded[1] ?? '', 'base64')}\n---\n${output.replace(encoded[0], '')}` : output;
 }

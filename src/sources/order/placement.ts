@@ -78,6 +78,12 @@ export function placementsOf(manifest: Manifest, dialect: Dialect, warn: Warn): 
 
   const timings =
     argo.length > 0 ? known(argo, ARGO_HOOKS, manifest, warn) : helmTimings(helm, dialect, manifest, warn);
+  if (
+    timings.length === 0 &&
+    [...argo, ...helm].some((name) => !(argo.length > 0 ? ARGO_HOOKS : HELM_HOOKS).has(name))
+  ) {
+    warn(`${labelOfManifest(manifest)} is a hook for no known event, so it is never applied`);
+  }
   const policies = ['argocd.argoproj.io', 'helm.sh'].flatMap((prefix) =>
     known(annotationList(manifest, `${prefix}/hook-delete-policy`), DELETE_POLICIES, manifest, warn),
   );
@@ -102,7 +108,7 @@ function known<T>(names: string[], table: Map<string, T | undefined>, manifest: 
   return names.flatMap((name) => {
     if (!table.has(name)) {
       const hint = didYouMean(name, table.keys());
-      warn(`${labelOfManifest(manifest)}: "${name}" in its hook annotations means nothing, so it has no effect${hint}`);
+      warn(`${labelOfManifest(manifest)}: "${name}" in its hook annotations is unknown, and is passed over${hint}`);
     }
     const meaning = table.get(name);
     return meaning === undefined ? [] : [meaning];
