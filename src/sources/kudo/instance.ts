@@ -3,7 +3,7 @@ import type { Manifest } from '../../deploy/plan.ts';
 import { renderTemplate } from '../../go-template/index.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Fields } from '../../model/untrusted.ts';
-import { labelOfManifest, parseManifests } from '../manifest.ts';
+import { labelOfManifest, parseOutput } from '../manifest.ts';
 import type { Package } from './package.ts';
 import { templateValue, type Values } from './parameters.ts';
 
@@ -48,7 +48,7 @@ export function renderText(instance: Instance, template: string, position?: Posi
 
 export function renderObjects(instance: Instance, template: string, position?: Position): Manifest[] {
   const path = templatePath(instance, template);
-  const manifests = parseManifests(renderText(instance, template, position), `${path} (rendered)`);
+  const manifests = parseOutput(renderText(instance, template, position), `${path} (rendered)`);
   const nameless = manifests.find(({ metadata }) => !metadata.name);
   if (nameless) throw new InputError(`${path}: ${labelOfManifest(nameless)} has only a generateName; give it a name`);
   return manifests;
