@@ -65,7 +65,7 @@ export async function deploying(
 ): Promise<number> {
   const judging = await judgingOf(flags);
   const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle };
-  const view = new PlanView(process.stderr);
+  const view = new PlanView(process.stderr, process.env);
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const [name, code] of Object.entries(SIGNAL_EXITS))

@@ -60,9 +60,9 @@ export class PlanView {
   #outermost: string | undefined;
   #drawn = 0;
 
-  constructor(stream: NodeJS.WriteStream) {
+  constructor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv) {
     this.#stream = stream;
-    this.#isLive = stream.isTTY === true && process.env.TERM !== 'dumb';
+    this.#isLive = stream.isTTY === true && env.TERM !== 'dumb';
     const tick = (): void => (this.#isLive ? this.#write([]) : this.#logWaits());
     this.#timer = setInterval(tick, this.#isLive ? REDRAW_MS : LOG_EVERY_MS).unref();
   }
