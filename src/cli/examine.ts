@@ -11,6 +11,7 @@ import { selectionOf, standardInput } from './selection.ts';
 
 export interface ExamineFlags extends ClusterFlags, TargetFlags, SavedFlags {
   logs?: boolean;
+  probe?: boolean;
 }
 
 export interface Examined extends Checked {
@@ -40,7 +41,7 @@ async function examineCluster(
     import('../observe/check.ts'),
   ]);
   return withCluster(flags, async (client) => {
-    const observer = await Observer.open(client, { rules, settings, everywhere: flags.allNamespaces });
+    const observer = await Observer.open(client, { rules, settings: { ...settings, probes: flags.probe === true }, everywhere: flags.allNamespaces });
     try {
       const checked = await checkLive(observer, aimedAt(client, selection, flags), { logs: flags.logs === true });
       return { ...checked, graph: observer.graph, context: client.context };
@@ -56,6 +57,7 @@ export async function examine(words: readonly string[], flags: ExamineFlags, jud
     throw new InputError('-f and --from cannot both read standard input');
   if (!flags.from && flags.now !== undefined)
     throw new InputError('--now needs --from: a cluster is judged at its own time');
+  if (flags.from && flags.probe) throw new InputError('--probe needs a cluster, so it cannot be given with --from');
   const selection = await selectionOf(words, flags);
   if (!flags.from) return examineCluster(selection, flags, judging);
   const saved = await openSaved(flags.from, flags, judging);

@@ -62,7 +62,7 @@ export function withTargets(command: Command): Command {
   return command
     .argument(
       '[target...]',
-      "as for kubectl: deploy/web, StatefulSet/db, pods; by default the namespace's top-level objects",
+      "as for kubectl: deploy/web, StatefulSet/db, pods; or helm/NAME; by default the namespace's top-level objects",
     )
     .optionsGroup('Targets:')
     .option('-f, --filename <path>', 'look up the objects that these manifests name; repeatable', repeatable)

@@ -3,8 +3,8 @@ import { reportChunks } from '../report/render.ts';
 import type { OutputFlags } from './flags.ts';
 import { print, wantsColour, warn } from './terminal.ts';
 
-/** Prints a report to standard output, and its warnings to standard error. */
-export async function printReport(report: Report, { output, all }: OutputFlags): Promise<void> {
+/** Prints a report to standard output, and its warnings, but for those in `warned`, to standard error. */
+export async function printReport(report: Report, { output, all }: OutputFlags, warned?: ReadonlySet<string>): Promise<void> {
   const { stdout } = process;
   await print(
     reportChunks(report, output, {
@@ -13,5 +13,5 @@ export async function printReport(report: Report, { output, all }: OutputFlags):
       all,
     }),
   );
-  for (const warning of report.warnings) warn(warning);
+  for (const warning of report.warnings) if (!warned?.has(warning)) warn(warning);
 }

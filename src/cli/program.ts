@@ -11,11 +11,13 @@ import { defineRollback } from './commands/rollback.ts';
 import { defineRules } from './commands/rules.ts';
 import { defineRun } from './commands/run.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
+import { defineWait } from './commands/wait.ts';
 import { withExamples } from './flags.ts';
 
 /** Each declares its flags in commands/, and loads its work from actions/ only when it runs. */
 const COMMANDS = [
   defineCheck,
+  defineWait,
   defineSnapshot,
   defineRender,
   defineDiff,

@@ -28,6 +28,7 @@ export type FollowEvent =
 export type FollowOptions = Omit<ListOptions, 'retry'>;
 
 const LONGEST_PAUSE_MS = { lost: 3000, refused: 20_000 };
+const RELIST_MS = 2000;
 const CATCH_UP_SECONDS = 1;
 /** No watch is asked to end this soon. */
 const EARLY_END_MS = 500;
@@ -70,7 +71,10 @@ class Follower {
       } catch (error) {
         if (ended()) return;
         if (!(error instanceof ClusterError)) throw error;
-        await pause(this.#noteFailure(error), signals).catch(() => {});
+        // A role may allow list and not watch. Lists then keep the caller going, and one that is refused too says so.
+        const isWatchRefused = this.#version !== undefined && hasCode(error, 403, 405);
+        if (isWatchRefused) this.#version = undefined;
+        await pause(isWatchRefused ? RELIST_MS : this.#noteFailure(error), signals).catch(() => {});
       }
     }
   }

@@ -4,27 +4,15 @@ import { Judge } from '../judge/judge.ts';
 import { reportOf } from '../judge/report-of.ts';
 import { InputError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
-import { type Fields, isFields, listAt } from '../model/untrusted.ts';
+import { isFields } from '../model/untrusted.ts';
 import { count } from '../model/wording.ts';
 import { Intake } from '../observe/intake.ts';
 import { type JudgingOptions, ruleBookOf, settingsOf } from './options.ts';
+import { itemsOf } from './typed-objects.ts';
 
 export interface AssessOptions extends JudgingOptions {
   /** The time to judge at. By default, the present. */
   now?: Date;
-}
-
-/** The items of a typed list, such as a PodList, have no kind of their own. */
-function itemsOf(object: unknown): unknown[] {
-  if (!isFields(object) || typeof object.kind !== 'string' || !Array.isArray(object.items)) return [object];
-  if (!object.kind.endsWith('List')) return [object];
-  const kind = object.kind.slice(0, -'List'.length);
-  const typed = (item: Fields): Fields => ({
-    ...item,
-    apiVersion: item.apiVersion ?? object.apiVersion,
-    kind: item.kind ?? kind,
-  });
-  return listAt(object, 'items').map((item) => (isFields(item) ? typed(item) : item));
 }
 
 /**

@@ -2,13 +2,16 @@ import type { Judgement } from '../judge/judgement.ts';
 import { hasCode } from '../kube/errors.ts';
 import { getObject } from '../kube/objects.ts';
 import { ClusterError, InputError } from '../model/errors.ts';
-import { groupKindOf, kindKey, labelOf } from '../model/ref.ts';
+import { groupKindOf, kindKey, labelOf, refKey } from '../model/ref.ts';
 import { spellingsOf } from '../model/resource-type.ts';
 import { didYouMean } from '../model/wording.ts';
 import { blindSpots, refusalsIn } from './blind-spots.ts';
 import { fetchCauseLogs } from './cause-logs.ts';
 import { FORBIDDEN } from './feed.ts';
 import type { Observer } from './observer.ts';
+import type { Resource } from '../model/resource.ts';
+import { Prober } from './probe/prober.ts';
+import { judgeServed, subjectsOf } from './probe/subjects.ts';
 import { type Selected, selectLive } from './select.ts';
 import { describeTarget, type Selection, type Target } from './targets.ts';
 
@@ -37,6 +40,7 @@ export async function fetchUnlisted(observer: Observer, unseen: readonly Judgeme
       },
     );
     if (object) observer.intake.replace(object);
+    else observer.graph.remove(refKey(ref));
   };
   await Promise.all(unseen.map(fetch));
 }
@@ -69,21 +73,27 @@ export function requireAccess({ graph }: Observer, selection: Selection, { refs,
 export async function checkLive(
   observer: Observer,
   selection: Selection,
-  { logs }: { logs: boolean },
+  { logs, signal }: { logs: boolean; signal?: AbortSignal },
 ): Promise<Checked> {
-  const evaluate = (): { selected: Selected; judgements: Judgement[] } => {
+  const evaluate = (): { selected: Selected; judgements: Judgement[]; subjects: Resource[] } => {
     const selected = selectLive(observer, selection);
     const [unknown] = selected.unknown.filter((target) => 'spelling' in target);
     if (unknown) throw unknownKindError(observer, unknown);
     // A manifest whose kind is not installed names an object that is provably absent.
     const uninstalled = selected.unknown.flatMap((target) => ('spelling' in target ? [] : target));
-    return { selected, judgements: [...selected.refs, ...uninstalled].map((ref) => observer.judge.of(ref)) };
+    const targets = [...selected.refs, ...uninstalled].map((ref) => observer.judge.of(ref));
+    const subjects = observer.settings.probes ? subjectsOf(observer, targets) : [];
+    return { selected, judgements: [...targets, ...judgeServed(observer.judge, subjects, targets)], subjects };
   };
   const first = await observer.settled(evaluate);
   await fetchUnlisted(
     observer,
     first.judgements.filter(({ rule, reason }) => rule === 'presence' && reason === 'NotSeen'),
   );
+  if (observer.settings.probes) {
+    const { subjects } = await observer.settled(evaluate);
+    await new Prober(observer, selection.namespace).probeOnce(subjects, signal ?? new AbortController().signal);
+  }
   const { selected, judgements: withoutLogs } = await observer.settled(evaluate);
   const isSeen = withoutLogs.every(({ rule, reason }) => rule !== 'presence' || reason !== 'NotSeen');
   const areAllNamed = selection.targets.length > 0 && selection.targets.every(({ name }) => name !== undefined);

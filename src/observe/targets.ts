@@ -6,6 +6,7 @@ import type { LabelSelector } from '../model/selector.ts';
 export interface SpeltTarget {
   spelling: string;
   name?: string;
+  namespace?: string;
 }
 
 /** A `Ref` without a namespace takes the selection's, if its kind has namespaces. */

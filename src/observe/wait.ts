@@ -21,6 +21,7 @@ import { Mending } from './gate/mending.ts';
 import { judgeRound, type Round } from './gate/round.ts';
 import { countedUnder } from './gate/walk.ts';
 import { Observer, type ObserverOptions } from './observer.ts';
+import { Prober } from './probe/prober.ts';
 import { selectLive } from './select.ts';
 import type { Selection } from './targets.ts';
 
@@ -54,6 +55,9 @@ const STANDING = SECOND;
 /** Credentials may be renewed, and a server that has just started refuses what it later allows. */
 const LONGEST_REFUSAL = 15 * SECOND;
 
+/** However short the timeout, the first answers get this long. */
+export const FIRST_LOOK = 5 * SECOND;
+
 /** A watching Observer that judges as a gate must. It serves any number of waits, in turn or at once. */
 export function observeForWaits(client: KubeClient, options: Omit<ObserverOptions, 'watches'>): Promise<Observer> {
   return Observer.open(client, {
@@ -86,6 +90,7 @@ class Wait {
   readonly #options: WaitOptions;
   readonly #judge: Judge;
   readonly #mending: Mending;
+  readonly #prober: Prober;
   readonly #ended = new AbortController();
   readonly #confirming: Errand;
   readonly #fetching: Errand;
@@ -105,6 +110,7 @@ class Wait {
     const misspelt = unknown.find((target) => 'spelling' in target);
     if (options.forDeletion && misspelt) throw unknownKindError(observer, misspelt);
     this.#judge = observer.openJudge(options.later && excuseFor(options.later, new Set(refs.map(refKey)), graph));
+    this.#prober = new Prober(observer, selection.namespace);
     this.#mending = new Mending(graph, settings.grace);
     this.#confirming = new Errand(SECOND / 4, () => observer.wake());
     this.#fetching = new Errand(2 * SECOND, () => observer.wake());
@@ -115,17 +121,19 @@ class Wait {
   close(): void {
     this.#ended.abort();
     this.#judge.close();
+    this.#prober.close();
   }
 
   async run(): Promise<Waited> {
     const { timeout = Infinity, signal } = this.#options;
-    const end = performance.now() + timeout;
+    const started = performance.now();
     for (;;) {
       const round = this.#look();
       const next = this.#weigh(round);
       if (typeof next === 'string') return this.#finish(next, round);
       if (signal?.aborted) return this.#finish('stopped', round);
-      const left = end - performance.now();
+      const isAboutToKnow = !this.#told || this.#candidate?.decision === 'passed';
+      const left = started + Math.max(timeout, isAboutToKnow ? FIRST_LOOK : 0) - performance.now();
       if (left <= 0) return this.#finish('timeout', round);
       await this.#observer.changed(
         Math.min(this.#observer.client.now() + Math.min(next, left), this.#judge.nextChange()),
@@ -134,7 +142,9 @@ class Wait {
   }
 
   #look(): Round {
-    return judgeRound(this.#observer, this.#judge, this.#selection, this.#options.forDeletion);
+    const look = (): Round => judgeRound(this.#observer, this.#judge, this.#selection, this.#options.forDeletion);
+    const round = look();
+    return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
   }
 
   /** Gives the decision, or the milliseconds after which to look again even if nothing changes. */

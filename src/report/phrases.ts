@@ -27,7 +27,7 @@ export function titleOf({ verdict, alike }: Row, within?: string): string {
   return alike === 0 ? nameOf(verdict, within) : `${nameOf(verdict, within)} and ${alike} more like it`;
 }
 
-export function statusOf({ status, ignored }: Verdict): string {
+export function statusOf({ status, ignored }: Pick<Verdict, 'status' | 'ignored'>): string {
   return ignored ? `${status} (ignored)` : status;
 }
 

@@ -35,6 +35,8 @@ export interface Settings {
   probes: boolean;
   /** CronJob runs from before this time are shown but do not count. */
   runsSince?: number;
+  /** The commit that these Argo CD Applications must have synced. */
+  revision?: { wanted: string; applications: readonly string[] };
   overrides: readonly Override[];
   /** The kubeconfig context to name in suggested commands. */
   context?: string;

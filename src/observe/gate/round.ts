@@ -1,9 +1,11 @@
 import type { Judge } from '../../judge/judge.ts';
 import type { Judgement } from '../../judge/judgement.ts';
 import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
 import { blindSpots } from '../blind-spots.ts';
 import { unknownKindError } from '../check.ts';
 import type { Observer } from '../observer.ts';
+import { judgeServed, subjectsOf } from '../probe/subjects.ts';
 import { type Selected, selectLive } from '../select.ts';
 import { describeTarget, type Selection, type Target } from '../targets.ts';
 import { asDeletion } from './deletion.ts';
@@ -12,6 +14,8 @@ import { asDeletion } from './deletion.ts';
 export interface Round {
   selected: Selected;
   judgements: Judgement[];
+  /** The API extensions that have to be probed. */
+  subjects: Resource[];
   warnings: string[];
 }
 
@@ -27,12 +31,16 @@ export function judgeRound(observer: Observer, judge: Judge, selection: Selectio
     .filter((target) => 'spelling' in target)
     .map((target) => unknownKindError(observer, target));
   const found = [...selected.refs, ...selected.unknown.map(placeholderFor)].map((ref) => judge.of(ref));
-  const judgements = forDeletion ? found.map((judgement) => asDeletion(judgement, observer.graph)) : found;
+  const subjects = observer.settings.probes && !forDeletion ? subjectsOf(observer, found) : [];
+  const judgements = forDeletion
+    ? found.map((judgement) => asDeletion(judgement, observer.graph))
+    : [...found, ...judgeServed(judge, subjects, found)];
   const what = selection.targets.map(describeTarget).join(', ') || 'objects';
   const where = selection.namespace === undefined ? 'any namespace' : `namespace ${selection.namespace}`;
   return {
     selected,
     judgements,
+    subjects,
     warnings: [
       ...(forDeletion ? [] : misspelt.map(({ message }) => message)),
       ...(judgements.length === 0 && !forDeletion ? [`Found no ${what} in ${where}`] : []),

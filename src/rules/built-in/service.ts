@@ -14,6 +14,7 @@ import { isTask } from '../pod/role.ts';
 import type { Context, Rule } from '../rule.ts';
 import { type Backends, backendsOf, readyCount, type Service } from './backends.ts';
 import { lastPodChange } from './owned-pods.ts';
+import { withProbe } from './serving.ts';
 
 /** Cloud APIs fail a few times while what a load balancer needs is being created. */
 const CLOUD_RETRIES = 3 * MINUTE;
@@ -152,7 +153,9 @@ function read(service: Service, context: Context): Finding {
   const { spec, status } = service.body;
   if (spec?.type === 'ExternalName')
     return { state: 'working', reason: 'Exists', message: `Is an alias for ${spec.externalName}` };
-  const backends = readBackends(service, context);
+  const found = readBackends(service, context);
+  // It is probed in place of its webhook's configuration, where that cannot be read.
+  const backends = found.state === 'working' && context.probe() ? withProbe(found, context) : found;
   const lacksAddress =
     spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length && !spec.externalIPs?.length;
   if (!lacksAddress || backends.state === 'blocked') return backends;

@@ -84,7 +84,12 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   if (!isReady(pod)) return readWithheld(pod, context);
   const since = conditionOf(pod.body, 'Ready')?.since;
   return (
-    readSettling(containers, context) ?? { state: 'working', reason: 'Ready', message: 'Is running and ready', since }
+    readSettling(pod, containers, context) ?? {
+      state: 'working',
+      reason: 'Ready',
+      message: 'Is running and ready',
+      since,
+    }
   );
 }
 

@@ -1,8 +1,9 @@
 import { NODE } from '../../graph/kinds/cluster.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
-import { formatDuration, latest, SECOND } from '../../model/time.ts';
+import { formatDuration, latest, SECOND, timeOf } from '../../model/time.ts';
 import { listing } from '../../model/wording.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
+import { createdAt } from '../dating.ts';
 import { describeEvent, warningsSince, withReason } from '../events.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
@@ -66,13 +67,22 @@ export function readWithheld(pod: Pod, context: Context): Finding {
   };
 }
 
+/** A start is dated by the node's clock. Where that is plainly off, the last write of the status stands in for it. */
+function byServersClock(pod: Pod, started: number | undefined): number | undefined {
+  const writes = (pod.metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status');
+  const reported = latest(writes.map(({ time }) => timeOf(time)));
+  if (started === undefined || reported === undefined) return started;
+  return started > reported || started < (createdAt(pod) ?? 0) ? reported : started;
+}
+
 /** With no probe, Ready only means that the process was started. */
-export function readSettling(containers: readonly Container[], context: Context): Finding | undefined {
+export function readSettling(pod: Pod, containers: readonly Container[], context: Context): Finding | undefined {
   const { settle, settlesFirstStart } = context.settings;
   if (!settlesFirstStart) return undefined;
   const unprobed = containers.filter(({ role, spec }) => role !== 'init' && !spec.readinessProbe && !spec.startupProbe);
-  const started = latest(unprobed.map(startedAt));
-  if (started === undefined || settle === 0 || context.hasPassed(started + settle)) return undefined;
+  const started = byServersClock(pod, latest(unprobed.map(startedAt)));
+  // Times are cut to the second, so the start may have been up to a second later.
+  if (started === undefined || settle === 0 || context.hasPassed(started + SECOND + settle)) return undefined;
   const message = `Has no readiness probe, so it must stay up for ${formatDuration(settle)}`;
-  return { state: 'running', reason: 'Settling', message, since: started, budget: settle + SECOND };
+  return { state: 'running', reason: 'Settling', message, since: started, budget: settle + 2 * SECOND };
 }

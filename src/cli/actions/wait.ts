@@ -1,0 +1,88 @@
+import { reportOf } from '../../judge/report-of.ts';
+import type { Report } from '../../model/report.ts';
+import { isFailure } from '../../model/status.ts';
+import { formatDuration } from '../../model/time.ts';
+import { type Progress, reportOfWait, type Waited } from '../../observe/wait.ts';
+import { waitOnce } from '../../observe/wait-once.ts';
+import type { Format } from '../../report/render.ts';
+import { aimedAt, withCluster } from '../cluster.ts';
+import { EXIT } from '../exit-codes.ts';
+import type { ClusterFlags, JudgingFlags, OutputFlags, TargetFlags } from '../flags.ts';
+import { judgingOf } from '../judging.ts';
+import { printReport } from '../print-report.ts';
+import { selectionOf } from '../selection.ts';
+import { complain, print } from '../terminal.ts';
+import { changeLines, jsonLine, jsonLines } from '../waiting/change-lines.ts';
+import type { Display } from '../waiting/display.ts';
+import { tellGithubActions } from '../waiting/github-actions.ts';
+import { liveTree } from '../waiting/live-tree.ts';
+
+export interface WaitFlags extends ClusterFlags, TargetFlags, JudgingFlags, OutputFlags<Format | 'jsonl'> {
+  timeout: number;
+  settle: number;
+  for: 'healthy' | 'delete';
+  revision?: string;
+  allowPaused?: boolean;
+  failFast: boolean;
+  probe: boolean;
+  logs: boolean;
+}
+
+function displayFor(flags: WaitFlags): Display {
+  const { stdout, stderr, env } = process;
+  if (flags.output === 'jsonl') return jsonLines(stdout);
+  return stderr.isTTY && env.TERM !== 'dumb' && !env.CI ? liveTree(stderr, flags) : changeLines(stderr);
+}
+
+/** Why the wait did not pass. */
+function problemOf({ outcome, trouble }: Waited, { timeout }: WaitFlags): string | undefined {
+  const lost = trouble ? `, out of touch with the cluster: ${trouble.message}` : '';
+  return {
+    passed: undefined,
+    failed: 'The wait failed',
+    paused: 'A rollout is paused with its new revision undelivered; resume it, or pass --allow-paused',
+    undecided: 'Nothing shows whether everything works, and waiting would not change that',
+    timeout: `Timed out after ${formatDuration(timeout)}${lost}`,
+    stopped: `Interrupted${lost}`,
+  }[outcome];
+}
+
+function exitCodeOfWait({ outcome, trouble }: Waited, { status }: Report): number {
+  if (outcome === 'passed') return EXIT.ok;
+  if (trouble) return EXIT.noCluster;
+  return isFailure(status) ? EXIT.failed : EXIT.undecided;
+}
+
+export async function wait(words: readonly string[], flags: WaitFlags): Promise<number> {
+  const { rules, settings, strict } = await judgingOf(flags);
+  const selection = await selectionOf(words, flags);
+  const display = displayFor(flags);
+  const warned = new Set<string>();
+  const onChange = ({ judgements, now, warnings, note }: Progress): void => {
+    for (const warning of warnings) if (!warned.has(warning) && warned.add(warning)) display.warn(warning);
+    display.show(reportOf(judgements, { now, strict }), note);
+  };
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort();
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  const { timeout, revision, allowPaused, failFast, logs } = flags;
+  const waited = await withCluster(flags, (client) =>
+    waitOnce(client, aimedAt(client, selection, flags), {
+      ...{ rules, strict, timeout, revision, allowPaused, failFast, logs, onChange },
+      settings: { ...settings, settle: flags.settle, probes: flags.probe },
+      forDeletion: flags.for === 'delete',
+      signal: interruption.signal,
+    }),
+  ).finally(() => {
+    display.close();
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  });
+
+  const report = reportOfWait(waited, strict);
+  const [problem, exitCode] = [problemOf(waited, flags), exitCodeOfWait(waited, report)];
+  if (flags.output === 'jsonl') await print(jsonLine({ type: 'result', outcome: waited.outcome, exitCode, report }));
+  else await printReport(report, { ...flags, output: flags.output }, warned);
+  if (problem && waited.outcome !== 'failed') complain(problem);
+  await tellGithubActions(report, problem);
+  return exitCode;
+}

@@ -1,0 +1,54 @@
+/** Spells out a text that a schema's pattern matches. The pattern is never run: JavaScript's engine could take for ever on it. */
+
+const PREFERRED = ['a', '1', 'A', ...Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))];
+const TOKEN =
+  /\\[pP]\{\w+\}|\\.|\[\^?(?:\\.|\[:\w+:\]|[^\\])(?:\\.|\[:\w+:\]|[^\]\\])*\]|\((?:\?(?:P?<\w+>|[a-zU-]*:?))?|\{\d+(?:,\d*)?\}\??|[*+?]\??|./gs;
+const LONGEST = 512;
+
+function characterFor(token: string): string {
+  if (/^(\^|\$|\\[AbBz])$/.test(token)) return '';
+  if (token.length === 1 && token !== '.') return token;
+  // One character against one class cannot backtrack.
+  const single = new RegExp(`^${token}$`, token.includes('\\p') ? 'u' : '');
+  return PREFERRED.find((character) => single.test(character)) ?? '';
+}
+
+function boundsOf(quantifier: string): [least: number, most: number] {
+  const [, from, comma, to] = /^\{(\d+)(,?)(\d*)/.exec(quantifier) ?? [];
+  if (from !== undefined) return [Number(from), Number(comma ? to || LONGEST : from)];
+  return [quantifier.startsWith('+') ? 1 : 0, quantifier.startsWith('?') ? 1 : LONGEST];
+}
+
+/** Repeats a part as seldom as it takes to use up the `spare` characters that are still wanted. */
+function repeated(part: string, quantifier: string, spare: { length: number }): string {
+  const [least, most] = boundsOf(quantifier);
+  const extra = part === '' ? 0 : Math.max(0, Math.min(most - least, Math.ceil(spare.length / part.length)));
+  spare.length -= extra * part.length;
+  return part.repeat(Math.min(least + extra, LONGEST)).slice(0, LONGEST);
+}
+
+/** Takes the first of each choice. */
+function spell(tokens: string[], spare: { length: number }): string {
+  const parts: string[] = [];
+  for (let token = tokens.shift(); token !== undefined && token !== ')'; token = tokens.shift()) {
+    if (token === '|') {
+      spell(tokens, { length: 0 });
+      break;
+    }
+    if (/^([*+?]|\{\d)/.test(token)) parts.push(repeated(parts.pop() ?? '', token, spare));
+ else parts.push(token.startsWith('(') ? spell(tokens, spare) : characterFor(token));
+  }
+  return parts.join('');
+}
+
+/** Undefined for a pattern in a syntax that is not understood. */
+export function textMatching(pattern: string, leastLength: number): string | undefined {
+  if (pattern.length > 4 * LONGEST) return undefined;
+  try {
+    const attempt = (length: number): string => spell(pattern.match(TOKEN) ?? [], { length });
+    const shortest = attempt(0);
+    return shortest.length >= leastLength ? shortest : attempt(leastLength - shortest.length);
+  } catch {
+    return undefined;
+  }
+}

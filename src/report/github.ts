@@ -1,0 +1,24 @@
+import type { Report } from '../model/report.ts';
+import { isWell } from '../model/status.ts';
+import { nameOf } from './phrases.ts';
+import { groupByCause } from './root-causes.ts';
+import { terminalText } from './safe-text.ts';
+
+/** GitHub shows no more errors than this for one step. */
+const MOST_ANNOTATIONS = 10;
+
+function annotation(title: string, lines: readonly string[]): string {
+  const data = lines.map((line) => terminalText(line).replaceAll('%', '%25')).join('%0A');
+  return `::error title=${terminalText(title).replace(/[%:,]/g, encodeURIComponent)}::${data}\n`;
+}
+
+/** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unwell target. */
+export function githubAnnotations(report: Report): string[] {
+  const causes = groupByCause(report).map(({ cause }) =>
+    annotation(`${nameOf(cause)}: ${cause.reason}`, [cause.message, ...cause.evidence, `Fix: ${cause.fix}`]),
+  );
+  const others = report.resources
+    .filter(({ status, ignored, cause }) => !ignored && !cause && (!isWell(status) || report.status === status) && status !== 'Healthy')
+    .map((verdict) => annotation(`${nameOf(verdict)} is ${verdict.status}`, [verdict.message]));
+  return [...causes, ...others].slice(0, MOST_ANNOTATIONS);
+}

@@ -1,0 +1,39 @@
+import type { Resource } from '../../../model/resource.ts';
+import { at, textAt, textsAt } from '../../../model/untrusted.ts';
+import type { Finding } from '../../finding.ts';
+import type { Context } from '../../rule.ts';
+import { argocd } from './operation.ts';
+
+export function wantedRevision({ name }: Resource, { settings: { revision } }: Context): string | undefined {
+  return revision?.applications.includes(name) ? revision.wanted : undefined;
+}
+
+const revisionsIn = (holder: unknown): string[] => [textAt(holder, 'revision') ?? [], textsAt(holder, 'revisions')].flat();
+
+/** A commit may be shortened as Git does it. Anything else, such as a chart's version, must be equal. */
+function isAt(holder: unknown, wanted: string): boolean {
+  const isShortCommit = /^[0-9a-f]{7,}$/i.test(wanted);
+  return revisionsIn(holder).some((one) => one === wanted || (isShortCommit && one.startsWith(wanted.toLowerCase())));
+}
+
+/** A finding, until Argo CD is at work on the wanted revision. What it says before that is about another one. */
+export function readEarlierRevision(application: Resource, context: Context): Finding | undefined {
+  const wanted = wantedRevision(application, context);
+  if (wanted === undefined) return undefined;
+  const sync = at(application.body, 'status', 'sync');
+  const operation = at(application.body, 'status', 'operationState');
+  const isOperated = isAt(at(operation, 'syncResult'), wanted) || isAt(at(operation, 'operation', 'sync'), wanted);
+  const isCompared = isAt(sync, wanted);
+  if (isCompared && textAt(sync, 'status') === 'Synced') return undefined;
+  if (isOperated && textAt(operation, 'phase') !== 'Succeeded') return undefined;
+  const present = revisionsIn(sync).map((one) => one.slice(0, 12)).join(', ') || 'none';
+  return {
+    state: 'slow',
+    reason: isCompared ? 'OutOfSync' : 'NotObserved',
+    message: isCompared ? `Has not been synced to revision ${wanted}` : `Is at revision ${present}, and not at ${wanted}`,
+    since: context.settings.runsSince,
+    fix: isCompared
+      ? `Sync it: ${argocd('sync', application)}`
+      : `Check that it tracks the branch with that commit and that no later one has replaced it, and refresh it: ${argocd('get', application)} --refresh`,
+  };
+}
