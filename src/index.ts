@@ -1,10 +1,10 @@
+export type { Target } from './library/aim.ts';
 export { type AssessOptions, assess } from './library/assess.ts';
+export { type CheckOptions, check } from './library/check.ts';
 export { loadRules } from './library/load-rules.ts';
 export type { UserRules } from './library/user-rules.ts';
-export type { Ref } from './model/ref.ts';
-export type { Cause, Patience, Report, Status, Verdict } from './model/report.ts';
-export type { Target } from './library/aim.ts';
-export { type CheckOptions, check } from './library/check.ts';
 export { type WaitOptions, type WaitResult, wait } from './library/wait.ts';
 export { ClusterError, InputError } from './model/errors.ts';
+export type { Ref } from './model/ref.ts';
+export type { Cause, Patience, Report, Status, Verdict } from './model/report.ts';
 export type { Change } from './report/changes.ts';

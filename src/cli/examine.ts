@@ -41,7 +41,11 @@ async function examineCluster(
     import('../observe/check.ts'),
   ]);
   return withCluster(flags, async (client) => {
-    const observer = await Observer.open(client, { rules, settings: { ...settings, probes: flags.probe === true }, everywhere: flags.allNamespaces });
+    const observer = await Observer.open(client, {
+      rules,
+      settings: { ...settings, probes: flags.probe === true },
+      everywhere: flags.allNamespaces,
+    });
     try {
       const checked = await checkLive(observer, aimedAt(client, selection, flags), { logs: flags.logs === true });
       return { ...checked, graph: observer.graph, context: client.context };

@@ -4,7 +4,11 @@ import type { OutputFlags } from './flags.ts';
 import { print, wantsColour, warn } from './terminal.ts';
 
 /** Prints a report to standard output, and its warnings, but for those in `warned`, to standard error. */
-export async function printReport(report: Report, { output, all }: OutputFlags, warned?: ReadonlySet<string>): Promise<void> {
+export async function printReport(
+  report: Report,
+  { output, all }: OutputFlags,
+  warned?: ReadonlySet<string>,
+): Promise<void> {
   const { stdout } = process;
   await print(
     reportChunks(report, output, {

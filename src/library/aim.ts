@@ -33,16 +33,25 @@ function wantedBy(target: Target): Wanted[] {
   if (typeof target === 'string') return parseTargets([target]);
   return itemsOf(target).map((item) => {
     const field = (key: string): string | undefined => textAt(item, 'metadata', key) ?? textAt(item, key);
-    const [apiVersion, kind, name, namespace] = [textAt(item, 'apiVersion'), textAt(item, 'kind'), field('name'), field('namespace')];
+    const [apiVersion, kind, name, namespace] = [
+      textAt(item, 'apiVersion'),
+      textAt(item, 'kind'),
+      field('name'),
+      field('namespace'),
+    ];
     if (!kind || !name) throw new InputError('A target needs a kind and a name');
     return apiVersion ? { apiVersion, kind, name, namespace } : { spelling: kind, name, namespace };
   });
 }
 
-export function selectionOf({ targets, namespace, allNamespaces, selector }: ClusterOptions, fallback: string): Selection {
+export function selectionOf(
+  { targets, namespace, allNamespaces, selector }: ClusterOptions,
+  fallback: string,
+): Selection {
   const wanted = (targets ?? []).flatMap(wantedBy);
   // A list that came back empty must not turn into the whole namespace.
-  if (targets && wanted.length === 0) throw new InputError('targets is empty; leave it out to judge the whole namespace');
+  if (targets && wanted.length === 0)
+    throw new InputError('targets is empty; leave it out to judge the whole namespace');
   if (selector !== undefined && wanted.some(({ name }) => name !== undefined)) {
     throw new InputError('A selector selects among kinds, so it cannot be given with named targets');
   }

@@ -20,7 +20,11 @@ export interface CheckOptions extends ClusterOptions, JudgingOptions {
 export async function check(options: CheckOptions = {}): Promise<Report> {
   const { kubeconfig, context, signal, strict, logs = true } = options;
   const [rules, settings] = [ruleBookOf(options), { ...settingsOf(options), probes: options.probe === true }];
-  const [{ connect }, { Observer }, { checkLive }] = await Promise.all([import('../kube/client.ts'), import('../observe/observer.ts'), import('../observe/check.ts')]);
+  const [{ connect }, { Observer }, { checkLive }] = await Promise.all([
+    import('../kube/client.ts'),
+    import('../observe/observer.ts'),
+    import('../observe/check.ts'),
+  ]);
   const client = await connect({ kubeconfig, context });
   let observer: OpenObserver | undefined;
   try {

@@ -18,6 +18,10 @@ export function itemsOf(given: unknown): unknown[] {
   const object = withKind(given);
   if (typeof object.kind !== 'string' || !object.kind.endsWith('List') || !Array.isArray(object.items)) return [object];
   const kind = object.kind.slice(0, -'List'.length);
-  const typed = (item: Fields): Fields => ({ ...item, apiVersion: item.apiVersion ?? object.apiVersion, kind: item.kind ?? kind });
+  const typed = (item: Fields): Fields => ({
+    ...item,
+    apiVersion: item.apiVersion ?? object.apiVersion,
+    kind: item.kind ?? kind,
+  });
   return listAt(object, 'items').map((item) => (isFields(item) ? typed(withKind(item)) : item));
 }

@@ -47,7 +47,11 @@ export async function wait(options: WaitOptions = {}): Promise<WaitResult> {
     const report = reportOf(judgements, { now, warnings, strict });
     for (const change of changesIn(report)) options.onChange?.(change, report);
   };
-  const [{ connect }, { waitOnce }, { reportOfWait }] = await Promise.all([import('../kube/client.ts'), import('../observe/wait-once.ts'), import('../observe/wait.ts')]);
+  const [{ connect }, { waitOnce }, { reportOfWait }] = await Promise.all([
+    import('../kube/client.ts'),
+    import('../observe/wait-once.ts'),
+    import('../observe/wait.ts'),
+  ]);
   const client = await connect({ kubeconfig, context });
   try {
     const waited = await waitOnce(client, selectionOf(options, client.namespace), {

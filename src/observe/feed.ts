@@ -39,6 +39,8 @@ export class Feed {
   state: 'loading' | 'listed' | 'refused' = 'loading';
   /** Set while it is out of touch: what it has put into the graph may be stale. */
   trouble: ClusterError | undefined;
+  /** Set while its kind's own server fails to list it, which may pass. */
+  isFailing = false;
   /** When the server last said anything, by `performance.now()`. */
   heardAt = -Infinity;
   readonly #type: Addressable;
@@ -140,6 +142,7 @@ export class Feed {
     for (const key of this.#held) if (!present.has(key)) (this.#shelf ?? this.#target.graph).remove(key);
     [this.#held, this.#relisted] = [present, undefined];
     this.state = 'listed';
+    this.isFailing = false;
     this.#target.graph.putFact({ fact: 'list', ...this.scope });
   }
 
@@ -150,6 +153,7 @@ export class Feed {
       this.#complete(new Set());
     } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
       this.state = 'refused';
+      this.isFailing = error.code >= 500;
       this.trouble = undefined;
       const refusal = error.code === 403 ? FORBIDDEN : messageOf(error);
       this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });

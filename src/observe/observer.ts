@@ -81,6 +81,11 @@ export class Observer implements View {
     return [...this.#feeds.values()].find(({ trouble }) => trouble)?.trouble;
   }
 
+  /** Whether a kind that was asked for cannot be listed for the moment, as its conversion webhook or API is down. */
+  get isPartlyBlind(): boolean {
+    return [...this.#feeds.values()].some(({ isFailing }) => isFailing);
+  }
+
   /** A further judge of the same graph. Its user advances its time, and closes it. */
   openJudge(excuse?: Excuse): Judge {
     const { graph, settings } = this;

@@ -20,10 +20,13 @@ function revisionFor({ targets }: Selection, { revision, forDeletion }: WaitOnce
   // An unset variable in a pipeline must not turn into a wait for any revision.
   if (revision.trim() === '') throw new InputError('The revision is empty');
   const applications = targets.flatMap((target) => {
-    const isApplication = /^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i.test('spelling' in target ? target.spelling : target.kind);
+    const isApplication = /^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i.test(
+      'spelling' in target ? target.spelling : target.kind,
+    );
     return isApplication ? (target.name ?? []) : [];
   });
-  if (applications.length === 0 || forDeletion) throw new InputError('A revision goes with waiting for an Argo CD Application by name, such as application/shop');
+  if (applications.length === 0 || forDeletion)
+    throw new InputError('A revision goes with waiting for an Argo CD Application by name, such as application/shop');
   return { wanted: revision.trim(), applications };
 }
 
@@ -31,7 +34,10 @@ function revisionFor({ targets }: Selection, { revision, forDeletion }: WaitOnce
 async function makeContact(client: KubeClient, { timeout, signal }: WaitOnceOptions): Promise<boolean> {
   const limit = Math.max(FIRST_LOOK, Math.min(timeout, 10 * MINUTE));
   const ended = new AbortController();
-  const timer = setTimeout(() => ended.abort(new ClusterError(`${client.server} did not answer within ${formatDuration(limit)}`)), limit);
+  const timer = setTimeout(
+    () => ended.abort(new ClusterError(`${client.server} did not answer within ${formatDuration(limit)}`)),
+    limit,
+  );
   const stopListening = onAbort([signal], (reason) => ended.abort(reason));
   try {
     await client.discover({ signal: ended.signal });
@@ -49,8 +55,13 @@ async function makeContact(client: KubeClient, { timeout, signal }: WaitOnceOpti
 export async function waitOnce(client: KubeClient, selection: Selection, options: WaitOnceOptions): Promise<Waited> {
   const started = performance.now();
   const settings = { ...options.settings, revision: revisionFor(selection, options) };
-  if (!(await makeContact(client, options))) return { outcome: 'stopped', judgements: [], now: client.now(), warnings: [] };
-  const observer = await observeForWaits(client, { rules: options.rules, settings, everywhere: selection.namespace === undefined });
+  if (!(await makeContact(client, options)))
+    return { outcome: 'stopped', judgements: [], now: client.now(), warnings: [] };
+  const observer = await observeForWaits(client, {
+    rules: options.rules,
+    settings,
+    everywhere: selection.namespace === undefined,
+  });
   try {
     return await waitFor(observer, selection, { ...options, timeout: options.timeout - (performance.now() - started) });
   } finally {

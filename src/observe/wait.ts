@@ -1,24 +1,25 @@
 import type { Judge } from '../judge/judge.ts';
+import type { Judgement } from '../judge/judgement.ts';
 import { reportOf } from '../judge/report-of.ts';
-import { type ApiObject, refOfObject } from '../kube/api-object.ts';
+import type { ApiObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { hasCode, isPassing } from '../kube/errors.ts';
+import { hasCode } from '../kube/errors.ts';
 import { onAbort } from '../kube/http/timing.ts';
-import { ClusterError } from '../model/errors.ts';
-import { groupKindOf, refKey } from '../model/ref.ts';
+import type { ClusterError } from '../model/errors.ts';
+import { refKey } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
 import { isWell } from '../model/status.ts';
 import { SECOND } from '../model/time.ts';
-import { type Fields, textAt } from '../model/untrusted.ts';
+import type { Fields } from '../model/untrusted.ts';
 import { fetchCauseLogs } from './cause-logs.ts';
-import { type Checked, fetchUnlisted, requireAccess, unknownKindError } from './check.ts';
-import { hasReached } from './feed.ts';
+import { type Checked, requireAccess, unknownKindError } from './check.ts';
+import { Confirmation } from './gate/confirmation.ts';
 import { type Decision, decide, type Policy } from './gate/decision.ts';
-import { Errand } from './gate/errand.ts';
-import { isCurrent } from './gate/freshness.ts';
+import { FinishedJobs } from './gate/finished-jobs.ts';
 import { excuseFor } from './gate/later.ts';
 import { Mending } from './gate/mending.ts';
 import { judgeRound, type Round } from './gate/round.ts';
+import { Unlisted } from './gate/unlisted.ts';
 import { countedUnder } from './gate/walk.ts';
 import { Observer, type ObserverOptions } from './observer.ts';
 import { Prober } from './probe/prober.ts';
@@ -50,8 +51,6 @@ export interface Waited extends Checked {
   trouble?: ClusterError;
 }
 
-/** Watches of different kinds are never in step, so anything but success has to stand for a moment. */
-const STANDING = SECOND;
 /** Credentials may be renewed, and a server that has just started refuses what it later allows. */
 const LONGEST_REFUSAL = 15 * SECOND;
 
@@ -91,13 +90,11 @@ class Wait {
   readonly #judge: Judge;
   readonly #mending: Mending;
   readonly #prober: Prober;
-  readonly #ended = new AbortController();
-  readonly #confirming: Errand;
-  readonly #fetching: Errand;
-  /** The decision that would end the wait, since when it has stood, and whether fresh lists bear it out. */
-  #candidate: { decision: Decision; since: number; isConfirmed?: boolean } | undefined;
+  readonly #confirmation: Confirmation;
+  readonly #unlisted: Unlisted;
+  readonly #jobs: FinishedJobs;
+  readonly #stopListening: () => void;
   #refusedSince: number | undefined;
-  #hasFetched = false;
   #told: Progress | undefined;
 
   constructor(observer: Observer, selection: Selection, options: WaitOptions) {
@@ -110,18 +107,17 @@ class Wait {
     const misspelt = unknown.find((target) => 'spelling' in target);
     if (options.forDeletion && misspelt) throw unknownKindError(observer, misspelt);
     this.#judge = observer.openJudge(options.later && excuseFor(options.later, new Set(refs.map(refKey)), graph));
-    this.#prober = new Prober(observer, selection.namespace);
     this.#mending = new Mending(graph, settings.grace);
-    this.#confirming = new Errand(SECOND / 4, () => observer.wake());
-    this.#fetching = new Errand(2 * SECOND, () => observer.wake());
-    const stopListening = onAbort([options.signal], () => observer.wake());
-    this.#ended.signal.addEventListener('abort', stopListening);
+    this.#prober = new Prober(observer, selection.namespace);
+    this.#confirmation = new Confirmation(observer, options.written);
+    this.#unlisted = new Unlisted(observer);
+    this.#jobs = new FinishedJobs(graph);
+    this.#stopListening = onAbort([options.signal], () => observer.wake());
   }
 
   close(): void {
-    this.#ended.abort();
-    this.#judge.close();
-    this.#prober.close();
+    this.#stopListening();
+    for (const part of [this.#judge, this.#prober, this.#confirmation, this.#jobs]) part.close();
   }
 
   async run(): Promise<Waited> {
@@ -132,7 +128,7 @@ class Wait {
       const next = this.#weigh(round);
       if (typeof next === 'string') return this.#finish(next, round);
       if (signal?.aborted) return this.#finish('stopped', round);
-      const isAboutToKnow = !this.#told || this.#candidate?.decision === 'passed';
+      const isAboutToKnow = !this.#told || this.#confirmation.isPassing;
       const left = started + Math.max(timeout, isAboutToKnow ? FIRST_LOOK : 0) - performance.now();
       if (left <= 0) return this.#finish('timeout', round);
       await this.#observer.changed(
@@ -142,71 +138,39 @@ class Wait {
   }
 
   #look(): Round {
-    const look = (): Round => judgeRound(this.#observer, this.#judge, this.#selection, this.#options.forDeletion);
+    const { forDeletion } = this.#options;
+    const recall = (judgement: Judgement): Judgement =>
+      this.#unlisted.recall(forDeletion ? judgement : this.#jobs.recall(judgement));
+    const look = (): Round => judgeRound(this.#observer, this.#judge, this.#selection, { forDeletion, recall });
     const round = look();
     return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
   }
 
   /** Gives the decision, or the milliseconds after which to look again even if nothing changes. */
   #weigh(round: Round): Decision | number {
-    const { trouble, isLoading } = this.#observer;
+    const { trouble, isLoading, isPartlyBlind } = this.#observer;
     const { now } = this.#judge;
+    const { judgements } = round;
     this.#refusedSince = hasCode(trouble, 401, 403) ? (this.#refusedSince ?? now) : undefined;
     if (trouble) {
       if (now - (this.#refusedSince ?? now) >= LONGEST_REFUSAL) throw trouble;
-      this.#candidate = undefined;
+      this.#confirmation.offer(undefined, []);
       this.#tell(this.#told ?? { judgements: [], warnings: [] }, `Out of touch with the cluster: ${trouble.message}`);
       return SECOND;
     }
     if (isLoading) return Infinity;
-    const nextFetch = this.#fetchUnlisted(round);
-    if (nextFetch !== undefined && !this.#hasFetched) return nextFetch;
-
-    this.#mending.observe(countedUnder(round.judgements), now);
-    const { decision, reprieve } = decide(round.judgements, this.#options, this.#mending, now);
-    if (!this.#isBehindWrites()) this.#tell(round, reprieve?.why);
-    if (decision !== this.#candidate?.decision) this.#candidate = decision && { decision, since: now };
-    const next = this.#confirm(round);
-    return typeof next === 'string' ? next : Math.min(next, nextFetch ?? Infinity, (reprieve?.until ?? Infinity) - now);
-  }
-
-  /** A role may allow `get` on a named object and no `list`. There is nothing to watch then, so it is polled. */
-  #fetchUnlisted({ judgements, selected }: Round): number | undefined {
-    const observer = this.#observer;
     const { targets } = this.#selection;
-    if (targets.length === 0 || targets.some(({ name }) => name === undefined))
-      requireAccess(observer, this.#selection, selected);
-    const unlisted = judgements.filter(
-      ({ ref }) => !observer.graph.isListed({ ...groupKindOf(ref), namespace: ref.namespace }),
-    );
-    if (unlisted.length === 0) return undefined;
-    return this.#fetching.ask(async () => {
-      await fetchUnlisted(observer, unlisted);
-      this.#hasFetched = true;
-    });
-  }
+    const areAllNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
+    if (!areAllNamed && !isPartlyBlind) requireAccess(this.#observer, this.#selection, round.selected);
+    const nextPoll = this.#unlisted.poll(judgements);
 
-  #isBehindWrites(): boolean {
-    const { graph } = this.#observer;
-    return (this.#options.written ?? []).some(
-      (object) => !hasReached(graph, refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion')),
-    );
-  }
-
-  #confirm({ judgements }: Round): Decision | number {
-    const candidate = this.#candidate;
-    if (!candidate) return Infinity;
-    if (candidate.isConfirmed) return candidate.decision;
-    const rest = candidate.decision === 'passed' ? 0 : candidate.since + STANDING - this.#judge.now;
-    if (rest > 0) return rest;
-    return this.#confirming.ask(async () => {
-      const refs = [...judgements, ...countedUnder(judgements)].map(({ ref }) => ref);
-      const options = { doubted: this.#isBehindWrites(), signal: this.#ended.signal };
-      candidate.isConfirmed = await isCurrent(this.#observer, refs, options).catch((error: unknown) => {
-        if (error instanceof ClusterError && (isPassing(error) || hasCode(error, 404))) return false;
-        throw error;
-      });
-    });
+    this.#mending.observe(countedUnder(judgements), now);
+    const { decision, reprieve } = decide(judgements, this.#options, this.#mending, now);
+    const isStale = this.#unlisted.isUnsure || this.#confirmation.isBehindWrites;
+    if (!isStale || judgements.some(({ status }) => status === 'Progressing')) this.#tell(round, reprieve?.why);
+    const isPremature = this.#unlisted.isUnsure || (isPartlyBlind && decision !== 'failed');
+    const next = this.#confirmation.offer(isPremature ? undefined : decision, judgements);
+    return typeof next === 'string' ? next : Math.min(next, nextPoll, (reprieve?.until ?? Infinity) - now);
   }
 
   #tell({ judgements, warnings }: Pick<Round, 'judgements' | 'warnings'>, note: string | undefined): void {

@@ -18,7 +18,10 @@ export function githubAnnotations(report: Report): string[] {
     annotation(`${nameOf(cause)}: ${cause.reason}`, [cause.message, ...cause.evidence, `Fix: ${cause.fix}`]),
   );
   const others = report.resources
-    .filter(({ status, ignored, cause }) => !ignored && !cause && (!isWell(status) || report.status === status) && status !== 'Healthy')
+    .filter(
+      ({ status, ignored, cause }) =>
+        !ignored && !cause && (!isWell(status) || report.status === status) && status !== 'Healthy',
+    )
     .map((verdict) => annotation(`${nameOf(verdict)} is ${verdict.status}`, [verdict.message]));
   return [...causes, ...others].slice(0, MOST_ANNOTATIONS);
 }

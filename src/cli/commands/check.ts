@@ -12,7 +12,10 @@ import {
 export function defineCheck(program: Command): void {
   const command = program.command('check').description('say whether things work, and if not, why not');
   for (const add of [withTargets, withSavedFlags, withOutputFlags]) add(command);
-  command.option('--exit-zero', 'exit 0 whatever the verdict').option('--probe', 'prove with dry runs that webhooks, APIServices and CRDs answer').option('--no-logs', 'quote no container logs');
+  command
+    .option('--exit-zero', 'exit 0 whatever the verdict')
+    .option('--probe', 'prove with dry runs that webhooks, APIServices and CRDs answer')
+    .option('--no-logs', 'quote no container logs');
   for (const add of [withJudgingFlags, withClusterFlags]) add(command);
   withExamples(command, [
     ['check', 'Everything in the current namespace'],

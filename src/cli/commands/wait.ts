@@ -1,13 +1,30 @@
 import { type Command, Option } from 'commander';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import type { WaitFlags } from '../actions/wait.ts';
-import { duration, durationOrNone, REPORT_FORMATS, withClusterFlags, withExamples, withJudgingFlags, withOutputFlags, withTargets } from '../flags.ts';
+import {
+  duration,
+  durationOrNone,
+  REPORT_FORMATS,
+  withClusterFlags,
+  withExamples,
+  withJudgingFlags,
+  withOutputFlags,
+  withTargets,
+} from '../flags.ts';
 
 export function defineWait(program: Command): void {
   const command = program.command('wait').description('wait until things really serve, or fail early with the cause');
   withTargets(command)
-    .addOption(new Option('--timeout <duration>', 'how long to wait at most, or none').argParser(durationOrNone).default(15 * MINUTE, '15m'))
-    .addOption(new Option('--settle <duration>', 'how long a new container with no probe must stay up').argParser(duration).default(10 * SECOND, '10s'))
+    .addOption(
+      new Option('--timeout <duration>', 'how long to wait at most, or none')
+        .argParser(durationOrNone)
+        .default(15 * MINUTE, '15m'),
+    )
+    .addOption(
+      new Option('--settle <duration>', 'how long a new container with no probe must stay up')
+        .argParser(duration)
+        .default(10 * SECOND, '10s'),
+    )
     .addOption(new Option('--for <state>', 'what to wait for').choices(['healthy', 'delete']).default('healthy'))
     .option('--revision <sha>', 'for application/NAME: the commit that Argo CD must have synced')
     .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')

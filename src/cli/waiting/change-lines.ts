@@ -29,7 +29,12 @@ export function changeLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display 
     show(report, note): void {
       for (const change of changesIn(report)) {
         // It only repeats its Deployment.
-        if (change.kind === 'ReplicaSet' && !change.isTarget && /^(Ready|ReplicasUnavailable|NotObserved)$/.test(change.reason)) continue;
+        if (
+          change.kind === 'ReplicaSet' &&
+          !change.isTarget &&
+          /^(Ready|ReplicasUnavailable|NotObserved)$/.test(change.reason)
+        )
+          continue;
         line(`${SYMBOLS[change.status]} ${labelOf(change)} ${statusOf(change)}: ${change.message}`);
       }
       if (note !== undefined && note !== last.note) line(note);
@@ -51,7 +56,8 @@ export function jsonLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display {
   return {
     show(report, note): void {
       for (const change of changesIn(report)) stream.write(jsonLine({ type: 'change', ...change }));
-      if (note !== undefined && note !== lastNote) stream.write(jsonLine({ type: 'note', time: report.now, message: note }));
+      if (note !== undefined && note !== lastNote)
+        stream.write(jsonLine({ type: 'note', time: report.now, message: note }));
       lastNote = note;
     },
     warn,

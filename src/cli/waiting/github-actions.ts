@@ -17,7 +17,7 @@ export async function tellGithubActions(report: Report, problem: string | undefi
   if (problem) for (const annotation of githubAnnotations(report)) process.stderr.write(annotation);
   if (!GITHUB_STEP_SUMMARY) return;
   const summary = renderReport(report, 'markdown', { colour: false }).slice(0, LONGEST_SUMMARY);
-  await appendFile(GITHUB_STEP_SUMMARY, `${summary}\n${problem ? `${markdownText(problem)}\n\n` : ''}`).catch((error: unknown) =>
-    warn(`Could not write the job summary: ${messageOf(error)}`),
+  await appendFile(GITHUB_STEP_SUMMARY, `${summary}\n${problem ? `${markdownText(problem)}\n\n` : ''}`).catch(
+    (error: unknown) => warn(`Could not write the job summary: ${messageOf(error)}`),
   );
 }

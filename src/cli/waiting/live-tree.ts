@@ -22,15 +22,21 @@ export function liveTree(stream: NodeJS.WriteStream, { timeout, all }: { timeout
     if (!latest) return [];
     const now = formatTime((timeOf(latest.report.now) ?? 0) + performance.now() - latest.at);
     const options = { colour: wantsColour(stream), width: stream.columns || undefined, all };
-    return renderReport({ ...latest.report, now }, 'tree', options).trimEnd().split('\n');
+    return renderReport({ ...latest.report, now }, 'tree', options)
+      .trimEnd()
+      .split('\n');
   };
   const draw = (): void => {
     const limit = timeout === Infinity ? '' : ` of ${formatDuration(timeout)}`;
-    const footer = [...(latest?.note ? [terminalText(latest.note)] : []), `Waiting: ${formatDuration(performance.now() - started)}${limit}`];
+    const footer = [
+      ...(latest?.note ? [terminalText(latest.note)] : []),
+      `Waiting: ${formatDuration(performance.now() - started)}${limit}`,
+    ];
     // What scrolls off the screen, or wraps, could not be erased again.
     const room = Math.max(2, (stream.rows || 24) - footer.length - 1);
     const tree = treeLines();
-    const shown = tree.length > room ? [...tree.slice(0, room - 1), `… and ${tree.length - room + 1} more lines`] : tree;
+    const shown =
+      tree.length > room ? [...tree.slice(0, room - 1), `… and ${tree.length - room + 1} more lines`] : tree;
     const lines = [...shown, ...footer];
     if (lines.join('\n') === drawn.join('\n')) return;
     stream.write(`${erasure()}${WRAP_OFF}${lines.join('\n')}\n${WRAP_ON}`);

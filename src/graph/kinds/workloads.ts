@@ -73,6 +73,7 @@ export const JOB = builtIn('batch/v1', 'Job', {
     parallelism: 'number',
     completions: 'number',
     backoffLimit: 'number',
+    ttlSecondsAfterFinished: 'number',
     activeDeadlineSeconds: 'number',
   },
   status: {

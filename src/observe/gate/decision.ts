@@ -37,6 +37,7 @@ export function decide(
     if (reprieves.includes(undefined)) return { decision: 'failed' };
     return { reprieve: reprieves.filter((one) => one !== undefined).sort((a, b) => a.until - b.until || 0)[0] };
   }
-  const isAtRest = (one: Judgement): boolean => isWell(one.status) || hasNoStatus(one) || one.reason === 'NotSeen';
+  const isAtRest = (one: Judgement): boolean =>
+    isWell(one.status) || hasNoStatus(one) || (one.reason === 'NotSeen' && one.rule !== 'presence');
   return counted.every(isAtRest) ? { decision: 'undecided' } : {};
 }

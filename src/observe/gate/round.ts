@@ -24,13 +24,18 @@ function placeholderFor(target: Target): Ref {
   return 'spelling' in target ? { apiVersion: 'v1', kind: target.spelling, name: target.name ?? '*' } : target;
 }
 
-export function judgeRound(observer: Observer, judge: Judge, selection: Selection, forDeletion = false): Round {
+export function judgeRound(
+  observer: Observer,
+  judge: Judge,
+  selection: Selection,
+  { forDeletion, recall }: { forDeletion?: boolean; recall(judgement: Judgement): Judgement },
+): Round {
   judge.advanceTo(observer.client.now());
   const selected = selectLive(observer, selection);
   const misspelt = selected.unknown
     .filter((target) => 'spelling' in target)
     .map((target) => unknownKindError(observer, target));
-  const found = [...selected.refs, ...selected.unknown.map(placeholderFor)].map((ref) => judge.of(ref));
+  const found = [...selected.refs, ...selected.unknown.map(placeholderFor)].map((ref) => recall(judge.of(ref)));
   const subjects = observer.settings.probes && !forDeletion ? subjectsOf(observer, found) : [];
   const judgements = forDeletion
     ? found.map((judgement) => asDeletion(judgement, observer.graph))

@@ -36,7 +36,7 @@ function spell(tokens: string[], spare: { length: number }): string {
       break;
     }
     if (/^([*+?]|\{\d)/.test(token)) parts.push(repeated(parts.pop() ?? '', token, spare));
- else parts.push(token.startsWith('(') ? spell(tokens, spare) : characterFor(token));
+    else parts.push(token.startsWith('(') ? spell(tokens, spare) : characterFor(token));
   }
   return parts.join('');
 }

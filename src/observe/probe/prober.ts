@@ -20,7 +20,8 @@ const RETRY = { first: SECOND / 2, last: 5 * SECOND, share: 1 / 60 };
 /** The API server takes a moment to start calling a new webhook, and until then every dry run succeeds. */
 const TAKING_EFFECT = 2 * SECOND;
 
-const probeKey = ({ key }: Resource): string => factKey({ fact: 'probe', subject: key, outcome: 'failing', message: '' });
+const probeKey = ({ key }: Resource): string =>
+  factKey({ fact: 'probe', subject: key, outcome: 'failing', message: '' });
 
 /** Probes API extensions, and puts what it finds into the graph. */
 export class Prober {
@@ -114,8 +115,13 @@ export class Prober {
     const homes = serviceReferencesOf(subject).flatMap((reference) => textAt(reference, 'namespace') ?? []);
     try {
       // A webhook's kinds may be newer than the last discovery, unless it has been reached through them.
-      const isReached = textAt(this.#observer.graph.fact(probeKey(subject)), 'message')?.includes('failed calling webhook');
-      const served = await client.discover({ refresh: !isReached && at(subject.body, 'webhooks') !== undefined, signal });
+      const isReached = textAt(this.#observer.graph.fact(probeKey(subject)), 'message')?.includes(
+        'failed calling webhook',
+      );
+      const served = await client.discover({
+        refresh: !isReached && at(subject.body, 'webhooks') !== undefined,
+        signal,
+      });
       const probing: Probing = { client, served, namespaces: [...new Set([this.#namespace, ...homes])], signal };
       if (subject.kind === DEFINITION.kind) return await probeDefinition(probing, subject);
       if (subject.kind === API_SERVICE.kind) return await probeApiService(probing, subject);

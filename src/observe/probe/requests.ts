@@ -138,8 +138,14 @@ async function* requestsFor(
   const named = { namespace, name: textAt(existing, 'metadata', 'name') ?? '' };
   const options = { dryRun: true, retry: false, signal };
   yield operation === 'UPDATE'
-    ? { title: `update of ${type.kind} ${named.name}`, send: (): Promise<unknown> => patchObject(client, type, named, {}, options) }
-    : { title: `delete of ${type.kind} ${named.name}`, send: (): Promise<unknown> => deleteObject(client, type, named, options) };
+    ? {
+        title: `update of ${type.kind} ${named.name}`,
+        send: (): Promise<unknown> => patchObject(client, type, named, {}, options),
+      }
+    : {
+        title: `delete of ${type.kind} ${named.name}`,
+        send: (): Promise<unknown> => deleteObject(client, type, named, options),
+      };
 }
 
 /** The dry runs that a webhook's rules and selectors let through to it, the most promising first. */

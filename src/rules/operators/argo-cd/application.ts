@@ -9,6 +9,7 @@ import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
 import { hearsay, type Managed, managedBy, otherCluster, whyArgoDiffers } from './resources.ts';
+import { readEarlierRevision, wantedRevision } from './revision.ts';
 
 /** Its conditions have no status: each that is present holds. `SyncError` only repeats a failed operation. */
 function readConditions(application: Resource, context: Context): Finding | undefined {
@@ -99,13 +100,19 @@ export function readApplication(application: Resource, context: Context): Findin
     };
   }
   const health = textAt(application.body, 'status', 'health', 'status');
+  const earlier = readConditions(application, context) ? undefined : readEarlierRevision(application, context);
+  if (earlier) return earlier;
   const trouble = readConditions(application, context) ?? readChangedSource(application) ?? readOperation(application);
   if (!trouble && !health && !textAt(application.body, 'status', 'sync', 'status')) return undefined;
 
   const managed = managedBy(application, context);
   const heard = readHealth(application, managed);
   const finding = trouble ?? (heard.repeated ? heard : (readDrift(application, managed, context) ?? heard));
-  const links = otherCluster(application) === undefined ? managed.flatMap((one) => linkTo(one, finding)) : [];
+  // What the wanted revision has yet to replace says nothing about it.
+  const relevant = managed.filter(
+    ({ isOutOfSync }) => !isOutOfSync || wantedRevision(application, context) === undefined,
+  );
+  const links = otherCluster(application) === undefined ? relevant.flatMap((one) => linkTo(one, finding)) : [];
   const warnings = conditionsOf(application.body).filter(({ type }) => type.endsWith('Warning'));
   return {
     ...finding,

@@ -8,7 +8,8 @@ export function wantedRevision({ name }: Resource, { settings: { revision } }: C
   return revision?.applications.includes(name) ? revision.wanted : undefined;
 }
 
-const revisionsIn = (holder: unknown): string[] => [textAt(holder, 'revision') ?? [], textsAt(holder, 'revisions')].flat();
+const revisionsIn = (holder: unknown): string[] =>
+  [textAt(holder, 'revision') ?? [], textsAt(holder, 'revisions')].flat();
 
 /** A commit may be shortened as Git does it. Anything else, such as a chart's version, must be equal. */
 function isAt(holder: unknown, wanted: string): boolean {
@@ -26,11 +27,16 @@ export function readEarlierRevision(application: Resource, context: Context): Fi
   const isCompared = isAt(sync, wanted);
   if (isCompared && textAt(sync, 'status') === 'Synced') return undefined;
   if (isOperated && textAt(operation, 'phase') !== 'Succeeded') return undefined;
-  const present = revisionsIn(sync).map((one) => one.slice(0, 12)).join(', ') || 'none';
+  const present =
+    revisionsIn(sync)
+      .map((one) => one.slice(0, 12))
+      .join(', ') || 'none';
   return {
     state: 'slow',
     reason: isCompared ? 'OutOfSync' : 'NotObserved',
-    message: isCompared ? `Has not been synced to revision ${wanted}` : `Is at revision ${present}, and not at ${wanted}`,
+    message: isCompared
+      ? `Has not been synced to revision ${wanted}`
+      : `Is at revision ${present}, and not at ${wanted}`,
     since: context.settings.runsSince,
     fix: isCompared
       ? `Sync it: ${argocd('sync', application)}`

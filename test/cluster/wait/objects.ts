@@ -1,0 +1,79 @@
+import { expect } from 'vitest';
+import { IMAGE } from '../../support/cluster.ts';
+
+export const SERVE = 'echo ok > /tmp/index.html; exec httpd -f -p 8080 -h /tmp';
+export const PROBE = { readinessProbe: { httpGet: { path: '/', port: 8080 }, periodSeconds: 1 } };
+
+export const list = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
+
+export const podSpec = (script, container = {}, more = {}) => ({
+  terminationGracePeriodSeconds: 1,
+  containers: [{ name: 'app', image: IMAGE, command: ['sh', '-c', script], ...container }],
+  ...more,
+});
+
+export const deployment = (name, spec = podSpec(SERVE, PROBE), more = {}) => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  metadata: { name },
+  spec: { selector: { matchLabels: { app: name } }, template: { metadata: { labels: { app: name } }, spec }, ...more },
+});
+
+export const service = (name, port = 8080, targetPort = port) => ({
+  apiVersion: 'v1',
+  kind: 'Service',
+  metadata: { name },
+  spec: { selector: { app: name }, ports: [{ port, targetPort }] },
+});
+
+export const job = (name, script, more = {}) => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name },
+  spec: { backoffLimit: 0, template: { spec: podSpec(script, {}, { restartPolicy: 'Never' }) }, ...more },
+});
+
+export const configMap = (name, metadata = {}) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name, ...metadata },
+});
+
+/** Becomes ready, or does `then`, when `release` is called for it. */
+export const held = (then = SERVE) => `until [ -e /tmp/go ]; do sleep 0.2; done; ${then}`;
+
+export async function release(space, name) {
+  await expect
+    .poll(() => space.kubectl(['exec', `deploy/${name}`, '--', 'touch', '/tmp/go']).then(() => true))
+    .toBe(true);
+}
+
+/** Waits until a running command has printed this, and checks that it is still running. */
+export async function says({ output, child }, text) {
+  await expect
+    .poll(() => child.exitCode !== null || (output.stderr + output.stdout).includes(text), { interval: 100 })
+    .toBe(true);
+  expect(child.exitCode, output.stderr + output.stdout).toBe(null);
+}
+
+/** Checks the exit code, showing the output if it is another, and gives the result. */
+export async function exits(running, code) {
+  const result = await (running.done ?? running);
+  expect(result.code, result.stderr + result.stdout).toBe(code);
+  return result;
+}
+
+export const reportIn = ({ stdout }) => JSON.parse(stdout);
+
+/** Gives a user these rules in the namespace, and returns the flags that act as that user. */
+export async function grant(space, user, rules) {
+  const apiVersion = 'rbac.authorization.k8s.io/v1';
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name: user };
+  await space.apply(
+    list(
+      { apiVersion, kind: 'Role', metadata: { name: user }, rules },
+      { apiVersion, kind: 'RoleBinding', metadata: { name: user }, roleRef, subjects: [{ kind: 'User', name: user }] },
+    ),
+  );
+  return ['--as', user];
+}
