@@ -1,6 +1,6 @@
 import { NODE } from '../../graph/kinds/cluster.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
-import { formatDuration, latest, SECOND, timeOf } from '../../model/time.ts';
+import { formatDuration, latest, MINUTE, SECOND, timeOf } from '../../model/time.ts';
 import { listing } from '../../model/wording.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
 import { createdAt } from '../dating.ts';
@@ -67,12 +67,15 @@ export function readWithheld(pod: Pod, context: Context): Finding {
   };
 }
 
-/** A start is dated by the node's clock. Where that is plainly off, the last write of the status stands in for it. */
-function byServersClock(pod: Pod, started: number | undefined): number | undefined {
+/**
+ * When the cluster heard of a start. A busy kubelet reports an exit as late as it reported the start, and a node's
+ * clock may be off, so the last write of the status stands in for the start unless that was long before.
+ */
+function reportedStart(pod: Pod, started: number | undefined): number | undefined {
   const writes = (pod.metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status');
   const reported = latest(writes.map(({ time }) => timeOf(time)));
   if (started === undefined || reported === undefined) return started;
-  return started > reported || started < (createdAt(pod) ?? 0) ? reported : started;
+  return started > reported - MINUTE || started < (createdAt(pod) ?? 0) ? reported : started;
 }
 
 /** With no probe, Ready only means that the process was started. */
@@ -80,7 +83,7 @@ export function readSettling(pod: Pod, containers: readonly Container[], context
   const { settle, settlesFirstStart } = context.settings;
   if (!settlesFirstStart) return undefined;
   const unprobed = containers.filter(({ role, spec }) => role !== 'init' && !spec.readinessProbe && !spec.startupProbe);
-  const started = byServersClock(pod, latest(unprobed.map(startedAt)));
+  const started = reportedStart(pod, latest(unprobed.map(startedAt)));
   // Times are cut to the second, so the start may have been up to a second later.
   if (started === undefined || settle === 0 || context.hasPassed(started + SECOND + settle)) return undefined;
   const message = `Has no readiness probe, so it must stay up for ${formatDuration(settle)}`;

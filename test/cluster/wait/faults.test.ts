@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster } from '../../support/cluster.ts';
 import { faults, startFaultProxy } from '../../support/fault-proxy.ts';
 import { scratch } from '../../support/process.ts';
-import { configMap, deployment, exits, grant, podSpec, says } from './objects.ts';
+import { configMap, deployment, exits, grant, podSpec, says, until } from './objects.ts';
 
 const any = () => true;
 const isWatch = ({ watch }) => watch;
@@ -41,9 +41,7 @@ describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
     await space.kubectl(['exec', 'deploy/web', '--', 'touch', '/state/die']);
     const isConfirming = ({ watch, path, headers }) =>
       !watch && path.endsWith('/pods') && headers.accept.includes('Metadata');
-    await expect
-      .poll(() => waiting.child.exitCode !== null || proxy.requests.filter(isConfirming).length > 1)
-      .toBe(true);
+    await until(() => waiting.child.exitCode !== null || proxy.requests.filter(isConfirming).length > 1);
     mute.remove();
     await says(waiting, 'exited with code 1');
     waiting.child.kill('SIGINT');
@@ -62,7 +60,7 @@ describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
     const early = proxy.inject(matches, fault, { times: 1 });
     const waiting = start(['cm/late']);
     await says(waiting, 'Missing');
-    await expect.poll(() => early.hits).toBe(1);
+    await until(() => early.hits);
     proxy.inject(matches, fault, { times: 1 });
     proxy.dropWatches();
     await space.apply(configMap('late'));

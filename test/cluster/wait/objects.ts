@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { IMAGE } from '../../support/cluster.ts';
 
 export const SERVE = 'echo ok > /tmp/index.html; exec httpd -f -p 8080 -h /tmp';
@@ -42,17 +42,15 @@ export const configMap = (name, metadata = {}) => ({
 /** Becomes ready, or does `then`, when `release` is called for it. */
 export const held = (then = SERVE) => `until [ -e /tmp/go ]; do sleep 0.2; done; ${then}`;
 
-export async function release(space, name) {
-  await expect
-    .poll(() => space.kubectl(['exec', `deploy/${name}`, '--', 'touch', '/tmp/go']).then(() => true))
-    .toBe(true);
-}
+/** Retries until `attempt` neither throws nor gives false. `expect.poll` loses track of concurrent tests. */
+export const until = (attempt, interval = 200) =>
+  vi.waitFor(async () => expect(await attempt(), String(attempt)).toBeTruthy(), { timeout: 180_000, interval });
+
+export const release = (space, name) => until(() => space.kubectl(['exec', `deploy/${name}`, '--', 'touch', '/tmp/go']).then(() => true), 1000);
 
 /** Waits until a running command has printed this, and checks that it is still running. */
 export async function says({ output, child }, text) {
-  await expect
-    .poll(() => child.exitCode !== null || (output.stderr + output.stdout).includes(text), { interval: 100 })
-    .toBe(true);
+  await until(() => child.exitCode !== null || (output.stderr + output.stdout).includes(text));
   expect(child.exitCode, output.stderr + output.stdout).toBe(null);
 }
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { hasCluster, startOwnCluster } from '../../support/cluster.ts';
 import { definition, deployExtension } from './extension.ts';
-import { configMap, exits, list, release, reportIn, says } from './objects.ts';
+import { configMap, exits, list, release, reportIn, says, until } from './objects.ts';
 
 const schema = { openAPIV3Schema: { type: 'object', required: ['size'], properties: { size: { type: 'integer' } } } };
 
@@ -52,12 +52,50 @@ describe.skipIf(!hasCluster)('on a cluster of its own, wait', () => {
     ).toEqual(['Is available, and answers through the API server', 'Is established, and its webhook converts to v2']);
   });
 
+  test('passes an Argo CD Application only once it has delivered the revision', async () => {
+    const space = await own.newNamespace();
+    const open = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    const names = { kind: 'Application', plural: 'applications' };
+    const crd = definition('argoproj.io', [{ name: 'v1alpha1', served: true, storage: true, schema: open }], { names });
+    await own.apply({ ...crd, metadata: { name: 'applications.argoproj.io' } });
+    await exits(own.verdict(['wait', 'crd/applications.argoproj.io']), 0);
+    const [OLD, NEW] = ['a'.repeat(40), `4f2a9c1${'b'.repeat(33)}`];
+    const report = (sync, revision, phase, synced) =>
+      space.apply({
+        apiVersion: 'argoproj.io/v1alpha1',
+        kind: 'Application',
+        metadata: { name: 'shop' },
+        spec: { destination: { server: 'https://kubernetes.default.svc', namespace: space.namespace } },
+        status: {
+          health: { status: 'Healthy' },
+          sync: { status: sync, revision },
+          operationState: { phase, syncResult: { revision: synced } },
+          resources: [{ version: 'v1', kind: 'ConfigMap', namespace: space.namespace, name: 'settings', status: sync }],
+        },
+      });
+    await space.apply(configMap('settings'));
+    await report('Synced', OLD, 'Succeeded', OLD);
+    await exits(space.verdict(['wait', 'application/shop']), 0);
+    const waiting = space.startVerdict(['wait', 'application/shop', '--revision', '4f2a9c1']);
+    await says(waiting, 'and not at 4f2a9c1');
+    await report('OutOfSync', NEW, 'Failed', OLD);
+    await says(waiting, 'Has not been synced to revision');
+    await report('Synced', NEW, 'Running', NEW);
+    await says(waiting, 'Is syncing');
+    await report('Synced', NEW, 'Succeeded', NEW);
+    await exits(waiting, 0);
+    await report('OutOfSync', NEW, 'Failed', NEW);
+    await exits(space.verdict(['wait', 'application/shop', '--revision', NEW]), 1);
+    await exits(space.verdict(['wait', 'application/shop', '--revision', '']), 2);
+    await exits(space.verdict(['wait', 'cm/settings', '--revision', NEW]), 2);
+  });
+
   test('survives a restart of the API server', async () => {
     const waiting = own.startVerdict(['wait', 'cm/after', '-n', 'default']);
     await says(waiting, 'Missing');
     await own.restartApi();
     await says(waiting, 'Out of touch');
-    await expect.poll(() => own.apply(configMap('after', { namespace: 'default' }))).toContain('after');
+    await until(() => own.apply(configMap('after', { namespace: 'default' })));
     await exits(waiting, 0);
   });
 });

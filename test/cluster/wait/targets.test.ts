@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster, uniqueName } from '../../support/cluster.ts';
 import { COMMAND, run, scratch } from '../../support/process.ts';
-import { configMap, deployment, exits, job, list, podSpec, reportIn, says } from './objects.ts';
+import { configMap, deployment, exits, job, list, podSpec, reportIn, says, until } from './objects.ts';
 
 const NEVER = podSpec('true', {}, { nodeSelector: { nowhere: 'true' } });
 const BROKEN = podSpec('true', { image: 'Not An Image' });
@@ -81,7 +81,7 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     const waiting = space.startVerdict(['wait', 'job/once', 'cm/last', '--timeout', '150s']);
     await says(waiting, 'Missing');
     await space.apply(job('once', script, { ttlSecondsAfterFinished: 0 }));
-    await expect.poll(async () => (await space.get('jobs')).items).toEqual([]);
+    await until(async () => (await space.get('jobs')).items.length === 0, 1000);
     await space.apply(configMap('last'));
     expect((await exits(waiting, code)).stderr).not.toContain('Timed out');
   });
