@@ -26,7 +26,11 @@ test('a sample has what is required and no more', () => {
     git: { type: 'boolean' },
     oci: { type: 'boolean' },
   };
-  const schema = { properties, required: ['port', 'share', 'even', 'code'], oneOf: [{ required: ['git'] }, { required: ['oci'] }] };
+  const schema = {
+    properties,
+    required: ['port', 'share', 'even', 'code'],
+    oneOf: [{ required: ['git'] }, { required: ['oci'] }],
+  };
   expect(sampleOf(schema)).toEqual({ port: 1, share: 0.5, even: 6, code: 'pr', git: false });
 });
 

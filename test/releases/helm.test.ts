@@ -24,7 +24,9 @@ describe.concurrent('a Helm release in a file', () => {
     [1, 'RolledBack'],
     [60, 'Ready'],
   ])('rolled back %i s after a failure is %s', async (at, reason) => {
-    expect((await judged(secret(3, 'deployed', { description: 'Rollback to 1', at }), secret(2, 'failed'))).reason).toBe(reason);
+    expect(
+      (await judged(secret(3, 'deployed', { description: 'Rollback to 1', at }), secret(2, 'failed'))).reason,
+    ).toBe(reason);
   });
 
   test('is its revision with the highest number', async () => {
@@ -32,7 +34,8 @@ describe.concurrent('a Helm release in a file', () => {
   });
 
   test('keeps a rejected patch out of the evidence', async () => {
-    const description = 'cannot patch "db": Secret "db" is invalid: patch: Invalid value: "{\\"password\\":\\"hunter2\\"}"';
+    const description =
+      'cannot patch "db": Secret "db" is invalid: patch: Invalid value: "{\\"password\\":\\"hunter2\\"}"';
     expect((await judged(secret(1, 'failed', { description }))).cause.evidence[0]).toContain('cannot patch "db"');
   });
 
@@ -46,12 +49,19 @@ describe.concurrent('a Helm release in a file', () => {
 
   test('is not Healthy when the file lacks a member', async () => {
     const manifest = 'kind: List\nitems:\n- {apiVersion: v1, kind: Service, metadata: {name: web}}\n';
-    expect(await judged(secret(1, 'deployed', { manifest }))).toMatchObject({ status: 'Unknown', children: [{ name: 'web' }] });
+    expect(await judged(secret(1, 'deployed', { manifest }))).toMatchObject({
+      status: 'Unknown',
+      children: [{ name: 'web' }],
+    });
   });
 
   test('without its Secrets is found by annotations', async () => {
     const annotations = { 'meta.helm.sh/release-name': 'shop', 'meta.helm.sh/release-namespace': 'shop' };
-    const member = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings', namespace: 'shop', annotations } };
+    const member = {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'settings', namespace: 'shop', annotations },
+    };
     expect(await judged(member)).toMatchObject({ status: 'Healthy', notes: [expect.stringContaining('unknown')] });
   });
 });

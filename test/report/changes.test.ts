@@ -16,11 +16,16 @@ test('a log gets one line for a change, and a heartbeat in a silence', () => {
   display.show(report, undefined);
   vi.advanceTimersByTime(31_000);
   display.close();
-  expect(lines).toEqual([expect.stringContaining('Pod/web Progressing'), expect.stringMatching(/30s\] Still waiting for Pod\/web/)]);
+  expect(lines).toEqual([
+    expect.stringContaining('Pod/web Progressing'),
+    expect.stringMatching(/30s\] Still waiting for Pod\/web/),
+  ]);
 });
 
 test("the cluster's text cannot leave an annotation", () => {
-  const [annotation, ...more] = githubAnnotations(assess([podWith({ phase: 'Failed', reason: 'X', message: '100%0A\n::stop-commands::x' })]));
+  const [annotation, ...more] = githubAnnotations(
+    assess([podWith({ phase: 'Failed', reason: 'X', message: '100%0A\n::stop-commands::x' })]),
+  );
   expect(more).toEqual([]);
   expect(annotation).toMatch(/^::error title=Pod\/web in shop%3A PodFailed::[^\n]*100%250A[^\n]*\n$/);
 });

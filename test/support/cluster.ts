@@ -29,7 +29,7 @@ function commandsFor(kubeconfig, namespace) {
     get: async (...args) => JSON.parse(await kubectl(['get', ...args, '-o', 'json'])),
     apply: (manifest) => {
       const input = typeof manifest === 'string' ? manifest : JSON.stringify(manifest);
-      return kubectl(['apply', '-f', '-'], { input });
+      return kubectl(['apply', '--validate=false', '-f', '-'], { input });
     },
     helm: (version, args) => run(tool(`helm${version}`), [...scope, ...args], aimed()),
     startVerdict: start,

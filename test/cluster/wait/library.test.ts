@@ -14,10 +14,15 @@ import { configMap, deployment, list, service, until } from './objects.ts';
 function clientNodeConfig() {
   const [{ clusters, users }] = parseYaml(readFileSync(cluster.kubeconfig, 'utf8'), 'kubeconfig') as never[];
   const [{ cluster: place }, { user }] = [clusters[0], users[0]] as Record<string, Record<string, string>>[];
-  const both = (fields, ours, theirs) => ({ [`${theirs}File`]: fields[ours], [`${theirs}Data`]: fields[`${ours}-data`] });
+  const both = (fields, ours, theirs) => ({
+    [`${theirs}File`]: fields[ours],
+    [`${theirs}Data`]: fields[`${ours}-data`],
+  });
   return {
     clusters: [{ name: 'c', server: place.server, ...both(place, 'certificate-authority', 'ca') }],
-    users: [{ name: 'u', token: user.token, ...both(user, 'client-certificate', 'cert'), ...both(user, 'client-key', 'key') }],
+    users: [
+      { name: 'u', token: user.token, ...both(user, 'client-certificate', 'cert'), ...both(user, 'client-key', 'key') },
+    ],
     contexts: [{ name: 'x', cluster: 'c', user: 'u' }],
     currentContext: 'x',
   };
@@ -44,7 +49,9 @@ describe.skipIf(!hasCluster).concurrent('the library', () => {
     const options = { kubeconfig: cluster.kubeconfig, targets: ['cm/never'] };
     expect(await wait({ ...options, timeout: 0 })).toMatchObject({ outcome: 'timeout', status: 'Missing' });
     const controller = new AbortController();
-    await expect(wait({ ...options, signal: controller.signal, onChange: () => controller.abort(new Error('enough')) })).rejects.toThrow('enough');
+    await expect(
+      wait({ ...options, signal: controller.signal, onChange: () => controller.abort(new Error('enough')) }),
+    ).rejects.toThrow('enough');
     await expect(check({ ...options, signal: controller.signal })).rejects.toThrow('enough');
     await expect(wait({ ...options, targets: [] })).rejects.toThrow(InputError);
   });
@@ -54,17 +61,27 @@ describe.skipIf(!hasCluster).concurrent("a deploy's gate", () => {
   async function open(onTestFinished) {
     const [space, proxy] = await Promise.all([cluster.newNamespace('gate'), startFaultProxy(cluster.kubeconfig)]);
     const client = await connect({ kubeconfig: proxy.kubeconfig });
-    const observer = await observeForWaits(client, { rules: new RuleBook(), settings: { ...DEFAULT_SETTINGS, grace: 0 } });
+    const observer = await observeForWaits(client, {
+      rules: new RuleBook(),
+      settings: { ...DEFAULT_SETTINGS, grace: 0 },
+    });
     onTestFinished(() => [observer, client, proxy].forEach((part) => void part.close()));
-    const outcomeFor = async (spelling, name, options = {}) => (await waitFor(observer, { namespace: space.namespace, targets: [{ spelling, name }] }, options)).outcome;
+    const outcomeFor = async (spelling, name, options = {}) =>
+      (await waitFor(observer, { namespace: space.namespace, targets: [{ spelling, name }] }, options)).outcome;
     return { space, proxy, outcomeFor };
   }
 
   test('waives only what a later step will mend', async ({ onTestFinished }) => {
     const { space, outcomeFor } = await open(onTestFinished);
     const inSpace = (object) => ({ ...object, metadata: { ...object.metadata, namespace: space.namespace } });
-    const spec = { storageClassName: 'later', accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } };
-    await space.apply(list(service('web'), { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data' }, spec }));
+    const spec = {
+      storageClassName: 'later',
+      accessModes: ['ReadWriteOnce'],
+      resources: { requests: { storage: '1Mi' } },
+    };
+    await space.apply(
+      list(service('web'), { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data' }, spec }),
+    );
     const storageClass = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', metadata: { name: 'later' } };
     const outcomes = await Promise.all([
       outcomeFor('svc', 'web', { later: [inSpace(deployment('web'))] }),

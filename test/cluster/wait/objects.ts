@@ -46,7 +46,8 @@ export const held = (then = SERVE) => `until [ -e /tmp/go ]; do sleep 0.2; done;
 export const until = (attempt, interval = 200) =>
   vi.waitFor(async () => expect(await attempt(), String(attempt)).toBeTruthy(), { timeout: 180_000, interval });
 
-export const release = (space, name) => until(() => space.kubectl(['exec', `deploy/${name}`, '--', 'touch', '/tmp/go']).then(() => true), 1000);
+export const release = (space, name) =>
+  until(() => space.kubectl(['exec', `deploy/${name}`, '--', 'touch', '/tmp/go']).then(() => true), 1000);
 
 /** Waits until a running command has printed this, and checks that it is still running. */
 export async function says({ output, child }, text) {

@@ -10,11 +10,18 @@ const hook = (object, events, policy = 'before-hook-creation') => ({
 });
 
 function chartOf(...objects) {
-  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { password: '{{ .Values.password }}' } };
+  const secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'login' },
+    stringData: { password: '{{ .Values.password }}' },
+  };
   return scratch({
     'Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
     'values.yaml': `password: ${PASSWORD}\n`,
-    ...Object.fromEntries([secret, ...objects].map((object, index) => [`templates/${index}.yaml`, JSON.stringify(object)])),
+    ...Object.fromEntries(
+      [secret, ...objects].map((object, index) => [`templates/${index}.yaml`, JSON.stringify(object)]),
+    ),
   });
 }
 
@@ -25,12 +32,34 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     const space = await cluster.newNamespace('helm');
     const waiting = space.startVerdict(['wait', 'helm/shop', '-o', 'json']);
     await says(waiting, 'Missing');
-    const hooks = [hook(configMap('gone'), 'pre-install', 'hook-succeeded'), hook(job('smoke', 'false'), 'test'), hook(configMap('kept'), 'post-install')];
-    await exits(space.helm(version, ['install', 'shop', chartOf(deployment('web', podSpec(SERVE, PROBE)), service('web'), ...hooks)]), 0);
+    const hooks = [
+      hook(configMap('gone'), 'pre-install', 'hook-succeeded'),
+      hook(job('smoke', 'false'), 'test'),
+      hook(configMap('kept'), 'post-install'),
+    ];
+    await exits(
+      space.helm(version, [
+        'install',
+        'shop',
+        chartOf(deployment('web', podSpec(SERVE, PROBE)), service('web'), ...hooks),
+      ]),
+      0,
+    );
     const [release] = reportIn(await exits(waiting, 0)).resources;
-    expect(release.children.map(({ kind, name }) => `${kind}/${name}`).sort()).toEqual(['ConfigMap/kept', 'Deployment/web', 'Secret/login', 'Service/web']);
+    expect(release.children.map(({ kind, name }) => `${kind}/${name}`).sort()).toEqual([
+      'ConfigMap/kept',
+      'Deployment/web',
+      'Secret/login',
+      'Service/web',
+    ]);
 
-    const as = await grant(space, 'viewer', [{ apiGroups: ['', 'apps'], resources: ['pods', 'services', 'deployments', 'replicasets'], verbs: ['list', 'watch'] }]);
+    const as = await grant(space, 'viewer', [
+      {
+        apiGroups: ['', 'apps'],
+        resources: ['pods', 'services', 'deployments', 'replicasets'],
+        verbs: ['list', 'watch'],
+      },
+    ]);
     const [inferred] = reportIn(await exits(space.verdict(['wait', 'helm/shop', '-o', 'json', ...as]), 0)).resources;
     expect(inferred.children.map(({ kind }) => kind)).toEqual(['Deployment', 'Service']);
     expect(inferred.notes[0]).toContain('whether its latest revision failed');
@@ -39,7 +68,10 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     await space.kubectl(['delete', 'service/web']);
     const { stdout: snapshot } = await exits(space.verdict(['snapshot', 'helm/shop']), 0);
     for (const secret of [PASSWORD, btoa(PASSWORD), 'SDRzSU']) expect(snapshot).not.toContain(secret);
-    const replayed = await exits(verdict(['check', 'helm/shop', '--from', '-', '--grace', '0s', '-o', 'json'], { input: snapshot }), 1);
+    const replayed = await exits(
+      verdict(['check', 'helm/shop', '--from', '-', '--grace', '0s', '-o', 'json'], { input: snapshot }),
+      1,
+    );
     expect(reportIn(replayed).resources[0].cause).toMatchObject({ kind: 'Service', reason: 'NotFound' });
 
     const going = space.startVerdict(['wait', 'helm/shop', '--for', 'delete']);
@@ -53,11 +85,16 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     await exits(space.helm(version, ['install', 'shop', chartOf()]), 0);
     await exits(space.helm(version, ['upgrade', 'shop', chartOf(FAILING_HOOK)]), 1);
     const [failed] = reportIn(await exits(space.verdict(['wait', 'helm/shop', '-o', 'json']), 1)).resources;
-    expect(failed).toMatchObject({ reason: 'ReleaseFailed', cause: { evidence: expect.arrayContaining(['Log: no such table']) } });
+    expect(failed).toMatchObject({
+      reason: 'ReleaseFailed',
+      cause: { evidence: expect.arrayContaining(['Log: no such table']) },
+    });
 
     const atomic = version === 3 ? '--atomic' : '--rollback-on-failure';
     await exits(space.helm(version, ['upgrade', 'shop', chartOf(FAILING_HOOK), atomic]), 1);
-    expect(reportIn(await exits(space.verdict(['wait', 'helm/shop', '-o', 'json']), 1)).resources[0].reason).toBe('RolledBack');
+    expect(reportIn(await exits(space.verdict(['wait', 'helm/shop', '-o', 'json']), 1)).resources[0].reason).toBe(
+      'RolledBack',
+    );
     await exits(space.helm(version, ['upgrade', 'shop', chartOf()]), 0);
     await exits(space.verdict(['wait', 'helm/shop']), 0);
   });
@@ -66,10 +103,19 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     const space = await cluster.newNamespace('helm');
     await exits(space.helm(version, ['install', 'shop', chartOf()]), 0);
     const stuck = chartOf(hook(job('migrate', 'true', { suspend: true }), 'pre-upgrade'));
-    const upgrade = start(tool(`helm${version}`), ['upgrade', 'shop', stuck, '-n', space.namespace, '--kubeconfig', cluster.kubeconfig]);
+    const upgrade = start(tool(`helm${version}`), [
+      'upgrade',
+      'shop',
+      stuck,
+      '-n',
+      space.namespace,
+      '--kubeconfig',
+      cluster.kubeconfig,
+    ]);
     await space.kubectl(['wait', '--for=create', 'job/migrate', '--timeout=120s']);
     upgrade.child.kill('SIGKILL');
-    const { cause } = reportIn(await exits(space.verdict(['wait', 'helm/shop', '--deadline', '1s', '-o', 'json']), 1)).resources[0];
+    const { cause } = reportIn(await exits(space.verdict(['wait', 'helm/shop', '--deadline', '1s', '-o', 'json']), 1))
+      .resources[0];
     expect(cause.message).toContain('Revision 2 is pending-upgrade');
     expect(cause.fix).toContain(`helm rollback shop 1 -n ${space.namespace}`);
   });
