@@ -7,12 +7,15 @@ export type Shell = 'bash' | 'zsh' | 'fish';
 const PROGRAMS = ['verdict', 'kubectl-verdict'];
 
 const flagsOf = ({ short, long }: Option): string[] => [short, long].filter((flag) => flag !== undefined);
-const wordsOf = (command: Command): string[] =>
-  command.registeredArguments.flatMap(({ argChoices = [] }) => argChoices);
+const wordsOf = (command: Command): string[] => [
+  ...command.commands.map((inner) => inner.name()),
+  ...command.registeredArguments.flatMap(({ argChoices = [] }) => argChoices),
+];
+const optionsOf = (command: Command): Option[] => [command, ...command.commands].flatMap(({ options }) => options);
 
 function bashCases(command: Command): string[] {
   const name = command.name();
-  const values = command.options
+  const values = optionsOf(command)
     .filter(({ required }) => required)
     .map(
       (option) =>
@@ -20,7 +23,7 @@ function bashCases(command: Command): string[] {
           .map((flag) => `${name}:${flag}:*`)
           .join('|')}) words='${option.argChoices?.join(' ') ?? ''}' ;;`,
     );
-  const flags = [...command.options.flatMap(({ long }) => long ?? []), '--help'];
+  const flags = [...optionsOf(command).flatMap(({ long }) => long ?? []), '--help'];
   return [
     ...values,
     `${name}:*:-*) words='${flags.join(' ')}' ;;`,
@@ -56,7 +59,7 @@ function fish(program: Command): string[] {
   const complete = `complete ${PROGRAMS.map((name) => `-c ${name}`).join(' ')}`;
   return program.commands.flatMap((command) => {
     const inside = `${complete} -n '__fish_seen_subcommand_from ${command.name()}'`;
-    const options = command.options.map(({ short, long, required, argChoices, description }) => {
+    const options = optionsOf(command).map(({ short, long, required, argChoices, description }) => {
       const names = `${short ? ` -s ${short.slice(1)}` : ''}${long ? ` -l ${long.slice(2)}` : ''}`;
       const value = argChoices ? ` -x -a '${argChoices.join(' ')}'` : required ? ' -r' : '';
       return `${inside}${names}${value} -d ${quoted(description)}`;

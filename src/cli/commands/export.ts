@@ -7,9 +7,8 @@ function classList(text: string, earlier: string[] = []): string[] {
 }
 
 export function defineExport(program: Command): void {
-  const command = program
-    .command('export')
-    .description("print Verdict's checks for another tool")
+  const parent = program.command('export').description("print Verdict's checks for another tool");
+  const command = withExamples(parent, [['export argocd', 'Health checks for Argo CD']])
     .command('argocd')
     .description("print health checks that mend Argo CD's own, as a patch for argocd-cm or as Helm values")
     .argument('[kind...]', 'pod, pvc, service, ingress, prometheus or kiali; by default all')

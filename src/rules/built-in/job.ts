@@ -9,7 +9,7 @@ import { type Condition, conditionOf, describeCondition } from '../conditions.ts
 import { createdAt, secondsOf } from '../dating.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
-import { isLive } from '../pod/containers.ts';
+import { hasFailed, isLive } from '../pod/containers.ts';
 import type { Context, Rule } from '../rule.ts';
 import { lastPodChange, podLinks, readShortage } from './owned-pods.ts';
 
@@ -28,16 +28,12 @@ export const successOf = (job: Job): Condition | undefined => holding(job, 'Comp
 
 /** The pods that failed since the last one that succeeded. */
 function recentFailures(pods: readonly Pod[]): Pod[] {
-  const inPhase = (phase: string): Pod[] => pods.filter(({ body }) => body.status?.phase === phase);
-  const lastSuccess = latest(inPhase('Succeeded').map(createdAt)) ?? 0;
-  return inPhase('Failed').filter((pod) => (createdAt(pod) ?? 0) >= lastSuccess);
+  const lastSuccess = latest(pods.filter(({ body }) => body.status?.phase === 'Succeeded').map(createdAt)) ?? 0;
+  return pods.filter(hasFailed).filter((pod) => (createdAt(pod) ?? 0) >= lastSuccess);
 }
 
 function blameLastFailure(pods: readonly Pod[]): Link[] {
-  const last = maxBy(
-    pods.filter(({ body }) => body.status?.phase === 'Failed'),
-    createdAt,
-  );
+  const last = maxBy(pods.filter(hasFailed), createdAt);
   return [...linksTo(last ? [last] : [], 'explains'), ...linksTo(pods, 'shows')];
 }
 

@@ -45,8 +45,17 @@ export function lastStep(pod: Pod): number | undefined {
   return latest([createdAt(pod), timeOf(pod.body.status?.startTime), ...steps, ...changes]);
 }
 
-export function hasEnded({ body }: Pod): boolean {
-  return body.status?.phase === 'Failed' || body.status?.phase === 'Succeeded';
+/** The kubelet sets the phase only some seconds after the last container has ended. */
+export function hasFailed(pod: Pod): boolean {
+  const { spec, status } = pod.body;
+  if (status?.phase === 'Failed') return true;
+  if (spec?.restartPolicy !== 'Never' || status?.phase === 'Succeeded') return false;
+  const states = containersOf(pod).flatMap(({ role, status: { state } }) => (role === 'sidecar' ? [] : [state]));
+  return states.some((state) => state?.terminated?.exitCode) && !states.some((state) => state?.running);
+}
+
+export function hasEnded(pod: Pod): boolean {
+  return pod.body.status?.phase === 'Succeeded' || hasFailed(pod);
 }
 
 /** Neither ended nor on its way out. */

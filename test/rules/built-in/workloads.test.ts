@@ -181,6 +181,13 @@ describe('Job and CronJob', () => {
     expect(judge([retrying, ...attempts, atWork])).toMatchObject({ status: 'Progressing', deadline: null });
   });
 
+  test('an attempt whose phase has not caught up with its failure is only an attempt', () => {
+    const retrying = job({ active: 1 });
+    const ending = attempt(retrying, 'a', 1);
+    ending.status.phase = 'Running';
+    expect(judge([retrying, ending])).toMatchObject({ status: 'Progressing', reason: 'JobRetrying' });
+  });
+
   test('a complete Job is Healthy whatever its earlier attempts', () => {
     const done = job(complete);
     expect(judge([done, attempt(done, 'a', 90)]).status).toBe('Healthy');

@@ -1,0 +1,59 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createProgram } from '../src/cli/program.ts';
+import { REASONS } from '../src/rules/reasons.ts';
+import { ROOT } from './support/process.ts';
+
+const read = (page) => readFileSync(join(ROOT, page), 'utf8');
+const DOCS = readdirSync(join(ROOT, 'docs'))
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`);
+const PAGES = ['README.md', ...DOCS];
+
+test('the docs list every reason, and no other', () => {
+  const firstCells = read('docs/reasons.md')
+    .match(/^\| `.*?\|/gm)
+    .join();
+  expect(firstCells.match(/\w+/g).sort()).toEqual([...REASONS].sort());
+});
+
+test('the README links to every page', () => {
+  expect(DOCS.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+});
+
+test.each(PAGES)('every link in %s leads somewhere', (page) => {
+  const anchorsOf = (path) =>
+    read(path)
+      .match(/^#+ .*/gm)
+      .map((heading) =>
+        heading
+          .replace(/^#+ /, '')
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test.each(PAGES)('every command in %s has the flags that it is shown with', (page) => {
+  const { commands } = createProgram();
+  const unknown = [...read(page).matchAll(/(?:^|[`(]|^\s*(?:- |run: |npx ))verdict ([a-z]+)([^`|#>&)\n]*)/gm)].flatMap(
+    ([, name, rest]) => {
+      const command = commands.find((candidate) => candidate.name() === name);
+      if (!command) return name;
+      const known = [
+        '--help',
+        ...[command, ...command.commands].flatMap(({ options }) => options.flatMap(({ short, long }) => [short, long])),
+      ];
+      return (rest.match(/(?<= )--?[a-zA-Z][\w-]*/g) ?? [])
+        .filter((flag) => !known.includes(flag))
+        .map((flag) => `${name} ${flag}`);
+    },
+  );
+  expect(unknown).toEqual([]);
+});
