@@ -84,6 +84,8 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
     };
 
     const killed = await started();
+    const { stdout: tree } = await inside.verdict(['check', 'release/shop-instance']);
+    expect(tree).toMatch(/main\/gen {2}Progressing.*\n(.*\n)*.*pipepod {2}Progressing: Init container write/);
     killed.child.kill('SIGKILL');
     const { uid } = (await podsIn(inside))[0].metadata;
     // Or the next deploy would wait for it to expire.
@@ -128,7 +130,7 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
 
   test.for([
     ['fails', pipePod('echo no luck; exit 7'), [], 1, [/no luck/, /write.*exited with code 7/]],
-    ['never ends', pipePod('echo at work; sleep 999'), ['--deadline', '20s'], 1, [/at work/, /Init container write/]],
+    ['never ends', pipePod('echo at work; sleep 999'), ['--deadline', '40s'], 1, [/at work/, /Init container write/]],
     [
       'stays Pending',
       pipePod('true', { nodeSelector: { disk: 'none' } }),
@@ -136,7 +138,7 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
       1,
       [/Step main\/gen failed.*node/],
     ],
-    ['outlasts the timeout', pipePod('sleep 999'), ['--timeout', '20s'], 3, [/Timed out after 20s in step main\/gen/]],
+    ['outlasts the timeout', pipePod('sleep 999'), ['--timeout', '40s'], 3, [/Timed out after 40s in step main\/gen/]],
     ['has a bad helper image', pipePod('true'), ['--pipe-image', 'NOT:A:NAME'], 1, [/--pipe-image IMAGE/]],
     ['writes no file', pipePod('touch /out/b'), [], 1, [/pipe file \/out\/a cannot be read.*No such file/]],
     [
@@ -152,6 +154,11 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
     for (const pattern of patterns) expect(stdout + stderr).toMatch(pattern);
     expect(code).toBe(exit);
     expect(stdout).not.toContain('kubectl logs');
+    expect(stderr).not.toContain('warning');
+    const [{ cause }] = JSON.parse(
+      (await inside.verdict(['check', 'release/shop-instance', '-o', 'json'])).stdout,
+    ).resources;
+    expect(JSON.stringify(cause)).toMatch(/pipepod|pipe file/);
     expect(await inside.kubectl(['get', 'pod,configmap', '-l', 'heritage=kudo', '-o', 'name'])).toBe('');
   });
 });

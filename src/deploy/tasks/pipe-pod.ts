@@ -11,7 +11,7 @@ import type { Manifest, PipeTask } from '../plan.ts';
 import { findOwned } from '../prune.ts';
 import { findLive, remove } from '../remove.ts';
 import type { TaskRun } from '../run.ts';
-import type { Session } from '../session.ts';
+import type { DeployEvent, Session } from '../session.ts';
 import { patiently, writeObject } from '../write.ts';
 
 const NOBODY = 65534;
@@ -58,7 +58,12 @@ export async function startPipePod(run: TaskRun, { pod }: PipeTask): Promise<Api
   }
   const annotations = { ...fieldsAt(pod, 'metadata', 'annotations'), [HOOK_RUN]: mark };
   const marked = { ...pod, metadata: { ...pod.metadata, annotations } };
-  return writeObject(run, { manifest: await patiently(run, { manifest: marked }, () => withUser(run, marked)) });
+  const manifest = await patiently(run, { manifest: marked }, () => withUser(run, marked));
+  // KUDO's names have dots, which the server warns of each time, and which no user can change.
+  const emit = (event: DeployEvent): void => {
+    if (event.type !== 'warning' || !event.message.includes("used in the Pod's hostname")) run.emit(event);
+  };
+  return writeObject({ ...run, emit }, { manifest });
 }
 
 /** A pod that cannot be removed stays in the record, and goes with the next run or with the release. */

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { InputError } from '../../model/errors.ts';
 import { didYouMean } from '../../model/wording.ts';
-import { flag, listOf, notOneOf, readAs, refuseRepeats, text, word } from './schema.ts';
+import { flag, listOf, notOneOf, readAs, text, word } from './schema.ts';
 
 const resources = v.pipe(listOf(word), v.nonEmpty('must name a template'));
 
@@ -70,9 +70,11 @@ export type KudoChildTask = v.InferOutput<typeof child>;
 export function parseOperator(source: string, file: string): Operator {
   const parsed = readAs(operator, source, file);
   if (parsed.plans.deploy === undefined) throw new InputError(`${file}: a package needs a plan named deploy`);
-  const names = parsed.tasks.map(({ name }) => name);
-  refuseRepeats(names, 'the task', file);
-  const known = new Set(names);
+  const known = new Set<string>();
+  for (const { name } of parsed.tasks) {
+    if (known.has(name)) throw new InputError(`${file}: the task ${name} appears twice`);
+    known.add(name);
+  }
   for (const [name, { phases }] of Object.entries(parsed.plans)) {
     const unknown = phases.flatMap(({ steps }) => steps.flatMap(({ tasks }) => tasks)).find((task) => !known.has(task));
     if (unknown === undefined) continue;

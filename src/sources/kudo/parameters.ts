@@ -4,7 +4,7 @@ import { isFields } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
 import { dumpYaml, parseYaml } from '../../syntax/yaml.ts';
 import { apiVersion } from './operator.ts';
-import { flag, listOf, notOneOf, readAs, refuseRepeats, text, word } from './schema.ts';
+import { flag, listOf, notOneOf, readAs, text, word } from './schema.ts';
 
 const TYPES = ['string', 'integer', 'number', 'boolean', 'array', 'map'] as const;
 
@@ -36,9 +36,9 @@ export interface Parameter {
 /** Reads `params.yaml`. */
 export function parseParameters(source: string, file: string): Parameter[] {
   const { parameters } = readAs(definitions, source, file);
-  const names = parameters.map(({ name }) => name);
-  refuseRepeats(names, 'the parameter', file);
-  return parameters.map(({ name, type, required, immutable, trigger, enum: allowed, default: given }) => {
+  // Of two with one name, KUDO's templates see the last.
+  const distinct = new Map(parameters.map((parameter) => [parameter.name, parameter]));
+  return [...distinct.values()].map(({ name, type, required, immutable, trigger, enum: allowed, default: given }) => {
     const asText = (value: unknown): string => textOfValue(value, `${file}: parameter ${name}`);
     const implied = isStructured(type) ? '' : undefined;
     const fallback = given === undefined || given === null ? implied : asText(given);

@@ -36,11 +36,3 @@ export function readAs<Schema extends v.GenericSchema>(
   const problem = input === undefined || input === null ? 'is missing' : notMap;
   throw new InputError(`${file}: ${brief(steps.join('').slice(1))} ${problem}`);
 }
-
-export function refuseRepeats(names: readonly string[], what: string, file: string): void {
-  const seen = new Set<string>();
-  for (const name of names) {
-    if (seen.has(name)) throw new InputError(`${file}: ${what} ${brief(name)} appears twice`);
-    seen.add(name);
-  }
-}

@@ -120,7 +120,6 @@ test.each([
   [{ tasks: [apply('app', '../params.yaml')] }, 'lies outside templates/'],
   [{ tasks: [apply('app', ...Array(5001).fill('app.yaml'))] }, 'more than 5000 times'],
   [{ parameters: { A: {} } }, 'params.yaml: parameters must be a list'],
-  [{ parameters: [{ name: 'A' }, { name: 'A' }] }, 'the parameter A appears twice'],
   [{ parameters: [{ name: 'A', type: 'int' }] }, 'parameters[A].type must be one of'],
   [{ templates: { 'app.yaml': '\n{{ .Params.NONE }}' } }, 'templates/app.yaml:2: at <.Params.NONE>'],
   [{ templates: { 'app.yaml': 'apiVersion: v1\nkind: ConfigMap' } }, /app\.yaml \(rendered\):1: .*no metadata\.name/],
