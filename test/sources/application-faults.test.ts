@@ -42,7 +42,7 @@ const { url: repoURL } = gitRepository({
   'near/kustomization.yaml': 'resources: []',
   'patched/.argocd-source.yaml': 'plugin: {name: x}',
   ...chart('chart', 'c', {}),
-  ...chart('linked-chart', 'c', { 'files/a': { link: join(outside, 'private.yaml') } }),
+  ...chart('linked-chart', 'c', { 'node_modules/a': { link: join(outside, 'private.yaml') } }),
   ...chart('far-chart', 'c', {}, { dependencies: [{ name: 'private', repository: `file://${outside}/chart` }] }),
   ...chart('schema', 'c', { 'values.schema.json': JSON.stringify({ $ref: `file://${outside}/private.yaml` }) }),
 });

@@ -41,8 +41,7 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
   const { within } = options;
   const shown = (file: string): string => (within ? pathWithin(within, join(folder, file)) : join(folder, file));
   if (depth > MAX_DEPTH) throw new InputError(`${shown('Chart.yaml')}: its dependencies include one another`);
-  const wants = (path: string): boolean => !path.startsWith('node_modules/');
-  const files = new Map((await filesIn(folder, { within, recurse: true, wants })).map((it) => [it, join(folder, it)]));
+  const files = new Map((await filesIn(folder, { within, recurse: true })).map((it) => [it, join(folder, it)]));
   const read = async (file: string): Promise<Fields> =>
     files.has(file) ? readSettings(join(folder, file), shown(file)) : {};
   const metadata = await read('Chart.yaml');
