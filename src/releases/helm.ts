@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { HELM_RELEASE } from '../graph/record-kinds.ts';
 import { maxBy } from '../model/order.ts';
 import { type Ref, refOf } from '../model/ref.ts';
-import { SECOND, timeOf } from '../model/time.ts';
+import { latest, SECOND, timeOf } from '../model/time.ts';
 import { at, type Fields, isFields, listAt, numberAt, textAt, textsAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
 import { parseYaml } from '../syntax/yaml.ts';
@@ -26,8 +26,8 @@ interface Revision {
   state: string;
   description?: string;
   startedAt?: string;
-  /** When its record was last written, by the clock of the machine that ran Helm. */
-  endedAt?: number;
+  /** When its Secret was created and last written. Helm's label `modifiedAt` may be inherited from the revision before. */
+  written?: { first?: number; last?: number };
   members?: Member[];
   hooks?: Hook[];
   damage?: string;
@@ -35,7 +35,7 @@ interface Revision {
 
 const MAX_UNPACKED_MIB = 64;
 /** Helm records no difference between its own rollback and a person's, but its own follows the failure at once. */
-const AT_ONCE = 3 * SECOND;
+const AT_ONCE = 10 * SECOND;
 
 function unpack(data: string): unknown {
   const bytes = Buffer.from(Buffer.from(data, 'base64').toString('latin1'), 'base64');
@@ -89,7 +89,10 @@ function summarize(secret: Fields): Revision | undefined {
       state: textAt(release, 'info', 'status') ?? labelled.state,
       description: withoutValues(textAt(release, 'info', 'description') ?? ''),
       startedAt: textAt(release, 'info', 'last_deployed'),
-      endedAt: Number(label('modifiedAt')) * SECOND || undefined,
+      written: {
+        first: timeOf(at(secret, 'metadata', 'creationTimestamp')),
+        last: latest(listAt(secret, 'metadata', 'managedFields').map((write) => timeOf(at(write, 'time')))),
+      },
       members: membersIn(textAt(release, 'manifest'), namespace),
       hooks: hooksIn(release, namespace),
     };
@@ -100,20 +103,20 @@ function summarize(secret: Fields): Revision | undefined {
   }
 }
 
-/** The failed revision that Helm itself undid by making `latest`. */
-function undoneBy(latest: Revision, revisions: readonly Revision[]): Revision | undefined {
-  const failed = revisions.find(({ revision, state }) => revision === latest.revision - 1 && state === 'failed');
-  if (!failed || !latest.description?.startsWith('Rollback to ') || failed.description?.startsWith('Rollback'))
+/** The failed revision that Helm itself undid by making `newest`. */
+function undoneBy(newest: Revision, revisions: readonly Revision[]): Revision | undefined {
+  const failed = revisions.find(({ revision, state }) => revision === newest.revision - 1 && state === 'failed');
+  if (!failed || !newest.description?.startsWith('Rollback to ') || failed.description?.startsWith('Rollback'))
     return undefined;
-  const pause = (timeOf(latest.startedAt) ?? 0) - (failed.endedAt ?? Infinity);
+  const pause = (newest.written?.first ?? 0) - (failed.written?.last ?? Infinity);
   return pause <= AT_ONCE ? failed : undefined;
 }
 
 function assemble(revisions: readonly Revision[]): Fields | undefined {
-  const latest = maxBy(revisions, ({ revision }) => revision);
-  if (!latest || latest.state === 'uninstalled') return undefined;
-  const { members, hooks, endedAt: _, ...status } = latest;
-  const undone = undoneBy(latest, revisions);
+  const newest = maxBy(revisions, ({ revision }) => revision);
+  if (!newest || newest.state === 'uninstalled') return undefined;
+  const { members, hooks, written: _, ...status } = newest;
+  const undone = undoneBy(newest, revisions);
   const lastDeployed = maxBy(
     revisions.filter(({ state }) => state === 'deployed'),
     ({ revision }) => revision,

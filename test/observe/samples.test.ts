@@ -37,5 +37,5 @@ test('a sample has what is required and no more', () => {
 test('a schema that asks for billions of values gets a bounded sample', () => {
   let schema: Record<string, unknown> = { type: 'string', pattern: '(a{9999}){9999}' };
   for (let depth = 0; depth < 6; depth++) schema = { type: 'array', minItems: 1e9, items: schema };
-  expect(JSON.stringify(sampleOf(schema)).length).toBeLessThan(10_000_000);
+  expect(JSON.stringify(sampleOf(schema)).length).toBeLessThan(1_000_000);
 });

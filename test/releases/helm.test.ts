@@ -7,8 +7,14 @@ const START = Date.parse('2026-09-15T12:00:00Z') / 1000;
 function secret(version, status, { description = '', at = 0, manifest = '', bytes = undefined } = {}) {
   const info = { status, description, last_deployed: new Date((START + at) * 1000).toISOString() };
   const packed = bytes ?? gzipSync(JSON.stringify({ version, info, manifest, config: { password: 'hunter2' } }));
-  const labels = { owner: 'helm', name: 'shop', status, version: String(version), modifiedAt: String(START + at) };
-  const metadata = { name: `sh.helm.release.v1.shop.v${version}`, namespace: 'shop', labels };
+  const labels = { owner: 'helm', name: 'shop', status, version: String(version) };
+  const metadata = {
+    name: `sh.helm.release.v1.shop.v${version}`,
+    namespace: 'shop',
+    labels,
+    creationTimestamp: info.last_deployed,
+    managedFields: [{ time: info.last_deployed }],
+  };
   return { apiVersion: 'v1', kind: 'Secret', metadata, data: { release: btoa(packed.toString('base64')) } };
 }
 

@@ -19,24 +19,22 @@ function boundsOf(quantifier: string): [least: number, most: number] {
   return [quantifier.startsWith('+') ? 1 : 0, quantifier.startsWith('?') ? 1 : LONGEST];
 }
 
-/** Repeats a part as seldom as it takes to use up the `spare` characters that are still wanted. */
-function repeated(part: string, quantifier: string, spare: { length: number }): string {
+/** Repeats a part `more` times than it must be, where that is allowed. */
+function repeated(part: string, quantifier: string, more: number): string {
   const [least, most] = boundsOf(quantifier);
-  const extra = part === '' ? 0 : Math.max(0, Math.min(most - least, Math.ceil(spare.length / part.length)));
-  spare.length -= extra * part.length;
-  return part.repeat(Math.min(least + extra, LONGEST)).slice(0, LONGEST);
+  return part.repeat(Math.min(least + more, most, LONGEST)).slice(0, LONGEST);
 }
 
 /** Takes the first of each choice. */
-function spell(tokens: string[], spare: { length: number }): string {
+function spell(tokens: string[], more: number): string {
   const parts: string[] = [];
   for (let token = tokens.shift(); token !== undefined && token !== ')'; token = tokens.shift()) {
     if (token === '|') {
-      spell(tokens, { length: 0 });
+      spell(tokens, 0);
       break;
     }
-    if (/^([*+?]|\{\d)/.test(token)) parts.push(repeated(parts.pop() ?? '', token, spare));
-    else parts.push(token.startsWith('(') ? spell(tokens, spare) : characterFor(token));
+    if (/^([*+?]|\{\d)/.test(token)) parts.push(repeated(parts.pop() ?? '', token, more));
+    else parts.push(token.startsWith('(') ? spell(tokens, more) : characterFor(token));
   }
   return parts.join('');
 }
@@ -45,9 +43,9 @@ function spell(tokens: string[], spare: { length: number }): string {
 export function textMatching(pattern: string, leastLength: number): string | undefined {
   if (pattern.length > 4 * LONGEST) return undefined;
   try {
-    const attempt = (length: number): string => spell(pattern.match(TOKEN) ?? [], { length });
-    const shortest = attempt(0);
-    return shortest.length >= leastLength ? shortest : attempt(leastLength - shortest.length);
+    const attempt = (more: number): string => spell(pattern.match(TOKEN) ?? [], more);
+    const texts = [0, 1, 2, leastLength].map(attempt);
+    return texts.find(({ length }) => length >= leastLength) ?? texts.at(-1);
   } catch {
     return undefined;
   }

@@ -6,7 +6,7 @@ export const PROBE_NAME = 'kube-verdict-probe';
 const DEEPEST = 24;
 /** A schema is outside data, and may ask for a list or a text of any length. */
 const LONGEST = 256;
-const MOST_VALUES = 10_000;
+const MOST_VALUES = 1000;
 
 const FORMATS: Record<string, string> = {
   'date-time': '2026-01-01T00:00:00Z',
