@@ -22,7 +22,7 @@ function boundsOf(quantifier: string): [least: number, most: number] {
 /** Repeats a part `more` times than it must be, where that is allowed. */
 function repeated(part: string, quantifier: string, more: number): string {
   const [least, most] = boundsOf(quantifier);
-  return part.repeat(Math.min(least + more, most, LONGEST)).slice(0, LONGEST);
+  return part.repeat(Math.min(least + more, most, Math.ceil(LONGEST / (part.length || 1))));
 }
 
 /** Takes the first of each choice. */

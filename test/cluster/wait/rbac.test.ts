@@ -43,7 +43,7 @@ describe.skipIf(!hasCluster).concurrent('the roles in docs/rbac.md', () => {
       ['history', 'shop'],
       ['check', 'release/shop'],
       ['rollback', 'shop'],
-      ['delete', 'shop', '--yes'],
+      ['delete', 'shop'],
     ]) {
       await exits(space.verdict([...command, ...as]), 0);
     }
