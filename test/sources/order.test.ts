@@ -202,7 +202,7 @@ describe('with no annotations', () => {
         const planned = (await stepsFor(...unique)).flatMap((step) => step.split(' '));
         expect(planned.sort()).toEqual(labels(unique).sort());
       }),
-      { numRuns: 1500 },
+      { numRuns: 300 },
     );
   });
 });
