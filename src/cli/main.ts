@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { ClusterError, InputError, messageOf } from '../model/errors.ts';
 import { EXIT, exitCodeOfError } from './exit-codes.ts';
@@ -14,13 +13,20 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
-  else {
-    const isExpected = error instanceof InputError || error instanceof ClusterError;
-    complain(isExpected ? error.message : `Verdict failed unexpectedly; please report this: ${messageOf(error)}`);
-    process.exitCode = exitCodeOfError(error);
+function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+    return;
   }
+  const isExpected = error instanceof InputError || error instanceof ClusterError;
+  complain(isExpected ? error.message : `Verdict failed unexpectedly; please report this: ${messageOf(error)}`);
+  process.exitCode = exitCodeOfError(error);
 }
+
+// Node exits 0 when nothing is left to wait for, even if the work never finished.
+const failUnfinished = (): void => fail(new Error('it stopped before its work was done'));
+process.once('beforeExit', failUnfinished);
+void createProgram()
+  .parseAsync()
+  .catch(fail)
+  .finally(() => process.off('beforeExit', failUnfinished));

@@ -1,5 +1,6 @@
-import { type GroupKind, kindKey } from '../model/ref.ts';
+import type { GroupKind } from '../model/ref.ts';
 import type { BuiltInKind } from './kind.ts';
+import { KindMap } from './kind-map.ts';
 import * as cluster from './kinds/cluster.ts';
 import * as configuration from './kinds/configuration.ts';
 import * as network from './kinds/network.ts';
@@ -12,12 +13,13 @@ export const BUILT_IN_KINDS: readonly BuiltInKind[] = [
   ...[workloads, network, storage, configuration, cluster].flatMap((kinds): BuiltInKind[] => Object.values(kinds)),
 ];
 
-const BY_KEY = new Map(BUILT_IN_KINDS.map((kind) => [kindKey(kind), kind]));
+const BY_KIND = new KindMap<BuiltInKind>();
+for (const kind of BUILT_IN_KINDS) BY_KIND.set(kind, kind);
 
 export function builtInKind(type: GroupKind): BuiltInKind | undefined {
   // Old dumps have Deployments and Ingresses in the retired `extensions` group.
   if (type.group === 'extensions') return BUILT_IN_KINDS.find(({ kind }) => kind === type.kind);
-  return BY_KEY.get(kindKey(type));
+  return BY_KIND.get(type);
 }
 
 const PLAIN_GROUPS = new Set([

@@ -1,15 +1,20 @@
 import { byKey } from '../model/order.ts';
-import { type GroupKind, groupOf, kindKey, objectKey } from '../model/ref.ts';
+import { type GroupKind, groupOf } from '../model/ref.ts';
 import type { OwnerReference, Resource } from '../model/resource.ts';
-import { type LabelSelector, selects } from '../model/selector.ts';
+import type { LabelSelector } from '../model/selector.ts';
 import type { KubeEvent } from './event.ts';
 import { type Fact, factKey, type Scope } from './facts.ts';
+import { KindMap } from './kind-map.ts';
+import { NamespacedIndex } from './namespaced-index.ts';
 import { SetIndex } from './set-index.ts';
-import { eventTopic, kindTopic, labelTopic, ownerTopic, ownerTopicsOf, topicsOf } from './topics.ts';
+import { Shelf } from './shelf.ts';
+import { eventTopic, topicsOf } from './topics.ts';
 
 function refersTo({ apiVersion, kind, name, uid }: OwnerReference, owner: Resource): boolean {
   const isSameObject = uid === undefined || owner.metadata.uid === undefined || uid === owner.metadata.uid;
-  const isSameGroup = apiVersion === undefined || [owner.group, 'extensions'].includes(groupOf(apiVersion));
+  const isSameGroup =
+    (apiVersion ?? owner.apiVersion) === owner.apiVersion ||
+    [owner.group, 'extensions'].includes(groupOf(apiVersion ?? ''));
   return kind === owner.kind && name === owner.name && isSameGroup && isSameObject;
 }
 
@@ -18,12 +23,9 @@ export class Graph {
   readonly #resources = new Map<string, Resource>();
   readonly #events = new Map<string, KubeEvent>();
   readonly #facts = new Map<string, Fact>();
-  readonly #resourcesByTopic = new SetIndex<Resource>();
+  readonly #shelves = new KindMap<Shelf>();
+  readonly #byOwnerName = new NamespacedIndex();
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
-  /** For each kind, the labels that were asked about. Only these are indexed. */
-  readonly #indexedLabels = new SetIndex<string>();
-  /** Each object of a kind may ask for all of that kind, so the order is kept until one of them changes. */
-  readonly #sorted = new Map<string, readonly Resource[]>();
   readonly #listeners = new Set<(topics: string[]) => void>();
 
   /** Returns how to stop listening. */
@@ -35,10 +37,8 @@ export class Graph {
   put(resource: Resource): void {
     this.remove(resource.key);
     this.#resources.set(resource.key, resource);
-    for (const topic of this.#indexedTopics(resource)) {
-      this.#resourcesByTopic.add(topic, resource);
-      this.#sorted.delete(topic);
-    }
+    (this.#shelves.get(resource) ?? this.#shelves.set(resource, new Shelf())).add(resource);
+    for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.add(name, resource);
     this.#announce(() => topicsOf(resource));
   }
 
@@ -61,10 +61,8 @@ export class Graph {
     const resource = this.#resources.get(key);
     if (resource) {
       this.#resources.delete(key);
-      for (const topic of this.#indexedTopics(resource)) {
-        this.#resourcesByTopic.delete(topic, resource);
-        this.#sorted.delete(topic);
-      }
+      this.#shelves.get(resource)?.delete(resource);
+      for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.delete(name, resource);
       this.#announce(() => topicsOf(resource));
       return;
     }
@@ -103,30 +101,21 @@ export class Graph {
 
   /** A reference seldom says whether its kind has namespaces, so a cluster-scoped object matches too. */
   find(type: GroupKind, namespace: string | undefined, name: string): Resource | undefined {
-    return (
-      this.#resources.get(objectKey(type, namespace, name)) ?? this.#resources.get(objectKey(type, undefined, name))
-    );
+    const shelf = this.#shelves.get(type);
+    return shelf?.get(namespace, name) ?? shelf?.get(undefined, name);
   }
 
   inScope(scope: Scope): Resource[] {
-    const topic = kindTopic(scope, scope.namespace);
-    const sorted = this.#sorted.get(topic) ?? [...this.#resourcesByTopic.get(topic)].sort(byKey);
-    this.#sorted.set(topic, sorted);
-    return sorted.slice();
+    return this.#shelves.get(scope)?.all(scope.namespace) ?? [];
   }
 
   select(scope: Scope, selector: LabelSelector): Resource[] {
-    const candidates = Object.entries(selector.matchLabels ?? {})
-      .map(([label, value]) => this.#withLabel(scope, label, value))
-      .sort((a, b) => a.size - b.size)[0];
-    return [...(candidates ?? this.#resourcesByTopic.get(kindTopic(scope, scope.namespace)))]
-      .filter(({ namespace }) => scope.namespace === undefined || namespace === scope.namespace)
-      .filter(({ metadata }) => selects(selector, metadata.labels))
-      .sort(byKey);
+    return this.#shelves.get(scope)?.select(scope.namespace, selector) ?? [];
   }
 
   ownedBy(owner: Resource): Resource[] {
-    return [...this.#resourcesByTopic.get(ownerTopic(owner.kind, owner.namespace, owner.name))]
+    return this.#byOwnerName
+      .get(owner.name, owner.namespace)
       .filter(({ metadata }) => metadata.ownerReferences?.some((reference) => refersTo(reference, owner)))
       .sort(byKey);
   }
@@ -154,34 +143,11 @@ export class Graph {
   }
 
   isListed(scope: Scope): boolean {
+    if (this.#facts.size === 0) return false;
     return this.listKeys(scope).some((key) => {
       const fact = this.#facts.get(key);
       return fact?.fact === 'list' && fact.refusal === undefined;
     });
-  }
-
-  #withLabel(type: GroupKind, label: string, value: string): ReadonlySet<Resource> {
-    if (!this.#indexedLabels.get(kindKey(type)).has(label)) {
-      this.#indexedLabels.add(kindKey(type), label);
-      for (const resource of this.#resourcesByTopic.get(kindTopic(type, undefined))) {
-        const held = resource.metadata.labels?.[label];
-        if (typeof held === 'string') this.#resourcesByTopic.add(labelTopic(type, label, held), resource);
-      }
-    }
-    return this.#resourcesByTopic.get(labelTopic(type, label, value));
-  }
-
-  #indexedTopics(resource: Resource): string[] {
-    const topics = [
-      kindTopic(resource, resource.namespace),
-      kindTopic(resource, undefined),
-      ...ownerTopicsOf(resource),
-    ];
-    for (const label of this.#indexedLabels.get(kindKey(resource))) {
-      const value = resource.metadata.labels?.[label];
-      if (typeof value === 'string') topics.push(labelTopic(resource, label, value));
-    }
-    return topics;
   }
 
   #announce(topics: () => string[]): void {

@@ -8,6 +8,16 @@ export class SetIndex<Item> {
     return this.#sets.get(key) ?? NONE;
   }
 
+  get isEmpty(): boolean {
+    return this.#sets.size === 0;
+  }
+
+  all(): Item[] {
+    const items: Item[] = [];
+    for (const set of this.#sets.values()) for (const item of set) items.push(item);
+    return items;
+  }
+
   add(key: string, item: Item): void {
     const set = this.#sets.get(key);
     if (set) set.add(item);

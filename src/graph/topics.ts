@@ -22,7 +22,7 @@ export function eventTopic({ kind, name }: { kind: string; name: string }): stri
 }
 
 /** An owner is in its dependent's namespace or in none, and the reference does not say which. */
-export function ownerTopicsOf({ metadata, namespace }: Resource): string[] {
+function ownerTopicsOf({ metadata, namespace }: Resource): string[] {
   return (metadata.ownerReferences ?? []).flatMap(({ kind = '', name = '' }) => [
     ownerTopic(kind, namespace, name),
     ownerTopic(kind, undefined, name),

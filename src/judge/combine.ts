@@ -130,6 +130,7 @@ function unsettledOutcome(reading: Reading, needed: Judgement[], say: Say, clock
 
 function outcomeOf(reading: Reading, say: Say, clock: Clock): Outcome {
   const { finding, timing } = reading;
+  if (finding.state === 'working' && say.children.length === 0) return ownOutcome(reading, 'Healthy');
   if (reading.absence) return ownOutcome(reading, reading.absence === 'proven' ? 'Missing' : 'Unknown');
 
   const explanation = mostToBlame(withStatus(say.explaining, 'Degraded'));

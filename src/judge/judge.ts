@@ -57,7 +57,7 @@ export class Judge {
     if (!node.judgement) {
       forEachComponent(
         node,
-        (from) => this.#read(from).links.map(({ to }) => this.#nodeFor(to)),
+        (from) => this.#unjudgedLinks(from),
         ({ judgement }) => judgement !== undefined,
         (members) => this.#judgeTogether(members),
       );
@@ -84,11 +84,23 @@ export class Judge {
     return outdated;
   }
 
+  /** Most objects link to nothing, and are judged on the spot. */
+  #unjudgedLinks(from: Node): Node[] {
+    const unjudged: Node[] = [];
+    for (const { to } of this.#read(from).links) {
+      const node = this.#nodeFor(to);
+      if (node.judgement) continue;
+      if (this.#read(node).links.length === 0) node.judgement = this.#combine(node, []);
+      else unjudged.push(node);
+    }
+    return unjudged;
+  }
+
   #nodeFor(ref: Ref): Node {
     const key = keyOf(ref);
     let node = this.#nodes.get(key);
     if (!node) {
-      node = { key, ref };
+      node = { key, ref, reading: undefined, judgement: undefined };
       this.#nodes.set(key, node);
     }
     return node;

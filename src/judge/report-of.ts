@@ -11,7 +11,13 @@ const DEEPEST = 24;
 /** Each object's children are given once in a tree, so that shared links cannot make it grow without bound. */
 function verdictIn(judgement: Judgement, counts: boolean, depth: number, expanded: Set<Judgement>): Verdict {
   const { ref, status, reason, message, rule, since, deadline = Infinity, root, notes } = judgement;
-  const verdict: Omit<Verdict, 'children'> = { ...ref, status, reason, message, rule };
+  const { apiVersion, kind, namespace, name } = ref;
+  // Spelt out, as a spread costs more than all the rest. `children` is added last, to be printed last.
+  const verdict = (
+    namespace === undefined
+      ? { apiVersion, kind, name, status, reason, message, rule }
+      : { apiVersion, kind, namespace, name, status, reason, message, rule }
+  ) as Verdict;
   if (since !== undefined) verdict.since = formatTime(since);
   if (status === 'Progressing') {
     verdict.deadline = deadline === Infinity ? null : formatTime(deadline);
@@ -25,9 +31,8 @@ function verdictIn(judgement: Judgement, counts: boolean, depth: number, expande
   const isLeaf = judgement.children.length === 0 || depth === DEEPEST || expanded.has(judgement);
   if (!isLeaf) expanded.add(judgement);
   const children = isLeaf ? [] : judgement.children;
-  return Object.assign(verdict, {
-    children: children.map((child) => verdictIn(child.judgement, child.counts, depth + 1, expanded)),
-  });
+  verdict.children = children.map((child) => verdictIn(child.judgement, child.counts, depth + 1, expanded));
+  return verdict;
 }
 
 export function verdictOf(judgement: Judgement): Verdict {

@@ -45,7 +45,10 @@ function isWorthShowing({ judgement: { reason, rule }, role }: Linked): boolean 
   return rule !== 'presence' || role === 'member' || (reason === 'NotFound' && role !== 'shows');
 }
 
+const NO_SAY: Say = { children: [], needed: [], watched: [], explaining: [], hasWaivedNeed: false };
+
 export function sayOf(allLinks: readonly Linked[], isUnwell: boolean): Say {
+  if (allLinks.length === 0) return NO_SAY;
   const links = allLinks.filter(isWorthShowing);
   const inRole = (...roles: Role[]): Judgement[] =>
     links.filter(({ role }) => roles.includes(role)).map(({ judgement }) => judgement);

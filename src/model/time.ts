@@ -50,14 +50,15 @@ export function timeOf(value: unknown): number | undefined {
   if (value instanceof Date) return value.getTime() > 0 ? value.getTime() : undefined;
   if (typeof value !== 'string' || !/^\d{4}-\d\d-\d\d/.test(value)) return undefined;
   // Without a zone, Date.parse would use this machine's.
-  const time = Date.parse(/T[\d:.]+$/.test(value) ? `${value}Z` : value);
+  const time = Date.parse(!value.endsWith('Z') && /T[\d:.]+$/.test(value) ? `${value}Z` : value);
   return time > 0 ? time : undefined;
 }
 
 const LAST_DATE = Date.UTC(9999, 11, 31);
 
 export function formatTime(time: number): string {
-  return new Date(Math.max(0, Math.min(time, LAST_DATE))).toISOString().replace('.000Z', 'Z');
+  const text = new Date(Math.max(0, Math.min(time, LAST_DATE))).toISOString();
+  return text.endsWith('.000Z') ? `${text.slice(0, -5)}Z` : text;
 }
 
 export function latest(times: Iterable<number | undefined>): number | undefined {

@@ -7,7 +7,7 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 
 /** Foreign text on one line, cut in the middle: Go's wrapped errors keep the real cause for last. */
 export function brief(text: string, limit = 400): string {
-  const line = text.replace(/\s+/g, ' ').trim();
+  const line = /[^\S ]| {2}/.test(text) ? text.replace(/\s+/g, ' ').trim() : text.trim();
   if (line.length <= limit) return line;
   const half = Math.floor((limit - 3) / 2);
   return `${line.slice(0, half)} … ${line.slice(-half)}`;

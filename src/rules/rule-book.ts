@@ -1,4 +1,5 @@
 import { builtInKind, isPlainGroup } from '../graph/built-in-kinds.ts';
+import { KindMap } from '../graph/kind-map.ts';
 import { type GroupKind, kindKey } from '../model/ref.ts';
 import { BUILT_IN_RULES } from './built-in/index.ts';
 import { plainRule } from './built-in/plain.ts';
@@ -18,7 +19,7 @@ function fitOf(pattern: GroupKind, { group, kind }: GroupKind): number {
 export class RuleBook {
   readonly #ours: readonly Rule[];
   readonly #user: UserRules | undefined;
-  readonly #chosen = new Map<string, { rule: Rule; isUsers: boolean }>();
+  readonly #chosen = new KindMap<{ rule: Rule; isUsers: boolean }>();
 
   constructor({ user, catalogue = true }: { user?: UserRules; catalogue?: boolean } = {}) {
     this.#ours = catalogue ? [...BUILT_IN_RULES, ...CATALOGUE] : BUILT_IN_RULES;
@@ -38,13 +39,12 @@ export class RuleBook {
   }
 
   #choose(type: GroupKind): { rule: Rule; isUsers: boolean } {
-    const key = kindKey(type);
-    let choice = this.#chosen.get(key);
+    let choice = this.#chosen.get(type);
     if (!choice) {
       const ours = this.#ourRuleFor(type);
       const users = this.#user?.ruleFor(type, ours);
       choice = { rule: users ?? ours, isUsers: users !== undefined };
-      this.#chosen.set(key, choice);
+      this.#chosen.set(type, choice);
     }
     return choice;
   }

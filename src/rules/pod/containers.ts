@@ -34,8 +34,15 @@ export function startedAt({ status }: Container): number | undefined {
   return timeOf(status.state?.running?.startedAt);
 }
 
+/** Undefined unless it is ready. */
+export function readySince(pod: Pod): number | undefined {
+  return timeOf(readiness(pod)?.lastTransitionTime);
+}
+
 /** The pod's last step forward, or the moment at which it stopped being ready. A restart is not a step. */
 export function lastStep(pod: Pod): number | undefined {
+  const ready = readySince(pod);
+  if (ready !== undefined) return ready;
   const steps = containersOf(pod).map((container) => {
     const ended = container.status.state?.terminated;
     if (container.role === 'init' && ended?.exitCode === 0) return timeOf(ended.finishedAt);
@@ -63,6 +70,10 @@ export function isLive(pod: Pod): boolean {
   return !hasEnded(pod) && pod.metadata.deletionTimestamp === undefined;
 }
 
-export function isReady({ body }: Pod): boolean {
-  return body.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+function readiness({ body }: Pod): { lastTransitionTime?: string } | undefined {
+  return body.status?.conditions?.find(({ type, status }) => type === 'Ready' && status === 'True');
+}
+
+export function isReady(pod: Pod): boolean {
+  return readiness(pod) !== undefined;
 }

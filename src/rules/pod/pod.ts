@@ -2,14 +2,13 @@ import type { BodyOf } from '../../graph/kind.ts';
 import { POD, type Pod } from '../../graph/kinds/pods.ts';
 import { maxBy } from '../../model/order.ts';
 import { latest, timeOf } from '../../model/time.ts';
-import { conditionOf } from '../conditions.ts';
 import { secondsOf } from '../dating.ts';
 import { readDeletion } from '../deletion.ts';
 import { describeEvent, withReason } from '../events.ts';
 import { type Finding, withLinks } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
-import { type Container, containersOf, hasEnded, isReady, lastStep } from './containers.ts';
+import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
 import { readCrashes, readFinalExit } from './crashes.ts';
 import { readImage } from './images.ts';
 import { nodeLinks, readSettling, readUnready, readWithheld } from './readiness.ts';
@@ -82,7 +81,7 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const unready = running.find(({ status }) => status.ready === false);
   if (unready) return readUnready(pod, unready, context);
   if (!isReady(pod)) return readWithheld(pod, context);
-  const since = conditionOf(pod.body, 'Ready')?.since;
+  const since = readySince(pod);
   return (
     readSettling(pod, containers, context) ?? {
       state: 'working',

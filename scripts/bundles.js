@@ -1,0 +1,61 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import { dump } from 'js-yaml';
+
+/** Large packages that few runs need. Each gets a file of its own, so that the command does not parse it at every start. */
+const LOADED_ON_DEMAND =
+  /^(@marcbachmann\/cel-js|diff|https-proxy-agent|prom-client|re2js|socks-proxy-agent|tar\/parse|ws)$/;
+
+const COMMON = { bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
+
+const sampleYaml = () => dump(JSON.parse(readFileSync('examples/troubled-cluster.json', 'utf8')));
+
+/** One script with its bytecode, which src/cli/launcher.ts starts. ES modules cannot be started that way. */
+export async function bundleCommand(options) {
+  const setAside = {};
+  const setAsidePlugin = {
+    name: 'set-aside',
+    setup(bundler) {
+      bundler.onResolve({ filter: LOADED_ON_DEMAND }, ({ path }) => {
+        const name = path.replace(/^@.*\/|\/.*/g, '');
+        setAside[name] = path;
+        return { path: `./packages/${name}.js`, external: true };
+      });
+    },
+  };
+  const commonJs = { ...COMMON, ...options, format: 'cjs', minify: true, supported: { 'dynamic-import': false } };
+  const command = await build({
+    ...commonJs,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/command.js',
+    plugins: [setAsidePlugin],
+    banner: { js: '(function (require) {' },
+    footer: { js: '})' },
+  });
+  await build({ ...commonJs, entryPoints: ['src/cli/launcher.ts'], outfile: 'dist/verdict.js' });
+  const packages = await build({ ...commonJs, entryPoints: setAside, outdir: 'dist/packages' });
+  writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+  const typicalRun = ['check', '--from', '-', '--exit-zero'];
+  execFileSync(process.execPath, ['scripts/save-bytecode.js', ...typicalRun], { input: sampleYaml(), stdio: 'pipe' });
+  return [command.metafile, packages.metafile];
+}
+
+/** ES modules, split so that the script engines and the API client load only when they are used. */
+export async function bundleLibrary(options) {
+  const { metafile } = await build({
+    ...COMMON,
+    ...options,
+    entryPoints: ['src/index.ts'],
+    outdir: 'dist/library',
+    chunkNames: 'chunks/[name]-[hash]',
+    splitting: true,
+    format: 'esm',
+    // Bundled CommonJS packages call `require`, which an ES module lacks.
+    banner: {
+      js: "import { createRequire as __require_from } from 'node:module'; const require = __require_from(import.meta.url);",
+    },
+  });
+  writeFileSync('dist/library/package.json', '{ "type": "module" }\n');
+  return [metafile];
+}
