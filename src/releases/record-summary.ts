@@ -26,13 +26,14 @@ const latestOf = (revisions: readonly Revision[]): Revision | undefined => maxBy
 const stepName = (record: ReleaseRecord, title: string, index: number): string =>
   `${record.name} ${index + 1}. ${title}`;
 
-function membersOf({ objects, children }: ReleaseRecord, step: number | undefined): Fields {
+function membersOf({ objects, children, plan }: ReleaseRecord, step: number | undefined): Fields {
   return {
     members: objects
       .filter((owned) => owned.step === step)
       .map((owned) => ({ ...refOf(owned), expected: owned.expected })),
     children: children
-      .filter((child) => step !== undefined && child.step === step)
+      // A child with no step has left the source, unless the plan was only a part of the release.
+      .filter((child) => child.step === step && (step !== undefined || plan !== 'deploy'))
       .map(({ name, namespace }) => ({ name, namespace })),
   };
 }

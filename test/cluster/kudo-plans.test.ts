@@ -114,7 +114,7 @@ describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
   });
 
   test('deploys a child operator first, stops when it fails, and deletes it too', LONG, async ({ expect }) => {
-    const { exits, names } = await start(expect);
+    const { exits, names, kubectl } = await start(expect);
     const tasks = [
       { name: 'db', kind: 'KudoOperator', spec: { package: '../db', parameterFile: 'db.yaml' } },
       apply('app', 'app.yaml'),
@@ -125,7 +125,12 @@ describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
       tasks: [remove('clear', 'job.yaml'), apply('init', 'job.yaml')],
       templates: { 'job.yaml': job('{{ .Name }}', 'exit {{ .Params.EXIT }}') },
     };
-    const parent = { tasks, parameters: [{ name: 'CODE' }], templates: { 'db.yaml': 'EXIT: {{ .Params.CODE }}' } };
+    const parent = {
+      tasks,
+      plans: { touch: serial('app') },
+      parameters: [{ name: 'CODE' }, { name: 'NOTE', default: '', trigger: 'touch' }],
+      templates: { 'db.yaml': 'EXIT: {{ .Params.CODE }}' },
+    };
     const path = join(scratch({ ...packageFiles(parent, 'shop/'), ...packageFiles(child, 'db/') }), 'shop');
 
     expect(await exits(1, 'apply', path, '-p', 'CODE=7')).toMatch(/Job\/shop-instance-db[\s\S]*code 7/);
@@ -133,6 +138,12 @@ describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
     expect(await exits(1, 'run', 'shop-instance', 'deploy')).toContain('did not succeed');
     await exits(0, 'apply', path, '-p', 'CODE=0');
     expect(await names('configmap,job')).toEqual(['app', 'shop-instance-db']);
+
+    // A plan that leaves the child alone must not hide what became of it.
+    await exits(0, 'apply', path, '-p', 'NOTE=a');
+    await kubectl(['delete', 'job', 'shop-instance-db']);
+    expect(await exits(1, 'apply', path)).toContain('lacks Job/shop-instance-db');
+    expect(await exits(0, 'check', 'release/shop-instance', '--exit-zero')).toContain('Job/shop-instance-db');
     await exits(0, 'delete', 'shop-instance');
     expect(await names('configmap,job')).toEqual([]);
     await exits(2, 'history', 'shop-instance-db');

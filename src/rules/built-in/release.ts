@@ -158,7 +158,7 @@ function readRelease(release: Resource, context: Context): Finding {
     };
   }
   if (state !== 'deployed') return readUnfinished(release, state, context);
-  const links = [...stepLinks(release, 'member'), ...expectedLinks(release, context)];
+  const links = [...stepLinks(release, 'member'), ...expectedLinks(release, context), ...childLinks(release, 'member')];
   const undone = numberAt(status, 'undone', 'revision');
   if (undone !== undefined) {
     const message = `Revision ${undone} failed, and was rolled back: what runs is not that upgrade`;

@@ -35,7 +35,7 @@ function decide(kudo: Package, request: Request, before: State | undefined): { s
       ...resolveValues(kudo.parameters, request.given, remembered),
       pipeImage: request.pipeImage ?? before?.pipeImage,
     };
-    return { state, selection: selectPlan(kudo, state, before) };
+    return { state, selection: selectPlan(kudo, state, before, request.isChild) };
   } catch (error) {
     throw error instanceof InputError ? new InputError(`${kudo.bundle.path}: ${error.message}`) : error;
   }

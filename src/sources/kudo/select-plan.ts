@@ -12,18 +12,25 @@ export interface Selection {
 }
 
 /** The plan that KUDO would run. An edit with no new version, which KUDO ignores, runs `deploy`. */
-export function selectPlan({ operator, parameters }: Package, now: State, before: State | undefined): Selection {
+export function selectPlan(
+  { operator, parameters }: Package,
+  now: State,
+  before: State | undefined,
+  isChild = false,
+): Selection {
   if (before === undefined) return { plan: 'deploy', triggeredBy: [] };
   const exists = (plan: string): boolean => Object.hasOwn(operator.plans, plan);
+  const set = new Set([...now.set, ...before.set]);
   const changed = parameters.filter(
-    ({ name }) =>
-      now.set.includes(name) && Object.hasOwn(before.values, name) && now.values[name] !== before.values[name],
+    ({ name }) => set.has(name) && Object.hasOwn(before.values, name) && now.values[name] !== before.values[name],
   );
   const triggering = changed.filter(({ trigger }) => trigger !== undefined);
 
   if (now.content !== before.content) {
     const order = compareVersions(now.operatorVersion, before.operatorVersion);
     if (order !== undefined && order < 0) {
+      // A child goes back when its parent is rolled back.
+      if (isChild) return { plan: 'deploy', triggeredBy: [] };
       const versions = `${now.operatorVersion} is older than the installed ${before.operatorVersion}`;
       throw new InputError(`version ${versions}; to go back, use verdict rollback`);
     }

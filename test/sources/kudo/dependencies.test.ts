@@ -63,10 +63,19 @@ test("the parameter file is the whole of a child's values", async () => {
     templates,
     parameters: [{ name: 'BIG', default: '' }],
   });
-  const path = join(scratch({ ...parent, ...db('db/', { parameters: [{ name: 'SIZE', default: 'small' }] }) }), 'shop');
+  const path = join(
+    scratch({
+      ...parent,
+      ...db('db/', {
+        parameters: [{ name: 'SIZE', default: 'small', trigger: 'resize' }],
+        plans: { resize: serial('app') },
+      }),
+    }),
+    'shop',
+  );
   const first = await childOf(path, { values: { BIG: '1' } });
   expect(first.state.values).toEqual({ SIZE: 'shop-instance' });
-  expect((await childOf(path, {}, first)).state.values).toEqual({ SIZE: 'small' });
+  expect(await childOf(path, {}, first)).toMatchObject({ start: 'resize', state: { values: { SIZE: 'small' } } });
 });
 
 test("an edit to a child changes its parent's digest", async () => {
@@ -111,4 +120,16 @@ test('render prints the deploy plan with its children, and takes a bare name for
     'b/a-db-deploy',
     'b/a-deploy',
   ]);
+});
+
+test('a child follows its parent back to an older version', async () => {
+  const version = (operatorVersion) =>
+    join(
+      scratch({
+        ...needing({ package: '../db' }),
+        ...db('db/', { operatorVersion, plans: { upgrade: serial('app') } }),
+      }),
+      'shop',
+    );
+  expect(await childOf(version('1'), {}, await childOf(version('2')))).toMatchObject({ version: '1', start: 'deploy' });
 });
