@@ -20,7 +20,11 @@ async function deleteOne(run: TaskRun, ref: Ref): Promise<void> {
     await remove(run, found, isCustom(ref) ? 'Background' : 'Foreground');
     run.emit({ type: 'object', step: run.step, ref, action: 'deleted' });
   }
-  run.journal.forget(ref);
+  // What the plan goes on to make afresh, as it does a Job that is to run again, stays in the record.
+  const owned = run.journal.find(ref);
+  const stepsAhead = (owned?.step ?? -1) - (run.stepIndex ?? Infinity);
+  if (owned && (stepsAhead > 0 || (stepsAhead === 0 && owned.expected))) delete owned.uid;
+  else run.journal.forget(ref);
 }
 
 export async function runDelete(run: TaskRun, task: DeleteTask): Promise<TaskResult> {
