@@ -90,7 +90,7 @@ export class Judge {
     for (const { to } of this.#read(from).links) {
       const node = this.#nodeFor(to);
       if (node.judgement) continue;
-      if (this.#read(node).links.length === 0) node.judgement = this.#combine(node, []);
+      if (this.#read(node).links.length === 0) this.#conclude(node, this.#combine(node, []));
       else unjudged.push(node);
     }
     return unjudged;
@@ -125,7 +125,7 @@ export class Judge {
   #judgeTogether(members: Node[]): void {
     const [only] = members;
     if (only && members.length === 1) {
-      only.judgement = this.#combine(only, this.#judgedLinks(only));
+      this.#conclude(only, this.#combine(only, this.#judgedLinks(only)));
       return;
     }
     members.sort(byKey);
@@ -140,7 +140,13 @@ export class Judge {
       const far = peer && worst && worst.key !== node.key ? [{ judgement: worst, role: peer.role }] : [];
       return this.#combine(node, [...links, ...far]);
     });
-    for (const [index, node] of members.entries()) node.judgement = judgements[index];
+    for (const [index, node] of members.entries()) this.#conclude(node, judgements[index]);
+  }
+
+  #conclude(node: Node, judgement: Judgement | undefined): void {
+    node.judgement = judgement;
+    // Only a graph that changes needs the reading again.
+    if (!this.#world.onDemand) node.reading = undefined;
   }
 
   #judgedLinks(node: Node, peers?: ReadonlyMap<string, Judgement>): Linked[] {
