@@ -60,7 +60,7 @@ async function slowDatabase({ namespace }) {
   await apply(namespace, service.replaceAll('web', 'db'));
   const address = await succeed('kubectl', ['get', 'service/db', '-n', namespace, '-o', 'jsonpath={.spec.clusterIP}']);
   const after = (step) => deployment.replace('echo ok', `${step}; echo ok`);
-  return `${after(`wget -q -T 1 -O /dev/null http://${address} || exit 1`)}---\n${after('sleep 90').replaceAll('web', 'db')}`;
+  return `${after(`timeout 3 wget -q -O /dev/null http://${address} || exit 1`)}---\n${after('sleep 90').replaceAll('web', 'db')}`;
 }
 
 /** Gives the time at which a watch first shows the pod Ready. */

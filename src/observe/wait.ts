@@ -54,6 +54,8 @@ export interface Waited extends Checked {
 /** Credentials may be renewed, and a server that has just started refuses what it later allows. */
 const LONGEST_REFUSAL = 15 * SECOND;
 
+const OUT_OF_TOUCH = 'Out of touch with the cluster';
+
 /** However short the timeout, the first answers get this long. */
 export const FIRST_LOOK = 5 * SECOND;
 
@@ -151,13 +153,8 @@ class Wait {
     const { trouble, isLoading, isPartlyBlind } = this.#observer;
     const { now } = this.#judge;
     const { judgements } = round;
-    this.#refusedSince = hasCode(trouble, 401, 403) ? (this.#refusedSince ?? now) : undefined;
-    if (trouble) {
-      if (now - (this.#refusedSince ?? now) >= LONGEST_REFUSAL) throw trouble;
-      this.#confirmation.offer(undefined, []);
-      this.#tell(this.#told ?? { judgements: [], warnings: [] }, `Out of touch with the cluster: ${trouble.message}`);
-      return SECOND;
-    }
+    if (!hasCode(trouble, 401, 403)) this.#refusedSince = undefined;
+    if (trouble) return this.#endure(trouble);
     if (isLoading) return Infinity;
     const { targets } = this.#selection;
     const areAllNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
@@ -171,6 +168,18 @@ class Wait {
     const isPremature = this.#unlisted.isUnsure || (isPartlyBlind && decision !== 'failed');
     const next = this.#confirmation.offer(isPremature ? undefined : decision, judgements);
     return typeof next === 'string' ? next : Math.min(next, nextPoll, (reprieve?.until ?? Infinity) - now);
+  }
+
+  /** Decides nothing while out of touch. */
+  #endure(trouble: ClusterError): number {
+    const { now } = this.#judge;
+    if (hasCode(trouble, 401, 403)) this.#refusedSince ??= now;
+    if (now - (this.#refusedSince ?? now) >= LONGEST_REFUSAL) throw trouble;
+    this.#confirmation.offer(undefined, []);
+    // Each watch has its own complaint, and one is enough.
+    const isTold = this.#told?.note?.startsWith(OUT_OF_TOUCH);
+    if (!isTold) this.#tell(this.#told ?? { judgements: [], warnings: [] }, `${OUT_OF_TOUCH}: ${trouble.message}`);
+    return SECOND;
   }
 
   #tell({ judgements, warnings }: Pick<Round, 'judgements' | 'warnings'>, note: string | undefined): void {

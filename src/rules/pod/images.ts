@@ -1,4 +1,7 @@
+import type { KubeEvent } from '../../graph/event.ts';
+import { SECRET } from '../../graph/kinds/configuration.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
+import { createdAt } from '../dating.ts';
 import { describeEvent, firstSeen, withReason } from '../events.ts';
 import type { Finding } from '../finding.ts';
 import { editFix } from '../fixes.ts';
@@ -33,6 +36,21 @@ function pullFailure(pod: Pod, image: string, why: string, context: Context): Fi
     message: `Image ${image} cannot be pulled`,
     fix: editFix('Make the registry reachable from the nodes, or correct the image name', pod, context),
   };
+}
+
+/** The kubelet's next try may be minutes away, and its complaint stands until then. */
+function readArrivedSecret(
+  image: string,
+  lack: KubeEvent | undefined,
+  failure: KubeEvent | undefined,
+  context: Context,
+): Finding | undefined {
+  const arrival = (/\((.*?)\)/.exec(lack?.message ?? '')?.[1]?.split(', ') ?? [])
+    .flatMap((name) => context.get(SECRET, name) ?? [])
+    .find((secret) => (createdAt(secret) ?? 0) >= (failure?.last ?? Infinity));
+  if (!arrival) return undefined;
+  const message = `Waits for the kubelet to pull image ${image} again, now that Secret ${arrival.name} is there`;
+  return { state: 'slow', reason: 'Starting', message, since: createdAt(arrival) };
 }
 
 /** Reads a container that waits for its image. */
@@ -75,9 +93,12 @@ export function readImage(pod: Pod, container: Container, context: Context): Fin
   }
   const why = (failure?.message ?? message).replaceAll(image, '');
   const lackedSecret = withReason(context.events(), 'FailedToRetrieveImagePullSecret').slice(-1);
-  return {
-    ...pullFailure(pod, image, why, context),
-    since: firstSeen(failures) ?? lastStep(pod),
-    evidence: [failure ? describeEvent(failure) : `${reason}: ${message}`, ...lackedSecret.map(describeEvent)],
-  };
+  const mended = readArrivedSecret(image, lackedSecret[0], failure, context);
+  return (
+    mended ?? {
+      ...pullFailure(pod, image, why, context),
+      since: firstSeen(failures) ?? lastStep(pod),
+      evidence: [failure ? describeEvent(failure) : `${reason}: ${message}`, ...lackedSecret.map(describeEvent)],
+    }
+  );
 }

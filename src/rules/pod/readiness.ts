@@ -67,15 +67,22 @@ export function readWithheld(pod: Pod, context: Context): Finding {
   };
 }
 
+/** How late a kubelet at ease reports a start, given times that are cut to the second. */
+const USUAL_LAG = 2 * SECOND;
+
 /**
- * When the cluster heard of a start. A busy kubelet reports an exit as late as it reported the start, and a node's
- * clock may be off, so the last write of the status stands in for the start unless that was long before.
+ * When to count the settle time from. A node's clock may be off, so the last write of the status stands in for the
+ * start, unless that was long before. And a kubelet that reported the start late may be later still with an exit.
  */
-function reportedStart(pod: Pod, started: number | undefined): number | undefined {
+function settlingSince(pod: Pod, containers: readonly Container[], started: number | undefined): number | undefined {
   const writes = (pod.metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status');
   const reported = latest(writes.map(({ time }) => timeOf(time)));
   if (started === undefined || reported === undefined) return started;
-  return started > reported - MINUTE || started < (createdAt(pod) ?? 0) ? reported : started;
+  if (started > reported || started < (createdAt(pod) ?? 0)) return reported;
+  // Where another container has a probe, a later write is no sign of lag.
+  const hasProbe = containers.some(({ spec }) => spec.readinessProbe ?? spec.startupProbe);
+  const lag = reported - started;
+  return hasProbe || lag > MINUTE ? started : reported + Math.max(0, lag - USUAL_LAG);
 }
 
 /** With no probe, Ready only means that the process was started. */
@@ -83,7 +90,7 @@ export function readSettling(pod: Pod, containers: readonly Container[], context
   const { settle, settlesFirstStart } = context.settings;
   if (!settlesFirstStart) return undefined;
   const unprobed = containers.filter(({ role, spec }) => role !== 'init' && !spec.readinessProbe && !spec.startupProbe);
-  const started = reportedStart(pod, latest(unprobed.map(startedAt)));
+  const started = settlingSince(pod, containers, latest(unprobed.map(startedAt)));
   // Times are cut to the second, so the start may have been up to a second later.
   if (started === undefined || settle === 0 || context.hasPassed(started + SECOND + settle)) return undefined;
   const message = `Has no readiness probe, so it must stay up for ${formatDuration(settle)}`;

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster } from '../../support/cluster.ts';
 import { faults, startFaultProxy } from '../../support/fault-proxy.ts';
 import { scratch } from '../../support/process.ts';
-import { configMap, deployment, exits, grant, podSpec, says, until } from './objects.ts';
+import { configMap, deployment, exits, grant, list, podSpec, says, until } from './objects.ts';
 
 const any = () => true;
 const isWatch = ({ watch }) => watch;
@@ -18,34 +18,28 @@ async function behindProxy(onTestFinished) {
 }
 
 describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
-  test('a crash behind silent watches does not pass when the settle time ends', async ({ onTestFinished }) => {
+  test('a failure behind silent watches does not pass', async ({ onTestFinished }) => {
     const { space, proxy, start } = await behindProxy(onTestFinished);
-    await space.apply(
-      deployment(
-        'web',
-        podSpec(
-          'until [ -e /state/die ]; do sleep 0.2; done; exit 1',
-          { volumeMounts: [{ name: 'state', mountPath: '/state' }] },
-          { volumes: [{ name: 'state', emptyDir: {} }] },
-        ),
-      ),
+    await space.apply(deployment('web'));
+    const waiting = start(['deploy/web', 'cm/last']);
+    await says(waiting, 'Deployment/web Healthy');
+    // These watches end on time and in silence, so that nothing but a fresh list shows the gap.
+    const mute = proxy.inject(
+      ({ watch, path }) => watch && !path.endsWith('/configmaps'),
+      ({ request, response }) => {
+        response.writeHead(200, { 'content-type': 'application/json' }).flushHeaders();
+        setTimeout(() => response.end(), request.query.timeoutSeconds * 1000);
+      },
     );
-    const waiting = start(['deploy/web', '--settle', '20s']);
-    await says(waiting, 'must stay up');
-    // Each later watch ends on time and in silence, so that nothing but a fresh list shows the gap.
-    const mute = proxy.inject(isWatch, ({ request, response }) => {
-      response.writeHead(200, { 'content-type': 'application/json' }).flushHeaders();
-      setTimeout(() => response.end(), request.query.timeoutSeconds * 1000);
-    });
-    proxy.silenceWatches();
-    await space.kubectl(['exec', 'deploy/web', '--', 'touch', '/state/die']);
+    proxy.dropWatches();
+    await says(waiting, 'Out of touch');
+    await space.apply(list(deployment('web', podSpec('true', { image: 'Not An Image' })), configMap('last')));
     const isConfirming = ({ watch, path, headers }) =>
-      !watch && path.endsWith('/pods') && headers.accept.includes('Metadata');
+      !watch && path.endsWith('/deployments') && headers.accept.includes('Metadata');
     await until(() => waiting.child.exitCode !== null || proxy.requests.filter(isConfirming).length > 1);
     mute.remove();
-    await says(waiting, 'exited with code 1');
-    waiting.child.kill('SIGINT');
-    expect((await waiting.done).code).not.toBe(0);
+    proxy.dropWatches();
+    await exits(waiting, 1);
   });
 
   test.for([
