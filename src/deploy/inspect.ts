@@ -94,7 +94,8 @@ export function checkOwner(session: Session, live: ApiObject): Owner | undefined
   return owner;
 }
 
-export async function inspect(session: Session, object: PlannedObject): Promise<Inspection> {
+/** `seen` is the live object, if it has just been read. */
+export async function inspect(session: Session, object: PlannedObject, seen?: ApiObject): Promise<Inspection> {
   const { manifest } = object;
   const type = await typeOf(session, manifest);
   const readLive = (): Promise<ApiObject | undefined> => getObject(session.client, type, refOfManifest(manifest));
@@ -104,7 +105,7 @@ export async function inspect(session: Session, object: PlannedObject): Promise<
   // The dry run goes first because for a new object it is the only request needed.
   const first = dryRun(session, object, type);
   const isNew = await first.then(({ created }) => created).catch(() => false);
-  const live = isNew ? undefined : await readLive();
+  const live = isNew ? undefined : (seen ?? (await readLive()));
   if (!live) return { change: 'create', type, manifest, result: (await first).object };
 
   session.mask.learn(live);

@@ -1,5 +1,6 @@
 /** Tries every object with a dry run before anything is written. */
 
+import type { ApiObject } from '../kube/api-object.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { ClusterError, messageOf } from '../model/errors.ts';
 import { groupKindOf, groupOf, kindKey, labelOf, refKey } from '../model/ref.ts';
@@ -10,6 +11,7 @@ import { inspectHook } from './hooks.ts';
 import { type Inspection, inspect } from './inspect.ts';
 import { kindDefinedBy, objectsOf, refOfManifest } from './placement.ts';
 import type { Manifest, PlannedObject, Task } from './plan.ts';
+import { readInBulk } from './read-in-bulk.ts';
 import { explained, isNamespaceYoung, isWebhookDown, mayPass, UnservedKind } from './refusals.ts';
 import { withConfigHash } from './restart.ts';
 import type { Session } from './session.ts';
@@ -25,6 +27,8 @@ export interface Checked {
 }
 
 const MOST_REFUSALS_SHOWN = 20;
+
+const keyOf = ({ manifest }: PlannedObject): string => refKey(refOfManifest(manifest));
 
 const isWebhook = (manifest: Manifest): boolean => /^(Validating|Mutating)WebhookConfiguration$/.test(manifest.kind);
 
@@ -80,12 +84,12 @@ class Pending {
   }
 }
 
-async function tryOne(session: Session, task: Task, object: PlannedObject): Promise<Checked> {
+async function tryOne(session: Session, task: Task, object: PlannedObject, seen?: ApiObject): Promise<Checked> {
   try {
     if (task.kind === 'pipe') return { object, task, inspection: await inspectPipe(session, task) };
     const inspection = await (task.kind === 'hook'
       ? inspectHook(session, task)
-      : inspect(session, await withConfigHash(session, object)));
+      : inspect(session, await withConfigHash(session, object), seen));
     return { object, task, inspection };
   } catch (error) {
     session.signal.throwIfAborted();
@@ -103,7 +107,13 @@ export async function tryAll(
   const wanted = tasks
     .filter(({ kind }) => !known || kind === 'apply')
     .flatMap((task) => triedIn(task).flatMap((object) => (known?.has(object) ? [] : { task, object })));
-  const checked = await Promise.all(wanted.map(({ task, object }) => tryOne(session, task, object)));
+  const live = await readInBulk(
+    session,
+    wanted.map(({ object }) => object.manifest),
+  );
+  const checked = await Promise.all(
+    wanted.map(({ task, object }) => tryOne(session, task, object, live.get(keyOf(object)))),
+  );
   const pending = new Pending(tasks, checked);
   const { changesWebhooks } = pending;
   return checked.map((each) => {
@@ -141,7 +151,6 @@ export function requireAccepted(checked: readonly Checked[], consequence: string
 
 /** The dry runs that a write can rely on: not a hook's, which is made afresh, nor one of two for the same object. */
 export function inspectionsIn(checked: readonly Checked[], tasks: readonly Task[]): Map<PlannedObject, Inspection> {
-  const keyOf = ({ manifest }: PlannedObject): string => refKey(refOfManifest(manifest));
   const writes = new Map<string, number>();
   for (const key of tasks.flatMap(objectsOf).map(keyOf)) writes.set(key, (writes.get(key) ?? 0) + 1);
   return new Map(

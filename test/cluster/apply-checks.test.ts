@@ -196,6 +196,20 @@ describe.skipIf(!hasCluster).concurrent('writes', () => {
     expect((await find('deploy/web')).spec.selector.matchLabels).toEqual({ app: 'other' });
   });
 
+  it('sees the owner of each of many objects, in a namespace that holds more than a page', async ({ expect }) => {
+    const { apply, create } = await site();
+    const many = (prefix, amount, annotations) =>
+      Array.from({ length: amount }, (_, index) => configMap(`${prefix}-${index}`, undefined, annotations));
+    await create(
+      asText([
+        ...many('m', 45),
+        ...['a-0', 'z-0'].map((name) => configMap(name, undefined, { 'meta.helm.sh/release-name': 'old' })),
+      ]),
+    );
+    const said = exited(await apply([...many('a', 10), ...many('z', 10)]), 1);
+    expect(said.match(/\S+(?= belongs to Helm release old)/g)).toEqual(['ConfigMap/a-0', 'ConfigMap/z-0']);
+  });
+
   it('removes a key that has left stringData', async ({ expect }) => {
     const { apply, find } = await site();
     exited(await apply([manifest('v1', 'Secret', 'db', { stringData: { a: 'x', b: 'y' } })]));
