@@ -29,6 +29,8 @@ export interface TakingFlags {
 export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, DeletionFlags, TakingFlags {
   timeout?: number;
   settle?: number;
+  probe: boolean;
+  allowPaused?: boolean;
   prune?: boolean;
   rollbackOnFailure?: boolean;
   createNamespace?: boolean;
@@ -61,7 +63,9 @@ export function withDeployFlags(command: Command): Command {
       '--settle <duration>',
       'how long a container with no readiness probe must stay up; by default 10s',
       duration,
-    );
+    )
+    .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')
+    .option('--no-probe', 'do not prove with dry runs that webhooks, APIServices and CRDs serve');
   for (const add of [withOutputFlags, withDeletionFlags, withJudgingFlags, withClusterFlags]) add(command);
   return command;
 }

@@ -64,7 +64,7 @@ export async function deploying(
   work: (given: Deploying) => Promise<number>,
 ): Promise<number> {
   const judging = await judgingOf(flags);
-  const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle };
+  const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle, probes: flags.probe };
   const view = new PlanView(process.stderr, process.env);
   const interrupt = new AbortController();
   const { signal } = interrupt;
@@ -92,7 +92,7 @@ export async function deploying(
       client,
       signal,
       timeout: flags.timeout ?? DEFAULT_TIMEOUT,
-      judging: { ...judging, settings },
+      judging: { ...judging, settings, allowPaused: flags.allowPaused },
       onEvent: (event, release) => view.show(event, release),
       resolver: resolverFor(sourceOptions),
       mayDelete: mayDelete(flags),

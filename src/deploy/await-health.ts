@@ -32,7 +32,10 @@ export async function awaitHealth(
   if (outcome === 'failed') throw new DeployError(`Step ${title} failed: ${culprits(report, isFailure)}`, report);
   if (outcome === 'paused') {
     const paused = culprits(report, (status) => status === 'Suspended');
-    throw new DeployTimeout(`Step ${title} cannot finish: ${paused}, with its new revision undelivered`, report);
+    throw new DeployTimeout(
+      `Step ${title} cannot finish: ${paused}, with its new revision undelivered; resume it, or give --allow-paused`,
+      report,
+    );
   }
   if (outcome === 'undecided') throw new DeployTimeout(`Nothing shows whether step ${title} works: ${unwell}`, report);
   if (!(signal.reason instanceof DeployTimeout)) throw signal.reason;

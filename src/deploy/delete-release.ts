@@ -83,7 +83,7 @@ async function deleteLeased(
   options: DeleteOptions,
 ): Promise<Doomed | undefined> {
   const journal = new Journal(session.recordClient, record);
-  const gate = new Gate(options.client, options.judging);
+  const gate = new Gate(options.client, options.judging, session.release.namespace);
   const deployChild = (): Promise<never> => Promise.reject(new DeployError('A delete cannot deploy a child release'));
   try {
     return await withTimeout({ ...session, journal, gate, inspections: new Map(), deployChild }, async (run) => {

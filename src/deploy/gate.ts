@@ -12,6 +12,7 @@ import type { Manifest } from './plan.ts';
 
 export interface GateOptions extends Pick<ObserverOptions, 'rules' | 'settings'> {
   strict?: boolean;
+  allowPaused?: boolean;
 }
 
 export interface GateRequest {
@@ -30,23 +31,32 @@ export interface GateResult extends Pick<Waited, 'outcome' | 'trouble'> {
 export class Gate {
   readonly #client: KubeClient;
   readonly #options: GateOptions;
+  readonly #namespace: string;
   #observer: Promise<Observer> | undefined;
 
-  constructor(client: KubeClient, options: GateOptions) {
+  constructor(client: KubeClient, options: GateOptions, namespace: string) {
+    this.#namespace = namespace;
     this.#client = client;
     this.#options = options;
   }
 
   async pass({ objects, later, signal, onProgress }: GateRequest): Promise<GateResult> {
-    const { rules, settings, strict } = this.#options;
+    const { rules, settings, strict, allowPaused } = this.#options;
     this.#observer ??= observeForWaits(this.#client, { rules, settings });
     const observer = await this.#observer;
     if (objects.some((object) => !observer.served.byKind(groupKindOf(object)))) await observer.rediscover();
 
-    const selection = { targets: objects.map(refOfObject), namespace: this.#client.namespace };
+    const selection = { targets: objects.map(refOfObject), namespace: this.#namespace };
     const onChange = ({ judgements, now, warnings, note }: Progress): void =>
       onProgress(reportOf(judgements, { now, warnings, strict }), note);
-    const waited = await waitFor(observer, selection, { written: objects, later, signal, strict, onChange });
+    const waited = await waitFor(observer, selection, {
+      written: objects,
+      later,
+      signal,
+      strict,
+      allowPaused,
+      onChange,
+    });
     const report = reportOfWait(waited, strict);
     // Objects with no status are alone in a step only by the accident of their order.
     const isSilent = report.resources.every((each) => each.ignored || isWell(each.status) || hasNoStatus(each));

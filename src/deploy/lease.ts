@@ -1,6 +1,3 @@
-import { randomBytes } from 'node:crypto';
-import { readFileSync, readlinkSync } from 'node:fs';
-import { hostname } from 'node:os';
 import type { ApiObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -8,20 +5,23 @@ import { pause } from '../kube/http/timing.ts';
 import type { ApiResponse } from '../kube/http/transport.ts';
 import { createObject, deleteObject, getObject, updateObject } from '../kube/objects.ts';
 import type { Addressable } from '../kube/paths.ts';
+import { ClusterError, messageOf } from '../model/errors.ts';
 import { SECOND, timeOf } from '../model/time.ts';
 import { type Fields, numberAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseName } from '../releases/record.ts';
 import { leaseName } from '../releases/record-secrets.ts';
 import { DeployError, DeployTimeout } from './errors.ts';
+import { holderAnnotations, holderHasDied, holderOf, newHolder } from './lease-holder.ts';
 import { type Session, stoppable, withTimeout } from './session.ts';
 
 const LEASES: Addressable = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases', namespaced: true };
 const DURATION = 20 * SECOND;
-/** The holder gives up this long after its last renewal, well before another may take over. */
+/** The holder stops writing this long after its last renewal, well before another may take over. */
 const TRUSTED_FOR = 15 * SECOND;
 const RENEW_EVERY = 2 * SECOND;
+/** How long a write waits for a renewal to get through. */
+const LONGEST_DOUBT = 30 * SECOND;
 const LOOK_EVERY = 500;
-const PROCESS = 'kube-verdict/process';
 
 export interface LeasedSession extends Session {
   /** Renews the Lease now, and fails if it is lost. */
@@ -30,39 +30,17 @@ export interface LeasedSession extends Session {
   recordClient: KubeClient;
 }
 
-/** Names the set of processes that this one can see, where the system says so. */
-function processSpace(): string | undefined {
-  try {
-    return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/pid')}`;
-  } catch {
-    return undefined;
-  }
-}
-
-function holderHasDied(lease: ApiObject): boolean {
-  const [pid, space] = textAt(lease, 'metadata', 'annotations', PROCESS)?.split('@') ?? [];
-  if (space === undefined || space !== processSpace() || !(Number(pid) > 0)) return false;
-  if (!holderOf(lease)?.includes(`_${pid}_`)) return false;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return textAt({ ...(error as object) }, 'code') === 'ESRCH';
-  }
-}
-
-const holderOf = (lease: unknown): string | undefined => textAt(lease, 'spec', 'holderIdentity');
-
 class Lease {
   readonly #session: Session;
   readonly #client: KubeClient;
   readonly #name: { name: string; namespace: string };
-  readonly #holder = `${hostname()}_${process.pid}_${randomBytes(4).toString('hex')}`;
+  readonly #holder = newHolder();
   #held: ApiObject | undefined;
   /** By both clocks: one can be set back, and the other stops while a laptop sleeps. */
   #renewedAt = { wall: 0, steady: 0 };
   #renewing: Promise<void> | undefined;
   #lost: DeployError | undefined;
+  #trouble = '';
 
   constructor(session: Session) {
     this.#session = session;
@@ -104,7 +82,7 @@ class Lease {
   /** False when someone else wrote first. */
   async #write(over: ApiObject | undefined, signal: AbortSignal): Promise<boolean> {
     const started = { wall: Date.now(), steady: performance.now() };
-    const space = processSpace();
+
     const lease: Fields = {
       apiVersion: LEASES.apiVersion,
       kind: LEASES.kind,
@@ -112,7 +90,7 @@ class Lease {
         ...this.#name,
         uid: over?.metadata.uid,
         resourceVersion: over?.metadata.resourceVersion,
-        annotations: space && { [PROCESS]: `${process.pid}@${space}` },
+        annotations: holderAnnotations(),
       },
       spec: {
         holderIdentity: this.#holder,
@@ -131,9 +109,21 @@ class Lease {
     }
   }
 
-  assertHeld(): void {
+  get #isInDoubt(): boolean {
     const { wall, steady } = this.#renewedAt;
-    if (Math.max(Date.now() - wall, performance.now() - steady) > TRUSTED_FOR) this.#lose('it was not renewed in time');
+    return Math.max(Date.now() - wall, performance.now() - steady) > TRUSTED_FOR;
+  }
+
+  /** A renewal only succeeds on our own last version, so even a late one proves that nobody came between. */
+  async awaitCertainty(): Promise<void> {
+    const started = performance.now();
+    for (let tries = 0; this.#isInDoubt; tries++) {
+      if (performance.now() - started > LONGEST_DOUBT) {
+        throw new ClusterError(`Cannot renew the Lease of release ${this.#session.release.name}: ${this.#trouble}`);
+      }
+      if (tries > 0) await pause(LOOK_EVERY, [this.#session.signal]);
+      await this.renew();
+    }
     if (this.#lost) throw this.#lost;
   }
 
@@ -143,24 +133,25 @@ class Lease {
   }
 
   async renew(): Promise<void> {
-    this.assertHeld();
+    if (this.#lost) throw this.#lost;
     this.#renewing ??= this.#renewOnce().finally(() => {
       this.#renewing = undefined;
     });
     await this.#renewing;
-    this.assertHeld();
+    if (this.#lost) throw this.#lost;
   }
 
   async #renewOnce(): Promise<void> {
-    const signal = AbortSignal.timeout(2 * RENEW_EVERY);
+    const signal = AbortSignal.timeout(TRUSTED_FOR / 2);
     try {
       if (await this.#write(this.#held, signal)) return;
       const live = await getObject(this.#client, LEASES, this.#name, { signal });
       // A write whose answer was lost conflicts with its own retry.
       if (holderOf(live) === this.#holder) this.#held = live;
       else this.#lose(holderOf(live) ? `${holderOf(live)} has taken it` : 'it was deleted');
-    } catch {
-      // The next renewal may get through, and `assertHeld` bounds the wait for that.
+    } catch (error) {
+      // The next renewal may get through.
+      this.#trouble = messageOf(error);
     }
   }
 
@@ -185,7 +176,7 @@ export async function withLease<T>(session: Session, work: (leased: LeasedSessio
   const recordClient: KubeClient = {
     ...session.client,
     async request(request): Promise<ApiResponse> {
-      if ((request.method ?? 'GET') !== 'GET') lease.assertHeld();
+      if ((request.method ?? 'GET') !== 'GET') await lease.awaitCertainty();
       return session.client.request(request);
     },
   };

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { InputError } from '../model/errors.ts';
 import { groupKindOf, kindKey, labelOf, type Ref, refOf } from '../model/ref.ts';
-import { fieldsAt, numberAt, textAt } from '../model/untrusted.ts';
+import { at, fieldsAt, isFields, listAt, numberAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseName } from '../releases/record.ts';
 import { CRD, isKind } from './core-types.ts';
 import { marksOf } from './ownership.ts';
@@ -61,11 +61,26 @@ function foldStringData(secret: Manifest): void {
   delete secret.stringData;
 }
 
+/** Charts hold a place for what a controller fills in. Owning that place would be a conflict at the next apply. */
+function dropPlaceholders(manifest: Manifest): void {
+  const isAggregated = manifest.kind === 'ClusterRole' && isFields(manifest.aggregationRule);
+  if (isAggregated && listAt(manifest, 'rules').length === 0) delete manifest.rules;
+  const callers = [
+    ...(manifest.kind.endsWith('WebhookConfiguration') ? listAt(manifest, 'webhooks') : []),
+    ...(isKind(manifest, CRD) ? [at(manifest, 'spec', 'conversion', 'webhook')] : []),
+  ];
+  for (const config of callers.map((caller) => fieldsAt(caller, 'clientConfig'))) {
+    // The latter is a line feed, which Kubebuilder wrote.
+    if (!config.caBundle || config.caBundle === 'Cg==') delete config.caBundle;
+  }
+}
+
 function tidy(manifest: Manifest, release: ReleaseName, isOwned: boolean): void {
   const { metadata } = manifest;
   delete manifest.status;
   for (const field of SERVER_FIELDS) delete metadata[field];
   if (isKind(manifest, 'Secret')) foldStringData(manifest);
+  dropPlaceholders(manifest);
   if (isOwned) metadata.annotations = { ...fieldsAt(metadata, 'annotations'), ...marksOf(release) };
 }
 

@@ -148,7 +148,7 @@ export async function carryOut(
   const journal = await journalFor(session, previewed, history);
   const { record } = journal;
   const wasDeployed = record.status === 'deployed';
-  const gate = new Gate(session.options.client, session.options.judging);
+  const gate = new Gate(session.options.client, session.options.judging, session.release.namespace);
   const run: Run = { ...session, journal, gate, inspections: inspectionsIn(checked, tasks), deployChild };
   const planRun = { name: intent.plan, plan, steps: record.steps };
   announce(run, previewed);

@@ -210,6 +210,21 @@ describe.skipIf(!hasCluster).concurrent('writes', () => {
     expect(said.match(/\S+(?= belongs to Helm release old)/g)).toEqual(['ConfigMap/a-0', 'ConfigMap/z-0']);
   });
 
+  it('has no conflict over the rules that Kubernetes aggregates', async ({ expect, onTestFinished }) => {
+    const { apply, namespace, find } = await site();
+    const role = (name, more) => manifest('rbac.authorization.k8s.io/v1', 'ClusterRole', `${namespace}-${name}`, more);
+    onTestFinished(() => discard(`clusterrole/${namespace}-part`, `clusterrole/${namespace}-whole`));
+    const part = role('part', { rules: [{ apiGroups: ['none.example'], resources: ['things'], verbs: ['get'] }] });
+    part.metadata.labels = { of: namespace };
+    const whole = role('whole', {
+      rules: [],
+      aggregationRule: { clusterRoleSelectors: [{ matchLabels: { of: namespace } }] },
+    });
+    exited(await apply([part, whole]));
+    await expect.poll(async () => (await find(`clusterrole/${namespace}-whole`)).rules).toHaveLength(1);
+    expect(exited(await apply(null))).toContain('2 unchanged');
+  });
+
   it('removes a key that has left stringData', async ({ expect }) => {
     const { apply, find } = await site();
     exited(await apply([manifest('v1', 'Secret', 'db', { stringData: { a: 'x', b: 'y' } })]));

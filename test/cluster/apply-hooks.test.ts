@@ -22,7 +22,7 @@ const argoHook = (phase, policy = undefined) => ({
 });
 
 /** Shaped like cluster-api-operator's: a CRD, an operator whose webhook listens late, and its resource as a hook. */
-async function operatorChart(onTestFinished) {
+async function operatorChart(onTestFinished, { withProvider = true } = {}) {
   const here = await site('operator');
   const { namespace } = here;
   const group = `${namespace}.example`;
@@ -37,7 +37,7 @@ async function operatorChart(onTestFinished) {
     definition(group),
     manifest('v1', 'Secret', 'operator-tls', { stringData: { 'tls.crt': cert, 'tls.key': key } }),
     manifest('v1', 'Namespace', `${namespace}-system`, { annotations: hook('1') }),
-    provider(group, hook('2')),
+    ...(withProvider ? [provider(group, hook('2'))] : []),
   ];
   here.writeChart(`${operator}\n${asText(rest)}`);
   onTestFinished(() =>
@@ -50,6 +50,12 @@ describe.skipIf(!hasCluster).concurrent('an operator with its first resource', (
   it('fails under helm install --wait', async ({ expect, onTestFinished }) => {
     const { helm, folder } = await operatorChart(onTestFinished);
     expect(exited(await helm(4, ['install', 'app', folder, '--wait']), 1)).toContain('failed calling webhook');
+  });
+
+  it('is not done until its webhook serves, even with nothing to send it', async ({ expect, onTestFinished }) => {
+    const { apply, kubectl } = await operatorChart(onTestFinished, { withProvider: false });
+    exited(await apply(null));
+    expect(await kubectl(['logs', 'deploy/operator'])).toContain('listening');
   });
 
   it('succeeds here, and its Namespace hook survives an upgrade', async ({ expect, onTestFinished }) => {
@@ -92,6 +98,15 @@ describe.skipIf(!hasCluster).concurrent('gates', () => {
     expect(await history()).toMatchObject([
       { status: 'failed', message: expect.stringContaining('Deployment/web is Degraded') },
     ]);
+  });
+
+  it('passes a step of objects with no status, with a warning', async ({ expect, onTestFinished }) => {
+    const { apply, namespace } = await site();
+    const group = `${namespace}.example`;
+    onTestFinished(() => discard(`crd/providers.${group}`));
+    const objects = [definition(group), manifest(`${group}/v1`, 'Provider', 'core')];
+    expect(exited(await apply(objects, '--grace', '1s'))).toContain('without a status works: Provider/core');
+    exited(await apply(null, '--grace', '1s', '--strict'), 3);
   });
 
   it('exits 3 on a timeout, and says what it waited for', async ({ expect }) => {

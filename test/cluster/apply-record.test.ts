@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { describe, it } from 'vitest';
 import { cluster, hasCluster } from '../support/cluster.ts';
 import { asText, broken, configMap, exited, idle, manifest, site, UNTIL_OPEN, wave } from '../support/deploying.ts';
-import { startFaultProxy } from '../support/fault-proxy.ts';
+import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 
 const hook = (phase, more) => ({ 'argocd.argoproj.io/hook': phase, ...more });
 
@@ -163,6 +163,28 @@ describe.skipIf(!hasCluster).concurrent('two deploys at once', () => {
     for (const { done } of both) exited(await done);
     expect(runs()).toEqual(['slow']);
     expect(await history()).toHaveLength(1);
+  });
+
+  it('writes nothing while it cannot renew the Lease, and carries on when it can', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { write, startApply, held, open, find } = await site();
+    const proxy = await startFaultProxy(cluster.kubeconfig);
+    onTestFinished(() => proxy.close());
+    write([held('web'), configMap('after', undefined, wave(1))]);
+    const { output, done } = startApply([], { KUBECONFIG: proxy.kubeconfig });
+    await expect.poll(() => output.stderr).toContain('waiting: Deployment/web');
+    const outage = proxy.inject(({ path }) => path.includes('/leases'), faults.status(403));
+    // Renewals are 2 s apart, so by the ninth the Lease is in doubt.
+    await expect.poll(() => outage.hits).toBeGreaterThan(8);
+    open();
+    await expect.poll(() => output.stderr).toContain('✓ Sync/wave 0');
+    const { hits } = outage;
+    await expect.poll(() => outage.hits).toBeGreaterThan(hits + 4);
+    expect(await find('cm/after')).toBeUndefined();
+    outage.remove();
+    exited(await done);
   });
 
   it('stops writing once it has lost the Lease', async ({ expect }) => {
