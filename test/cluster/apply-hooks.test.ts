@@ -22,7 +22,7 @@ const argoHook = (phase, policy = undefined) => ({
 });
 
 /** Shaped like cluster-api-operator's: a CRD, an operator whose webhook listens late, and its resource as a hook. */
-async function operatorChart(onTestFinished, { withProvider = true } = {}) {
+async function operatorChart(onTestFinished, { withProvider = true, listensAfter = 15_000 } = {}) {
   const here = await site('operator');
   const { namespace } = here;
   const group = `${namespace}.example`;
@@ -31,6 +31,7 @@ async function operatorChart(onTestFinished, { withProvider = true } = {}) {
   const operator = scenario('webhook-late')
     .replaceAll('lab.example', group)
     .replaceAll('__NS__', namespace)
+    .replace('15000', String(listensAfter))
     .replace('__NODE__', process.execPath)
     .replace('__CA__', base64(cert));
   const rest = [
@@ -48,7 +49,8 @@ async function operatorChart(onTestFinished, { withProvider = true } = {}) {
 
 describe.skipIf(!hasCluster).concurrent('an operator with its first resource', () => {
   it('fails under helm install --wait', async ({ expect, onTestFinished }) => {
-    const { helm, folder } = await operatorChart(onTestFinished);
+    // Later than usual, so that a loaded machine cannot do Helm's waiting for it.
+    const { helm, folder } = await operatorChart(onTestFinished, { listensAfter: 200_000 });
     expect(exited(await helm(4, ['install', 'app', folder, '--wait']), 1)).toContain('failed calling webhook');
   });
 

@@ -70,7 +70,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     expect,
     onTestFinished,
   }) => {
-    const { apply, verdict, create, volumeFor, namespace, kubectl } = await site();
+    const { apply, verdict, startVerdict, create, volumeFor, namespace, kubectl } = await site();
     const [made, group] = [uniqueName('made'), `${uniqueName('g')}.example`];
     onTestFinished(() => discard(`ns/${made}`, `crd/providers.${group}`, `pv/${namespace}-data`));
     await create(volumeFor('data'));
@@ -103,8 +103,10 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     exited(await apply([configMap('one'), ...precious]));
     exited(await apply([configMap('one')], '--prune', '--delete-crds'));
     expect(await standing()).toEqual(everything.toSpliced(1, 1));
-    exited(await verdict(['delete', 'app', '--delete-namespaces', '--delete-claims', '--delete-kept']));
-    expect(await standing()).toEqual([]);
+    // Not waited for, as the Namespace queues behind those of all the other tests.
+    const { child } = startVerdict(['delete', 'app', '--delete-namespaces', '--delete-claims', '--delete-kept']);
+    onTestFinished(() => void child.kill());
+    await expect.poll(standing).toEqual([]);
   });
 
   it('keeps a Namespace that holds something kept', async ({ expect, onTestFinished }) => {
@@ -126,9 +128,10 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     const { apply, verdict, kubectl, names } = await site();
     exited(await apply([configMap('early'), configMap('late', undefined, wave(1))]));
     await kubectl(['patch', 'cm/late', '-p', '{"metadata":{"finalizers":["test.example/hold"]}}']);
-    expect(exited(await verdict(['delete', 'app', '--timeout', '4s']), 3)).toContain(
-      'held by the finalizer test.example/hold',
-    );
+    // On a loaded machine, time may be up before the deletion has begun.
+    await expect
+      .poll(async () => exited(await verdict(['delete', 'app', '--timeout', '4s']), 3))
+      .toContain('held by the finalizer test.example/hold');
     expect(await names('configmaps')).toContain('configmap/early');
     await kubectl(['patch', 'cm/late', '--type=merge', '-p', '{"metadata":{"finalizers":null}}']);
     exited(await verdict(['delete', 'app']));

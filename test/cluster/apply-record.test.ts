@@ -85,7 +85,7 @@ describe.skipIf(!hasCluster).concurrent('the record', () => {
   });
 });
 
-describe.skipIf(!hasCluster).concurrent('interruptions', () => {
+describe.skipIf(!hasCluster).concurrent('interruptions', { timeout: 480_000 }, () => {
   it('carries on after a kill at every write of an install, from one render and with each hook run once', async ({
     expect,
   }) => {

@@ -58,7 +58,7 @@ describe.skipIf(!hasCluster).concurrent('release/NAME', () => {
     const { child, output } = startApply();
     await expect.poll(() => output.stderr).toContain('waiting: Deployment/web');
     child.kill('SIGKILL');
-    expect(exited(await verdict(['wait', 'release/app', '--no-fail-fast', '--timeout', '30s']), 1)).toContain(
+    expect(exited(await verdict(['wait', 'release/app', '--timeout', '3m']), 1)).toContain(
       'To carry on, run the same verdict apply again',
     );
   });

@@ -98,36 +98,43 @@ function stepLinks({ body, namespace }: Resource, role: Role): Link[] {
   });
 }
 
-/** When the command at work on the release was last heard of, if it has since fallen silent. */
-function silentSince(release: Resource, context: Context): number | undefined {
+/** Whether a command is at work on the release, by its Lease. One that cannot be seen is taken to be held. */
+function leaseOf(release: Resource, context: Context): 'held' | 'silent' | 'absent' {
   const lease = context.get(LEASE, textAt(release.body, 'spec', 'lease') ?? '');
-  if (!lease && !context.isListed(LEASE)) return undefined;
-  const heard = (lease && editedAt(lease)) ?? timeOf(at(release.body, 'status', 'startedAt')) ?? 0;
-  return context.hasPassed(heard + SILENCE) ? heard : undefined;
+  if (!lease) return context.isListed(LEASE) ? 'absent' : 'held';
+  return context.hasPassed((editedAt(lease) ?? 0) + SILENCE) ? 'silent' : 'held';
+}
+
+function readDeleting(release: Resource, context: Context): Finding {
+  if (leaseOf(release, context) === 'held')
+    return { state: 'running', reason: 'Terminating', message: 'Is being deleted' };
+  const fix = `Delete it again: ${verdict(release, context, 'delete', release.name)}`;
+  return { state: 'blocked', reason: 'Terminating', message: 'Its deletion did not finish', fix };
 }
 
 function readUnfinished(release: Resource, state: string, context: Context): Finding {
   const status = at(release.body, 'status');
   const revision = numberAt(status, 'revision');
-  const silent = state === 'interrupted' ? timeOf(at(status, 'endedAt')) : silentSince(release, context);
-  const links = stepLinks(release, state === 'deleting' ? 'shows' : 'explains');
-  if (state === 'deleting') {
-    const fix = `Delete it again: ${verdict(release, context, 'delete', release.name)}`;
-    if (silent === undefined) return { state: 'running', reason: 'Terminating', message: 'Is being deleted' };
-    return { state: 'blocked', reason: 'Terminating', message: 'Its deletion did not finish', since: silent, fix };
+  const lease = leaseOf(release, context);
+  const pending = {
+    reason: 'ReleasePending' as const,
+    since: timeOf(at(status, 'startedAt')),
+    links: stepLinks(release, 'explains'),
+  };
+  const fix = `To carry on, ${AGAIN}`;
+  if (state === 'interrupted' || lease === 'silent') {
+    return { ...pending, state: 'failed', message: `The deploy of revision ${revision} was interrupted`, fix };
   }
-  if (silent === undefined) {
-    const since = timeOf(at(status, 'startedAt'));
-    return {
-      state: 'running',
-      reason: 'ReleasePending',
-      message: `Revision ${revision} is being deployed`,
-      since,
-      links,
-    };
-  }
-  const message = `The deploy of revision ${revision} was interrupted`;
-  return { state: 'blocked', reason: 'ReleasePending', message, since: silent, fix: `To carry on, ${AGAIN}`, links };
+  const message = `Revision ${revision} is being deployed`;
+  if (lease === 'held') return { ...pending, state: 'running', message };
+  // A deploy that has just ended looks like this too, if its record was read a moment before its Lease.
+  return {
+    ...pending,
+    state: 'slow',
+    message: `${message}, but nobody holds its Lease`,
+    fix,
+    links: stepLinks(release, 'shows'),
+  };
 }
 
 function readRelease(release: Resource, context: Context): Finding {
@@ -157,6 +164,7 @@ function readRelease(release: Resource, context: Context): Finding {
       links: stepLinks(release, 'explains'),
     };
   }
+  if (state === 'deleting') return readDeleting(release, context);
   if (state !== 'deployed') return readUnfinished(release, state, context);
   const links = [...stepLinks(release, 'member'), ...expectedLinks(release, context), ...childLinks(release, 'member')];
   const undone = numberAt(status, 'undone', 'revision');

@@ -11,7 +11,10 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     await space.apply(list(service('db'), deployment('db', podSpec(held(), PROBE))));
     const { spec } = await space.get('service/db');
     await space.apply(
-      deployment('app', podSpec(`timeout 3 wget -q -O /dev/null http://${spec.clusterIP}:8080 || exit 1; ${SERVE}`, PROBE)),
+      deployment(
+        'app',
+        podSpec(`timeout 3 wget -q -O /dev/null http://${spec.clusterIP}:8080 || exit 1; ${SERVE}`, PROBE),
+      ),
     );
     const waiting = space.startVerdict(['wait', 'deploy/app', 'deploy/db', '--timeout', '230s']);
     await says(waiting, 'may still mend');
