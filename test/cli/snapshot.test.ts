@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NOW } from '../support/judging.ts';
-import { condition, crashLooping, ended, object, pod } from '../support/objects.ts';
+import { condition, crashLooping, ended, event, object, pod } from '../support/objects.ts';
 import { verdict } from '../support/process.ts';
 
 const snapshotOf = async (objects, ...args) =>
@@ -36,6 +36,33 @@ test.concurrent.each([
   const snapshot = await snapshotOf([holder]);
   expect(JSON.parse(snapshot).items[1]).toMatchObject({ kind: holder.kind, metadata: { name: 'x' } });
   expect(snapshot).not.toContain(HIDDEN);
+});
+
+test('a snapshot holds no values that messages quote, or that oddly named fields keep', async () => {
+  const messages = [
+    `Job.batch "a" is invalid: spec.template: Invalid value: core.PodTemplateSpec{Env:[]core.EnvVar{{Name:"A", Value:"${HIDDEN}"}}}: field is immutable`,
+    `error when applying patch: {"spec":{"containers":[{"args":["a"]},{"args":["${HIDDEN}`,
+    `Exec lifecycle hook ([login ${HIDDEN}]) for Container "app" failed - error: command 'login ${HIDDEN}' exited with 1`,
+    `Liveness probe failed: command "login ${HIDDEN}" timed out`,
+    `cannot fetch https://git.example.com/a?access_token=${HIDDEN}`,
+  ];
+  const status = { conditions: messages.map((message) => condition('Ready', 'False', 5, { message })) };
+  const spec = {
+    a: { env: [`A=${HIDDEN}`], environment: { A: HIDDEN }, extraEnvVars: { A: HIDDEN } },
+    b: { env: [{ key: 'A', value: HIDDEN }], cmd: [HIDDEN], serverArgs: [HIDDEN], chartValues: { a: HIDDEN } },
+  };
+  const steps = [{ terminated: { exitCode: 1, message: HIDDEN } }];
+  const thing = object('example.io/v1', 'Thing', 'x', { spec, status: { ...status, steps } });
+  const events = messages.map((message, first) => event(thing, 'Failed', message, { first }));
+  const snapshot = await snapshotOf([thing, pod('p', undefined, { status }), ...events]);
+  expect(snapshot).toContain('core.PodTemplateSpec{…}: field is immutable');
+  expect(snapshot).not.toContain(HIDDEN);
+});
+
+test('a malformed object replays as one', async () => {
+  const input = await snapshotOf([object('v1', 'Namespace', 'x', { status: { phase: {} } })]);
+  const { stdout } = await verdict(['check', '--from', '-', '-o', 'json'], { input });
+  expect(JSON.parse(stdout).resources[0].reason).toBe('MalformedStatus');
 });
 
 test('a snapshot is judged at its own time', async () => {

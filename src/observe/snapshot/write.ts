@@ -8,32 +8,36 @@ import { formatTime } from '../../model/time.ts';
 import { type Fields, fieldsAt, isFields } from '../../model/untrusted.ts';
 import type { Checked } from '../check.ts';
 import { headerObject, SNAPSHOT_VERSION } from './header.ts';
-import { redacted, redactedAnnotations, withoutLogins } from './redaction.ts';
+import { redacted, redactedAnnotations, redactedText } from './redaction.ts';
 
 export interface SnapshotOptions {
   context?: string;
   logs: boolean;
 }
 
-/** A termination message is the container's own text, and often the end of its log. */
-function withoutTerminationMessages(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutTerminationMessages);
+/** Cleans the messages in an object. A termination message is the container's own text, and often the end of its log. */
+function withSafeMessages(value: unknown, logs: boolean): unknown {
+  if (Array.isArray(value)) return value.map((item) => withSafeMessages(item, logs));
   if (!isFields(value)) return value;
-  const isLog = (key: string): boolean => key === 'message' && 'exitCode' in value && value.reason !== 'StartError';
-  const kept = Object.entries(value).filter(([key]) => !isLog(key));
-  return Object.fromEntries(kept.map(([key, field]) => [key, withoutTerminationMessages(field)]));
+  const isLog = 'exitCode' in value && value.reason !== 'StartError';
+  const entries = Object.entries(value).flatMap(([key, field]) => {
+    if (key !== 'message' || typeof field !== 'string') return [[key, withSafeMessages(field, logs)]];
+    return isLog && !logs ? [] : [[key, redactedText(field)]];
+  });
+  return Object.fromEntries(entries);
 }
 
 function savedObject(resource: Resource, logs: boolean): Fields {
-  const { apiVersion, kind, namespace, name, metadata, body, whole } = resource;
+  const { apiVersion, kind, namespace, name, metadata, body, whole, malformed } = resource;
   // A built-in kind was cut down to harmless fields as it was read.
   const isLean = builtInKind(resource) !== undefined && whole === undefined;
   const { metadata: _, ...content } = whole ?? body;
-  const safe = isLean ? content : fieldsAt(redacted(content));
+  const safe = fieldsAt(withSafeMessages(isLean ? content : redacted(content), logs));
+  // The field of the wrong type was dropped on reading. Without one in its place, the rest could replay as Healthy.
+  if (isLean && malformed) safe[malformed.replace(/\..*/, '')] = [[]];
   const annotations =
     metadata.annotations && (isLean ? metadata.annotations : redactedAnnotations(metadata.annotations));
-  const saved = { apiVersion, kind, metadata: { name, namespace, ...metadata, annotations }, ...safe };
-  return logs || kind !== 'Pod' ? saved : fieldsAt(withoutTerminationMessages(saved));
+  return { apiVersion, kind, metadata: { name, namespace, ...metadata, annotations }, ...safe };
 }
 
 function savedEvent({ name, namespace, about, isWarning, reason, message, first, last, count }: KubeEvent): Fields {
@@ -44,7 +48,7 @@ function savedEvent({ name, namespace, about, isWarning, reason, message, first,
     involvedObject: about,
     type: isWarning ? 'Warning' : 'Normal',
     reason,
-    message: withoutLogins(message),
+    message: redactedText(message),
     firstTimestamp: first && formatTime(first),
     lastTimestamp: last && formatTime(last),
     count,
