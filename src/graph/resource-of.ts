@@ -26,7 +26,6 @@ const USED_ANNOTATION = new RegExp(
     'argocd\\.argoproj\\.io/',
     '(meta\\.)?helm\\.sh/',
     'deployment\\.kubernetes\\.io/revision$',
-    'deprecated\\.daemonset\\.template\\.generation$',
     'autoscaling\\.alpha\\.kubernetes\\.io/conditions$',
     'kubernetes\\.io/ingress\\.class$',
     '(storageclass|ingressclass|volume)(\\.beta)?\\.kubernetes\\.io/',

@@ -15,7 +15,6 @@ export const SERVICE = builtIn(
       selector: 'map',
       externalName: 'text',
       externalIPs: ['text'],
-      loadBalancerClass: 'text',
       ports: [{ name: 'text', port: 'number', targetPort: 'scalar' }],
     },
     status: ADDRESSES,
@@ -36,9 +35,14 @@ export const ENDPOINTS = builtIn(
   { shortNames: ['ep'] },
 );
 
+/** Before `networking.k8s.io/v1`, a backend had two flat fields and the default one was `spec.backend`. */
+type Backend = networking.IngressBackend & { serviceName?: string; servicePort?: string | number };
+
 const BACKEND = {
   service: { name: 'text', port: { name: 'text', number: 'number' } },
-} as const satisfies Shape<networking.IngressBackend>;
+  serviceName: 'text',
+  servicePort: 'scalar',
+} as const satisfies Shape<Backend>;
 
 export const INGRESS = builtIn(
   'networking.k8s.io/v1',
@@ -47,10 +51,11 @@ export const INGRESS = builtIn(
     spec: {
       ingressClassName: 'text',
       defaultBackend: BACKEND,
+      backend: BACKEND,
       rules: [{ http: { paths: [{ backend: BACKEND }] } }],
     },
     status: ADDRESSES,
-  } satisfies Shape<networking.Ingress>,
+  } satisfies Shape<networking.Ingress & { spec?: { backend?: Backend } }>,
   { shortNames: ['ing'] },
 );
 

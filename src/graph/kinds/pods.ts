@@ -17,6 +17,7 @@ const CONTAINER = {
   ports: [{ name: 'text' }],
   resources: { requests: 'map', limits: 'map' },
   readinessProbe: {},
+  livenessProbe: {},
   startupProbe: PROBE,
 } as const satisfies Shape<core.Container>;
 

@@ -8,14 +8,8 @@ export const CLAIM = builtIn(
   'v1',
   'PersistentVolumeClaim',
   {
-    spec: {
-      storageClassName: 'text',
-      volumeName: 'text',
-      accessModes: ['text'],
-      resources: { requests: 'map' },
-      dataSource: { apiGroup: 'text', kind: 'text', name: 'text' },
-    },
-    status: { phase: 'text', conditions: [CONDITION], allocatedResourceStatuses: 'map' },
+    spec: { storageClassName: 'text', volumeName: 'text' },
+    status: { phase: 'text', conditions: [CONDITION] },
   } satisfies Shape<core.PersistentVolumeClaim>,
   { shortNames: ['pvc'] },
 );

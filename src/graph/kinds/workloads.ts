@@ -20,7 +20,13 @@ export const DEPLOYMENT = builtIn(
   'apps/v1',
   'Deployment',
   {
-    spec: { ...SCALED, paused: 'flag', progressDeadlineSeconds: 'number' },
+    spec: {
+      ...SCALED,
+      selector: SELECTOR,
+      strategy: { type: 'text' },
+      paused: 'flag',
+      progressDeadlineSeconds: 'number',
+    },
     status: { ...COUNTS, updatedReplicas: 'number', conditions: [{ ...CONDITION, lastUpdateTime: 'text' }] },
   } satisfies Shape<apps.Deployment>,
   { shortNames: ['deploy'] },
@@ -42,7 +48,6 @@ export const STATEFUL_SET = builtIn(
       ...SCALED,
       minReadySeconds: 'number',
       podManagementPolicy: 'text',
-      ordinals: { start: 'number' },
       updateStrategy: { type: 'text', rollingUpdate: { partition: 'number' } },
       volumeClaimTemplates: [{ metadata: { name: 'text' }, spec: { storageClassName: 'text' } }],
     },
@@ -60,7 +65,6 @@ export const DAEMON_SET = builtIn(
       observedGeneration: 'number',
       desiredNumberScheduled: 'number',
       updatedNumberScheduled: 'number',
-      numberReady: 'number',
       numberAvailable: 'number',
     },
   } satisfies Shape<apps.DaemonSet>,
@@ -72,13 +76,11 @@ export const JOB = builtIn('batch/v1', 'Job', {
     suspend: 'flag',
     parallelism: 'number',
     completions: 'number',
-    backoffLimit: 'number',
     ttlSecondsAfterFinished: 'number',
     activeDeadlineSeconds: 'number',
   },
   status: {
     startTime: 'text',
-    completionTime: 'text',
     active: 'number',
     ready: 'number',
     succeeded: 'number',
@@ -91,7 +93,12 @@ export const CRON_JOB = builtIn(
   'batch/v1',
   'CronJob',
   {
-    spec: { schedule: 'text', suspend: 'flag', jobTemplate: { spec: { template: TEMPLATE } } },
+    spec: {
+      schedule: 'text',
+      concurrencyPolicy: 'text',
+      suspend: 'flag',
+      jobTemplate: { spec: { template: TEMPLATE } },
+    },
     status: { active: [{ name: 'text' }], lastScheduleTime: 'text', lastSuccessfulTime: 'text' },
   } satisfies Shape<batch.CronJob>,
   { shortNames: ['cj'] },
@@ -103,8 +110,6 @@ export const AUTOSCALER = builtIn(
   {
     spec: { maxReplicas: 'number', scaleTargetRef: { apiVersion: 'text', kind: 'text', name: 'text' } },
     status: {
-      observedGeneration: 'number',
-      currentReplicas: 'number',
       desiredReplicas: 'number',
       conditions: [CONDITION],
     },

@@ -4,7 +4,7 @@ import type { Resource } from '../../model/resource.ts';
 import { MINUTE } from '../../model/time.ts';
 import { count } from '../../model/wording.ts';
 import { type Condition, conditionsOf, describeCondition } from '../conditions.ts';
-import type { Finding } from '../finding.ts';
+import { type Finding, linksTo } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
 
@@ -22,6 +22,10 @@ function autoscalerConditions({ body, metadata }: Autoscaler): Condition[] {
 function withoutMetrics(autoscaler: Autoscaler, condition: Condition, context: Context): Finding {
   const lacksRequest = /missing request for (\w+)/.exec(condition.message ?? '')?.[1];
   const services = kubectl(context, ['get', 'apiservices']);
+  // Pods that do not run give no samples, so then the fault is the target's.
+  const lacksSamples = /unready|no metrics returned|no pods/.test(condition.message ?? '');
+  const { apiVersion = 'apps/v1', kind, name } = autoscaler.body.spec?.scaleTargetRef ?? {};
+  const targets = lacksSamples && kind && name ? [{ apiVersion, kind, name, namespace: autoscaler.namespace }] : [];
   return {
     state: lacksRequest ? 'blocked' : 'struggling',
     reason: 'MetricsUnavailable',
@@ -34,6 +38,7 @@ function withoutMetrics(autoscaler: Autoscaler, condition: Condition, context: C
     fix: lacksRequest
       ? `Give every container of ${targetOf(autoscaler)} a request for ${lacksRequest}`
       : `Check that the metrics API is available and has that metric: ${services}`,
+    links: linksTo(targets, 'explains'),
   };
 }
 

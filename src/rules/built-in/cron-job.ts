@@ -2,19 +2,22 @@ import type { BodyOf } from '../../graph/kind.ts';
 import { CRON_JOB, JOB } from '../../graph/kinds/workloads.ts';
 import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
-import { formatTime, latest, SECOND, timeOf } from '../../model/time.ts';
+import { formatTime, latest, MINUTE, SECOND, timeOf } from '../../model/time.ts';
 import { createdAt, editedAt } from '../dating.ts';
 import { describeEvent, firstSeen, warningsSince, withReason } from '../events.ts';
 import { type Finding, linksTo } from '../finding.ts';
-import { kubectlOn } from '../fixes.ts';
+import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
 import { failureOf, type Job, successOf } from './job.ts';
 
 type CronJob = Resource<BodyOf<typeof CRON_JOB>>;
 
+const HOUR = 60 * MINUTE;
+
 const CANNOT_SCHEDULE = [
   'FailedCreate',
   'FailedNeedsStart',
+  'MissSchedule',
   'UnknownTimeZone',
   'UnparseableSchedule',
   'InvalidSchedule',
@@ -24,7 +27,9 @@ function readSchedulingTrouble(cronJob: CronJob, context: Context): Finding | un
   const lastRun = timeOf(cronJob.body.status?.lastScheduleTime);
   const after = latest([lastRun && lastRun + SECOND, editedAt(cronJob), context.settings.runsSince]);
   const events = withReason(warningsSince(context.events(), after), ...CANNOT_SCHEDULE).filter(
-    ({ message }) => !message.includes('already exists'),
+    // A run that is skipped for one at work is reported as missed too.
+    ({ reason, message }) =>
+      !message.includes('already exists') && !(reason === 'MissSchedule' && cronJob.body.status?.active?.length),
   );
   if (events.length === 0) return undefined;
   const evidence = events.slice(-1).map(describeEvent);
@@ -34,6 +39,31 @@ function readSchedulingTrouble(cronJob: CronJob, context: Context): Finding | un
     message: 'Its runs cannot be started',
     since: firstSeen(events),
     evidence,
+    fix:
+      events.at(-1)?.reason === 'MissSchedule' ? editFix('Raise startingDeadlineSeconds', cronJob, context) : undefined,
+  };
+}
+
+/** Under Forbid, a run that never ends stops all later ones. It has hung once it has far outlasted those before it. */
+function readHungRun(cronJob: CronJob, run: Job, jobs: readonly Job[], context: Context): Finding | undefined {
+  const since = createdAt(run);
+  const isBounded = run.body.spec?.activeDeadlineSeconds !== undefined;
+  if (cronJob.body.spec?.concurrencyPolicy !== 'Forbid' || since === undefined || isBounded) return undefined;
+  const lengths = jobs.flatMap((job) => (successOf(job)?.since ?? NaN) - (createdAt(job) ?? NaN) || []);
+  const budget = lengths.length > 0 ? Math.max(HOUR, 3 * Math.max(...lengths)) : 6 * HOUR;
+  if (!context.hasPassed(since + budget)) return undefined;
+
+  const skips = withReason(context.events(), 'JobAlreadyActive').filter(({ last }) => (last ?? 0) > since);
+  const period = since - (latest(jobs.filter(successOf).map(createdAt)) ?? -Infinity);
+  if (skips.length === 0 && !(period > 0 && context.hasPassed(since + 2 * period))) return undefined;
+  return {
+    state: 'slow',
+    reason: 'NotScheduling',
+    message: `Its runs are skipped, as Job ${run.name} has not ended and concurrencyPolicy is Forbid`,
+    since,
+    budget,
+    evidence: [`That run began at ${formatTime(since)}`, ...skips.slice(-1).map(describeEvent)],
+    fix: `Set activeDeadlineSeconds for later runs, and delete this one (warning: its work is cut off): ${kubectlOn(context, 'delete', run)}`,
   };
 }
 
@@ -46,7 +76,11 @@ function readLastRun(cronJob: CronJob, jobs: readonly Job[], context: Context): 
     createdAt,
   );
   const started = last ? createdAt(last) : scheduled;
-  const hasFailed = last ? failureOf(last) : scheduled !== undefined && !status?.active?.length && jobs.length === 0;
+  // Clusters from before batch/v1 record no successes.
+  const recordsSuccess = succeeded !== undefined || cronJob.apiVersion === CRON_JOB.apiVersion;
+  const hasFailed = last
+    ? failureOf(last)
+    : scheduled && recordsSuccess && !status?.active?.length && jobs.length === 0;
   if (!hasFailed || (succeeded ?? 0) >= (started ?? Infinity)) return undefined;
 
   const history = succeeded === undefined ? 'none has succeeded' : `the last success was at ${formatTime(succeeded)}`;
@@ -75,11 +109,13 @@ function read(cronJob: CronJob, context: Context): Finding {
     reason: status?.lastScheduleTime ? 'Ready' : 'Idle',
     message: `Is scheduled for "${spec?.schedule ?? ''}"${status?.lastScheduleTime ? '' : ', and has not run yet'}`,
   };
-  const finding = readLastRun(cronJob, jobs, context) ?? readSchedulingTrouble(cronJob, context) ?? scheduled;
   // A run at work does not hold the CronJob up, but one that is stuck fails it.
   const underWay = jobs.filter(
     (job) => !failureOf(job) && !successOf(job) && (createdAt(job) ?? Infinity) >= (context.settings.runsSince ?? 0),
   );
+  const [hung] = underWay.flatMap((run) => readHungRun(cronJob, run, jobs, context) ?? []);
+  const trouble = readSchedulingTrouble(cronJob, context);
+  const finding = hung ?? readLastRun(cronJob, jobs, context) ?? trouble ?? scheduled;
   return { ...finding, links: [...(finding.links ?? []), ...linksTo(underWay, 'watches'), ...shown] };
 }
 

@@ -7,7 +7,9 @@ import { latest, timeOf } from '../../model/time.ts';
 import { count } from '../../model/wording.ts';
 import { conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
 import { createdAt, editedAt, secondsOf } from '../dating.ts';
-import { type Finding, linksTo, withLinks } from '../finding.ts';
+import { withReason } from '../events.ts';
+import { type Finding, type Link, linksTo, withLinks } from '../finding.ts';
+import { hasEnded } from '../pod/containers.ts';
 import type { Context, Rule } from '../rule.ts';
 import { availability, podLinks, readShortage, rollingOut, unobserved } from './owned-pods.ts';
 
@@ -75,7 +77,14 @@ function withProgress(finding: Finding, deployment: Deployment): Finding {
     };
   }
   const changes = conditionsOf(deployment.body).map(({ since }) => since);
-  return { ...finding, since: latest([updated, ...changes, editedAt(deployment)]) };
+  return { ...finding, since: latest([finding.since, updated, ...changes, editedAt(deployment)]) };
+}
+
+/** With Recreate, no new pod is made until the last old one is gone. */
+function lingeringPods({ body: { spec, status } }: Deployment, context: Context): Link[] {
+  if (spec?.strategy?.type !== 'Recreate' || !spec.selector || status?.replicas) return [];
+  const pods = context.select(POD, spec.selector).filter((pod) => pod.metadata.deletionTimestamp && !hasEnded(pod));
+  return linksTo(pods, 'explains');
 }
 
 function read(deployment: Deployment, context: Context): Finding {
@@ -97,6 +106,7 @@ function read(deployment: Deployment, context: Context): Finding {
     ...linksTo(current ? [current] : [], 'needs'),
     ...linksTo(inUse, 'shows'),
     ...podLinks(context.owned(POD)),
+    ...lingeringPods(deployment, context),
   ];
   if (counts.state === 'working') {
     const isAhead = !current && counts.reason !== 'Idle' && context.isListed(REPLICA_SET);
@@ -106,7 +116,9 @@ function read(deployment: Deployment, context: Context): Finding {
       : { ...counts, links };
   }
   const failure = conditionOf(deployment.body, 'ReplicaFailure');
-  const finding = withProgress(counts, deployment);
+  // Scaling changes no condition, so where the ReplicaSet cannot be seen only an event dates it.
+  const scalings = current ? [] : withReason(context.events(), 'ScalingReplicaSet');
+  const finding = withProgress({ ...counts, since: latest(scalings.map(({ last }) => last)) }, deployment);
   const shortage = !current && failure?.holds && readShortage(deployment, { pods: [], failure }, context);
   return shortage ? { ...shortage, since: latest([shortage.since, finding.since]), links } : { ...finding, links };
 }

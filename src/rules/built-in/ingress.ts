@@ -30,10 +30,15 @@ const PUBLISHING: [controller: RegExp, how: string][] = [
   ],
 ];
 
+function portSpelt(text: string | undefined): Backend['port'] {
+  if (text === undefined) return undefined;
+  return /^\d+$/.test(text) ? { number: Number(text) } : { name: text };
+}
+
 function backendsIn({ body: { spec } }: Ingress, context: Context): Backend[] {
   const paths = (spec?.rules ?? []).flatMap(({ http }) => http?.paths ?? []);
-  return [spec?.defaultBackend, ...paths.map(({ backend }) => backend)].flatMap((backend) => {
-    const { name, port } = backend?.service ?? {};
+  return [spec?.defaultBackend, spec?.backend, ...paths.map(({ backend }) => backend)].flatMap((backend) => {
+    const { name = backend?.serviceName, port = portSpelt(backend?.servicePort) } = backend?.service ?? {};
     // The AWS controller's way to name an action in place of a Service.
     return name === undefined || port?.name === 'use-annotation'
       ? []

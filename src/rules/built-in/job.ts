@@ -9,7 +9,7 @@ import { type Condition, conditionOf, describeCondition } from '../conditions.ts
 import { createdAt, secondsOf } from '../dating.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
-import { hasFailed, isLive } from '../pod/containers.ts';
+import { disruptionOf, hasFailed, isLive } from '../pod/containers.ts';
 import type { Context, Rule } from '../rule.ts';
 import { lastPodChange, podLinks, readShortage } from './owned-pods.ts';
 
@@ -26,14 +26,24 @@ function holding({ body }: Job, ...types: string[]): Condition | undefined {
 export const failureOf = (job: Job): Condition | undefined => holding(job, 'Failed', 'FailureTarget');
 export const successOf = (job: Job): Condition | undefined => holding(job, 'Complete', 'SuccessCriteriaMet');
 
-/** The pods that failed since the last one that succeeded. */
+/** The pods that failed by their own fault since the last one that succeeded. */
 function recentFailures(pods: readonly Pod[]): Pod[] {
   const lastSuccess = latest(pods.filter(({ body }) => body.status?.phase === 'Succeeded').map(createdAt)) ?? 0;
-  return pods.filter(hasFailed).filter((pod) => (createdAt(pod) ?? 0) >= lastSuccess);
+  return pods.filter((pod) => hasFailed(pod) && !disruptionOf(pod) && (createdAt(pod) ?? 0) >= lastSuccess);
 }
 
-function blameLastFailure(pods: readonly Pod[]): Link[] {
-  const last = maxBy(pods.filter(hasFailed), createdAt);
+const indexOf = ({ metadata }: Pod): string | undefined =>
+  metadata.labels?.['batch.kubernetes.io/job-completion-index'];
+
+/** Blames the pod that the Job names, or else the last to fail at work that no other pod has done since. */
+function blameLastFailure(pods: readonly Pod[], said = ''): Link[] {
+  const done = new Set(
+    pods.filter(({ body }) => body.status?.phase === 'Succeeded').flatMap((pod) => indexOf(pod) ?? []),
+  );
+  const failures = pods.filter(
+    (pod) => hasFailed(pod) && !pod.metadata.deletionTimestamp && !done.has(indexOf(pod) ?? ''),
+  );
+  const last = failures.find(({ name }) => said.includes(`/${name} `)) ?? maxBy(failures, createdAt);
   return [...linksTo(last ? [last] : [], 'explains'), ...linksTo(pods, 'shows')];
 }
 
@@ -52,7 +62,7 @@ function readFailed(job: Job, failure: Condition, pods: readonly Pod[], context:
           context,
         )
       : `Find out why its pods failed, then run it again: ${kubectlOn(context, 'describe', job)}`,
-    links: ranOut ? linksTo(pods, 'shows') : blameLastFailure(pods),
+    links: ranOut ? linksTo(pods, 'shows') : blameLastFailure(pods, failure.message),
   };
 }
 
@@ -64,7 +74,10 @@ function readIdle(job: Job, pods: readonly Pod[], context: Context): Finding {
   const since = lastPodChange(pods);
   const links = podLinks(pods, 'explains');
   if (failures === 0) return { state: 'waiting', reason: 'Starting', message: 'Has no pod at work', since, links };
-  const repeated = failures >= REPEATED_FAILURES;
+  // Pods that ran side by side make one round of attempts.
+  const { parallelism = 1, completions = parallelism } = job.body.spec ?? {};
+  const abreast = Math.max(1, Math.min(parallelism, completions - (job.body.status?.succeeded ?? 0)));
+  const repeated = failures >= REPEATED_FAILURES * abreast;
   return {
     state: 'struggling',
     reason: 'JobRetrying',

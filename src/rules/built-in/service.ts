@@ -4,6 +4,7 @@ import { CRON_JOB, DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../../graph/kind
 import type { Resource } from '../../model/resource.ts';
 import { formatLabels, type Labels, selects } from '../../model/selector.ts';
 import { latest, MINUTE } from '../../model/time.ts';
+import { at } from '../../model/untrusted.ts';
 import { count, didYouMean, nearMatch } from '../../model/wording.ts';
 import { editedAt } from '../dating.ts';
 import { describeEvent, firstSeen, warningsSince } from '../events.ts';
@@ -76,6 +77,22 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
   };
 }
 
+/** Neither its endpoints nor its pods can be seen, so only what stands near it can speak. */
+function readUnseen(selector: Labels | undefined, context: Context): Finding {
+  const workloads = selector ? workloadsBehind(selector, context).map(({ workload }) => workload) : [];
+  const hint = selector && workloads.length === 0 && selectorHint(selector, context);
+  if (hint) {
+    const message = `Its endpoints could not be seen, and no pod in sight matches ${formatLabels(selector)}${hint}`;
+    return { state: 'unknown', reason: 'NotSeen', message };
+  }
+  // A workload that is short of some pods may still serve.
+  const isDown = workloads.every(
+    ({ body }) => !at(body, 'status', 'readyReplicas') && !at(body, 'status', 'numberAvailable'),
+  );
+  const links = linksTo(isDown ? workloads : [], 'watches');
+  return { state: 'working', reason: 'Exists', message: 'Exists; its endpoints could not be seen', links };
+}
+
 function readUnknownPort(service: Service, { pods }: Backends, context: Context): Finding | undefined {
   const offered = pods
     .flatMap(({ body: { spec } }) => [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])])
@@ -97,9 +114,7 @@ function readBackends(service: Service, context: Context): Finding {
   const backends = backendsOf(service, context);
   const { selector, pods, endpoints, changedAt } = backends;
   const ready = readyCount(backends);
-  if (ready === undefined && !(selector && context.isListed(POD))) {
-    return { state: 'working', reason: 'Exists', message: 'Exists; its endpoints could not be seen' };
-  }
+  if (ready === undefined && !(selector && context.isListed(POD))) return readUnseen(selector, context);
   const live = pods.filter(isLive);
   const since = latest([changedAt, lastPodChange(pods), editedAt(service)]);
   const unknownPort = live.some(isReady) ? readUnknownPort(service, backends, context) : undefined;

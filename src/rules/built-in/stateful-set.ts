@@ -1,13 +1,11 @@
 import type { BodyOf } from '../../graph/kind.ts';
-import { POD, type Pod } from '../../graph/kinds/pods.ts';
+import { POD } from '../../graph/kinds/pods.ts';
 import { STATEFUL_SET } from '../../graph/kinds/workloads.ts';
 import type { Resource } from '../../model/resource.ts';
 import { latest } from '../../model/time.ts';
 import { count } from '../../model/wording.ts';
 import { editedAt } from '../dating.ts';
 import { type Finding, linksTo, withLinks } from '../finding.ts';
-import { kubectlOn } from '../fixes.ts';
-import { isLive, isReady } from '../pod/containers.ts';
 import type { Context, Rule } from '../rule.ts';
 import {
   availability,
@@ -27,7 +25,9 @@ function readCounts({ body: { spec, status } }: StatefulSet): Finding {
   const isOnDelete = spec?.updateStrategy?.type === 'OnDelete';
   const partition = spec?.updateStrategy?.rollingUpdate?.partition ?? 0;
   const toUpdate = isOnDelete ? 0 : Math.max(0, wanted - partition);
-  const behind = currentRevision === updateRevision ? 0 : wanted - updatedReplicas;
+  // After a rollback the two revisions are one again, while pods of the abandoned one remain.
+  const abandoned = replicas - (status?.updatedReplicas ?? replicas);
+  const behind = currentRevision === updateRevision ? abandoned : wanted - updatedReplicas;
   if (behind > 0 && updatedReplicas < toUpdate) return rollingOut(updatedReplicas, toUpdate);
   if (replicas > wanted) {
     return {
@@ -42,17 +42,6 @@ function readCounts({ body: { spec, status } }: StatefulSet): Finding {
   return { ...availability(available, wanted), notes };
 }
 
-/** With OrderedReady, the controller waits for a broken pod to become ready before it replaces it. */
-function stuckPodNotes({ body: { spec, status } }: StatefulSet, pods: readonly Pod[], context: Context): string[] {
-  const isOutdated = ({ metadata }: Pod): boolean =>
-    (metadata.labels?.['controller-revision-hash'] ?? status?.updateRevision) !== status?.updateRevision;
-  const stuck = pods.find((pod) => isLive(pod) && !isReady(pod) && isOutdated(pod));
-  if (!stuck || spec?.podManagementPolicy === 'Parallel') return [];
-  return [
-    `Pod ${stuck.name} runs an old revision, and is not replaced while it is unready: ${kubectlOn(context, 'delete', stuck)}`,
-  ];
-}
-
 function read(set: StatefulSet, context: Context): Finding {
   const pods = context.owned(POD);
   const stale = unobserved(set);
@@ -65,8 +54,7 @@ function read(set: StatefulSet, context: Context): Finding {
   const links = podLinks(pods, 'needs');
   if (counts.state === 'working') return { since, ...(unseenPods(pods, wanted, context) ?? counts), links };
   const shortage = (set.body.status?.replicas ?? 0) < wanted ? readShortage(set, { pods }, context) : undefined;
-  const notes = [...(counts.notes ?? []), ...stuckPodNotes(set, pods, context)];
-  return shortage ?? { ...counts, since: since && latest([since, editedAt(set)]), notes, links };
+  return shortage ?? { ...counts, since: since && latest([since, editedAt(set)]), links };
 }
 
 export const statefulSetRule: Rule<StatefulSet['body']> = { name: 'stateful-set', kinds: [STATEFUL_SET], read };

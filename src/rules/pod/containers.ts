@@ -1,6 +1,6 @@
 import type { ContainerSpec, ContainerStatus, Pod } from '../../graph/kinds/pods.ts';
 import { latest, timeOf } from '../../model/time.ts';
-import { conditionOf } from '../conditions.ts';
+import { type Condition, conditionOf } from '../conditions.ts';
 import { createdAt } from '../dating.ts';
 
 export interface Container {
@@ -63,6 +63,12 @@ export function hasFailed(pod: Pod): boolean {
 
 export function hasEnded(pod: Pod): boolean {
   return pod.body.status?.phase === 'Succeeded' || hasFailed(pod);
+}
+
+/** Says why the cluster stopped the pod: preemption, a drain, a node that went away. */
+export function disruptionOf({ body }: Pod): Condition | undefined {
+  const condition = conditionOf(body, 'DisruptionTarget');
+  return condition?.holds ? condition : undefined;
 }
 
 /** Neither ended nor on its way out. */

@@ -8,10 +8,12 @@ import type { Context } from '../rule.ts';
 import { type Container, startedAt, titleOf } from './containers.ts';
 
 /** After a run this long the kubelet forgets earlier crashes, and so do we. */
-const STABLE_RUN = 10 * MINUTE;
-const REPEATED_RESTARTS = 3;
+export const STABLE_RUN = 10 * MINUTE;
+export const REPEATED_RESTARTS = 3;
 /** The kubelet's pause after the third crash in a row. */
 const REPEATED_BACK_OFF = 40 * SECOND;
+
+const SHORTEST_PROBED_RUN = 10 * SECOND;
 
 const EXIT_MEANINGS: Record<number, string> = {
   126: 'its command is not executable',
@@ -25,9 +27,14 @@ function lengthOf({ startedAt: start, finishedAt }: Termination): number {
   return Math.max(0, (timeOf(finishedAt) ?? 0) - (timeOf(start) ?? Infinity));
 }
 
-function describeExit({ exitCode = 0, reason }: Termination): string {
+function neverStarted({ reason }: Termination): boolean {
+  return reason === 'StartError' || reason === 'ContainerCannotRun';
+}
+
+function describeExit(ending: Termination): string {
+  const { exitCode = 0, reason } = ending;
   if (reason === 'OOMKilled') return `ran out of memory (OOMKilled, exit code ${exitCode})`;
-  if (reason === 'StartError' || reason === 'ContainerCannotRun') return `could not be started (exit code ${exitCode})`;
+  if (neverStarted(ending)) return `could not be started (exit code ${exitCode})`;
   const meaning = EXIT_MEANINGS[exitCode];
   return `exited with code ${exitCode}${meaning ? ` (${meaning})` : ''}`;
 }
@@ -59,8 +66,11 @@ function explain(pod: Pod, container: Container, ending: Termination, context: C
         context,
       );
     }
-    if (ending.reason === 'StartError') return editFix(`Correct the command of container ${name}`, pod, context);
+    if (neverStarted(ending)) return editFix(`Correct the command of container ${name}`, pod, context);
     if (kill) return editFix(`Make container ${name} pass its probe, or relax the probe`, pod, context);
+    // Without the event, a kill by the probe looks like any other stop from outside.
+    if (spec.livenessProbe && [0, 137, 143].includes(ending.exitCode ?? 0) && lengthOf(ending) >= SHORTEST_PROBED_RUN)
+      return `See whether its liveness probe is what stops it: ${kubectlOn(context, 'describe', pod)}`;
     if (ending.exitCode === 0) return editFix('Keep the process in the foreground, or run it as a Job,', pod, context);
     return `Mend the error that its log shows: ${logs}`;
   };

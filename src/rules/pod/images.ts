@@ -13,6 +13,15 @@ const PULL_TROUBLE =
 const NOT_FOUND = /not found|NotFound|manifest unknown|name unknown|no match(ing manifest)? for/i;
 const DENIED = /access denied|unauthorized|forbidden|authentication required|no basic auth|insufficient_scope|denied:/i;
 
+const REMEDIES: [trouble: RegExp, remedy: string][] = [
+  [
+    /too ?many ?requests|rate limit/i,
+    "Log in with an imagePullSecret to lift the registry's rate limit, or name a mirror",
+  ],
+  [/x509|HTTP response to HTTPS/, 'Give the registry a certificate that the nodes trust, or name another registry'],
+  [/no space left/, "Free space on the node's disk, or name a smaller image"],
+];
+
 function pullFailure(pod: Pod, image: string, why: string, context: Context): Finding {
   if (DENIED.test(why)) {
     return {
@@ -30,11 +39,12 @@ function pullFailure(pod: Pod, image: string, why: string, context: Context): Fi
       fix: editFix('Push that image, or correct its name or tag', pod, context),
     };
   }
+  const remedy = REMEDIES.find(([trouble]) => trouble.test(why))?.[1];
   return {
     state: 'struggling',
     reason: 'ImagePullFailing',
     message: `Image ${image} cannot be pulled`,
-    fix: editFix('Make the registry reachable from the nodes, or correct the image name', pod, context),
+    fix: editFix(remedy ?? 'Make the registry reachable from the nodes, or correct the image name', pod, context),
   };
 }
 

@@ -1,16 +1,17 @@
 import type { BodyOf } from '../../graph/kind.ts';
 import { POD, type Pod } from '../../graph/kinds/pods.ts';
 import { maxBy } from '../../model/order.ts';
-import { latest, timeOf } from '../../model/time.ts';
+import { latest, MINUTE, timeOf } from '../../model/time.ts';
 import { secondsOf } from '../dating.ts';
 import { readDeletion } from '../deletion.ts';
 import { describeEvent, withReason } from '../events.ts';
 import { type Finding, withLinks } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
-import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
+import { type Container, containersOf, disruptionOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
 import { readCrashes, readFinalExit } from './crashes.ts';
 import { readImage } from './images.ts';
+import { withOutdatedFix } from './outdated.ts';
 import { nodeLinks, readSettling, readUnready, readWithheld } from './readiness.ts';
 import { isTask } from './role.ts';
 import { readUnscheduled } from './scheduling.ts';
@@ -29,7 +30,8 @@ function readTerminating(pod: Pod, context: Context): Finding {
 }
 
 function readFailed(pod: Pod, containers: readonly Container[], context: Context): Finding {
-  const { reason, message } = pod.body.status ?? {};
+  const disruption = disruptionOf(pod);
+  const { reason = disruption?.reason, message = disruption?.message } = pod.body.status ?? {};
   const endings = containers.flatMap(({ status }) => status.state?.terminated ?? []);
   const culprit = containers.find(({ role, status }) => role !== 'sidecar' && status.state?.terminated?.exitCode);
   const ending = culprit?.status.state?.terminated;
@@ -92,6 +94,13 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   );
 }
 
+/** A node that is down leaves its pods' statuses as they were. Nodes are many, so an ordinary start does not ask for them. */
+function withNode(finding: Finding, pod: Pod, context: Context): Finding {
+  const isStalled = finding.state === 'slow' || finding.reason === 'SandboxFailed';
+  if (!isStalled || finding.links?.length || !context.hasPassed((finding.since ?? 0) + MINUTE)) return finding;
+  return withLinks(finding, nodeLinks(pod, context));
+}
+
 function readPod(pod: Pod, context: Context): Finding {
   const { spec, status } = pod.body;
   const containers = containersOf(pod);
@@ -103,9 +112,13 @@ function readPod(pod: Pod, context: Context): Finding {
       return readFailed(pod, containers, context);
     case 'Pending':
     case 'Running':
-      return spec?.nodeName || containers.length > 0 || status?.phase === 'Running'
-        ? readContainers(pod, containers, context)
-        : readUnscheduled(pod, context);
+      return withOutdatedFix(
+        spec?.nodeName || containers.length > 0 || status?.phase === 'Running'
+          ? withNode(readContainers(pod, containers, context), pod, context)
+          : readUnscheduled(pod, context),
+        pod,
+        context,
+      );
     default:
       return {
         state: 'unknown',

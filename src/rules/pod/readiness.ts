@@ -6,9 +6,9 @@ import { conditionOf, describeCondition } from '../conditions.ts';
 import { createdAt } from '../dating.ts';
 import { describeEvent, warningsSince, withReason } from '../events.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
-import { kubectlOn } from '../fixes.ts';
+import { editFix, kubectl, kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
-import { type Container, lastStep, startedAt, titleOf } from './containers.ts';
+import { type Container, containersOf, lastStep, startedAt, titleOf } from './containers.ts';
 
 /** For a pod whose trouble nothing in it explains: its node, if that is down. */
 export function nodeLinks(pod: Pod, context: Context): Link[] {
@@ -54,8 +54,29 @@ export function readWithheld(pod: Pod, context: Context): Finding {
   const gates = (pod.body.spec?.readinessGates ?? [])
     .map(({ conditionType = '' }) => conditionType)
     .filter((type) => !conditionOf(pod.body, type)?.holds);
+  const ended = containersOf(pod).find(({ role, status }) => role === 'main' && status.state?.terminated);
+  if (ended) {
+    const fix = editFix('Keep that container running, or make it an init container,', pod, context);
+    return {
+      state: 'slow',
+      reason: 'NotReady',
+      message: `${titleOf(ended)} has ended, and is not restarted`,
+      since,
+      fix,
+    };
+  }
   if (gates.length === 0) {
-    return { state: 'slow', reason: 'NotReady', message: 'Is not ready', since, links: nodeLinks(pod, context) };
+    // The node controller does this to the pods of a node that has gone silent.
+    const node = pod.body.spec?.nodeName ?? '';
+    return {
+      state: 'slow',
+      reason: 'NotReady',
+      message: 'Is marked not ready, though its containers were ready when last reported',
+      since,
+      evidence: withReason(warningsSince(context.events(), since), 'NodeNotReady').slice(-1).map(describeEvent),
+      fix: `Check that node ${node} is up: ${kubectl(context, ['describe', 'node', node])}`,
+      links: nodeLinks(pod, context),
+    };
   }
   return {
     state: 'slow',

@@ -12,6 +12,14 @@ import { lastStep } from './containers.ts';
 
 const NODE_CLAIM = kindOf('karpenter.sh/v1', 'NodeClaim');
 
+const AWAITS_CLAIM = /persistent ?volume(?!'s node affinity)|VolumeBinding/i;
+
+/** The scheduler has turned the pod down, and not for want of a claim. */
+export function lacksNode({ body }: Pod): boolean {
+  const scheduled = conditionOf(body, 'PodScheduled');
+  return scheduled?.holds === false && !AWAITS_CLAIM.test(scheduled.message ?? '');
+}
+
 export function claimNamesOf(pod: Pod): string[] {
   return (pod.body.spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
     ephemeral ? `${pod.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
@@ -34,14 +42,30 @@ function missingClaim(pod: Pod, name: string, context: Context): Finding {
   };
 }
 
+/** What to do about each of the scheduler's objections. Taints come last: nearly every cluster has some tainted node. */
+const REMEDIES: [objection: RegExp, remedy: string][] = [
+  [
+    /volume node affinity|PersistentVolume's node affinity|volume zone/,
+    "Add a node where the pod's volume is, or use another volume",
+  ],
+  [/anti-affinity/, 'Add a node, or relax the pod anti-affinity'],
+  [/topology spread/, 'Add a node where one is lacking, or relax topologySpreadConstraints'],
+  [/free ports/, 'Add a node, or drop the hostPort'],
+  [/Too many pods|max volume count/, 'Add a node, or run fewer pods'],
+  [/affinity|selector/, 'Label a node to match, or correct the node selector or affinity'],
+  [/were unschedulable/, 'Uncordon or add a node, or run fewer pods'],
+  [/taint/, 'Add a node without that taint, or add a toleration'],
+];
+
 function placementFix(pod: Pod, why: string, context: Context): string {
   const lacking = [...why.matchAll(/Insufficient ([\w./-]*\w)/g)].map(([, resource]) => resource ?? '');
-  if (lacking.length > 0)
-    return editFix(`Add a node with room, or lower the request for ${listing(lacking)}`, pod, context);
-  if (/node affinity|selector/.test(why))
-    return editFix('Label a node to match, or correct the node selector or affinity', pod, context);
-  if (/taint/.test(why)) return editFix('Add a node without that taint, or add a toleration', pod, context);
-  return `Compare what the pod asks for with the nodes: ${kubectl(context, ['describe', 'nodes'])}`;
+  const remedy =
+    lacking.length > 0
+      ? `Add a node with room, or lower the request for ${listing(lacking)}`
+      : REMEDIES.find(([objection]) => objection.test(why))?.[1];
+  return remedy
+    ? editFix(remedy, pod, context)
+    : `Compare what the pod asks for with the nodes: ${kubectl(context, ['describe', 'nodes'])}`;
 }
 
 function demandsOf({ body: { spec } }: Pod, why: string): string[] {
@@ -58,7 +82,7 @@ function demandsOf({ body: { spec } }: Pod, why: string): string[] {
 function unschedulable(pod: Pod, why: string, context: Context): Finding {
   const absent = /persistentvolumeclaim "([^"]+)" not found/.exec(why)?.[1];
   if (absent && !context.get(CLAIM, absent)) return { ...missingClaim(pod, absent, context), evidence: [why] };
-  if (/PersistentVolumeClaim|persistent ?volume|VolumeBinding/i.test(why)) {
+  if (AWAITS_CLAIM.test(why)) {
     return {
       state: 'waiting',
       reason: 'ClaimUnbound',
@@ -71,13 +95,14 @@ function unschedulable(pod: Pod, why: string, context: Context): Finding {
   const scaling = withReason(context.events(), 'Nominated', 'TriggeredScaleUp', 'NotTriggerScaleUp').at(-1);
   const nodeClaim = /nodeclaim\/([\w.-]+)/.exec(scaling?.message ?? '')?.[1];
   const producer = nodeClaim === undefined ? undefined : context.get(NODE_CLAIM, nodeClaim);
+  const objections = why.replace(/\.? (no new claims to deallocate, )?preemption:.*|\.$/s, '');
   const isComing = scaling !== undefined && scaling.reason !== 'NotTriggerScaleUp';
   return {
     state: 'slow',
     reason: 'Unschedulable',
-    message: `No node fits it${isComing ? ' yet, and one is being added' : ''}: ${why.replace(/\.? (no new claims to deallocate, )?preemption:.*|\.$/s, '')}`,
+    message: `No node fits it${isComing ? ' yet, and one is being added' : ''}: ${objections}`,
     evidence: [...demandsOf(pod, why), ...(scaling ? [describeEvent(scaling)] : [])],
-    fix: placementFix(pod, why, context),
+    fix: placementFix(pod, objections, context),
     links: linksTo(producer ? [producer] : [], 'explains'),
   };
 }

@@ -97,3 +97,24 @@ describe('Ingress', () => {
     expect(judge(ingress('nginx', served))).toMatchObject({ status: 'Healthy', children: [] });
   });
 });
+
+describe('partial and old files', () => {
+  test('a Service is not Healthy beside a workload that is down, or a pod that it just misses', () => {
+    const [down] = deployment([crashLooping()]);
+    expect(judge([service(), down]).cause.kind).toBe('Deployment');
+    expect(judge([service({ selector: { app: 'wob' } }), pod('a')])).toMatchObject({
+      status: 'Unknown',
+      message: expect.stringContaining('did you mean app=web?'),
+    });
+  });
+
+  test.each([
+    [{ backend: { serviceName: 'web', servicePort: 80 } }, 'CrashLoop'],
+    [{ rules: [{ http: { paths: [{ backend: { serviceName: 'web', servicePort: 'http' } }] } }] }, 'PortMissing'],
+  ])('the backends of an Ingress from before v1 count: %j', (spec, reason) => {
+    const status = { loadBalancer: { ingress: [{ ip: '192.0.2.1' }] } };
+    const old = object('extensions/v1beta1', 'Ingress', 'web', { spec, status });
+    const backend = pod('a', reason === 'CrashLoop' ? crashLooping() : undefined);
+    expect(judge([old, service(), backend]).cause.reason).toBe(reason);
+  });
+});

@@ -295,3 +295,66 @@ describe('slow pods', () => {
     expect(judge([stranded, node]).cause).toMatchObject({ kind: 'Node', name: 'worker' });
   });
 });
+
+describe('causes and fixes', () => {
+  test.each([
+    ["1 node(s) had untolerated taint {a: }, 2 node(s) didn't match pod anti-affinity rules", 'anti-affinity'],
+    ["1 node(s) had untolerated taint {a: }, 2 node(s) didn't have free ports for the requested pod ports", 'hostPort'],
+    ['3 node(s) had volume node affinity conflict', "where the pod's volume is"],
+    ["3 node(s) didn't match PersistentVolume's node affinity", "where the pod's volume is"],
+    ['3 node(s) were unschedulable. preemption: 0/3 nodes are available: 3 Insufficient cpu', 'Uncordon'],
+  ])('%s', (why, remedy) => {
+    expect(judge(unscheduledPod('p', `0/3 nodes are available: ${why}.`, { age: 700 })).cause.fix).toContain(remedy);
+  });
+
+  test('a rate limit is not an unreachable registry', () => {
+    const limited = pod('p', waiting('ErrImagePull', '429 Too Many Requests'));
+    expect(judge(limited).cause.fix).toContain('rate limit');
+  });
+
+  test('with no event, a clean exit under a liveness probe points to the probe', () => {
+    const stopped = pod('p', { ...crashLooping(), lastState: ended(0, 5, 30) }, { container: { livenessProbe: {} } });
+    expect(judge(stopped).cause.fix).toContain('liveness probe');
+  });
+
+  test('a preempted pod is not blamed for its exit code', () => {
+    const conditions = [condition('DisruptionTarget', 'True', 9, { reason: 'PreemptionByScheduler' })];
+    const preempted = pod('p', { state: ended(137, 5) }, { status: { phase: 'Failed', conditions } });
+    expect(judge(preempted).message).toBe('Has failed (PreemptionByScheduler)');
+  });
+
+  test('a volume that a staying pod holds is a deadlock, and one that a leaving pod holds is not', () => {
+    const stuck = pod('p', waiting('ContainerCreating'), { age: 100 });
+    const said = 'Multi-Attach error for volume "pvc-1" Volume is already used by pod(s) old';
+    const objects = [stuck, event(stuck, 'FailedAttachVolume', said, { first: 99, count: 1 })];
+    expect(judge([...objects, pod('old')]).cause.fix).toContain('Recreate');
+    const leaving = pod('old', undefined, { metadata: { deletionTimestamp: ago(5) } });
+    expect(judge([...objects, leaving]).status).toBe('Progressing');
+  });
+
+  test('time-outs from before a volume was attached are over', () => {
+    const starting = pod('p', waiting('ContainerCreating'), { age: 400 });
+    const timeOuts = event(starting, 'FailedMount', 'Unable to attach or mount volumes', { first: 280, last: 40 });
+    const attached = event(starting, 'SuccessfulAttachVolume', '', { first: 5, last: 5, type: 'Normal' });
+    expect(judge([starting, timeOuts, attached]).status).toBe('Progressing');
+  });
+
+  test('a pod that was starting when its node went silent blames the node', () => {
+    const node = object('v1', 'Node', 'worker', { status: { conditions: [condition('Ready', 'Unknown', 120)] } });
+    expect(judge([pod('p', waiting('ContainerCreating'), { age: 170 }), node]).cause.kind).toBe('Node');
+  });
+
+  test('a pod that is not ready says whether a container or the node is why', () => {
+    const status = { conditions: [condition('Ready', 'False', 700)] };
+    expect(judge(pod('p', running(3000), { status })).cause.fix).toContain('kubectl describe node worker');
+    const containerStatuses = [
+      { name: 'app', state: ended(0, 700) },
+      { name: 'agent', ...running(3000) },
+    ];
+    const halfDone = pod('p', running(3000), {
+      spec: { restartPolicy: 'Never' },
+      status: { ...status, containerStatuses },
+    });
+    expect(judge(halfDone).message).toBe('Container app has ended, and is not restarted');
+  });
+});

@@ -147,3 +147,25 @@ describe('finalizers', () => {
     });
   });
 });
+
+describe('claims that no provisioner holds up', () => {
+  const claim = (spec) => object('v1', 'PersistentVolumeClaim', 'data', { spec, status: { phase: 'Pending' } });
+  const local = object('storage.k8s.io/v1', 'StorageClass', 'local', {
+    provisioner: 'kubernetes.io/no-provisioner',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  });
+  const spec = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
+
+  test.each([
+    ['3 Insufficient cpu', 'Pod', 'Unschedulable'],
+    ["3 node(s) didn't find available persistent volumes to bind", 'PersistentVolumeClaim', 'NoMatchingVolume'],
+  ])('a bind-on-first-use claim whose pod finds %s', (why, kind, reason) => {
+    const user = unscheduledPod('p', why, { age: 700, spec });
+    expect(judge([claim({ storageClassName: 'local' }), local, user]).cause).toMatchObject({ kind, reason });
+  });
+
+  test('a claim for a released volume is told to free it', () => {
+    const released = object('v1', 'PersistentVolume', 'disk', { status: { phase: 'Released' } });
+    expect(judge([claim({ volumeName: 'disk' }), released]).cause.fix).toContain('{"spec":{"claimRef":null}}');
+  });
+});

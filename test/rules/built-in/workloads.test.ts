@@ -63,6 +63,33 @@ describe('Deployment', () => {
     expect(judge([parent, set, pod('new', running(1), { age: 1, metadata: ownedBy(set) })]).status).toBe('Progressing');
   });
 
+  test('with Recreate, blames the node of an old pod that will not go', () => {
+    const spec = { replicas: 1, strategy: { type: 'Recreate' }, selector: { matchLabels: { app: 'web' } } };
+    const [parent, old] = deployment([], { spec });
+    old.spec = { replicas: 0 };
+    const stuck = pod('old', up, { metadata: { ...ownedBy(old), deletionTimestamp: ago(900) } });
+    const node = object('v1', 'Node', 'worker', { status: { conditions: [condition('Ready', 'Unknown', 1000)] } });
+    expect(judge([parent, old, stuck, node]).cause).toMatchObject({ kind: 'Node', name: 'worker' });
+  });
+
+  test('alone in a file, is dated from its last scaling', () => {
+    const [parent] = deployment([up], { spec: { replicas: 2 } });
+    const scaled = event(parent, 'ScalingReplicaSet', 'Scaled up', { first: 3000, last: 10, type: 'Normal' });
+    expect(judge([parent, scaled]).status).toBe('Progressing');
+  });
+
+  test.each([
+    [[200, 100, 20], 'Degraded', 'refused-20'],
+    [[100, 20], 'Progressing', undefined],
+    [[3000, 2000, 20], 'Progressing', undefined],
+  ])('whose pods of %j s ago were refused by their node is %s', (ages, status, blamed) => {
+    const [parent, set, fresh] = deployment([running(2, { ready: false })], { age: 3 });
+    const refusal = { metadata: ownedBy(set), status: { phase: 'Failed', reason: 'SysctlForbidden' } };
+    const refused = ages.map((age) => pod(`refused-${age}`, { state: {} }, { age, ...refusal }));
+    const verdict = judge([parent, set, fresh, ...refused]);
+    expect([verdict.status, verdict.cause?.name]).toEqual([status, blamed]);
+  });
+
   test('gives its pods its progressDeadlineSeconds', () => {
     const slow = deployment([running(100, { ready: false })], { age: 100, spec: { progressDeadlineSeconds: 60 } });
     expect(judge(slow).cause).toMatchObject({ kind: 'Pod', reason: 'NotReady' });
@@ -154,7 +181,14 @@ describe('StatefulSet and DaemonSet', () => {
     const old = pod('db-0', crashLooping(), {
       metadata: { ...ownedBy(stuck), labels: { 'controller-revision-hash': 'a' } },
     });
-    expect(judge([stuck, old]).notes[0]).toContain('kubectl delete pod/db-0 -n shop');
+    expect(judge([stuck, old]).cause.fix).toContain('kubectl delete pod/db-0 -n shop');
+    expect(judge([set({ rollingUpdate: { partition: 1 } }, 2), old]).cause.fix).toContain('kubectl logs');
+  });
+
+  test('a rollback is not over while a pod of the abandoned revision runs', () => {
+    const rolledBack = set({}, 2);
+    rolledBack.status.updateRevision = 'a';
+    expect(judge(rolledBack)).toMatchObject({ status: 'Progressing', reason: 'RollingOut' });
   });
 });
 
@@ -188,6 +222,24 @@ describe('Job and CronJob', () => {
     expect(judge([retrying, ending])).toMatchObject({ status: 'Progressing', reason: 'JobRetrying' });
   });
 
+  test('pods that fail side by side, or are preempted, are not repeated attempts', () => {
+    const retrying = job({ failed: 3 });
+    const attempts = ['a', 'b', 'c'].map((name) => attempt(retrying, name, 5));
+    expect(judge([{ ...retrying, spec: { parallelism: 3 } }, ...attempts]).status).toBe('Progressing');
+    for (const { status } of attempts) status.conditions.push(condition('DisruptionTarget', 'True', 6));
+    expect(judge([retrying, ...attempts]).status).toBe('Progressing');
+  });
+
+  test('a failed Job blames the pod that its policy names, and none whose index succeeded later', () => {
+    const message = 'Container app for pod shop/a failed with exit code 3 matching FailJob rule at index 0';
+    const stopped = job({ conditions: [condition('Failed', 'True', 5, { reason: 'PodFailurePolicy', message })] });
+    const pods = [attempt(stopped, 'a', 90), attempt(stopped, 'b', 60), attempt(stopped, 'c', 30)];
+    expect(judge([stopped, ...pods]).cause.name).toBe('a');
+    for (const { metadata } of pods.slice(1)) metadata.labels = { 'batch.kubernetes.io/job-completion-index': '1' };
+    pods[2].status.phase = 'Succeeded';
+    expect(judge([job(failed), ...pods]).cause.name).toBe('a');
+  });
+
   test('a complete Job is Healthy whatever its earlier attempts', () => {
     const done = job(complete);
     expect(judge([done, attempt(done, 'a', 90)]).status).toBe('Healthy');
@@ -214,9 +266,33 @@ describe('Job and CronJob', () => {
       [cronJob(), event(cronJob(), 'FailedCreate', 'exceeded quota', { first: 300 })],
       'Degraded',
     ],
+    ['that missed its time', [cronJob(), event(cronJob(), 'MissSchedule', 'Missed', { first: 300 })], 'Degraded'],
+    [
+      'of a cluster that records no successes',
+      [{ ...cronJob({ lastScheduleTime: ago(300) }), apiVersion: 'batch/v1beta1' }],
+      'Healthy',
+    ],
   ])('a CronJob %s', (_, objects, status) => {
     expect(judge(objects).status).toBe(status);
   });
+
+  test.each([
+    ['Forbid', 4, 1, 0.1, 'Degraded'],
+    ['Allow', 4, 1, 0.1, 'Healthy'],
+    ['Forbid', 4, 24, 0.1, 'Healthy'],
+    ['Forbid', 5, 2, 1.9, 'Healthy'],
+    ['Forbid', 0.5, 0.1, 0.01, 'Healthy'],
+  ])(
+    '%s with a run of %d h, every %d h, that used to take %d h: %s',
+    (concurrencyPolicy, age, period, usual, status) => {
+      const before = run(
+        { conditions: [condition('Complete', 'True', (age + period - usual) * 3600)] },
+        (age + period) * 3600,
+      );
+      const atWork = run({ active: 1, startTime: ago(age * 3600) }, age * 3600);
+      expect(judge([cronJob({}, { concurrencyPolicy }), before, atWork]).status).toBe(status);
+    },
+  );
 });
 
 describe('autoscalers and budgets', () => {
@@ -263,6 +339,14 @@ describe('autoscalers and budgets', () => {
     ['a budget that has long been unmet', budget({ currentHealthy: 1 }), 'Degraded', 'BudgetUnmet'],
   ])('%s', (_, subject, status, reason) => {
     expect(judge(subject)).toMatchObject({ status, reason });
+  });
+
+  test('an autoscaler with no samples blames the pod that crashes', () => {
+    const starved = autoscaler(
+      able,
+      inactive(400, 'FailedGetResourceMetric', 'no metrics returned from resource metrics API'),
+    );
+    expect(judge([starved, ...deployment([crashLooping()])]).cause.name).toBe('web-1-0');
   });
 
   test('an unmet budget blames the pod', () => {
