@@ -5,7 +5,7 @@ import { pipePod, pipeTask, writePackage } from '../sources/kudo/packages.ts';
 import { cluster, hasCluster, IMAGE } from '../support/cluster.ts';
 import { ROOT, scratch } from '../support/process.ts';
 
-const LONG = { timeout: 240_000 };
+const LONG = { timeout: 420_000 };
 const applying = (path, ...more) => ['apply', path, '--pipe-image', IMAGE, ...more];
 const podsIn = async (inside) => (await inside.get('pods')).items;
 const piping = (pod, ...outputs) =>

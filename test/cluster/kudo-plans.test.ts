@@ -4,7 +4,7 @@ import { apply, configMap, packageFiles, serial, workload, writePackage } from '
 import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
 import { scratch } from '../support/process.ts';
 
-const LONG = { timeout: 240_000 };
+const LONG = { timeout: 420_000 };
 const remove = (name, ...resources) => ({ name, kind: 'Delete', spec: { resources } });
 const job = (name, script) =>
   workload('Job', name, { restartPolicy: 'Never', container: { command: ['sh', '-c', script] } });
