@@ -84,8 +84,11 @@ export function readImage(pod: Pod, container: Container, context: Context): Fin
       ),
     };
   }
-  if (!PULL_TROUBLE.test(reason)) return undefined;
+  return PULL_TROUBLE.test(reason) ? readPull(pod, container, image, context) : undefined;
+}
 
+function readPull(pod: Pod, container: Container, image: string, context: Context): Finding {
+  const { reason = '', message = '' } = container.status.state?.waiting ?? {};
   const events = context.events().filter((event) => event.message.includes(`"${image}"`));
   const failures = withReason(events, 'Failed');
   const failure = failures.at(-1);
