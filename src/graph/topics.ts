@@ -1,6 +1,6 @@
-import { type GroupKind, kindKey } from '../model/ref.ts';
+import type { GroupKind } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
-import { scopeKey } from './facts.ts';
+import { type Scope, scopeKey } from './facts.ts';
 
 // A topic names one question that the graph answers. A change announces every topic whose answer it may alter. An
 // object's own key and a fact's key are topics too.
@@ -9,8 +9,9 @@ export function kindTopic({ group, kind }: GroupKind, namespace: string | undefi
   return `kind:${scopeKey({ group, kind, namespace })}`;
 }
 
-export function labelTopic(type: GroupKind, label: string, value: string): string {
-  return `label:${kindKey(type)}/${label}=${value}`;
+/** For one namespace: many may each have their own `app=web`, and a change in one is no news to the others. */
+export function labelTopic(scope: Scope, label: string, value: string): string {
+  return `label:${scopeKey(scope)}/${label}=${value}`;
 }
 
 export function ownerTopic(kind: string, namespace: string | undefined, name: string): string {

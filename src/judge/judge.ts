@@ -33,6 +33,8 @@ export class Judge {
   /** The nodes that time alone will change, and when. */
   readonly #timers = new Map<Node, number>();
   readonly #stopFollowing: (() => void) | undefined;
+  /** The earliest of `#timers`, or undefined after that one was dropped. It spares each change a scan of them all. */
+  #firstTimer: number | undefined = Infinity;
   #outdated = new Set<string>();
 
   constructor(world: World) {
@@ -67,13 +69,16 @@ export class Judge {
 
   advanceTo(now: number): void {
     this.#world.now = now;
+    if (now < this.nextChange()) return;
     for (const [node, time] of this.#timers) if (time <= now) this.#forget(node);
   }
 
   /** The first time at which time alone could change a judgement made so far, or Infinity. */
   nextChange(): number {
+    if (this.#firstTimer !== undefined) return this.#firstTimer;
     let first = Infinity;
     for (const time of this.#timers.values()) first = Math.min(first, time);
+    this.#firstTimer = first;
     return first;
   }
 
@@ -172,6 +177,7 @@ export class Judge {
     };
     const judgement = combine(reading, links, clock);
     if (changesAt < Infinity) this.#timers.set(node, changesAt);
+    if (this.#firstTimer !== undefined) this.#firstTimer = Math.min(this.#firstTimer, changesAt);
     return judgement;
   }
 
@@ -180,6 +186,7 @@ export class Judge {
     for (const topic of node.reading?.topics ?? []) this.#readers.delete(topic, node);
     for (const { to } of node.reading?.links ?? []) this.#parents.delete(keyOf(to), node);
     this.#nodes.delete(node.key);
+    if (this.#timers.get(node) === this.#firstTimer) this.#firstTimer = undefined;
     this.#timers.delete(node);
     const pending = [node];
     for (let next = pending.pop(); next; next = pending.pop()) {

@@ -73,7 +73,9 @@ export class RecordingContext implements Context {
   select<Body>(kind: Kind<Body>, selector: LabelSelector, namespace?: string): Resource<Body>[] {
     const scope = this.#ask(kind, namespace);
     const [label] = Object.entries(selector.matchLabels ?? {});
-    this.topics?.add(label ? labelTopic(kind, ...label) : kindTopic(kind, scope.namespace));
+    this.topics?.add(
+      label && scope.namespace !== undefined ? labelTopic(scope, ...label) : kindTopic(kind, scope.namespace),
+    );
     return this.#world.graph.select(scope, selector) as Resource<Body>[];
   }
 

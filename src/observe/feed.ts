@@ -33,6 +33,11 @@ export function hasReached(graph: Graph, key: string, version: string | undefine
   return !(Number(held.metadata.resourceVersion) < Number(version));
 }
 
+/** Served by an operator's definition or an aggregated API, and so able to fail while the rest of the cluster works. */
+export function isExtension({ group }: Scope): boolean {
+  return group.includes('.') && !/^(networking|storage|discovery)\.k8s\.io$/.test(group);
+}
+
 /** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
 export class Feed {
   readonly scope: Scope;
@@ -105,9 +110,7 @@ export class Feed {
 
   /** One operator's dead conversion webhook or API must not end a check of everything else. */
   #isAboutThisKind(error: unknown): error is ApiError {
-    const isExtension =
-      this.scope.group.includes('.') && !/^(networking|storage|discovery)\.k8s\.io$/.test(this.scope.group);
-    return hasCode(error, 403, 404, 405) || (error instanceof ApiError && error.code >= 500 && isExtension);
+    return hasCode(error, 403, 404, 405) || (error instanceof ApiError && error.code >= 500 && isExtension(this.scope));
   }
 
   #hear(event: FollowEvent): void {

@@ -7,7 +7,7 @@ import type { Excuse } from '../judge/recording-context.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import type { ClusterError } from '../model/errors.ts';
-import { groupKindOf, type Ref } from '../model/ref.ts';
+import { type GroupKind, groupKindOf, kindKey, type Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
@@ -25,6 +25,8 @@ export interface ObserverOptions {
   watches?: boolean;
   /** Fetch each kind for all namespaces at once, where that is allowed. */
   everywhere?: boolean;
+  /** Never fetched, whoever asks. Their objects stay unseen, and so are never taken for absent. */
+  neverReads?: readonly GroupKind[];
   signal?: AbortSignal;
 }
 
@@ -84,6 +86,11 @@ export class Observer implements View {
   /** Whether a kind that was asked for cannot be listed for the moment, as its conversion webhook or API is down. */
   get isPartlyBlind(): boolean {
     return [...this.#feeds.values()].some(({ isFailing }) => isFailing);
+  }
+
+  /** Every scope that is out of touch, and why. */
+  get troubles(): { scope: Scope; error: ClusterError }[] {
+    return [...this.#feeds.values()].flatMap(({ scope, trouble }) => (trouble ? { scope, error: trouble } : []));
   }
 
   /** A further judge of the same graph. Its user advances its time, and closes it. */
@@ -200,6 +207,8 @@ export class Observer implements View {
 
   #feed(type: ResourceType, namespace: string | undefined): void {
     const { group, kind } = type;
+    const fetched = isRecordKind(type) ? SECRETS : type;
+    if (this.#options.neverReads?.map(kindKey).includes(kindKey(fetched))) return;
     if (namespace !== undefined) {
       if (this.#options.everywhere) this.#feed(type, undefined);
       const wider = this.#feeds.get(scopeKey({ group, kind }));
@@ -210,7 +219,7 @@ export class Observer implements View {
     // What was proof of absence while the kind was not served is none now.
     if (!this.#feeds.has(scopeKey({ group, kind }))) this.graph.remove(factKey({ fact: 'list', group, kind }));
     let lastState: Feed['state'] = 'loading';
-    const feed: Feed = new Feed(scope, isRecordKind(type) ? SECRETS : type, {
+    const feed: Feed = new Feed(scope, fetched, {
       client: this.client,
       graph: this.graph,
       intake: this.intake,
