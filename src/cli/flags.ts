@@ -41,11 +41,14 @@ export interface ClusterFlags {
   asGroup?: string[];
 }
 
-export function withClusterFlags(command: Command): Command {
+export function withClusterFlags(
+  command: Command,
+  context = new Option('--context <name>', 'the kubeconfig context'),
+): Command {
   return command
     .optionsGroup('Cluster:')
     .option('-n, --namespace <name>', "the namespace; by default the context's")
-    .option('--context <name>', 'the kubeconfig context')
+    .addOption(context)
     .option('--kubeconfig <file>', 'the kubeconfig file')
     .option('--as <user>', 'the user to impersonate')
     .option('--as-group <group>', 'a group to impersonate; repeatable', repeatable)

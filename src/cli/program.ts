@@ -10,6 +10,7 @@ import { defineRender } from './commands/render.ts';
 import { defineRollback } from './commands/rollback.ts';
 import { defineRules } from './commands/rules.ts';
 import { defineRun } from './commands/run.ts';
+import { defineServe } from './commands/serve.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
 import { defineWait } from './commands/wait.ts';
 import { withExamples } from './flags.ts';
@@ -18,6 +19,7 @@ import { withExamples } from './flags.ts';
 const COMMANDS = [
   defineCheck,
   defineWait,
+  defineServe,
   defineSnapshot,
   defineRender,
   defineDiff,

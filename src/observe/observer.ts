@@ -208,7 +208,7 @@ export class Observer implements View {
   #feed(type: ResourceType, namespace: string | undefined): void {
     const { group, kind } = type;
     const fetched = isRecordKind(type) ? SECRETS : type;
-    if (this.#options.neverReads?.map(kindKey).includes(kindKey(fetched))) return;
+    if (this.#options.neverReads?.map(kindKey).includes(kindKey(groupKindOf(fetched)))) return;
     if (namespace !== undefined) {
       if (this.#options.everywhere) this.#feed(type, undefined);
       const wider = this.#feeds.get(scopeKey({ group, kind }));

@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { connect, type KubeClient } from '../../kube/client.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
+import { requireSafe } from '../../server/access.ts';
+import { Board } from '../../server/board.ts';
+import { ChangeLog } from '../../server/change-log.ts';
+import { followCluster } from '../../server/follow-cluster.ts';
+import { listen } from '../../server/listen.ts';
+import { savedBoard } from '../../server/saved-board.ts';
+import { warningsOf } from '../../server/served-report.ts';
+import { Streams } from '../../server/streams.ts';
+import { decodeText } from '../../syntax/encoding.ts';
+import { openSaved } from '../examine.ts';
+import type { ClusterFlags, JudgingFlags, SavedFlags } from '../flags.ts';
+import { judgingOf } from '../judging.ts';
+import { print, warn } from '../terminal.ts';
+
+/** JSON, which the build puts in. */
+declare const PAGE_FILES: string;
+
+export interface ServeFlags extends Omit<ClusterFlags, 'context'>, SavedFlags, JudgingFlags {
+  context?: string[];
+  allNamespaces?: boolean;
+  port: number;
+  address: string;
+  tokenFile?: string;
+  logs?: boolean;
+}
+
+async function tokenOf({ tokenFile }: ServeFlags): Promise<string | undefined> {
+  if (tokenFile === undefined) return process.env.VERDICT_SERVE_TOKEN?.trim() || undefined;
+  const bytes = await readFile(tokenFile).catch((error: unknown) => {
+    throw new InputError(`Cannot read the token file: ${messageOf(error)}`);
+  });
+  return decodeText(bytes).trim();
+}
+
+async function clustersOf(flags: ServeFlags, log: ChangeLog): Promise<{ client: KubeClient; board: Board }[]> {
+  const { kubeconfig, as, asGroup: asGroups } = flags;
+  const open = async (context?: string): Promise<{ client: KubeClient; board: Board }> => {
+    const client = await connect({ kubeconfig, context, as, asGroups });
+    const namespace = flags.allNamespaces ? undefined : flags.namespace || client.namespace;
+    const source = { context: client.context ?? '', namespace, state: 'loading' as const, warnings: [] };
+    return { client, board: new Board({ source, log, now: client.now }) };
+  };
+  return Promise.all([...new Set(flags.context ?? [undefined])].map(open));
+}
+
+/** Prints each warning as it arises, for those who watch the terminal or the pod's log and not the page. */
+function relayWarnings(boards: readonly Board[], log: ChangeLog): void {
+  let standing: string[] = [];
+  const relay = (): void => {
+    const warnings = boards.flatMap(({ source }) =>
+      source.state === 'loading' && !source.trouble ? [] : warningsOf(source),
+    );
+    for (const warning of warnings) if (!standing.includes(warning)) warn(warning);
+    standing = warnings;
+  };
+  relay();
+  log.listen(relay);
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const { from, address, port, context: contexts = [] } = flags;
+  if (!from && flags.now !== undefined) throw new InputError('--now needs --from: a cluster is judged at its own time');
+  if (from && contexts.length > 1)
+    throw new InputError('--from replaces the cluster, so it cannot be given with several contexts');
+  const token = await tokenOf(flags);
+  requireSafe(address, token);
+  const judging = await judgingOf(flags);
+  const log = new ChangeLog();
+  const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
+  const clusters = saved ? [] : await clustersOf(flags, log);
+  const boards = saved
+    ? [savedBoard(saved, flags.allNamespaces ? undefined : flags.namespace || undefined, log)]
+    : clusters.map(({ board }) => board);
+
+  const server = await listen(address, port, {
+    boards,
+    streams: new Streams(boards, log),
+    page: JSON.parse(PAGE_FILES),
+    token,
+    strict: judging.strict,
+    onWarning: warn,
+  });
+  const stopping = new AbortController();
+  const stopped = once(stopping.signal, 'abort');
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopping.abort());
+  try {
+    await print(`Serving at ${server.url}\n`);
+    relayWarnings(boards, log);
+    const options = { ...judging, logs: flags.logs === true, signal: stopping.signal, onWarning: warn };
+    await Promise.all([stopped, ...clusters.map(({ client, board }) => followCluster(client, board, options))]);
+  } finally {
+    stopping.abort();
+    server.close();
+    for (const { client } of clusters) client.close();
+  }
+}

@@ -1,0 +1,98 @@
+import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { type Context, Hono } from 'hono';
+import openapi from '../../schema/openapi.json' with { type: 'json' };
+import reportSchema from '../../schema/report.schema.json' with { type: 'json' };
+import { InputError, messageOf } from '../model/errors.ts';
+import { bears, namesLoopback, SECURITY_HEADERS } from './access.ts';
+import type { Board } from './board.ts';
+import { detailOf } from './detail.ts';
+import { registryOf } from './metrics.ts';
+import { boardsNamed, reportQueryOf, requireKnown } from './query.ts';
+import { kindsSpelt, servedReport, warningsOf } from './served-report.ts';
+import type { Streams } from './streams.ts';
+
+/** The page's files, by the path at which each is served. */
+export type PageFiles = Record<string, { type: string; text: string }>;
+
+export interface AppOptions {
+  boards: readonly Board[];
+  streams: Streams;
+  page: PageFiles;
+  token: string | undefined;
+  strict: boolean;
+  onWarning(warning: string): void;
+}
+
+type Bound = { Bindings: HttpBindings };
+
+const parametersOf = ({ req }: Context): URLSearchParams => new URL(req.url).searchParams;
+
+function answerObject(c: Context, boards: readonly Board[]): Response {
+  const parameters = parametersOf(c);
+  requireKnown(parameters, ['namespace', 'context']);
+  const context = parameters.get('context');
+  const [board, other] = boardsNamed(boards, context ? [context] : []);
+  if (!board || other) throw new InputError('Several contexts are watched, so give "context"');
+  const { kind = '', name = '' } = c.req.param();
+  const namespace = parameters.get('namespace') || undefined;
+  const detail = detailOf(board, { kind, namespace, name });
+  if (detail) return c.json(detail);
+  // Refuses a word that is no kind at all.
+  kindsSpelt(kind, [board]);
+  if (!board.isCurrent) return c.json({ error: warningsOf(board.source).join('; ') }, 503);
+  const where = namespace ?? board.source.namespace;
+  return c.json(
+    { error: `No ${kind}/${name} is watched${where ? ` in namespace ${where}` : '; give "namespace" if it has one'}` },
+    404,
+  );
+}
+
+export function createApp({ boards, streams, page, token, strict, onWarning }: AppOptions): Hono<Bound> {
+  const app = new Hono<Bound>();
+  app.use(async (c, next) => {
+    for (const [name, value] of Object.entries(SECURITY_HEADERS)) c.env.outgoing.setHeader(name, value);
+    // With a token the name does not matter: another site cannot know the token.
+    if (token === undefined && !namesLoopback(c.env.incoming.headers.host))
+      return c.json({ error: 'Without a token, this server answers only as localhost' }, 403);
+    if (!['GET', 'HEAD'].includes(c.req.method))
+      return c.json({ error: 'This server only reads' }, 405, { allow: 'GET, HEAD' });
+    return next();
+  });
+
+  // These say nothing about the cluster, so the kubelet and the sign-in page need no token.
+  app.get('/healthz', (c) => c.text('ok\n'));
+  app.get('/readyz', (c) =>
+    boards.every(({ view }) => view) ? c.text('ok\n') : c.text('the first list is not complete\n', 503),
+  );
+  for (const [path, { type, text }] of Object.entries(page))
+    app.get(path, (c) => c.body(text, 200, { 'content-type': type }));
+
+  app.use(async (c, next) => {
+    if (token === undefined || bears(c.req.header('authorization'), token)) return next();
+    return c.json({ error: 'Give the token, as "Authorization: Bearer TOKEN"' }, 401, { 'www-authenticate': 'Bearer' });
+  });
+  app.get('/api/v1/openapi.json', (c) => c.json(openapi));
+  app.get('/api/v1/report.schema.json', (c) => c.json(reportSchema));
+  app.get('/api/v1/report', (c) => c.json(servedReport(boards, reportQueryOf(parametersOf(c)), strict)));
+  app.get('/api/v1/objects/:kind/:name', (c) => answerObject(c, boards));
+  app.get('/api/v1/changes', (c) => {
+    requireKnown(parametersOf(c), []);
+    const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
+    if (c.req.method === 'HEAD') return c.body(null, 200, headers);
+    void streams.serve(c.env.outgoing.writeHead(200, headers), c.req.header('last-event-id'));
+    return RESPONSE_ALREADY_SENT;
+  });
+  app.get('/metrics', async (c) => {
+    const registry = registryOf(boards, streams);
+    return c.body(await registry.metrics(), 200, { 'content-type': registry.contentType });
+  });
+
+  app.notFound((c) => c.json({ error: 'There is no such path; /api/v1/openapi.json lists them' }, 404));
+  app.onError((error, c) => {
+    if (error instanceof InputError) return c.json({ error: error.message }, 400);
+    onWarning(`A request for ${c.req.path} failed unexpectedly; please report this: ${messageOf(error)}`);
+    return c.json({ error: 'Verdict failed unexpectedly' }, 500);
+  });
+  return app;
+}

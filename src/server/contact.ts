@@ -1,0 +1,50 @@
+import { kindKey } from '../model/ref.ts';
+import { formatTime, SECOND } from '../model/time.ts';
+import { blindSpots } from '../observe/blind-spots.ts';
+import { isExtension } from '../observe/feed.ts';
+import type { Observer } from '../observe/observer.ts';
+import type { Board } from './board.ts';
+
+/** A watch that was cut takes about a second to prove that it has caught up. That is routine, and no outage. */
+const RECONNECTING = 3 * SECOND;
+
+/** Tells a board how far its cluster can be trusted. */
+export class Contact {
+  readonly #observer: Observer;
+  readonly #board: Board;
+  /** When each kind that is out of touch was first seen so. */
+  #lostAt = new Map<string, number>();
+
+  constructor(observer: Observer, board: Board) {
+    this.#observer = observer;
+    this.#board = board;
+  }
+
+  check(): void {
+    const now = this.#board.now();
+    const { troubles, graph, served } = this.#observer;
+    const lostAt = new Map(troubles.map(({ scope }) => [kindKey(scope), this.#lostAt.get(kindKey(scope)) ?? now]));
+    this.#lostAt = lostAt;
+    const lasting = troubles.filter(({ scope }) => now - (lostAt.get(kindKey(scope)) ?? now) >= RECONNECTING);
+    const warnings = [
+      ...blindSpots(graph),
+      ...served.failed.map(({ apiVersion }) => `The API ${apiVersion} does not answer, so its objects were not seen`),
+    ];
+    const since = Math.min(...lostAt.values());
+    const vital = lasting.find(({ scope }) => !isExtension(scope));
+    if (!this.#board.view) {
+      this.#board.setSource({ state: 'loading', trouble: lasting[0]?.error.message, warnings });
+    } else if (vital) {
+      const source = { since: formatTime(since), trouble: vital.error.message, warnings };
+      this.#board.setSource({ state: 'stale', ...source }, { since });
+    } else {
+      // One operator's dead API must not blank out the rest of the cluster.
+      const kinds = lasting.map(({ scope }) => kindKey(scope));
+      const lost = lasting.map(({ scope, error }) => `Out of touch with ${kindKey(scope)}: ${error.message}`);
+      this.#board.setSource(
+        { state: 'live', warnings: [...warnings, ...lost] },
+        kinds.length > 0 ? { since, kinds } : undefined,
+      );
+    }
+  }
+}

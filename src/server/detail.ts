@@ -1,0 +1,56 @@
+import type { Graph } from '../graph/graph.ts';
+import type { Judgement } from '../judge/judgement.ts';
+import { labelOf } from '../model/ref.ts';
+import { typesSpelt } from '../model/resource-type.ts';
+import { isWell } from '../model/status.ts';
+import { formatTime } from '../model/time.ts';
+import { brief } from '../model/wording.ts';
+import type { Detail, ShownEvent } from '../report/live.ts';
+import type { Board } from './board.ts';
+
+const MOST_EVENTS = 20;
+
+function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
+  const reached = new Set([top]);
+  for (const { children } of reached) {
+    for (const { judgement } of children) if (!isWell(judgement.status)) reached.add(judgement);
+  }
+  return [...reached]
+    .flatMap(({ key }) => graph.resource(key) ?? [])
+    .flatMap((resource) => graph.eventsAbout(resource).reverse())
+    .sort((one, other) => (other.last ?? 0) - (one.last ?? 0))
+    .slice(0, MOST_EVENTS)
+    .map(({ about, isWarning, reason, message, count, last }) => ({
+      about: labelOf(about),
+      isWarning,
+      reason,
+      message: brief(message),
+      count,
+      last: last === undefined ? undefined : formatTime(last),
+    }));
+}
+
+export interface Named {
+  /** As kubectl spells it. */
+  kind: string;
+  namespace: string | undefined;
+  name: string;
+}
+
+/** Any object that the board's graph holds, top-level or not. */
+export function detailOf(board: Board, { kind, namespace, name }: Named): Detail | undefined {
+  const { view, source } = board;
+  if (!view) return undefined;
+  const [resource] = typesSpelt(kind, view.types).flatMap(
+    (type) => view.graph.find(type, namespace ?? source.namespace, name) ?? [],
+  );
+  if (!resource) return undefined;
+  const entry = board.entry(resource.key);
+  const judgement = entry?.judgement ?? view.judge.of(resource);
+  return {
+    now: formatTime(board.now()),
+    verdict: board.verdictOf(judgement),
+    events: eventsUnder(view.graph, judgement),
+    timeline: entry?.timeline ?? [],
+  };
+}

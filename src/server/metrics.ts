@@ -1,0 +1,58 @@
+import { Counter, Gauge, Registry } from 'prom-client';
+import { groupKindOf, kindKey } from '../model/ref.ts';
+import { STATUSES } from '../model/status.ts';
+import { SECOND, timeOf } from '../model/time.ts';
+import type { Summary } from '../report/live.ts';
+import type { Board } from './board.ts';
+import type { Streams } from './streams.ts';
+
+/** Only this many objects of a cluster get series of their own, the worst first. All are counted. */
+export const MOST_OBJECTS = 5000;
+
+const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
+
+/** A new registry for each scrape, so that no series outlives its object. */
+export function registryOf(boards: readonly Board[], streams: Streams): Registry {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
+    new Gauge({ name, help, labelNames, registers: [registry] });
+  const counter = (name: string, help: string, value: number): void =>
+    new Counter({ name, help, registers: [registry] }).inc(value);
+
+  const up = gauge('verdict_cluster_up', '1 while all that is watched is up to date.', ['context']);
+  const warnings = gauge('verdict_cluster_warnings', 'Things that could not be seen.', ['context']);
+  const objects = gauge('verdict_objects', 'Top-level objects that count, by status.', ['context', 'status']);
+  const omitted = gauge('verdict_objects_omitted', 'Objects with no series of their own.', ['context']);
+  const status = gauge('verdict_object_status', "1 for an object's status and reason.", [...OBJECT_LABELS, 'reason']);
+  const seconds = gauge('verdict_object_status_seconds', 'How long an object has had its status.', OBJECT_LABELS);
+
+  for (const board of boards) {
+    const { context } = board.source;
+    const now = board.now();
+    const summaries = board
+      .entries()
+      .map((entry) => board.summaryOf(entry))
+      .filter(({ ignored }) => !ignored);
+    const worstFirst = STATUSES.toReversed().flatMap((word): Summary[] => {
+      const those = summaries.filter((summary) => summary.status === word);
+      if (board.view) objects.set({ context, status: word }, those.length);
+      return those;
+    });
+    up.set({ context }, Number(board.isCurrent));
+    warnings.set({ context }, board.source.warnings.length);
+    omitted.set({ context }, Math.max(0, summaries.length - MOST_OBJECTS));
+    for (const summary of worstFirst.slice(0, MOST_OBJECTS)) {
+      const { namespace = '', name, reason } = summary;
+      const labels = { context, namespace, kind: kindKey(groupKindOf(summary)), name, status: summary.status };
+      status.set({ ...labels, reason }, 1);
+      seconds.set(labels, Math.max(0, Math.floor((now - (timeOf(summary.statusSince) ?? now)) / SECOND)));
+    }
+  }
+
+  const { user, system } = process.cpuUsage();
+  gauge('verdict_stream_readers', 'Open streams of changes.').set(streams.readers);
+  counter('verdict_stream_dropped_total', 'Readers that were dropped for being slow.', streams.dropped);
+  gauge('process_resident_memory_bytes', 'Resident memory.').set(process.memoryUsage.rss());
+  counter('process_cpu_seconds_total', 'Processor time, user and system.', (user + system) / 1e6);
+  return registry;
+}

@@ -1,0 +1,14 @@
+import { formatTime } from '../model/time.ts';
+import { checkSaved } from '../observe/check-saved.ts';
+import type { Saved } from '../observe/saved.ts';
+import { Board } from './board.ts';
+import type { ChangeLog } from './change-log.ts';
+
+/** A board on which time stands still. */
+export function savedBoard(saved: Saved, namespace: string | undefined, log: ChangeLog): Board {
+  const { judgements, now, warnings } = checkSaved(saved, { targets: [], namespace });
+  const source = { context: '', namespace, state: 'saved', since: formatTime(now), warnings } as const;
+  const board = new Board({ source, log, now: (): number => now, isEvidence: !saved.wereNeverApplied });
+  board.update(saved, judgements, []);
+  return board;
+}

@@ -1,0 +1,93 @@
+import { overallStatus } from '../judge/report-of.ts';
+import { InputError } from '../model/errors.ts';
+import { compareText } from '../model/order.ts';
+import { groupKindOf, kindKey } from '../model/ref.ts';
+import type { Report } from '../model/report.ts';
+import { spellingsOf, typesSpelt } from '../model/resource-type.ts';
+import { worstOf } from '../model/status.ts';
+import { formatTime } from '../model/time.ts';
+import { didYouMean } from '../model/wording.ts';
+import type { ServedVerdict, SourceState } from '../report/live.ts';
+import type { Board } from './board.ts';
+import type { Entry } from './entry.ts';
+import { boardsNamed, continueTokenOf, type ReportQuery } from './query.ts';
+
+export interface ServedReport extends Report {
+  resources: ServedVerdict[];
+  /** How many objects pass the filters, on all pages. */
+  total: number;
+  continue?: string;
+  sources: SourceState[];
+}
+
+/** The `kindKey`s that a word of kubectl's stands for in any of the boards. */
+export function kindsSpelt(spelling: string, boards: readonly Board[]): string[] {
+  const typeLists = boards.map(({ view }) => view?.types);
+  const keys = typeLists.flatMap((types = []) => typesSpelt(spelling, types).map(kindKey));
+  if (keys.length > 0 || typeLists.includes(undefined)) return keys;
+  const known = spellingsOf(typeLists.flatMap((types = []) => types));
+  throw new InputError(`There is no kind "${spelling}"${didYouMean(spelling, known)}`);
+}
+
+export function warningsOf({ context, state, trouble, warnings }: SourceState): string[] {
+  const lead = {
+    loading: 'The first list is not complete',
+    stale: 'Out of touch with the cluster',
+    live: '',
+    saved: '',
+  };
+  const lines = lead[state] ? [`${lead[state]}${trouble ? `: ${trouble}` : ''}`, ...warnings] : warnings;
+  return lines.map((line) => (context === '' ? line : `${context}: ${line}`));
+}
+
+interface Match {
+  id: string;
+  board: Board;
+  entry: Entry;
+  staleSince: number | undefined;
+}
+
+function inScope(boards: readonly Board[], { namespaces, kinds: spellings }: ReportQuery): Match[] {
+  const kinds = spellings.flatMap((spelling) => kindsSpelt(spelling, boards));
+  const isWanted = ({ summary }: Entry): boolean =>
+    (namespaces.length === 0 || namespaces.includes(summary.namespace ?? '')) &&
+    (spellings.length === 0 || kinds.includes(kindKey(groupKindOf(summary))));
+  return boards.flatMap((board) =>
+    board
+      .entries()
+      .filter(isWanted)
+      .map((entry) => ({ id: entry.summary.id, board, entry, staleSince: board.staleSince(entry.judgement) })),
+  );
+}
+
+function passes({ board, entry, staleSince }: Match, { statuses, lasting }: ReportQuery): boolean {
+  const status = staleSince === undefined ? entry.judgement.status : 'Unknown';
+  const isLasting = lasting === 0 || board.now() - (staleSince ?? entry.statusSince) >= lasting;
+  return isLasting && (statuses.length === 0 || statuses.includes(status));
+}
+
+/** Its status covers all that `context`, `namespace` and `kind` select: no other filter or page can hide a failure. */
+export function servedReport(allBoards: readonly Board[], query: ReportQuery, strict: boolean): ServedReport {
+  const { limit, after } = query;
+  const boards = boardsNamed(allBoards, query.contexts);
+  const scope = inScope(boards, query);
+  const trusted = scope.filter(({ staleSince }) => staleSince === undefined).map(({ entry }) => entry.judgement);
+  const matches = scope.filter((match) => passes(match, query));
+  if (boards.length > 1) matches.sort((one, other) => compareText(one.id, other.id));
+  const rest = after === undefined ? matches : matches.filter(({ id }) => id > after);
+  const page = rest.slice(0, limit);
+  const last = rest.length > page.length ? page.at(-1) : undefined;
+  return {
+    schemaVersion: 1,
+    now: formatTime(Math.max(...boards.map(({ now }) => now()))),
+    status: worstOf([
+      overallStatus(trusted, strict),
+      boards.every(({ isCurrent }) => isCurrent) ? 'Healthy' : 'Unknown',
+    ]),
+    resources: page.map(({ board, entry }) => board.verdictOf(entry.judgement)),
+    warnings: boards.flatMap(({ source }) => warningsOf(source)),
+    total: matches.length,
+    continue: last && continueTokenOf(last.id),
+    sources: boards.map(({ source }) => source),
+  };
+}

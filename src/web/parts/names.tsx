@@ -1,0 +1,26 @@
+import type { VNode } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Ref } from '../../model/ref.ts';
+import type { Release } from '../../report/live.ts';
+import { SceneContext } from '../scene.ts';
+
+export const TOOLS: Record<Release['tool'], string> = {
+  helm: 'Helm release',
+  verdict: 'Verdict release',
+  argocd: 'Argo CD Application',
+};
+
+export function Name({ object: { kind, name } }: { object: Pick<Ref, 'kind' | 'name'> }): VNode {
+  return (
+    <span class="name">
+      <span class="kind">{kind}/</span>
+      {name}
+    </span>
+  );
+}
+
+export function Where({ namespace, context }: { namespace?: string; context: string }): VNode | null {
+  const { hasSeveralContexts, onlyNamespace } = useContext(SceneContext);
+  const words = [hasSeveralContexts && context, namespace !== onlyNamespace && namespace].filter(Boolean);
+  return words.length > 0 ? <span class="where">{words.join(' / ')}</span> : null;
+}

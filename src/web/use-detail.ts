@@ -1,0 +1,47 @@
+import { useEffect, useState } from 'preact/hooks';
+import { SECOND } from '../model/time.ts';
+import type { Detail } from '../report/live.ts';
+import { ask } from './api.ts';
+
+/** Events and children change without a word on the stream, which speaks only of top-level verdicts. */
+const ASK_EVERY = 2 * SECOND;
+const TIME_LIMIT = 8 * SECOND;
+
+export type Answer = { detail: Detail; error?: undefined } | { detail?: undefined; error: string };
+
+async function fetchDetail(object: string, context: string): Promise<Answer> {
+  const [kind = '', namespace = '', ...name] = object.split('/');
+  const path = [kind, name.join('/')].map(encodeURIComponent).join('/');
+  try {
+    const response = await ask(
+      `objects/${path}?${new URLSearchParams({ namespace, context })}`,
+      AbortSignal.timeout(TIME_LIMIT),
+    );
+    const body = await response.json();
+    if (response.ok) return { detail: body };
+    return { error: response.status === 404 ? 'It is gone, or is not among what is watched.' : String(body.error) };
+  } catch {
+    return { error: 'The Verdict server does not answer.' };
+  }
+}
+
+/** Asks for an object by its key now and then, and at once when `hint` changes. */
+export function useDetail(object: string, context: string, hint: unknown): Answer | undefined {
+  const [answer, setAnswer] = useState<Answer>();
+  useEffect(() => {
+    let isWanted = true;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const refresh = async (): Promise<void> => {
+      const fresh = await fetchDetail(object, context);
+      if (!isWanted) return;
+      setAnswer(fresh);
+      timer = setTimeout(refresh, ASK_EVERY);
+    };
+    void refresh();
+    return (): void => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, [object, context, hint]);
+  return answer;
+}

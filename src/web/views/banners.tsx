@@ -1,0 +1,54 @@
+import type { VNode } from 'preact';
+import { count } from '../../model/wording.ts';
+import type { SourceState } from '../../report/live.ts';
+import type { Mirror } from '../mirror.ts';
+
+const clockTime = (time: number | string): string => new Date(time).toLocaleTimeString();
+
+function SourceBanner({ source: { context, state, since = '', trouble } }: { source: SourceState }): VNode | null {
+  const cluster = context === '' ? 'the cluster' : context;
+  if (state === 'saved')
+    return <p class="banner">Saved objects, judged as of {new Date(since).toLocaleString()}. Nothing here is live.</p>;
+  if (state === 'live') return null;
+  if (trouble === undefined) return <p class="banner">Listing {cluster}…</p>;
+  return (
+    <p class="banner is-alarm" role="alert">
+      <strong>
+        {state === 'stale' ? `Out of touch with ${cluster} since ${clockTime(since)}.` : `Cannot list ${cluster} yet.`}
+      </strong>{' '}
+      {trouble}
+    </p>
+  );
+}
+
+/** Says what the page cannot vouch for. */
+export function Banners({ mirror: { connection, heardAt, contents } }: { mirror: Mirror }): VNode {
+  if (connection === 'lost') {
+    return (
+      <p class="banner is-alarm" role="alert">
+        <strong>The connection to the Verdict server is lost.</strong>{' '}
+        {heardAt && `What you see is from ${clockTime(heardAt)}. `}
+        Trying again…
+      </p>
+    );
+  }
+  const sources = [...contents.sources.values()];
+  const warnings = sources.flatMap(({ context, warnings }) =>
+    warnings.map((warning) => (sources.length > 1 ? `${context}: ${warning}` : warning)),
+  );
+  return (
+    <>
+      {sources.map((source) => (
+        <SourceBanner key={source.context} source={source} />
+      ))}
+      {warnings.length > 0 && (
+        <details class="banner is-warning" open={warnings.length === 1}>
+          <summary>This is not the whole picture: {count(warnings.length, 'warning')}</summary>
+          {warnings.map((warning) => (
+            <p key={warning}>{warning}</p>
+          ))}
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import type { VNode } from 'preact';
+import { useContext, useLayoutEffect, useState } from 'preact/hooks';
+import type { SourceState } from '../../report/live.ts';
+import type { Mirror } from '../mirror.ts';
+import { go } from '../place.ts';
+import { SceneContext } from '../scene.ts';
+
+const THEME = 'verdict-theme';
+
+function ThemeButton(): VNode {
+  const [theme, setTheme] = useState(() => localStorage.getItem(THEME));
+  useLayoutEffect(() => {
+    if (theme) document.documentElement.dataset.theme = theme;
+  }, [theme]);
+  const toggle = (): void => {
+    const isDark = theme ? theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+    localStorage.setItem(THEME, isDark ? 'light' : 'dark');
+    setTheme(localStorage.getItem(THEME));
+  };
+  return (
+    <button type="button" class="icon-button" aria-label="Switch between light and dark" onClick={toggle}>
+      <svg viewBox="0 0 16 16" aria-hidden="true">
+        <circle cx="8" cy="8" r="6" />
+        <path class="solid" d="M8 2a6 6 0 0 1 0 12z" />
+      </svg>
+    </button>
+  );
+}
+
+function scopeOf(sources: SourceState[]): string {
+  const [first] = sources;
+  if (!first) return '';
+  if (sources.length > 1) return `${sources.length} clusters`;
+  return [first.context, first.namespace ?? 'all namespaces'].filter(Boolean).join(' / ');
+}
+
+function pulseOf({ connection }: Mirror, sources: SourceState[]): [tone: string, word: string] {
+  const has = (wanted: SourceState['state']): boolean => sources.some(({ state }) => state === wanted);
+  if (connection === 'lost') return ['Degraded', 'Offline'];
+  if (has('stale')) return ['Degraded', 'Stale'];
+  if (connection !== 'open' || has('loading')) return ['Progressing', 'Loading'];
+  return has('saved') ? ['Unknown', 'Saved'] : ['Healthy', 'Live'];
+}
+
+export function Header({ mirror }: { mirror: Mirror }): VNode {
+  const { place } = useContext(SceneContext);
+  const sources = [...mirror.contents.sources.values()];
+  const [tone, word] = pulseOf(mirror, sources);
+  return (
+    <header class="top">
+      <a class="brand" href="./">
+        <img src="icon.svg" alt="" />
+        Verdict
+      </a>
+      <span class="scope">{scopeOf(sources)}</span>
+      <input
+        type="search"
+        aria-label="Search"
+        placeholder="Search names, reasons, messages"
+        value={place.q ?? ''}
+        onInput={({ currentTarget }): void => go({ q: currentTarget.value }, 'replaceState')}
+      />
+      <span class={`pulse ${tone}`} role="status">
+        {word}
+      </span>
+      <ThemeButton />
+    </header>
+  );
+}

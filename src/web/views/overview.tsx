@@ -1,0 +1,55 @@
+import type { VNode } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Status } from '../../model/report.ts';
+import { isWell } from '../../model/status.ts';
+import type { Summary } from '../../report/live.ts';
+import { byCause, tally } from '../arrange.ts';
+import { Link } from '../parts/link.tsx';
+import { presentIn, StatusBar, StatusIcon } from '../parts/status.tsx';
+import { SceneContext } from '../scene.ts';
+
+const figure = (amount = 0): string => amount.toLocaleString('en');
+const said = (amount: number, one: string, many: string): string => `${figure(amount)} ${amount === 1 ? one : many}`;
+
+interface OverviewProps {
+  summaries: Summary[];
+  isCurrent: boolean;
+  isFiltered: boolean;
+}
+
+function headlineOf({ summaries, isCurrent, isFiltered }: OverviewProps, counts: Map<Status, number>): string {
+  const amount = (status: Status): number => counts.get(status) ?? 0;
+  const failing = amount('Degraded') + amount('Missing');
+  const causes = byCause(summaries.filter(({ lastKnown }) => !lastKnown)).length;
+  if (causes > 0)
+    return `${said(causes, 'root cause blocks', 'root causes block')} ${said(failing, 'object', 'objects')}`;
+  if (failing > 0) return said(failing, 'object is failing', 'objects are failing');
+  if (!isCurrent) return 'The present state is not known';
+  if (amount('Progressing') > 0) return said(amount('Progressing'), 'object is on its way', 'objects are on their way');
+  if (amount('Unknown') > 0) return said(amount('Unknown'), 'object cannot be judged', 'objects cannot be judged');
+  if (counts.size === 0) return isFiltered ? 'Nothing matches' : 'Nothing to judge';
+  return isFiltered ? 'All that matches works' : 'Everything works';
+}
+
+export function Overview(props: OverviewProps): VNode {
+  const { place } = useContext(SceneContext);
+  const counts = tally(props.summaries);
+  return (
+    <section class="overview">
+      <h1>{headlineOf(props, counts)}</h1>
+      <StatusBar counts={counts} />
+      <nav aria-label="Filter by status">
+        {presentIn(counts).map((status) => {
+          const isChosen = place.status === status;
+          const to = isChosen ? { status: '' } : { status, view: place.view ?? (isWell(status) ? 'objects' : '') };
+          return (
+            <Link key={status} class="count" to={to} isCurrent={isChosen} label={`${counts.get(status)} ${status}`}>
+              <StatusIcon status={status} />
+              <b>{figure(counts.get(status))}</b> {status}
+            </Link>
+          );
+        })}
+      </nav>
+    </section>
+  );
+}
