@@ -8,6 +8,12 @@ function core(kind: string, namespaced = true): Addressable {
 export const SECRETS = core('Secret');
 export const CLAIMS = core('PersistentVolumeClaim');
 export const NAMESPACES = core('Namespace', false);
+export const LEASES: Addressable = {
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  plural: 'leases',
+  namespaced: true,
+};
 
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 

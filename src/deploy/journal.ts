@@ -1,11 +1,13 @@
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
-import { applyObject } from '../kube/objects.ts';
+import { applyObject, type Written } from '../kube/objects.ts';
 import { type Ref, refKey } from '../model/ref.ts';
+import { SECOND } from '../model/time.ts';
 import type { Fields } from '../model/untrusted.ts';
+import { progressLease } from '../releases/progress.ts';
 import type { OwnedObject, ReleaseRecord } from '../releases/record.ts';
 import { encodeHead, encodeRender } from '../releases/record-secrets.ts';
-import { SECRETS } from './core-types.ts';
+import { LEASES, SECRETS } from './core-types.ts';
 import { DeployError } from './errors.ts';
 import type { Rendering } from './plan.ts';
 
@@ -15,6 +17,7 @@ export class Journal {
   readonly #client: KubeClient;
   readonly #objects: Map<string, OwnedObject>;
   #saved: string;
+  #shown = '';
   #saving: Promise<unknown> = Promise.resolve();
 
   constructor(client: KubeClient, record: ReleaseRecord) {
@@ -55,16 +58,30 @@ export class Journal {
       this.record.objects = this.objects;
       const text = JSON.stringify(this.record);
       if (text === this.#saved) return;
-      await this.#store(encodeHead(this.record));
+      const head = await this.#store(encodeHead(this.record));
       this.#saved = text;
+      await this.#show(progressLease(this.record, head.object.metadata.uid));
     });
     this.#saving = saving.catch(() => {});
     return saving;
   }
 
-  async #store(secret: Fields): Promise<void> {
+  /** Only `verdict serve` reads it, so a deploy does not fail for its sake. */
+  async #show(lease: Fields): Promise<void> {
+    const text = JSON.stringify(lease);
+    if (text === this.#shown) return;
     try {
-      await applyObject(this.#client, SECRETS, secret, { fieldManager: 'verdict', force: true });
+      const signal = AbortSignal.timeout(2 * SECOND);
+      await applyObject(this.#client, LEASES, lease, { fieldManager: 'verdict', force: true, signal });
+      this.#shown = text;
+    } catch {
+      // The next save tries again.
+    }
+  }
+
+  async #store(secret: Fields): Promise<Written> {
+    try {
+      return await applyObject(this.#client, SECRETS, secret, { fieldManager: 'verdict', force: true });
     } catch (error) {
       if (!hasCode(error, 413, 422)) throw error;
       throw new DeployError(

@@ -4,17 +4,16 @@ import { hasCode } from '../kube/errors.ts';
 import { pause } from '../kube/http/timing.ts';
 import type { ApiResponse } from '../kube/http/transport.ts';
 import { createObject, deleteObject, getObject, updateObject } from '../kube/objects.ts';
-import type { Addressable } from '../kube/paths.ts';
 import { ClusterError, messageOf } from '../model/errors.ts';
 import { SECOND, timeOf } from '../model/time.ts';
 import { type Fields, numberAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseName } from '../releases/record.ts';
 import { leaseName } from '../releases/record-secrets.ts';
+import { LEASES } from './core-types.ts';
 import { DeployError, DeployTimeout } from './errors.ts';
 import { holderAnnotations, holderHasDied, holderOf, newHolder } from './lease-holder.ts';
 import { type Session, stoppable, withTimeout } from './session.ts';
 
-const LEASES: Addressable = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases', namespaced: true };
 const DURATION = 20 * SECOND;
 /** The holder stops writing this long after its last renewal, well before another may take over. */
 const TRUSTED_FOR = 15 * SECOND;

@@ -1,7 +1,7 @@
 /** Who manages a live object, by the marks that deploy tools leave on it. */
 
-import type { ApiObject } from '../kube/api-object.ts';
-import { groupOf } from '../model/ref.ts';
+import { type ApiObject, refOfObject } from '../kube/api-object.ts';
+import { groupOf, type Ref } from '../model/ref.ts';
 import { at, listAt, textAt, textMapAt } from '../model/untrusted.ts';
 import type { ReleaseName } from '../releases/record.ts';
 
@@ -48,7 +48,7 @@ export function otherOwnerOf(live: ApiObject, release: ReleaseName): Owner | und
 
   const wroteIt = entries.some((entry) => ARGO_MANAGERS.includes(textAt(entry, 'manager') ?? ''));
   const application =
-    trackingApplication(live, mark('annotations', ARGO_TRACKING)) ??
+    trackingApplication(refOfObject(live), mark('annotations', ARGO_TRACKING)) ??
     mark('labels', ARGO_INSTANCE) ??
     (wroteIt ? mark('labels', 'app.kubernetes.io/instance') : undefined);
   if (application) return { tool: 'argocd', name: application };
@@ -58,9 +58,9 @@ export function otherOwnerOf(live: ApiObject, release: ReleaseName): Owner | und
 }
 
 /** An id that does not describe its own object is a copy, which Argo CD disregards too. */
-function trackingApplication({ apiVersion, kind, metadata }: ApiObject, id = ''): string | undefined {
+export function trackingApplication({ apiVersion, kind, name }: Ref, id = ''): string | undefined {
   const [application, type, ...place] = id.split(':');
-  const describesIt = type === `${groupOf(apiVersion)}/${kind}` && place.join(':').endsWith(`/${metadata.name}`);
+  const describesIt = type === `${groupOf(apiVersion)}/${kind}` && place.join(':').endsWith(`/${name}`);
   return describesIt ? application : undefined;
 }
 

@@ -4,7 +4,9 @@
  */
 
 import * as v from 'valibot';
-import { textAt } from '../model/untrusted.ts';
+import { type Fields, textAt } from '../model/untrusted.ts';
+import type { ReleaseRecord } from './record.ts';
+import { headName } from './record-secrets.ts';
 
 /** The label that finds these Leases, and the annotation that holds the JSON. */
 export const PROGRESS = 'kube-verdict/progress';
@@ -21,6 +23,23 @@ const progressSchema = v.object({
 });
 
 export type Progress = v.InferOutput<typeof progressSchema>;
+
+/** The record's head owns it, so that it goes when the release does. It holds no message, as one may quote a value. */
+export function progressLease(record: ReleaseRecord, headUid: string | undefined): Fields {
+  const { name, namespace, revision, plan, status, startedAt, endedAt, steps } = record;
+  const progress: Progress = { format: 1, name, revision, plan, status, startedAt, endedAt, steps };
+  return {
+    apiVersion: 'coordination.k8s.io/v1',
+    kind: 'Lease',
+    metadata: {
+      name: `kube-verdict-plan.${name}`,
+      namespace,
+      labels: { [PROGRESS]: 'true' },
+      annotations: { [PROGRESS]: JSON.stringify(progress) },
+      ownerReferences: [{ apiVersion: 'v1', kind: 'Secret', name: headName(record), uid: headUid }],
+    },
+  };
+}
 
 /** Nothing for an annotation that is damaged, or of a later format. */
 export function progressIn(lease: unknown): Progress | undefined {

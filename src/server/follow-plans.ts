@@ -1,3 +1,4 @@
+import { LEASES } from '../deploy/core-types.ts';
 import { refOfObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { follow } from '../kube/follow.ts';
@@ -5,8 +6,6 @@ import { refKey } from '../model/ref.ts';
 import { PROGRESS, progressIn } from '../releases/progress.ts';
 import type { Board } from './board.ts';
 import { idOf } from './entry.ts';
-
-const LEASES = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases', namespaced: true };
 
 /** Keeps a board's plans up to date. The label spares it every node's heartbeat. Without access there are no plans. */
 export function followPlans(client: KubeClient, board: Board, signal: AbortSignal): Promise<void> {

@@ -1,27 +1,30 @@
+import {
+  ARGO_TRACKING,
+  HELM_NAMESPACE,
+  HELM_RELEASE,
+  RELEASE,
+  RELEASE_NAMESPACE,
+  trackingApplication,
+} from '../deploy/ownership.ts';
 import type { Resource } from '../model/resource.ts';
+import { textAt } from '../model/untrusted.ts';
 import type { Release } from '../report/live.ts';
-
-/** `app:apps/Deployment:shop/web`. One that does not describe its own object is a copy, which Argo CD disregards. */
-function trackingApplication({ group, kind, name, metadata }: Resource): string | undefined {
-  const [application, type, ...place] = metadata.annotations?.['argocd.argoproj.io/tracking-id']?.split(':') ?? [];
-  const describesIt = type === `${group}/${kind}` && place.join(':').endsWith(`/${name}`);
-  // An Application outside Argo CD's own namespace is written `namespace_name`.
-  return describesIt ? application?.split('_').at(-1) : undefined;
-}
 
 /** The release that an object belongs to, by the annotations that deploy tools leave. */
 export function releaseOf(resource: Resource): Release | undefined {
-  const annotations = resource.metadata.annotations ?? {};
+  const annotation = (key: string): string | undefined => textAt(resource.metadata.annotations, key);
   const marked = (tool: Release['tool'], nameKey: string, namespaceKey: string): Release | undefined => {
-    const name = annotations[nameKey];
-    const namespace = annotations[namespaceKey] ?? resource.namespace;
-    return typeof name === 'string' && name !== '' ? { tool, namespace, name } : undefined;
+    const name = annotation(nameKey);
+    return name ? { tool, namespace: annotation(namespaceKey) ?? resource.namespace, name } : undefined;
   };
   const isApplication = resource.group === 'argoproj.io' && resource.kind === 'Application';
-  const application = isApplication ? resource.name : trackingApplication(resource);
+  // An Application outside Argo CD's own namespace is written `namespace_name`.
+  const application = isApplication
+    ? resource.name
+    : trackingApplication(resource, annotation(ARGO_TRACKING))?.split('_').at(-1);
   return (
-    marked('verdict', 'kube-verdict/release', 'kube-verdict/release-namespace') ??
+    marked('verdict', RELEASE, RELEASE_NAMESPACE) ??
     (application ? { tool: 'argocd', name: application } : undefined) ??
-    marked('helm', 'meta.helm.sh/release-name', 'meta.helm.sh/release-namespace')
+    marked('helm', HELM_RELEASE, HELM_NAMESPACE)
   );
 }

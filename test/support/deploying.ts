@@ -114,7 +114,7 @@ export async function site(prefix = 'apply') {
     names: async (kinds, ...more) =>
       (await inside.kubectl(['get', kinds, ...more, '-o', 'name']))
         .split('\n')
-        .filter((name) => name && !name.includes('kube-root-ca')),
+        .filter((name) => name && !/kube-root-ca|kube-verdict-plan\./.test(name)),
     history: async (name = 'app') => JSON.parse((await inside.verdict(['history', name, '-o', 'json'])).stdout),
     /** A Job that notes each of its runs in `runs()`, and then runs `script`. */
     job: (name, annotations, script = 'true', spec = {}) =>
