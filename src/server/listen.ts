@@ -3,7 +3,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { InputError, messageOf } from '../model/errors.ts';
+import { MINUTE } from '../model/time.ts';
 import { type AppOptions, createApp } from './app.ts';
+
+/** Longer than that of the proxies in front, which would otherwise send requests down connections that are closing. */
+const KEEP_ALIVE = 2 * MINUTE;
 
 export interface Listening {
   url: string;
@@ -11,7 +15,7 @@ export interface Listening {
 }
 
 export async function listen(address: string, port: number, options: AppOptions): Promise<Listening> {
-  const server = createServer(getRequestListener(createApp(options).fetch));
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, getRequestListener(createApp(options).fetch));
   await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
     const why = error.code === 'EADDRINUSE' ? 'it is in use; choose another with --port' : messageOf(error);
     throw new InputError(`Cannot listen on port ${port} of ${address}: ${why}`);

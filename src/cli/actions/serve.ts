@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { setFlagsFromString } from 'node:v8';
 import { connect, type KubeClient } from '../../kube/client.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { requireSafe } from '../../server/access.ts';
@@ -69,6 +70,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const token = await tokenOf(flags);
   requireSafe(address, token);
   const judging = await judgingOf(flags);
+  // By default V8 lets garbage reach several times the live heap before it collects, which a pod's limit cannot afford.
+  setFlagsFromString('--heap-growing-percent=40');
   const log = new ChangeLog();
   const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
   const clusters = saved ? [] : await clustersOf(flags, log);
