@@ -2,6 +2,7 @@
 rule_files: [alerts.yaml]
 tests:
   - name: a failure alerts once across replicas and reasons, and clears
+    interval: 1m
     input_series:
       - series: verdict_object_status{instance="a",namespace="shop",kind="Deployment.apps",name="web",status="Degraded",reason="CrashLoop"}
         values: 1x5 stale
@@ -36,9 +37,10 @@ tests:
             exp_annotations: { summary: Job.batch/import has been Progressing for 6h 5m 0s }
 
   - name: a cluster is out of touch only when every replica is
+    interval: 1m
     input_series:
-      - { series: 'verdict_cluster_up{instance="a",context="east"}', values: 0+0x20 }
-      - { series: 'verdict_cluster_up{instance="b",context="east"}', values: 1x9 0+0x10 }
+      - { series: 'verdict_cluster_up{instance="a",context="east"}', values: 0+0x16 }
+      - { series: 'verdict_cluster_up{instance="b",context="east"}', values: 1x9 0+0x6 }
     alert_rule_test:
       - { alertname: VerdictOutOfTouch, eval_time: 9m }
       - alertname: VerdictOutOfTouch
@@ -48,6 +50,7 @@ tests:
             exp_annotations: { summary: "Verdict is out of touch with its cluster, so failures there raise no alert" }
 
   - name: a target that fails, and then vanishes, alerts throughout
+    interval: 1m
     input_series:
       - { series: 'up{job="verdict",instance="a"}', values: 1x9 0+0x9 stale }
     alert_rule_test:

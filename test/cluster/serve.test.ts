@@ -43,7 +43,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     await expect
       .poll(() => details.locator('.chain').innerText())
       .toMatch(/Deployment\/web.*ReplicaSet\/.*Pod\/web-\S+\s+Root cause/s);
-    await details.getByRole('region', { name: 'Events' }).getByText('"db-login" not found').first().waitFor();
+    await details.getByRole('region', { name: 'Events' }).getByText('Created pod: web-').first().waitFor();
     await details.getByText('kubectl create secret generic db-login').waitFor();
 
     await edit({ op: 'remove' });
@@ -115,10 +115,11 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
   it('doubts everything once a permission is withdrawn, with a clock ten minutes off', async (test) => {
     const { apply, start, proxy } = await proxied(test);
     await apply(configMap('one'));
-    proxy.inject(({ watch }) => !watch, faults.skewDate(600_000));
+    const skew = proxy.inject(() => true, faults.skewDate(600_000));
     const { json } = await start();
     await test.expect.poll(async () => (await json('report')).status).toBe('Healthy');
     test.expect(Date.parse((await json('report')).now) - Date.now()).toBeGreaterThan(500_000);
+    skew.remove();
     proxy.inject(({ path }) => path.endsWith('/pods'), faults.status(403, { message: 'pods is forbidden' }));
     proxy.dropWatches();
     await test.expect

@@ -27,7 +27,7 @@ describe.skipIf(!hasBrowser).concurrent('the page', () => {
 
     await page.getByText('Clear filters').click();
     await page.keyboard.press('2');
-    await page.getByRole('link', { name: /billing Helm release/ }).click();
+    await page.getByRole('link', { name: /billing shop Helm release/ }).click();
     await expect.poll(() => page.locator('.row .name').allInnerTexts()).toEqual(['Job/old']);
     await page.goBack();
     await page.getByRole('link', { name: /front Argo CD Application/ }).waitFor();
