@@ -4,6 +4,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY scripts scripts
+COPY examples examples
 COPY schema schema
 COPY src src
 COPY tsconfig.json ./

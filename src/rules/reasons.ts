@@ -13,6 +13,7 @@ export const REASONS = [
   'FinalizerPending',
   'NotFound',
   'NotSeen',
+  'Stale',
   'MalformedStatus',
   'RuleFailed',
   // Pods

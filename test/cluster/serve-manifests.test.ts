@@ -13,14 +13,13 @@ function withoutImage({
     template: { spec },
   },
 }) {
-  const app = scratch({ 'package.json': '{"type":"module"}' });
+  const app = scratch();
   cpSync(join(ROOT, 'dist'), join(app, 'dist'), { recursive: true });
   const mounts = {
     '/node': realpathSync(process.execPath),
     '/lib': '/usr/lib',
     '/lib64': '/usr/lib64',
     '/app/dist': join(app, 'dist'),
-    '/app/package.json': join(app, 'package.json'),
   };
   const [container] = spec.containers;
   Object.assign(container, { image: IMAGE, command: ['/node', '/app/dist/verdict.js'] });
