@@ -59,6 +59,20 @@ test('a snapshot holds no values that messages quote, or that oddly named fields
   expect(snapshot).not.toContain(HIDDEN);
 });
 
+test('what rules read in a stripped field still replays', async () => {
+  const templates = [{ name: 'nap', suspend: { duration: '5m' }, script: HIDDEN }];
+  const nodes = { a: { type: 'Suspend', phase: 'Running', templateName: 'nap' } };
+  const sparkConf = { 'spark.dynamicAllocation.enabled': 'true', 'spark.key': HIDDEN };
+  const input = await snapshotOf([
+    object('argoproj.io/v1alpha1', 'Workflow', 'x', { spec: { templates }, status: { phase: 'Running', nodes } }),
+    object('sparkoperator.k8s.io/v1beta2', 'SparkApplication', 'x', { spec: { sparkConf } }),
+  ]);
+  expect(input).not.toContain(HIDDEN);
+  expect(input).toContain('"spark.dynamicAllocation.enabled":"true"');
+  const { stdout } = await verdict(['check', 'workflow/x', '--from', '-', '-o', 'json'], { input });
+  expect(JSON.parse(stdout).status).toBe('Progressing');
+});
+
 test('a malformed object replays as one', async () => {
   const input = await snapshotOf([object('v1', 'Namespace', 'x', { status: { phase: {} } })]);
   const { stdout } = await verdict(['check', '--from', '-', '-o', 'json'], { input });
