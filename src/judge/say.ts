@@ -17,7 +17,7 @@ export interface Say {
   /** Only their failure is. */
   watched: Judgement[];
   explaining: Judgement[];
-  /** Something needed is unwell, but the user waived it. */
+  /** Something needed, or all that explains the parent's wait, is unwell, but the user waived it. */
   hasWaivedNeed: boolean;
 }
 
@@ -70,6 +70,8 @@ export function sayOf(allLinks: readonly Linked[], isUnwell: boolean): Say {
     needed,
     watched,
     explaining,
-    hasWaivedNeed: wanted.some(({ ignored, status }) => ignored && !isWell(status)),
+    hasWaivedNeed: [...wanted, ...(explaining.every(({ status }) => isWell(status)) ? inRole('explains') : [])].some(
+      ({ ignored, status }) => ignored && !isWell(status),
+    ),
   };
 }

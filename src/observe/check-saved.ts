@@ -52,6 +52,7 @@ function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: S
     .find((refs) => refs.length > 0);
   if (found) return found;
 
+  const labelled = Object.keys(selector).length > 0 ? ' with those labels' : '';
   const hint =
     candidates.length === 0 && 'spelling' in target
       ? didYouMean(target.spelling, spellingsOf(types))
@@ -60,7 +61,7 @@ function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: S
           candidates.flat().map(({ name }) => name),
         );
   throw new InputError(
-    `The files hold no ${describeTarget(target)}${where === undefined ? '' : ` in namespace ${where}`}${hint}`,
+    `The files hold no ${describeTarget(target)}${labelled}${where === undefined ? '' : ` in namespace ${where}`}${hint}`,
   );
 }
 

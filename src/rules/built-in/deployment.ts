@@ -1,5 +1,5 @@
 import type { BodyOf } from '../../graph/kind.ts';
-import { POD } from '../../graph/kinds/pods.ts';
+import { POD, type Pod } from '../../graph/kinds/pods.ts';
 import { DEPLOYMENT, REPLICA_SET } from '../../graph/kinds/workloads.ts';
 import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
@@ -87,6 +87,18 @@ function lingeringPods({ body: { spec, status } }: Deployment, context: Context)
   return linksTo(pods, 'explains');
 }
 
+/** For files that hold its pods but not its ReplicaSets: the pods of the set that its status names, or else of the newest. */
+function podsOfUnseenSet(deployment: Deployment, context: Context): Pod[] {
+  const { selector } = deployment.body.spec ?? {};
+  if (!selector || context.isListed(REPLICA_SET)) return [];
+  const setOf = (pod: Pod | undefined): string | undefined =>
+    pod?.metadata.ownerReferences?.find(({ kind }) => kind === REPLICA_SET.kind)?.name;
+  const pods = context.select(POD, selector).filter((pod) => setOf(pod)?.replace(/-\w+$/, '') === deployment.name);
+  const named = /replica ?set "([^"]+)"/i.exec(conditionOf(deployment.body, 'Progressing')?.message ?? '')?.[1];
+  const current = named ?? setOf(maxBy(pods, createdAt));
+  return pods.filter((pod) => setOf(pod) === current);
+}
+
 function read(deployment: Deployment, context: Context): Finding {
   const { spec, status } = deployment.body;
   const sets = context.owned(REPLICA_SET);
@@ -106,6 +118,7 @@ function read(deployment: Deployment, context: Context): Finding {
     ...linksTo(current ? [current] : [], 'needs'),
     ...linksTo(inUse, 'shows'),
     ...podLinks(context.owned(POD)),
+    ...podLinks(current ? [] : podsOfUnseenSet(deployment, context)),
     ...lingeringPods(deployment, context),
   ];
   if (counts.state === 'working') {

@@ -12,6 +12,7 @@ import { editFix, kubectl, kubectlOn } from '../fixes.ts';
 import { hasEnded } from '../pod/containers.ts';
 import { claimNamesOf, lacksNode } from '../pod/scheduling.ts';
 import type { Context } from '../rule.ts';
+import { DEFAULT_DEADLINE } from '../settings.ts';
 
 export type Claim = Resource<BodyOf<typeof CLAIM>>;
 
@@ -82,6 +83,18 @@ function readProvisioning(claim: Claim, provisioner: string | undefined, context
   };
 }
 
+/** No provisioner has taken the claim up, and neither its class nor its events can be seen. */
+function readUnseenClass(claim: Claim, className: string, isWanted: boolean, context: Context): Finding {
+  // Unused, it may be waiting by design, so time proves nothing against it.
+  const mayBeIdle = !isWanted && context.hasPassed((createdAt(claim) ?? Infinity) + DEFAULT_DEADLINE);
+  return {
+    state: mayBeIdle ? 'unknown' : 'slow',
+    reason: mayBeIdle ? 'NotSeen' : 'Provisioning',
+    message: `Waits for a volume of StorageClass ${className}, which could not be seen${isWanted ? '' : ' and may bind on first use'}`,
+    fix: `Check that the class exists: ${kubectl(context, ['get', 'storageclass', className])}`,
+  };
+}
+
 /** A claim that names its volume needs no class and no provisioner. */
 function readNamedVolume(claim: Claim, name: string, context: Context): Finding {
   const volume = context.get(VOLUME, name);
@@ -140,6 +153,9 @@ export function readPending(claim: Claim, context: Context): Finding {
     return { state: 'waiting', reason: 'Provisioning', message, since, servedBy, links: linksTo(unplaced, 'explains') };
   }
   const provisioner = storageClass?.body.provisioner ?? annotations['volume.kubernetes.io/storage-provisioner'];
-  const finding = readProvisioning(claim, provisioner, context);
+  const isUnexplained = className && !provisioner && !lastEvent;
+  const finding = isUnexplained
+    ? readUnseenClass(claim, className, Boolean(isWanted), context)
+    : readProvisioning(claim, provisioner, context);
   return { ...finding, since: latest([since, finding.since]), servedBy };
 }

@@ -79,8 +79,9 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
 
 /** Neither its endpoints nor its pods can be seen, so only what stands near it can speak. */
 function readUnseen(selector: Labels | undefined, context: Context): Finding {
-  const workloads = selector ? workloadsBehind(selector, context).map(({ workload }) => workload) : [];
-  const hint = selector && workloads.length === 0 && selectorHint(selector, context);
+  const behind = selector ? workloadsBehind(selector, context) : [];
+  const workloads = behind.flatMap(({ workload, isIdle }) => (isIdle ? [] : workload));
+  const hint = selector && behind.length === 0 && selectorHint(selector, context);
   if (hint) {
     const message = `Its endpoints could not be seen, and no pod in sight matches ${formatLabels(selector)}${hint}`;
     return { state: 'unknown', reason: 'NotSeen', message };
@@ -89,7 +90,7 @@ function readUnseen(selector: Labels | undefined, context: Context): Finding {
   const isDown = workloads.every(
     ({ body }) => !at(body, 'status', 'readyReplicas') && !at(body, 'status', 'numberAvailable'),
   );
-  const links = linksTo(isDown ? workloads : [], 'watches');
+  const links = linksTo(isDown ? workloads : [], 'one-of');
   return { state: 'working', reason: 'Exists', message: 'Exists; its endpoints could not be seen', links };
 }
 

@@ -33,7 +33,7 @@ describe('claims', () => {
   });
 
   test('a file that lacks the class does not prove it missing', () => {
-    expect(judge([claim('standrad'), storageClass('standard')]).reason).toBe('Provisioning');
+    expect(judge([claim('standrad'), storageClass('standard')]).reason).toBe('NotSeen');
   });
 
   test('the complaint is over once the class exists', () => {
@@ -162,6 +162,19 @@ describe('claims that no provisioner holds up', () => {
   ])('a bind-on-first-use claim whose pod finds %s', (why, kind, reason) => {
     const user = unscheduledPod('p', why, { age: 700, spec });
     expect(judge([claim({ storageClassName: 'local' }), local, user]).cause).toMatchObject({ kind, reason });
+  });
+
+  test('with neither its class nor events in the file, an unused claim is Unknown and a used one names the class', () => {
+    const unexplained = claim({ storageClassName: 'fast' });
+    expect(judge(unexplained)).toMatchObject({ status: 'Unknown', reason: 'NotSeen' });
+    const user = unscheduledPod('p', 'pod has unbound immediate PersistentVolumeClaims', { age: 700, spec });
+    expect(judge([user, unexplained]).cause.fix).toContain('kubectl get storageclass fast');
+  });
+
+  test('a pod that waits only for a waived claim is waived with it', () => {
+    const user = unscheduledPod('p', 'pod has unbound immediate PersistentVolumeClaims', { age: 700, spec });
+    const overrides = [{ match: { kind: 'pvc' }, ignore: true }];
+    expect(judge([user, claim({ storageClassName: 'local' }), local], { overrides }).ignored).toBe(true);
   });
 
   test('a claim for a released volume is told to free it', () => {

@@ -72,6 +72,17 @@ describe('Deployment', () => {
     expect(judge([parent, old, stuck, node]).cause).toMatchObject({ kind: 'Node', name: 'worker' });
   });
 
+  test('finds the pods of its current revision in a file with no ReplicaSets', () => {
+    const flapping = running(2, { restartCount: 5, lastState: ended(1, 3, 5) });
+    const withCurrent = (name) => {
+      const conditions = [condition('Progressing', 'True', 9, { message: `ReplicaSet "${name}" is progressing.` })];
+      const spec = { selector: { matchLabels: { app: 'web' } } };
+      return deployment([flapping], { spec, status: { conditions } }).filter(({ kind }) => kind !== 'ReplicaSet');
+    };
+    expect(judge(withCurrent('web-1')).cause.name).toBe('web-1-0');
+    expect(judge(withCurrent('web-2')).status).toBe('Healthy');
+  });
+
   test('alone in a file, is dated from its last scaling', () => {
     const [parent] = deployment([up], { spec: { replicas: 2 } });
     const scaled = event(parent, 'ScalingReplicaSet', 'Scaled up', { first: 3000, last: 10, type: 'Normal' });
