@@ -1,4 +1,5 @@
 import { InputError } from '../model/errors.ts';
+import { MAX_DOCUMENT_SIZE } from './limits.ts';
 
 /** A parser that pauses for more text. It is resumed with the next piece, or with undefined at the end. */
 export type Reading<Result = void> = Generator<void, Result, string | undefined>;
@@ -11,13 +12,15 @@ export function countLines(text: string): number {
   return lines;
 }
 
-/** A position in a text that arrives in pieces. What lies behind it is let go. */
+/** A position in a text that arrives in pieces. What lies behind it is let go, unless it is remembered. */
 export class Cursor {
   readonly name: string;
   text = '';
   at = 0;
   line = 1;
   ended = false;
+  /** Where `rewind` goes, with the text from there that has left `text`. */
+  private mark: { at: number; line: number; passed: string } | undefined;
 
   constructor(name: string) {
     this.name = name;
@@ -29,6 +32,10 @@ export class Cursor {
 
   /** At least doubles what is available, so a parser that starts its value again still takes linear time. */
   *more(): Reading {
+    if (this.mark !== undefined) {
+      const passed = this.mark.passed + this.text.slice(this.mark.at, this.at);
+      this.mark = passed.length > MAX_DOCUMENT_SIZE ? undefined : { ...this.mark, at: 0, passed };
+    }
     let text = this.text.slice(this.at);
     const wanted = 2 * text.length + 1;
     while (!this.ended && text.length < wanted) {
@@ -38,6 +45,22 @@ export class Cursor {
     }
     this.text = text;
     this.at = 0;
+  }
+
+  remember(): void {
+    this.mark = { at: this.at, line: this.line, passed: '' };
+  }
+
+  forget(): void {
+    this.mark = undefined;
+  }
+
+  /** Goes back to the position that was remembered. False if there is none. */
+  rewind(): boolean {
+    const { mark } = this;
+    if (mark === undefined) return false;
+    Object.assign(this, { text: mark.passed + this.text.slice(mark.at), at: 0, line: mark.line, mark: undefined });
+    return true;
   }
 
   advanceTo(end: number): void {

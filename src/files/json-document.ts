@@ -1,5 +1,6 @@
 import type { InputError } from '../model/errors.ts';
 import type { Cursor, Reading } from './cursor.ts';
+import { MayBeYamlError, notJson, readFlowYaml } from './flow-yaml.ts';
 import { CUT_SHORT } from './json-fault.ts';
 import { EndGuesser } from './json-guess.ts';
 import { readJsonValue } from './json-value.ts';
@@ -7,9 +8,21 @@ import { MAX_DOCUMENT_SIZE, TOO_LARGE } from './limits.ts';
 import type { ListSink, Sink } from './sink.ts';
 
 const MOST_READ_AHEAD = 64 * 1024;
+const SEEN_OF_FAULT = 512;
 
 /** Reads one top-level object or array. The items of a list are handed over one by one, and never held together. */
 export function* readJsonDocument(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
+  cursor.remember();
+  try {
+    yield* readAsJson(cursor, sink, guesser);
+  } catch (error) {
+    if (!(error instanceof MayBeYamlError && cursor.rewind())) throw error;
+    yield* readFlowYaml(cursor, sink, error);
+  }
+  cursor.forget();
+}
+
+function* readAsJson(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
   const first = yield* cursor.peek();
   const { line } = cursor;
   if (sink.list === undefined) {
@@ -47,9 +60,9 @@ function* readMembers(cursor: Cursor, sink: Sink): Reading {
 }
 
 function* readKey(cursor: Cursor): Reading<string> {
-  if ((yield* cursor.peek()) !== '"') throw unexpected(cursor, 'a key in double quotes');
+  if ((yield* cursor.peek()) !== '"') throw yield* unexpected(cursor, 'a key in double quotes');
   const { value } = yield* readJsonValue(cursor);
-  if ((yield* cursor.peek()) !== ':') throw unexpected(cursor, 'a colon');
+  if ((yield* cursor.peek()) !== ':') throw yield* unexpected(cursor, 'a colon');
   cursor.at += 1;
   return String(value);
 }
@@ -68,6 +81,8 @@ function* readItems(cursor: Cursor, list: ListSink): Reading {
       guesser.learn(cursor);
     }
     largest = Math.max(largest, item.size);
+    // What has been handed over cannot be read again.
+    cursor.forget();
     list.item(item.value, line, item.size);
   }
 }
@@ -83,11 +98,12 @@ function* open(cursor: Cursor, closer: string): Reading<boolean> {
 /** Moves past a comma or the closing bracket, and says whether more is to come. */
 function* separator(cursor: Cursor, closer: string): Reading<boolean> {
   const next = yield* cursor.peek();
-  if (next !== ',' && next !== closer) throw unexpected(cursor, `a comma or ${closer}`);
+  if (next !== ',' && next !== closer) throw yield* unexpected(cursor, `a comma or ${closer}`);
   cursor.at += 1;
   return next === ',';
 }
 
-function unexpected(cursor: Cursor, wanted: string): InputError {
-  return cursor.error(`not valid JSON: ${cursor.available === 0 ? CUT_SHORT : `expected ${wanted}`}`);
+function* unexpected(cursor: Cursor, wanted: string): Reading<InputError> {
+  while (!cursor.ended && cursor.available < SEEN_OF_FAULT) yield* cursor.more();
+  return notJson(cursor, cursor.available === 0 ? CUT_SHORT : `expected ${wanted}`, cursor.text.slice(cursor.at));
 }

@@ -1,5 +1,6 @@
 import { MAX_DEPTH, TOO_DEEP } from '../syntax/limits.ts';
 import { type Cursor, countLines, type Reading } from './cursor.ts';
+import { notJson } from './flow-yaml.ts';
 import { CUT_SHORT, findJsonFault } from './json-fault.ts';
 import { MAX_DOCUMENT_SIZE, TOO_LARGE } from './limits.ts';
 
@@ -28,7 +29,7 @@ export function* readJsonValue(cursor: Cursor): Reading<ParsedValue> {
   const text = cursor.text.slice(cursor.at, cursor.at + MAX_DOCUMENT_SIZE);
   const { offset, problem } = findJsonFault(text);
   if (problem === CUT_SHORT && cursor.available > MAX_DOCUMENT_SIZE) throw cursor.error(TOO_LARGE);
-  throw cursor.error(`not valid JSON: ${problem}`, cursor.line + countLines(text.slice(0, offset)));
+  throw notJson(cursor, problem, text.slice(offset), cursor.line + countLines(text.slice(0, offset)));
 }
 
 /** Takes the text up to `end` if it is one whole value. An end that was guessed wrongly never parses. */

@@ -3,7 +3,7 @@ import { ObjectSink } from './object-sink.ts';
 import { Scanner } from './scanner.ts';
 import { plainText } from './text-stream.ts';
 
-/** The objects in a text that is already in hand, such as a rendered chart. It may have none. */
+/** The objects in a text that is already in hand. It may have none. */
 export function parseObjects(text: string, name: string): Fields[] {
   const objects: Fields[] = [];
   const scanner = new Scanner(

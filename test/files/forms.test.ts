@@ -18,6 +18,12 @@ const FORMS = {
   'YAML documents': `%YAML 1.1\n---\n# none\n${PODS.map((one) => `--- # next\n${yaml(one)}...\n`).join('')}`,
   'a YAML sequence': yaml(PODS),
   'flow-style YAML': PODS.map((one) => `---\n${pretty(one).replace(/"(\w+)":/g, '$1:')}`).join(''),
+  'flow-style YAML that starts as JSON does': [
+    JSON.stringify(A).replace('"metadata":', 'metadata: '),
+    pretty(B).replace('"name":', 'name:'),
+    JSON.stringify(C).replace('"Pod"', "'Pod'"),
+    pretty(list([D])).replace('"Pod",', '"Pod", # a comment'),
+  ].join('\n---\n'),
   'appended YAML objects': PODS.map(yaml).join(''),
   'appended YAML lists': kubectlYaml(list([A, B])) + yaml(C) + kubectlYaml(list([D])),
   'YAML and JSON appended': yaml(A) + pretty(B) + yaml(C) + JSON.stringify(D),

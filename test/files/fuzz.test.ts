@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseObjects } from '../../src/files/parse-objects.ts';
 import { InputError } from '../../src/model/errors.ts';
+import { parseYaml } from '../../src/syntax/yaml.ts';
 import { kubectlYaml, list, PODS, pretty, readPiped, yaml } from './samples.ts';
 
 const RUNS = { seed: 1, numRuns: 300 };
@@ -31,7 +32,15 @@ it('any objects come back from any layout, in chunks of any size', async () => {
   await fc.assert(property, RUNS);
 });
 
-it('damaged JSON is accepted only if JSON.parse accepts it, and then reads the same', () => {
+function asJsonOrYaml(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return JSON.parse(JSON.stringify(parseYaml(text, 'f')[0]));
+  }
+}
+
+it('damaged JSON is accepted only if it is JSON or YAML, and then reads the same', () => {
   const property = fc.property(fc.constantFrom(...JSON_WRITERS), damage, (write, edits) => {
     const broken = damaged(write(list(PODS)), edits);
     let found: unknown;
@@ -42,7 +51,7 @@ it('damaged JSON is accepted only if JSON.parse accepts it, and then reads the s
       if (/not valid JSON/.test(error.message)) expect(() => JSON.parse(broken)).toThrow();
       return;
     }
-    expect(found).toEqual(JSON.parse(broken).items ?? []);
+    expect(found).toEqual(asJsonOrYaml(broken).items ?? []);
   });
   fc.assert(property, { ...RUNS, numRuns: 1500 });
 });
