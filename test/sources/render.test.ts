@@ -161,6 +161,17 @@ describe.skipIf(!hasTools).concurrent.each([3, 4])('Helm %i', (version) => {
     expect(existsSync(join(folder, 'near/charts'))).toBe(false);
   });
 
+  test('fetches both versions of a dependency that has two aliases', async () => {
+    const db = (version) =>
+      chart(version, 'db', { 'templates/a.yaml': showing('{{ .Chart.Name }}', { v: '.Chart.Version' }) }, { version });
+    const wanted = (alias, version) => ({ name: 'db', alias, version, repository: `file://../${version}` });
+    const dependencies = [wanted('a', '1.0.0'), wanted('b', '2.0.0'), wanted('c', '1.0.0')];
+    const folder = scratch({ ...chart('shop', 'shop', {}, { dependencies }), ...db('1.0.0'), ...db('2.0.0') });
+    expect((await render(join(folder, 'shop'), { env })).objects).toEqual(
+      dependencies.map(({ alias, version }) => configMap(alias, { v: version })),
+    );
+  });
+
   test('a template that fails says where and why', async () => {
     const folder = scratch(chart('', 'shop', { 'templates/a.yaml': '{{ required "give a host" .Values.host }}' }));
     await expect(render(folder, { env })).rejects.toThrow(/^Cannot render the chart shop: .*a\.yaml:1.*give a host$/s);

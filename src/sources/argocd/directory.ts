@@ -4,9 +4,9 @@ import { ForeignDocumentError } from '../../files/object-sink.ts';
 import { parseObjects } from '../../files/parse-objects.ts';
 import { InputError } from '../../model/errors.ts';
 import { decodeText } from '../../syntax/encoding.ts';
-import { readSmallFile } from '../helm/values.ts';
 import { manifestOf } from '../manifest.ts';
 import { filesIn, pathWithin, type Repository } from '../repository.ts';
+import { readSmallFile } from '../small-file.ts';
 import type { DirectoryOptions } from './application.ts';
 import { globMatcher } from './glob.ts';
 

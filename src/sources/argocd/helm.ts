@@ -1,8 +1,8 @@
 import type { Manifest } from '../../deploy/plan.ts';
-import { InputError } from '../../model/errors.ts';
 import { digestOf } from '../digest.ts';
 import { type Capabilities, capabilitiesOf, capabilityFlags } from '../helm/capabilities.ts';
 import { loadChart } from '../helm/chart.ts';
+import { refuseFileSchemas } from '../helm/schemas.ts';
 import { callsLookup, readsCluster, renderChart } from '../helm/template.ts';
 import { withUserValues } from '../helm/values.ts';
 import type { SourceOptions } from '../options.ts';
@@ -17,9 +17,7 @@ export async function loadHelmSource(
   options: SourceOptions,
 ): Promise<LoadedSource> {
   const chart = await loadChart(place.folder, { ...options, within: place.repository });
-  if (/"\$(ref|id|schema)"\s*:\s*"(file:|\/|\.\.\/)/i.test(chart.templates) && !helm.skipSchemaValidation) {
-    throw new InputError(`The schema of the chart ${chart.name} refers to a file outside it; set skipSchemaValidation`);
-  }
+  if (!helm.skipSchemaValidation) await refuseFileSchemas(chart);
   const values = await withUserValues(await valuesOf(helm, place), options);
   const namesCapabilities = helm.kubeVersion !== '' || helm.apiVersions.length > 0;
   return {

@@ -2,21 +2,22 @@ import { cp, mkdir, readdir, stat, symlink, unlink, writeFile } from 'node:fs/pr
 import { basename, dirname, join } from 'node:path';
 import type { Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
-import { type Fields, textsAt } from '../../model/untrusted.ts';
-import { dumpYaml } from '../../syntax/yaml.ts';
+import { type Fields, isFields, listAt } from '../../model/untrusted.ts';
+import { decodeText } from '../../syntax/encoding.ts';
+import { dumpYaml, parseYaml } from '../../syntax/yaml.ts';
 import { buildKustomization, kustomizationIn } from '../kustomize.ts';
 import type { SourceOptions } from '../options.ts';
 import { withoutCredentials } from '../redact.ts';
 import { pathWithin, type Repository, resolveWithin } from '../repository.ts';
 import { withScratch } from '../scratch.ts';
-import { readSettings } from '../settings-file.ts';
+import { readSmallFile } from '../small-file.ts';
 import type { KustomizeOptions } from './application.ts';
 import { gitEnvironment } from './git.ts';
 import { edited } from './kustomize-edits.ts';
 import type { Expand } from './variables.ts';
 
-/** The fields that may name a folder. Kustomize itself keeps a file within the folder of its kustomization. */
-const FOLDER_FIELDS = ['resources', 'bases', 'components', 'generators', 'transformers', 'validators'];
+/** A field that may name a folder, in any case. Kustomize itself keeps a file within its kustomization's folder. */
+const FOLDER_FIELD = /^(resources|bases|components|generators|transformers|validators)$/iu;
 
 export async function buildWithOptions(
   { repository, folder, expand }: { repository: Repository; folder: string; expand: Expand },
@@ -52,7 +53,12 @@ async function kustomizationOf(
 ): Promise<{ name: string; fields: Fields } | undefined> {
   const path = kustomizationIn(folder);
   const real = path && (await resolveWithin(repository, folder, path));
-  return real ? { name: basename(path), fields: await readSettings(real, pathWithin(repository, path)) } : undefined;
+  if (!real) return undefined;
+  // As plain YAML, so that the bases that are checked are those that Kustomize will see.
+  const shown = pathWithin(repository, path);
+  const [fields = {}] = parseYaml(decodeText(await readSmallFile(real, shown)), shown);
+  if (!isFields(fields)) throw new InputError(`${shown} must hold keys and values`);
+  return { name: basename(path), fields };
 }
 
 /** Refuses a base outside the repository, unless it is one that Kustomize fetches over the network. */
@@ -62,9 +68,10 @@ async function confine(
   kustomization: Fields,
   seen: Set<string>,
 ): Promise<void> {
-  for (const entry of FOLDER_FIELDS.flatMap((field) => textsAt(kustomization, field))) {
-    if (entry.includes('\n')) continue;
-    if (/^(git::)?file:|^-|[?&](ref|version)=(-|%2d)/i.test(entry)) {
+  const fields = Object.keys(kustomization).filter((field) => FOLDER_FIELD.test(field));
+  for (const entry of fields.flatMap((field) => listAt(kustomization, field)).map(String)) {
+    // An inline transformer may start with the dashes of a YAML document.
+    if (/^(git::)?file:|^-(?!--\s)|[?&](ref|version)=(-|%2d)/i.test(entry)) {
       throw new InputError(`${withoutCredentials(entry)} is not a base that an Application may use`);
     }
     const base = await resolveWithin(repository, folder, entry);

@@ -13,7 +13,7 @@ import { pullChart } from './pull.ts';
 
 /** Helm's own limit for an unpacked chart. */
 const MAX_SIZE = 100 * 2 ** 20;
-const MAX_DEPTH = 10;
+export const MAX_DEPTH = 10;
 
 export interface Chart {
   name: string;
@@ -56,13 +56,18 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
   const [old, lock, oldLock] = await Promise.all(['requirements.yaml', 'Chart.lock', 'requirements.lock'].map(read));
   const locked = [lock, oldLock].flatMap((file) => listAt(file, 'dependencies'));
   const ownFiles = files.size;
-  for (const dependency of [metadata, old].flatMap((file) => listAt(file, 'dependencies'))) {
+  const dependencies = [metadata, old].flatMap((file) => listAt(file, 'dependencies'));
+  const fetched = new Set<string>();
+  for (const dependency of dependencies) {
     const wanted = textAt(dependency, 'name') ?? '';
-    if (present.has(wanted)) continue;
-    present.add(wanted);
-    const pinned = locked.find((it) => textAt(it, 'name') === wanted) ?? dependency;
-    const found = await loadDependency(dependency, String(at(pinned, 'version') ?? ''), folder, options, depth);
-    for (const [path, file] of found.files) files.set(`charts/dependency-${present.size}/${path}`, file);
+    // Under aliases, one chart may be wanted in several versions. The lock lists them in the same order.
+    const namesakes = (list: unknown[]): unknown[] => list.filter((it) => textAt(it, 'name') === wanted);
+    const pinned = namesakes(locked)[namesakes(dependencies).indexOf(dependency)] ?? dependency;
+    const version = String(at(pinned, 'version') ?? '');
+    if (present.has(wanted) || fetched.has(`${wanted} ${version}`)) continue;
+    fetched.add(`${wanted} ${version}`);
+    const found = await loadDependency(dependency, version, folder, options, depth);
+    for (const [path, file] of found.files) files.set(`charts/dependency-${fetched.size}/${path}`, file);
   }
   const version = String(metadata.version ?? '');
   return { name, version, folder, files, isComplete: files.size === ownFiles, ...(await contentOf(files, name)) };
@@ -99,7 +104,7 @@ async function contentOf(files: Map<string, string>, name: string): Promise<Pick
     // Helm refuses a file this large unless .helmignore leaves it out.
     const bytes = size > MAX_SIZE ? Buffer.from(String(mtimeMs)) : await readFile(file).catch(fail);
     hash.update(`${path}\0${size}\0`).update(bytes);
-    if (/(^|\/)(templates\/.*|values\.schema\.json)$/.test(path)) templates += bytes.toString();
+    if (/(^|\/)templates\//.test(path)) templates += bytes.toString();
     else if (/(^|\/)charts\/[^/]+\.tgz$/.test(path)) templates += unpack(bytes, path).toString();
     if (templates.length > MAX_SIZE) throw new InputError(`The chart ${name} is larger than 100 MiB`);
   }

@@ -9,10 +9,11 @@ import { releaseNameFrom } from '../identity.ts';
 import type { SourceOptions } from '../options.ts';
 import { orderObjects } from '../order/order-objects.ts';
 import { failedTo, runProgram } from '../program.ts';
+import { readSmallFile } from '../small-file.ts';
 import { type Chart, isChartFolder, loadChart, unpack } from './chart.ts';
 import { withOwnKinds } from './own-kinds.ts';
 import { readsCluster, renderChart } from './template.ts';
-import { readSmallFile, withUserValues } from './values.ts';
+import { withUserValues } from './values.ts';
 
 /** A chart's folder or archive. */
 export async function openChart(path: string, options: SourceOptions): Promise<Source> {

@@ -20,6 +20,7 @@ export interface ChartAddress {
 }
 
 const PATIENCE = 10 * SECOND;
+const REGISTRY = /^(?:oci:\/\/)?((\w[\w.-]*(?::\d+)?)(?:\/\w[\w.-]*)*)\/?$/;
 
 /** Unpacks a chart from a repository, and gives its folder. */
 export async function pullChart(address: ChartAddress, options: RunOptions): Promise<string> {
@@ -46,7 +47,7 @@ async function pull({ repository, chart, version, passCredentials }: ChartAddres
   const flags = ['--untar', '--untardir=unpacked', `--version=${version}`, `--pass-credentials=${!!passCredentials}`];
   const helmPull = async (...location: string[]): Promise<void> =>
     void (await runProgram('helm', ['pull', ...flags, ...location], run));
-  const registry = /^(?:oci:\/\/)?(\w[\w.-]*(?::\d+)?(?:\/\w[\w.-]*)*)\/?$/.exec(repository)?.[1];
+  const registry = REGISTRY.exec(repository)?.[1];
   if (registry) return helmPull('--', `oci://${registry}/${chart}`);
 
   // Only a repository that the user has added to Helm comes with the user's credentials.
@@ -80,13 +81,17 @@ async function addedAs(repository: string, run: RunOptions): Promise<string | un
  * Helm, only to see whether it answers at all. Never settles otherwise.
  */
 function failIfSilent(repository: string, { env, signal }: RunOptions): Promise<never> {
-  const url = URL.canParse(repository) ? new URL(withoutCredentials(repository)) : undefined;
+  const registry = REGISTRY.exec(repository)?.[2];
+  const asked = registry
+    ? `https://${registry}/v2/`
+    : `${withoutCredentials(repository).replace(/\/$/, '')}/index.yaml`;
+  const url = URL.canParse(asked) ? new URL(asked) : undefined;
   const hasProxy = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
   const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url?.hostname ?? '');
   return new Promise((_, reject) => {
     if (!url?.protocol.startsWith('http') || (hasProxy && !isLoopback)) return;
     const timer = setTimeout(() => reject(new ProgramError(`no answer in ${formatDuration(PATIENCE)}`)), PATIENCE);
-    void fetch(`${url.href.replace(/\/$/, '')}/index.yaml`, { method: 'HEAD', redirect: 'manual', signal })
+    void fetch(url, { method: 'HEAD', redirect: 'manual', signal })
       .catch(() => undefined)
       .finally(() => clearTimeout(timer));
   });

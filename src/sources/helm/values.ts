@@ -1,12 +1,11 @@
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileError } from '../../files/byte-stream.ts';
-import { formatSize, MAX_DOCUMENT_SIZE } from '../../files/limits.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import type { SourceOptions } from '../options.ts';
+import { readSmallFile } from '../small-file.ts';
 
 /** Values in hand, so that Helm reads no path or URL that a manifest chose. Later ones win. */
 export interface Values {
@@ -14,15 +13,6 @@ export interface Values {
   files: string[];
   /** For `set-file`, the value is the content in base64. */
   settings: { flag: 'set' | 'set-string' | 'set-file'; key: string; value: string }[];
-}
-
-export async function readSmallFile(path: string, shownAs: string): Promise<Buffer> {
-  try {
-    if ((await stat(path)).size <= MAX_DOCUMENT_SIZE) return await readFile(path);
-  } catch (error) {
-    throw fileError(shownAs, error);
-  }
-  throw new InputError(`${shownAs}: larger than ${formatSize(MAX_DOCUMENT_SIZE)}`);
 }
 
 /** Checked here, so that an error names the user's file and does not quote its secrets. */

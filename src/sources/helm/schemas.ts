@@ -1,0 +1,62 @@
+/** Helm follows a reference in values.schema.json to any file on this machine, and quotes that file in its errors. */
+
+import { InputError } from '../../model/errors.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { readSmallFile } from '../small-file.ts';
+import { type Chart, MAX_DEPTH, unpack } from './chart.ts';
+
+const SCHEMA = /(^|\/)values\.schema\.json$/;
+const PACKED = /(^|\/)charts\/[^/]+\.tgz$/;
+const REFERENCES = ['$ref', '$dynamicRef', '$recursiveRef', '$schema'];
+const NOT_A_FILE = /^(https?:\/\/|urn:)/i;
+const HAS_SCHEME = /^\s*[a-z][a-z\d+.-]*:/i;
+
+const mayHoldSchema = (path: string): boolean => SCHEMA.test(path) || PACKED.test(path);
+
+export async function refuseFileSchemas({ name, files }: Chart): Promise<void> {
+  async function check(path: string, bytes: Buffer, depth: number): Promise<void> {
+    if (depth > MAX_DEPTH) throw new InputError(`The chart ${name} has dependencies more than ${MAX_DEPTH} deep`);
+    if (PACKED.test(path)) {
+      for (const [inner, content] of await entriesOf(unpack(bytes, path))) await check(inner, content, depth + 1);
+    } else if (refersToFile(bytes.toString())) {
+      throw new InputError(`${path} of the chart ${name} refers to a file outside it; set skipSchemaValidation`);
+    }
+  }
+  for (const [path, file] of files) if (mayHoldSchema(path)) await check(path, await readSmallFile(file, path), 0);
+}
+
+/** An archive that is broken is left for Helm to report. */
+async function entriesOf(tar: Buffer): Promise<[string, Buffer][]> {
+  const { Parser } = await import('tar/parse');
+  const entries: [string, Buffer][] = [];
+  await new Promise((resolve) => {
+    const parser = new Parser({ brotli: false, zstd: false, filter: mayHoldSchema });
+    parser.on('entry', (entry) => {
+      const chunks: Buffer[] = [];
+      entry.on('end', () => entries.push([entry.path, Buffer.concat(chunks)]));
+      entry.on('data', (chunk: Buffer) => chunks.push(chunk));
+    });
+    parser.on('error', resolve).on('end', resolve).end(tar);
+  });
+  return entries;
+}
+
+function refersToFile(text: string): boolean {
+  const ids: string[] = [];
+  const targets: string[] = [];
+  let schema: unknown;
+  try {
+    schema = JSON.parse(text.replace(/^\ufeff/, ''), (key, value: unknown) => {
+      if (typeof value === 'string' && (key === '$id' || key === 'id')) ids.push(value);
+      if (typeof value === 'string' && REFERENCES.includes(key)) targets.push(value.replace(/#.*/s, ''));
+      return value;
+    });
+  } catch {
+    // Helm says what is wrong with it.
+    return false;
+  }
+  // A relative reference is a file's path, unless the schema has an address on the web or a part with that id.
+  const isOnWeb = NOT_A_FILE.test(textAt(schema, '$id') ?? '') && !ids.some((id) => /^\s*file:/i.test(id));
+  const isWithin = (target: string): boolean => !HAS_SCHEME.test(target) && (isOnWeb || ids.includes(target));
+  return targets.some((target) => target !== '' && !NOT_A_FILE.test(target) && !isWithin(target));
+}
