@@ -2,6 +2,7 @@ import { refOfManifest } from '../deploy/placement.ts';
 import { type Step, stepsOf, type Task } from '../deploy/plan.ts';
 import type { Checked } from '../deploy/preflight.ts';
 import type { Preview } from '../deploy/preview.ts';
+import { WHY_CHILD_IS_KEPT } from '../deploy/protection.ts';
 import type { Fates } from '../deploy/prune.ts';
 import type { Ref } from '../model/ref.ts';
 import { type ReleaseName, stepTitle } from '../releases/record.ts';
@@ -42,6 +43,7 @@ export function dryRunLines(release: ReleaseName, preview: Preview, { doomed, sp
   const ending = [
     ...gone.map((what) => (prunes ? row('delete', what) : row('leave', what, 'deleted only with --prune'))),
     ...spared.map(({ owned, why }) => row('keep', owned, why)),
+    ...preview.keptChildren.map(({ name }) => row('keep', `release/${name}`, WHY_CHILD_IS_KEPT)),
   ];
   return [
     `Release ${release.name} in namespace ${release.namespace}: revision ${intent.revision}, ${intent.resumes ? 'as recorded' : intent.event}`,

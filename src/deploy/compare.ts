@@ -2,6 +2,7 @@ import type { ReleaseName } from '../releases/record.ts';
 import { type Aim, previewSource, releaseOf } from './deploy.ts';
 import { type Difference, differencesOf } from './diff.ts';
 import type { Checked } from './preflight.ts';
+import { WHY_CHILD_IS_KEPT } from './protection.ts';
 import { type DeployOptions, openSession } from './session.ts';
 import type { Source } from './source.ts';
 import { openChild } from './tasks/child.ts';
@@ -22,13 +23,15 @@ export async function compare(source: Source, aim: Aim, options: DeployOptions):
     const { source: child, parents } = await openChild(session, task);
     parts.push(await compare(child, {}, { ...options, parents }));
   }
-  const former = preview.formerChildren.map(
-    ({ name, namespace }): Difference => ({
-      ref: { apiVersion: '', kind: 'release', name, namespace },
-      ...(preview.prunes ? { change: 'prune' } : { change: 'leftover', remark: 'deleted only with --prune' }),
-      lines: [],
-    }),
-  );
+  const left = ({ name, namespace }: ReleaseName, remark?: string): Difference => ({
+    ref: { apiVersion: '', kind: 'release', name, namespace },
+    ...(remark ? { change: 'leftover', remark } : { change: 'prune' }),
+    lines: [],
+  });
+  const former = [
+    ...preview.formerChildren.map((child) => left(child, preview.prunes ? undefined : 'deleted only with --prune')),
+    ...preview.keptChildren.map((child) => left(child, WHY_CHILD_IS_KEPT)),
+  ];
   return {
     release: session.release,
     differences: [...parts.flatMap(({ differences }) => differences), ...former],

@@ -9,6 +9,7 @@ import { Journal } from './journal.ts';
 import { hasLease, type LeasedSession, withLease } from './lease.ts';
 import { manifestsOf, place, refOfManifest } from './placement.ts';
 import { tasksOf } from './plan.ts';
+import { isKeptChild, WHY_CHILD_IS_KEPT } from './protection.ts';
 import { type Doomed, fatesOf, findOwned, removeAll, warnOfSpared } from './prune.ts';
 import { hasStoredAnything, keepOnly, readHistory, readRendering } from './record-store.ts';
 import type { Run } from './run.ts';
@@ -25,6 +26,10 @@ async function deleteChildren(run: Run, options: DeleteOptions): Promise<void> {
   const parents = [...(options.parents ?? []), run.release];
   const { children } = run.journal.record;
   for (const child of children.toSorted((a, b) => (a.step ?? 0) - (b.step ?? 0)).reverse()) {
+    if (!options.orphan && isKeptChild(run, child, false)) {
+      run.emit({ type: 'warning', message: `Kept release/${child.name}: ${WHY_CHILD_IS_KEPT}` });
+      continue;
+    }
     await deleteRelease({ name: child.name, namespace: child.namespace }, { ...options, parents, signal: run.signal });
   }
 }

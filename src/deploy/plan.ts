@@ -84,6 +84,11 @@ export interface ChildTask {
   kind: 'child';
   /** The child release's name. */
   name: string;
+  /** Its namespace, where the parent knows it. A release of this name in another has left the source. */
+  namespace?: string;
+  /** As for an object. */
+  keep?: boolean;
+  noPrune?: boolean;
   /** Only the resolver reads this. */
   spec: Fields;
 }

@@ -3,7 +3,7 @@
 import { InputError } from '../model/errors.ts';
 import { refKey } from '../model/ref.ts';
 import { count, didYouMean } from '../model/wording.ts';
-import type { OwnedObject, ReleaseRecord, StepRecord } from '../releases/record.ts';
+import type { OwnedObject, ReleaseName, ReleaseRecord, StepRecord } from '../releases/record.ts';
 import type { Intent } from './choose-revision.ts';
 import { isLasting, planFor } from './hooks.ts';
 import { inventoryFor, isEmpty, leftovers } from './inventory.ts';
@@ -11,6 +11,7 @@ import { missingReferences } from './missing-references.ts';
 import { manifestsOf, place, plansOf, refOfManifest, timeToLiveOf } from './placement.ts';
 import { type Plan, type Rendering, stepsOf, type Task, tasksOf } from './plan.ts';
 import { type Checked, tryAll } from './preflight.ts';
+import { isKeptChild } from './protection.ts';
 import { type Fates, fatesOf } from './prune.ts';
 import { stepRecordsOf, taskKey, touchedBy } from './runner.ts';
 import type { Session } from './session.ts';
@@ -27,6 +28,8 @@ export interface Preview {
   /** The objects and the child releases that have left the source. */
   leftovers: OwnedObject[];
   formerChildren: ReleaseRecord['children'];
+  /** Those that have left it too, but are marked to keep. */
+  keptChildren: ReleaseRecord['children'];
   prunes: boolean;
 }
 
@@ -68,8 +71,11 @@ export async function preview(session: Session, intent: Intent, history: readonl
   const target = history.find(({ revision }) => revision === intent.rollback?.to);
   const wereThere = new Set(target?.objects.map(refKey));
   const gone = leftovers(rendering, inventory).filter((owned) => !wereThere.has(refKey(owned)));
-  const isWanted = (name: string): boolean => allTasks.some((task) => task.kind === 'child' && task.name === name);
-  const formerChildren = (latest?.children ?? []).filter(({ name }) => !isWanted(name));
+  const isWanted = ({ name, namespace }: ReleaseName): boolean =>
+    allTasks.some((task) => task.kind === 'child' && task.name === name && (task.namespace ?? namespace) === namespace);
+  const former = (latest?.children ?? []).filter((child) => !isWanted(child));
+  const keptChildren = former.filter((child) => isKeptChild(session, child, true));
+  const formerChildren = former.filter((child) => !keptChildren.includes(child));
   const prunes = session.options.prune === true || rendering.prune === true || event === 'rollback';
   if (prunes && isEmpty(rendering) && gone.length + formerChildren.length > 0) {
     throw new InputError(
@@ -85,7 +91,19 @@ export async function preview(session: Session, intent: Intent, history: readonl
   ]);
   for (const hang of hangs) session.emit({ type: 'warning', message: session.mask.text(hang) });
   const steps = resumes?.steps ?? stepRecordsOf(plan);
-  return { intent, rendering, plan, steps, tasks, checked, inventory, leftovers: gone, formerChildren, prunes };
+  return {
+    intent,
+    rendering,
+    plan,
+    steps,
+    tasks,
+    checked,
+    inventory,
+    leftovers: gone,
+    formerChildren,
+    keptChildren,
+    prunes,
+  };
 }
 
 /** What a prune would do. `owned` is the inventory, where the deploy has moved on from the preview's. */

@@ -4,6 +4,7 @@ import type { ApiObject } from '../kube/api-object.ts';
 import { hasCode } from '../kube/errors.ts';
 import { listAll } from '../kube/list.ts';
 import { type Fields, listAt, textAt } from '../model/untrusted.ts';
+import type { ReleaseRecord } from '../releases/record.ts';
 import { CLAIMS, CRD, isKind } from './core-types.ts';
 import type { Protected, Session } from './session.ts';
 
@@ -25,6 +26,16 @@ export function isMarkedToKeep(object: Fields): boolean {
 
 export function isMarkedNoPrune(object: Fields): boolean {
   return hasSyncOption(object, 'Prune');
+}
+
+export const WHY_CHILD_IS_KEPT = 'it is marked to keep; delete it with --delete-kept';
+
+export function isKeptChild(
+  { options }: Session,
+  { keep, noPrune }: ReleaseRecord['children'][number],
+  isPrune: boolean,
+): boolean {
+  return Boolean(keep || (isPrune && noPrune)) && !options.mayDelete?.includes('kept');
 }
 
 export function wasEverBound(claim: Fields): boolean {

@@ -18,6 +18,7 @@ import { refOfManifest } from './placement.ts';
 import type { Retry } from './plan.ts';
 import { inspectionsIn, requireAccepted } from './preflight.ts';
 import { fatesOfLeftovers, type Preview } from './preview.ts';
+import { WHY_CHILD_IS_KEPT } from './protection.ts';
 import { removeAll, warnOfSpared } from './prune.ts';
 import { trimHistory } from './record-store.ts';
 import type { Run } from './run.ts';
@@ -53,7 +54,7 @@ async function journalFor(
     steps,
     tasks: {},
     objects: inventory,
-    children: (history.at(-1)?.children ?? []).map(({ name, namespace }) => ({ name, namespace })),
+    children: (history.at(-1)?.children ?? []).map(({ step: _, ...child }) => child),
   };
   return Journal.begin(session.recordClient, draft, compiled);
 }
@@ -104,21 +105,28 @@ async function recordFailure(run: Run, planRun: PlanRun, { rendering }: Preview,
 
 async function prune(run: Run, previewed: Preview): Promise<void> {
   const { journal, options } = run;
-  const { formerChildren, prunes } = previewed;
+  const { formerChildren, keptChildren, prunes } = previewed;
   const { doomed, spared, lost } = await fatesOfLeftovers(run, previewed, journal.objects);
   for (const owned of lost) journal.forget(owned);
   if (!prunes) {
     const names = [
       ...[...doomed, ...spared].map(({ owned }) => labelOf(owned)),
-      ...formerChildren.map(({ name }) => `release/${name}`),
+      ...[...formerChildren, ...keptChildren].map(({ name }) => `release/${name}`),
     ];
     const message = `No longer in the source, and left in place without --prune: ${listing(names, 5)}`;
     if (names.length > 0) run.emit({ type: 'warning', message });
     return;
   }
-  for (const child of formerChildren) {
-    await deleteRelease(child, { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] });
-    journal.record.children = journal.record.children.filter(({ name }) => name !== child.name);
+  for (const { name } of keptChildren)
+    run.emit({ type: 'warning', message: `Kept release/${name}: ${WHY_CHILD_IS_KEPT}` });
+  for (const { name, namespace } of formerChildren) {
+    await deleteRelease(
+      { name, namespace },
+      { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] },
+    );
+    journal.record.children = journal.record.children.filter(
+      (each) => each.name !== name || each.namespace !== namespace,
+    );
   }
   for (const each of spared) warnOfSpared(run, each);
   await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);

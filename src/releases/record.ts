@@ -26,7 +26,13 @@ const ownedObject = v.object({
   noPrune: flag,
 });
 
-const childRelease = v.object({ name: v.string(), namespace: v.string(), step: v.optional(index) });
+const childRelease = v.object({
+  name: v.string(),
+  namespace: v.string(),
+  step: v.optional(index),
+  keep: v.optional(v.boolean()),
+  noPrune: v.optional(v.boolean()),
+});
 
 const stepRecord = v.object({ phase: v.string(), name: v.string(), state });
 

@@ -50,7 +50,6 @@ export function resolverFor(options: SourceOptions): Resolver {
     if (task.spec.kind === 'kudo') return (await import('./kudo/source.ts')).openChildPackage(task);
     const child = applicationIn(task);
     if (!child) throw new InputError(`${task.name} is a child of an unknown kind`);
-    const { openApplication } = await import('./argocd/open-application.ts');
-    return openApplication(child.manifest, child.lineage, { ...options, parameters: [], valueFiles: [], signal });
+    return (await import('./argocd/open-application.ts')).openChildApplication(child, { ...options, signal });
   };
 }

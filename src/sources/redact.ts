@@ -1,6 +1,7 @@
-/** Removes the user, password and query, any of which may be a token, from every URL in a text. */
+/** Removes the user, password and query, any of which may be a token, from every URL in a text. One that is the whole text needs no scheme. */
 export function withoutCredentials(text: string): string {
   return text
+    .replace(/^(?![a-z][a-z0-9+]*:\/\/)[^\s/:@]+:\S*@(?=[\w.-]+(:\d+)?(\/\S*)?$)/i, '')
     .replace(/\b([a-z][a-z0-9+]{1,15}:\/\/)[^\s"]*@(?![\w-]+:[0-9a-f]{32})/gi, '$1')
     .replace(/\b(https?:\/\/[^\s'"?]*)\?[^\s'"]*/gi, '$1');
 }

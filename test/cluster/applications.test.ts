@@ -233,6 +233,34 @@ describe.skipIf(!hasCluster).concurrent('an Application', () => {
     expect(await maps()).toEqual([]);
   });
 
+  test('keeps a child that is marked, and prunes one that has moved to another namespace', async () => {
+    const names = ['held', 'kept', 'moved'];
+    const { inside, repo, source, maps, file } = await setUp(
+      Object.fromEntries(names.map((name) => [`${name}/a.yaml`, yaml(configMap(name))])),
+      { syncPolicy: { automated: { prune: true } } },
+    );
+    const other = await cluster.newNamespace('apps');
+    const child = (path, namespace = inside.namespace) => appIn(namespace, path, { source: { ...source, path } });
+    const marked = (path, option) => annotated(child(path), { 'argocd.argoproj.io/sync-options': option });
+    repo.commit({ 'apps.yaml': yaml(marked('held', 'Prune=false'), marked('kept', 'Delete=false'), child('moved')) });
+    await apply(file);
+    repo.commit({ 'apps.yaml': yaml(child('moved', other.namespace)) });
+    expect((await apply(file)).stderr).toContain('Kept release/held');
+    expect(await maps()).toEqual(['held', 'kept']);
+    expect((await other.get('configmap', 'moved')).kind).toBe('ConfigMap');
+    expect((await inside.verdict(['delete', 'shop'])).stderr).toContain('Kept release/kept');
+    expect(await maps()).toEqual(['kept']);
+  });
+
+  test('with a child whose path is wrong writes nothing', async () => {
+    const { inside, repo, source, maps, file } = await setUp({});
+    const child = inWave(appIn(inside.namespace, 'late', { source: { ...source, path: 'absent' } }), 1);
+    repo.commit({ 'all.yaml': yaml(configMap('early'), child) });
+    const { code, stderr } = await run('apply', file);
+    expect([code, stderr]).toEqual([2, expect.stringContaining('Application/late: The path "absent" is not in')]);
+    expect(await maps()).toEqual([]);
+  });
+
   test('beside others in one file fails with the cause in the one that is broken', async () => {
     const broken = pod('broken', 'true', { image: 'Not An Image' });
     const { inside, source, maps } = await setUp({ 'a/a.yaml': yaml(broken), 'b/b.yaml': yaml(configMap('b')) });

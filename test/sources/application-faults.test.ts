@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSocketServer } from 'node:net';
 import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
@@ -14,6 +15,7 @@ import {
   fileOf,
   gitRepository,
   listen,
+  packed,
   refusingHost,
   render,
   withHelm,
@@ -39,12 +41,17 @@ const { url: repoURL } = gitRepository({
   'farther/kustomization.yaml': `resources: [${up}]`,
   'by-link/kustomization.yaml': 'resources: [../linked-folder]',
   'by-url/kustomization.yaml': `resources: ["file://${outside}"]`,
+  'capital/kustomization.yaml': `Resources: [${up}]`,
+  'two-lines/kustomization.yaml': `resources: ["a\\n/../${up}"]`,
+  'repeated/kustomization.yaml': `kind: Kustomization\nmetadata: {name: a}\nkind: Kustomization\nresources: [${up}]`,
   'near/kustomization.yaml': 'resources: []',
   'patched/.argocd-source.yaml': 'plugin: {name: x}',
   ...chart('chart', 'c', {}),
   ...chart('linked-chart', 'c', { 'node_modules/a': { link: join(outside, 'private.yaml') } }),
   ...chart('far-chart', 'c', {}, { dependencies: [{ name: 'private', repository: `file://${outside}/chart` }] }),
   ...chart('schema', 'c', { 'values.schema.json': JSON.stringify({ $ref: `file://${outside}/private.yaml` }) }),
+  ...chart('relative-schema', 'c', { 'values.schema.json': JSON.stringify({ $ref: relative('/', outside) }) }),
+  ...chart('escaped-schema', 'c', { 'charts/d/values.schema.json': `{"\\u0024ref": "${outside}"}` }),
 });
 
 async function refusal(spec) {
@@ -85,7 +92,7 @@ describe.concurrent('an Application is refused', () => {
     [{ source: { repoURL, plugin: {} } }, 'plugins are not supported'],
     [{ source: { repoURL, path: 'patched' } }, 'patched/.argocd-source.yaml: source.plugin is set'],
     [{ source: { repoURL, path: 'jsonnet' } }, 'jsonnet/main.jsonnet is Jsonnet'],
-    [{ source: { repoURL, directory: { jsonnet: { tlas: [] } } } }, 'Jsonnet is not supported'],
+    [{ source: { repoURL, directory: { jsonnet: { tlas: [{ name: 'a' }] } } } }, 'Jsonnet is not supported'],
     [{ source: { repoURL: `oci://${host}/a` } }, 'is an OCI artifact'],
     [{ sourceHydrator: {} }, 'the source hydrator is not supported'],
     [
@@ -104,6 +111,9 @@ describe.concurrent('an Application is refused', () => {
     { path: 'linked-folder' },
     { path: 'far' },
     { path: 'by-link' },
+    { path: 'capital' },
+    { path: 'two-lines' },
+    { path: 'repeated' },
     { path: 'near', kustomize: { components: [up] } },
     { path: 'linked-chart' },
     { path: 'far-chart' },
@@ -121,6 +131,8 @@ describe.concurrent('an Application is refused', () => {
     [{ targetRevision: `--upload-pack=touch ${marker}` }, 'has no branch, tag or commit'],
     [{ path: 'by-url' }, 'is not a base that an Application may use'],
     [{ path: 'schema' }, 'refers to a file outside it'],
+    [{ path: 'relative-schema' }, 'refers to a file outside it'],
+    [{ path: 'escaped-schema' }, 'refers to a file outside it'],
     [{ chart: '--help' }, "that is not a chart's name"],
     [withValues({ releaseName: '--post-renderer=touch' }), 'cannot be the name of a Helm release'],
     [withValues({ valueFiles: [`file://${outside}/private.yaml`] }), 'is a URL'],
@@ -141,6 +153,28 @@ describe.concurrent('an Application is refused', () => {
     },
   );
 
+  test.each([{}, { chart: 'web' }])('without a credential in a URL that lacks its scheme: %j', async (source) => {
+    expect(await refusal({ source: { repoURL: `me:hunter2@${host}/a`, ...source } })).toMatch(`${host}/a`);
+  });
+
+  test('for a field that has slipped out of spec', async () => {
+    const file = fileOf({ ...application('shop', { source: { repoURL, path: 'app' } }), syncPolicy: {} });
+    await expect(render(file)).rejects.toThrow('syncPolicy is not a top-level field of an Application; indent it');
+  });
+
+  test.skipIf(!hasTools)('for the schema of a packed dependency that refers to a file', async () => {
+    const archives = await packed(chart('', 'db', { 'values.schema.json': JSON.stringify({ $ref: outside }) }));
+    const local = scratch(chart('', 'c', {}));
+    cpSync(archives, join(local, 'charts'), { recursive: true });
+    const rendering = render(fileOf(application('shop', { source: { repoURL } })), { local });
+    await expect(rendering).rejects.toThrow('db/values.schema.json of the chart c refers to a file outside it');
+  });
+
+  test.skipIf(!hasTools)('for a patch outside its repository', async () => {
+    const kustomize = { patches: [{ path: `${up}/private.yaml` }] };
+    expect(await refusal({ source: { repoURL, path: 'near', kustomize } })).toMatch('is not in or below');
+  });
+
   test('when a remote repository names one on this machine', async () => {
     const spec = { source: 'argocd', application: application('a', { source: { repoURL } }), isRemote: true };
     const opened = resolverFor({ env: withHelm(), warn() {} })({ name: 'a', spec }, {});
@@ -157,7 +191,12 @@ describe.concurrent('an Application is refused', () => {
 
   test.skipIf(!hasTools)('when the server never answers', async () => {
     const silent = `http://${await listen(createServer(() => {}))}`;
-    const sources = [{ repoURL: silent }, { repoURL: silent, chart: 'web' }];
+    const sources = [
+      { repoURL: silent },
+      { repoURL: silent, targetRevision: 'a'.repeat(40) },
+      { repoURL: silent, chart: 'web' },
+      { repoURL: await listen(createSocketServer((socket) => socket.on('error', () => {}).resume())), chart: 'web' },
+    ];
     for (const message of await Promise.all(sources.map((source) => refusal({ source })))) {
       expect(message).toMatch(/no answer in 1\ds$/);
     }

@@ -117,6 +117,7 @@ describe('a directory', () => {
   test.each([
     [undefined, 'abd'],
     [{ recurse: true, jsonnet: {} }, 'abcd'],
+    [{ recurse: true, jsonnet: { tlas: [], extVars: [] } }, 'abcd'],
     [{ recurse: true, include: '*.yml' }, 'c'],
     [{ recurse: true, include: '{a,b,deep/*}.*', exclude: '[!a].json' }, 'ac'],
   ])('with %j', async (directory, names) => {
@@ -193,6 +194,18 @@ test('the sync policy and ignoreDifferences reach the plan', async () => {
   expect(warnings).toEqual([expect.stringMatching(/"Replace=ture" is not a sync option.*Replace=true/)]);
 });
 
+test('settings that Argo CD would pass over get a warning, and have no effect', async () => {
+  const { url: repoURL } = gitRepository({ 'a.yaml': map('a') });
+  const { source, warnings } = await renderApp({
+    source: { repoURL },
+    syncPolicy: { syncOptions: ['Force=true'], managedNamespaceMetadata: { labels: { a: 'b' } } },
+  });
+  expect(tasksOf((await compiled(source)).plans.deploy)).toEqual([
+    { kind: 'apply', objects: [{ manifest: configMap('a', {}, { namespace: 'shop' }) }] },
+  ]);
+  expect(warnings.join()).toMatch(/Force=true has no effect.*managedNamespaceMetadata has no effect/);
+});
+
 describe.skipIf(!hasTools)('Kustomize', () => {
   const template = {
     spec: {
@@ -246,6 +259,14 @@ describe.skipIf(!hasTools)('Kustomize', () => {
     expect(repo.git('status', '--porcelain')).toBe('');
   });
 
+  test('is not hidden by a directory block that says nothing', async () => {
+    const directory = { recurse: false, jsonnet: {} };
+    expect(labels(await objectsOf({ ...source, directory }))).toEqual(['Deployment/old-web']);
+    expect(labels(await objectsOf({ ...source, directory, kustomize: { namePrefix: 'a-' } }))).toEqual([
+      'Deployment/a-web',
+    ]);
+  });
+
   test('common labels reach selectors, and a key that is taken needs force', async () => {
     const [web] = await objectsOf({ ...source, kustomize: { commonLabels: { a: 'b' } } });
     expect(web.spec.selector).toEqual({ matchLabels: { a: 'b' } });
@@ -264,6 +285,10 @@ describe.skipIf(!hasTools).concurrent.each([3, 4])('Helm %i', (version) => {
   const files = {
     'values.yaml': 'a: chart\ngone: chart\n',
     'own.yaml': 'own: packed',
+    'values.schema.json': JSON.stringify({
+      properties: { a: { $id: '/properties/a' }, b: { $ref: '#/definitions/text' } },
+      definitions: { text: { type: 'string' } },
+    }),
     'templates/a.yaml': showing('a', shown),
     'crds/a.yaml': yaml(object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'a')),
   };

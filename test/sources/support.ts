@@ -88,7 +88,7 @@ export function gitRepository(files) {
 
 const servers = [];
 afterAll(() => {
-  for (const server of servers) server.close().closeAllConnections();
+  for (const server of servers) server.close().closeAllConnections?.();
 });
 
 export async function listen(server) {

@@ -31,8 +31,9 @@ export async function runChild(run: TaskRun, task: ChildTask): Promise<TaskResul
   const { options, journal, signal } = run;
   const { source, parents } = await openChild(run, task);
   const known = journal.record.children.find((child) => isSame(child, source));
-  if (known) known.step = run.stepIndex;
-  else journal.record.children.push({ name: source.name, namespace: source.namespace, step: run.stepIndex });
+  const noted = { step: run.stepIndex, keep: task.keep, noPrune: task.noPrune };
+  if (known) Object.assign(known, noted);
+  else journal.record.children.push({ name: source.name, namespace: source.namespace, ...noted });
   await journal.save();
   const ongoing = async (): Promise<void> => {
     await run.deployChild(source, { ...options, parents, signal, rollbackOnFailure: false });

@@ -31,13 +31,16 @@ function unsupported(what: string): v.OptionalSchema<v.NeverSchema<string>, unde
   return v.optional(v.never(`is set, but ${what} not supported`));
 }
 
+const JSONNET = 'is set, but Jsonnet is not supported';
+const noJsonnet = v.optional(v.strictTuple([], JSONNET));
+
 const DIRECTORY = only({
   recurse: flag,
   include: text,
   exclude: text,
   disableExtensionFilter: flag,
-  // Argo CD saves an empty one with every directory source.
-  jsonnet: v.optional(v.strictObject({}, 'is set, but Jsonnet is not supported')),
+  // Argo CD and its UI save an empty one with every directory source.
+  jsonnet: v.optional(v.strictObject({ tlas: noJsonnet, extVars: noJsonnet, libs: noJsonnet }, JSONNET)),
 });
 
 const HELM = only({
@@ -134,6 +137,8 @@ const SPEC = only({
   revisionHistoryLimit: anything,
 });
 
+const TOP_LEVEL = ['apiVersion', 'kind', 'metadata', 'spec', 'status', 'operation'];
+
 export type AppSource = v.InferOutput<typeof SOURCE>;
 export type DirectoryOptions = v.InferOutput<typeof DIRECTORY>;
 export type HelmOptions = v.InferOutput<typeof HELM>;
@@ -153,6 +158,11 @@ export const DEFAULTS = {
 };
 
 export function parseApplication(manifest: Manifest): Application {
+  const stray = Object.keys(manifest).find((key) => !TOP_LEVEL.includes(key) && manifest[key] !== null);
+  if (stray) {
+    const hint = Object.hasOwn(SPEC.entries, stray) ? '; indent it under spec' : didYouMean(stray, TOP_LEVEL);
+    throw new InputError(`${stray} is not a top-level field of an Application${hint}`);
+  }
   const { source, ...spec } = parsed(SPEC, manifest.spec ?? {}, 'spec');
   const name = manifest.metadata.name;
   if (!name) throw new InputError('metadata.name is missing');

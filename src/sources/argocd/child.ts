@@ -17,18 +17,20 @@ export interface Lineage {
   isRemote: boolean;
 }
 
+export interface Child {
+  manifest: Manifest;
+  lineage: Lineage;
+}
+
 export function childOf(manifest: Manifest, lineage: Lineage, parentNamespace: string): SourceObject {
   if (lineage.ancestors.length > MAX_NESTING) throw new InputError(`Applications nest more than ${MAX_NESTING} deep`);
   const spec = { source: 'argocd', application: manifest, ...lineage };
-  const task: ChildTask = { kind: 'child', name: releaseNameFrom(nameOf(manifest)), spec };
-  return {
-    manifest,
-    child: { task, namespace: textAt(manifest, 'spec', 'destination', 'namespace') ?? parentNamespace },
-  };
+  const namespace = textAt(manifest, 'spec', 'destination', 'namespace') ?? parentNamespace;
+  return { manifest, child: { kind: 'child', name: releaseNameFrom(nameOf(manifest)), namespace, spec } };
 }
 
 /** Undefined for the child of another kind of source. */
-export function applicationIn({ spec }: ChildTask): { manifest: Manifest; lineage: Lineage } | undefined {
+export function applicationIn({ spec }: ChildTask): Child | undefined {
   if (spec.source !== 'argocd') return undefined;
   const [ancestors, replaced] = [textsAt(spec, 'ancestors'), textAt(spec, 'replaced')];
   return {

@@ -18,7 +18,7 @@ export interface Checkout extends Repository {
 }
 
 const FULL_COMMIT = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
-const NETWORK_URL = /^((https?|ssh|git):\/\/([^/]*@)?[\w[]|(\w[\w.-]*@)?\w[\w.-]+:(?![:-]|\/\/))/i;
+const NETWORK_URL = /^((https?|ssh|git):\/\/([^/]*@)?[\w[]|(\w[\w.-]*@)?\w[\w.-]+:(?![:-]|\/\/|[^/]*@))/i;
 const SETTINGS = [`core.hooksPath=${devNull}`, 'core.autocrlf=false', 'http.lowSpeedLimit=1', 'http.lowSpeedTime=30'];
 
 export function isOnThisMachine(url: string): boolean {
@@ -44,13 +44,14 @@ export async function fetchRevision(repoUrl: string, revision: string, options: 
   const url = isOnThisMachine(repoUrl) && !/^file:/i.test(repoUrl) ? resolve(repoUrl) : repoUrl;
   // The user's own url.insteadOf may lead to a folder.
   const run = { ...options, env: gitEnvironment(options.env, true) };
-  const wanted = FULL_COMMIT.test(revision.toLowerCase())
-    ? { commit: revision.toLowerCase() }
-    : await resolveRevision(url, revision, run);
+  const isPinned = FULL_COMMIT.test(revision.toLowerCase());
+  const wanted = isPinned ? { commit: revision.toLowerCase() } : await resolveRevision(url, revision, run);
   const keyOf = (commit: string): string => `git-${digestOf(repositoryName(url)).slice(0, 16)}-${commit}`;
   const root =
     (FULL_COMMIT.test(wanted.commit) && (await findCached(keyOf(wanted.commit), options.env))) ||
     (await addToCache(options.env, async (scratch) => {
+      // A fetch would wait minutes for a server that says nothing, and then try again.
+      if (isPinned) await listRefs(url, ['--heads'], run);
       const folder = join(scratch, 'tree');
       await mkdir(folder);
       const commit = await checkOut(url, wanted, { ...run, cwd: folder }).catch(
@@ -73,13 +74,17 @@ interface Wanted {
   ref?: string;
 }
 
+function listRefs(url: string, flags: string[], options: RunOptions): Promise<string> {
+  return git(['ls-remote', ...flags, '--', url], { ...options, timeLimit: 15 * SECOND }).catch(
+    failedTo(`reach the repository ${withoutCredentials(url)}`),
+  );
+}
+
 async function resolveRevision(url: string, revision: string, options: RunOptions): Promise<Wanted> {
   const shown = withoutCredentials(url);
-  // Pull requests' refs can number hundreds of thousands, so they are listed only when asked for.
+  // Pull requests' refs can number hundreds of thousands, so they are left out where git allows it.
   const narrowing = revision === 'HEAD' || revision.startsWith('refs/') ? [] : ['--heads', '--tags'];
-  const listed = await git(['ls-remote', ...narrowing, '--', url], { ...options, timeLimit: 15 * SECOND }).catch(
-    failedTo(`reach the repository ${shown}`),
-  );
+  const listed = await listRefs(url, narrowing, options);
   const commits = new Map([...listed.matchAll(/^(\w+)\t(.+)$/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
   for (const ref of [revision, `refs/heads/${revision}`, `refs/tags/${revision}`]) {
     const commit = commits.get(`${ref}^{}`) ?? commits.get(ref);

@@ -127,7 +127,10 @@ function mergePatched(target: unknown, patch: unknown): unknown {
 }
 
 function toolOf(source: AppSource, folder: string): 'helm' | 'kustomize' | 'directory' {
-  const named = (['helm', 'kustomize', 'directory'] as const).filter((tool) => source[tool]);
+  // Argo CD drops a directory block that says nothing, such as the `recurse: false` that its UI writes.
+  const { jsonnet: _, ...directory } = source.directory ?? {};
+  const blocks = { ...source, directory: Object.values(directory).some(Boolean) };
+  const named = (['helm', 'kustomize', 'directory'] as const).filter((tool) => blocks[tool]);
   if (named.length > 1) throw new InputError(`A source has both ${named[0]} and ${named[1]}; keep one`);
   if (named[0]) return named[0];
   if (!source.chart && kustomizationIn(folder)) return 'kustomize';

@@ -1,5 +1,6 @@
-import type { Manifest, Rendering } from '../../deploy/plan.ts';
+import { type Manifest, type Rendering, tasksOf } from '../../deploy/plan.ts';
 import type { CompileContext, Source } from '../../deploy/source.ts';
+import { Turns } from '../../kube/http/turns.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf } from '../../model/ref.ts';
 import { digestOf } from '../digest.ts';
@@ -8,16 +9,17 @@ import { isApplication, labelOfManifest } from '../manifest.ts';
 import { refuseValues, type SourceOptions } from '../options.ts';
 import { typesAmong } from '../order/kinds.ts';
 import { orderObjects, type SourceObject } from '../order/order-objects.ts';
-import { parseSyncOptions } from '../order/sync-options.ts';
 import { repositoryName, withoutCredentials } from '../redact.ts';
 import { parseApplication } from './application.ts';
-import { childOf, type Lineage } from './child.ts';
+import { applicationIn, type Child, childOf, type Lineage } from './child.ts';
 import { checkDestination } from './destination.ts';
 import { isOnThisMachine } from './git.ts';
 import { ignoredFieldsBy } from './ignore-differences.ts';
 import { loadSources } from './load-sources.ts';
-import { createdNamespace, PROPAGATIONS, retryOf } from './sync-policy.ts';
+import { createdNamespace, PROPAGATIONS, retryOf, syncOptionsOf } from './sync-policy.ts';
 import { repositoryReplacedBy } from './working-tree.ts';
+
+const FETCHES_AT_ONCE = 4;
 
 /** One Application is one release. Several become the children of a release named after their file. */
 export async function openApplications(
@@ -40,14 +42,13 @@ export async function openApplications(
     name: isTaken ? releaseNameFrom(`all-${name}`) : name,
     digest: digestOf(manifests, replaced),
     async compile(context): Promise<Rendering> {
-      await checkDestinations(manifests, context, options);
       const children = manifests.map((manifest) => childOf(manifest, lineage, context.release.namespace));
-      return orderObjects(children, context, { dialect: 'argocd' });
+      return withChildrenChecked(await orderObjects(children, context, { dialect: 'argocd' }), context, options);
     },
   };
 }
 
-export function openApplication(manifest: Manifest, lineage: Lineage, options: SourceOptions): Promise<Source> {
+function openApplication(manifest: Manifest, lineage: Lineage, options: SourceOptions): Promise<Source> {
   return blaming(manifest, async () => {
     const app = parseApplication(manifest);
     const isLocal = (url: string): boolean => isOnThisMachine(url) || repositoryName(url) === lineage.replaced;
@@ -56,7 +57,7 @@ export function openApplication(manifest: Manifest, lineage: Lineage, options: S
       throw new InputError(`it comes from a remote repository, so it may not read ${onThisMachine.repoURL}`);
     }
     const warn = (message: string): void => options.warn(`${labelOfManifest(manifest)}: ${message}`);
-    const syncOptions = parseSyncOptions(app.syncPolicy.syncOptions, labelOfManifest(manifest), options.warn);
+    const syncOptions = syncOptionsOf(app, options.warn);
     const ignoredIn = ignoredFieldsBy(app.ignoreDifferences, syncOptions.get('RespectIgnoreDifferences') === 'true');
     const retry = retryOf(app);
     const { loaded, revisions } = await loadSources(app, lineage.replaced, { ...options, warn });
@@ -70,7 +71,6 @@ export function openApplication(manifest: Manifest, lineage: Lineage, options: S
       const { namespace } = context.release;
       const rendered = (await Promise.all(loaded.map((source) => source.manifests(context)))).flat();
       const manifests = await deployable(rendered, inherited, context);
-      await checkDestinations(manifests.filter(isApplication), context, options);
       const objects = manifests.map((it): SourceObject => {
         if (isApplication(it)) return childOf(it, inherited, namespace);
         const ignore = ignoredIn(it);
@@ -78,12 +78,13 @@ export function openApplication(manifest: Manifest, lineage: Lineage, options: S
       });
       // Under Argo CD the Application's own namespace would exist, and an app of apps usually deploys to it.
       const isOwnNamespace = namespace === (manifest.metadata.namespace ?? 'argocd');
-      if (syncOptions.get('CreateNamespace') === 'true' || isOwnNamespace) {
-        objects.push(...createdNamespace(app, namespace, manifests));
-      }
+      if (syncOptions.get('CreateNamespace') === 'true') {
+        objects.push(...createdNamespace(namespace, app.syncPolicy.managedNamespaceMetadata, manifests));
+      } else if (isOwnNamespace) objects.push(...createdNamespace(namespace, undefined, manifests));
       const { automated } = app.syncPolicy;
+      const ordered = await orderObjects(objects, context, { dialect: 'argocd', syncOptions });
       return {
-        ...(await orderObjects(objects, context, { dialect: 'argocd', syncOptions })),
+        ...(await withChildrenChecked(ordered, context, options)),
         retry,
         prune: automated?.enabled && automated.prune,
         prunePropagation: PROPAGATIONS.get(syncOptions.get('PrunePropagationPolicy')),
@@ -128,12 +129,30 @@ async function deployable(manifests: Manifest[], { ancestors }: Lineage, context
   });
 }
 
-/** Before any write, and not only when each child's wave comes. */
-async function checkDestinations(children: Manifest[], context: CompileContext, options: SourceOptions): Promise<void> {
-  const { client } = context;
-  if (!client) return;
-  for (const child of children)
-    await blaming(child, async () => checkDestination(parseApplication(child), client, options));
+/** A child's wrong destination, URL, revision, path or chart shows before any write, and not only in its wave. */
+async function withChildrenChecked(
+  rendering: Rendering,
+  { client, signal }: CompileContext,
+  options: SourceOptions,
+): Promise<Rendering> {
+  if (!client) return rendering;
+  const tasks = tasksOf(rendering.plans.deploy).filter((task) => task.kind === 'child');
+  const children = tasks.flatMap((task) => applicationIn(task) ?? []);
+  for (const { manifest } of children) {
+    await blaming(manifest, async () => checkDestination(parseApplication(manifest), client, options));
+  }
+  const ended = new AbortController();
+  const turns = new Turns(FETCHES_AT_ONCE);
+  // Its warnings come when it is opened again, in its wave.
+  const quiet = { ...options, signal: AbortSignal.any([ended.signal, ...(signal ? [signal] : [])]), warn(): void {} };
+  const opened = children.map((child) => turns.take(() => openChildApplication(child, quiet)));
+  await Promise.all(opened).finally(() => ended.abort());
+  return rendering;
+}
+
+/** `-p` and `--values` are for the Application that the user named. */
+export function openChildApplication({ manifest, lineage }: Child, options: SourceOptions): Promise<Source> {
+  return openApplication(manifest, lineage, { ...options, parameters: [], valueFiles: [] });
 }
 
 async function blaming<T>(application: Manifest, work: () => Promise<T>): Promise<T> {

@@ -1,6 +1,8 @@
 import type { Manifest, Rendering, Retry } from '../../deploy/plan.ts';
 import { MINUTE, requireDuration, SECOND } from '../../model/time.ts';
+import type { Fields } from '../../model/untrusted.ts';
 import type { SourceObject } from '../order/order-objects.ts';
+import { parseSyncOptions, type SyncOptions } from '../order/sync-options.ts';
 import type { Application } from './application.ts';
 
 export const PROPAGATIONS: ReadonlyMap<string | undefined, Rendering['prunePropagation']> = new Map([
@@ -8,6 +10,20 @@ export const PROPAGATIONS: ReadonlyMap<string | undefined, Rendering['prunePropa
   ['background', 'Background'],
   ['orphan', 'Orphan'],
 ]);
+
+export function syncOptionsOf({ name, syncPolicy }: Application, warn: (message: string) => void): SyncOptions {
+  const owner = `Application/${name}`;
+  const options = new Map(parseSyncOptions(syncPolicy.syncOptions, owner, warn));
+  // Inherited, it would delete and recreate objects that Argo CD leaves alone.
+  if (options.get('Force') === 'true') {
+    warn(`${owner}: Force=true has no effect here; it belongs in an object's argocd.argoproj.io/sync-options`);
+  }
+  options.delete('Force');
+  if (syncPolicy.managedNamespaceMetadata && options.get('CreateNamespace') !== 'true') {
+    warn(`${owner}: managedNamespaceMetadata has no effect without CreateNamespace=true`);
+  }
+  return options;
+}
 
 export function retryOf({ syncPolicy: { retry } }: Application): Retry | undefined {
   if (!retry?.limit) return undefined;
@@ -25,9 +41,8 @@ export function retryOf({ syncPolicy: { retry } }: Application): Retry | undefin
 }
 
 /** For `CreateNamespace=true`. A Namespace in the source wins over it. */
-export function createdNamespace(app: Application, name: string, manifests: Manifest[]): SourceObject[] {
+export function createdNamespace(name: string, managed: Fields | undefined, manifests: Manifest[]): SourceObject[] {
   if (manifests.some(({ kind, metadata }) => kind === 'Namespace' && metadata.name === name)) return [];
-  const managed = app.syncPolicy.managedNamespaceMetadata;
   const manifest = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, ...managed } };
   return [{ manifest, isSetup: true, ...(managed ? { keep: true, noPrune: true } : { createOnly: true }) }];
 }

@@ -1,4 +1,5 @@
 import type { ChildTask, Plan, PlannedObject, Rendering } from '../../deploy/plan.ts';
+import { isMarkedToKeep } from '../../deploy/protection.ts';
 import type { CompileContext } from '../../deploy/source.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf, objectKey } from '../../model/ref.ts';
@@ -13,8 +14,8 @@ import { toPlan } from './to-plan.ts';
 export interface SourceObject extends PlannedObject {
   /** Comes before everything else, hooks included. */
   isSetup?: boolean;
-  /** Deployed in place of the object, into that namespace. */
-  child?: { task: ChildTask; namespace: string };
+  /** Deployed in place of the object. */
+  child?: ChildTask;
 }
 
 export interface OrderOptions {
@@ -48,7 +49,7 @@ export async function orderObjects(
       ...naming,
       manifest,
       planned: { ...planned },
-      child: child?.task,
+      child: child && withMarks(child, planned),
       needs: new Set(),
       follows: new Set(),
     }));
@@ -65,6 +66,11 @@ export async function orderObjects(
     plans: { deploy: planOf('Setup', 'PreSync', 'Sync', 'PostSync') },
     ...Object.fromEntries(others.filter(([, plan]) => plan.phases.length > 0)),
   };
+}
+
+/** No live object stands for a child, so what keeps it goes into the release's record. */
+function withMarks(child: ChildTask, { manifest, keep, noPrune }: PlannedObject): ChildTask {
+  return { ...child, ...((keep || isMarkedToKeep(manifest)) && { keep: true }), ...(noPrune && { noPrune }) };
 }
 
 /** The last one wins, as with kubectl and Argo CD. */
