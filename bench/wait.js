@@ -180,22 +180,21 @@ async function measure(scenario, deploy) {
   }
 }
 
-export async function run() {
+/** `only` picks cells by their tool and scenario, as in `/Verdict|Healthy/`. */
+export async function run(only = /./) {
   await apply('default', fixture('cluster-prereqs'));
-  const tools = Object.values(TOOLS);
-  const rows = new Map();
-  for (const scenario of SCENARIOS.filter(({ isAlone }) => isAlone)) {
-    rows.set(scenario, []);
-    for (const deploy of tools) rows.get(scenario).push(await measure(scenario, deploy));
-  }
-  // The rest mostly wait, so they overlap. They start apart, so that start-up does not load the machine.
-  const overlapping = SCENARIOS.filter(({ isAlone }) => !isAlone).map(async (scenario, index) => {
-    const cells = tools.map((deploy, place) =>
-      sleep((index * tools.length + place) * 2500).then(() => measure(scenario, deploy)),
+  const rows = new Map(SCENARIOS.map((scenario) => [scenario, []]));
+  for (const [tool, deploy] of Object.entries(TOOLS)) {
+    const fill = async (scenario, delay) => {
+      const isWanted = only.test(`${tool} ${scenario.title}`);
+      rows.get(scenario).push(isWanted ? await sleep(delay).then(() => measure(scenario, deploy)) : 'not run');
+    };
+    for (const scenario of SCENARIOS.filter(({ isAlone }) => isAlone)) await fill(scenario, 0);
+    // The rest mostly wait, so they overlap. They start apart, so that start-up does not load the kubelet.
+    await Promise.all(
+      SCENARIOS.filter(({ isAlone }) => !isAlone).map((scenario, index) => fill(scenario, index * 5000)),
     );
-    rows.set(scenario, await Promise.all(cells));
-  });
-  await Promise.all(overlapping);
-  console.log(`| Scenario | ${Object.keys(TOOLS).join(' | ')} |\n|${'---|'.repeat(tools.length + 1)}`);
-  for (const scenario of SCENARIOS) console.log(`| ${scenario.title} | ${rows.get(scenario).join(' | ')} |`);
+  }
+  console.log(`| Scenario | ${Object.keys(TOOLS).join(' | ')} |\n|---|---|---|---|---|`);
+  for (const [{ title }, cells] of rows) console.log(`| ${title} | ${cells.join(' | ')} |`);
 }

@@ -1,6 +1,6 @@
 import type { Judgement } from '../../judge/judgement.ts';
 import { type ApiObject, refOfObject } from '../../kube/api-object.ts';
-import { hasCode, isPassing } from '../../kube/errors.ts';
+import { ConnectionError, hasCode, isPassing } from '../../kube/errors.ts';
 import { pause } from '../../kube/http/timing.ts';
 import { refKey } from '../../model/ref.ts';
 import { SECOND } from '../../model/time.ts';
@@ -57,7 +57,7 @@ export class Confirmation {
       candidate.isConfirmed = await this.#isCurrent([...judgements, ...countedUnder(judgements)]).catch(
         (error: unknown) => {
           // The watches report what lasts.
-          if (isPassing(error) || hasCode(error, 401, 404)) return false;
+          if (error instanceof ConnectionError || isPassing(error) || hasCode(error, 401, 404)) return false;
           throw error;
         },
       );

@@ -1,5 +1,5 @@
 import type { Judgement } from '../../judge/judgement.ts';
-import { isPassing } from '../../kube/errors.ts';
+import { ConnectionError, isPassing } from '../../kube/errors.ts';
 import { groupKindOf } from '../../model/ref.ts';
 import { SECOND } from '../../model/time.ts';
 import { fetchUnlisted } from '../check.ts';
@@ -33,7 +33,7 @@ export class Unlisted {
         await fetchUnlisted(this.#observer, unlisted);
         this.#fetched = new Set(unlisted.map(({ key }) => key));
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!(error instanceof ConnectionError) && !isPassing(error)) throw error;
         this.#fetched = new Set();
       }
     });
