@@ -16,6 +16,10 @@ describe('Service', () => {
     expect(judge(service())).toMatchObject({ status: 'Healthy', message: 'Exists; its endpoints could not be seen' });
   });
 
+  test('an endpoint that does not say whether it is ready is ready', () => {
+    expect(judge([service({ selector: undefined }), endpointSlice({ a: undefined })]).status).toBe('Healthy');
+  });
+
   test('one working pod is enough', () => {
     expect(judge([service(), endpointSlice({ a: true, b: false }), pod('a'), pod('b', crashLooping())]).status).toBe(
       'Healthy',

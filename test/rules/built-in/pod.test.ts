@@ -23,6 +23,10 @@ describe('role', () => {
     ['no owner', {}],
     ['a virtual machine', under('kubevirt.io/v1', 'VirtualMachineInstance')],
     ['a runner', under('actions.github.com/v1alpha1', 'EphemeralRunner')],
+    [
+      'a ReplicaSet, and a hook annotation',
+      { ...under('apps/v1', 'ReplicaSet'), annotations: { 'helm.sh/hook': 'pre-install' } },
+    ],
     ['the hook type Skip', { annotations: { 'argocd.argoproj.io/hook': 'Skip' } }],
     [
       'a Job, but the service annotation',
@@ -211,6 +215,12 @@ describe('references', () => {
       status: 'Progressing',
       patience: 'slow',
     });
+  });
+
+  test('a complaint about a key that has since come is over', () => {
+    const metadata = { creationTimestamp: ago(2) };
+    const settings = object('v1', 'ConfigMap', 'settings', { metadata, data: { DB_URL: 'x' } });
+    expect(judge([lacking("couldn't find key DB_URL in ConfigMap shop/settings"), settings]).reason).toBe('Starting');
   });
 
   test('a missing key gets a near match from the ConfigMap', () => {

@@ -196,6 +196,12 @@ describe('StatefulSet and DaemonSet', () => {
     expect(judge([set({ rollingUpdate: { partition: 1 } }, 2), old]).cause.fix).toContain('kubectl logs');
   });
 
+  test('a StatefulSet waits for a pod that will not go', () => {
+    const waitingSet = set({}, 2);
+    const stuck = pod('db-2', up, { metadata: { ...ownedBy(waitingSet), deletionTimestamp: ago(900) } });
+    expect(judge([waitingSet, stuck]).cause).toMatchObject({ name: 'db-2', reason: 'Terminating' });
+  });
+
   test('a rollback is not over while a pod of the abandoned revision runs', () => {
     const rolledBack = set({}, 2);
     rolledBack.status.updateRevision = 'a';
@@ -275,6 +281,11 @@ describe('Job and CronJob', () => {
     [
       'that cannot create Jobs',
       [cronJob(), event(cronJob(), 'FailedCreate', 'exceeded quota', { first: 300 })],
+      'Degraded',
+    ],
+    [
+      'whose run is stuck',
+      [cronJob(), run({}, 100), pod('p', crashLooping(), { metadata: ownedBy(run({}, 100)) })],
       'Degraded',
     ],
     ['that missed its time', [cronJob(), event(cronJob(), 'MissSchedule', 'Missed', { first: 300 })], 'Degraded'],
