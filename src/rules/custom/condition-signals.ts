@@ -2,7 +2,7 @@ import { at, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { type Condition, conditionsOf } from '../conditions.ts';
 import type { Dialect, Meaning } from './entry.ts';
 import { isFault, isWellSense, type Sense, type Signal } from './signal.ts';
-import { namesChange, senseOf, tellsOfError, wordsOf } from './words.ts';
+import { namesChange, opensWithError, senseOf, tellsOfError, wordsOf } from './words.ts';
 
 /** The conditions of a status or a part of one. Some operators keep a map, or append to a history. */
 export function conditionsIn(holder: unknown): Condition[] {
@@ -40,33 +40,33 @@ function whyUnmet(condition: Condition): Sense | undefined {
   if (isFault(said)) return said;
   if (severity === 'Error') return 'error';
   // The reason may name the step that was under way when the error came.
-  if (said === 'busy') return /^(error|failed|cannot|unable)\b/i.test(message ?? '') ? 'error' : said;
+  if (said === 'busy') return opensWithError(message) ? 'error' : said;
   if (tellsOfError(message ?? '')) return 'error';
   return said === 'unhealthy' || said === 'unready' ? said : undefined;
 }
 
 /** While a condition is Unknown, what it lacks is usually still being made. */
-function undecidedSense(why: Sense | undefined, name: string): Sense {
-  if (why === 'paused' || why === 'busy') return why;
+function undecidedSense({ reason = '' }: Condition, why: Sense | undefined, name: string): Sense {
+  // In `HeartbeatStopped`, nobody meant it to stop.
+  if (why === 'busy' || (why === 'paused' && !/.stopped/i.test(reason))) return why;
   return (why === 'error' || why === 'failed') && SUMMARY.test(name) ? 'error' : 'unready';
 }
 
 function unmetSense(condition: Condition, name: string): Sense | undefined {
   const why = whyUnmet(condition);
-  if (condition.holds === undefined) return undecidedSense(why, name);
-  if (name === 'succeeded' && why !== 'busy' && why !== 'paused') return isFault(why) ? 'failed' : 'unready';
+  if (condition.holds === undefined) return undecidedSense(condition, why, name);
+  const said = senseOf(condition.reason ?? '');
+  // A reason that is about neither progress nor readiness names an obstacle.
+  const isObstacle =
+    condition.reason !== undefined && said === undefined && !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason));
+  if (name === 'succeeded' && why !== 'busy' && why !== 'paused') return isFault(why) || isObstacle ? 'failed' : 'unready';
   if (why !== undefined && why !== 'unready') return why;
   if (DECISION.test(name)) return 'blocked';
   if (name === 'healthy') return 'unhealthy';
-  const said = senseOf(condition.reason ?? '');
   // What has finished is neither running nor ready any more.
   if (/^(Pod|Job)?(Completed?|Succeeded|Finished)$/.test(condition.reason ?? '') && /^(ready|running)$/.test(name))
     return undefined;
-  // A reason that is about neither progress nor readiness names an obstacle.
-  const namesObstacle = SUMMARY.test(name) && condition.reason !== undefined && said === undefined;
-  return namesObstacle && !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason ?? ''))
-    ? 'unhealthy'
-    : 'unready';
+  return SUMMARY.test(name) && isObstacle ? 'unhealthy' : 'unready';
 }
 
 function metSense({ reason, message, entry }: Condition, name: string, typed: Sense): Sense {
@@ -75,6 +75,9 @@ function metSense({ reason, message, entry }: Condition, name: string, typed: Se
   if (name === 'running' && reason === 'Running' && isAnsible) return 'busy';
   const said = senseOf(reason ?? '');
   if (said === 'paused' && SUMMARY.test(name)) return said;
+  // `Completed=True` may only say that it ended, and leave how to its reason.
+  const endedBadly = isFault(said) && /\b(failed|failure|errors?)$/.test(wordsOf(reason ?? ''));
+  if (endedBadly && !name.includes(' ')) return typed === 'done' ? 'failed' : 'error';
   // `ReconcileSucceeded` is a step that went well, not the end of a task.
   return name.includes(' ') ? 'ready' : typed;
 }
@@ -86,7 +89,10 @@ function readVirtue(condition: Condition, name: string, typed: Sense, isReady: b
   const isCore = SUMMARY.test(name) || IN_EFFECT.test(name);
   const isOnlyBegun = condition.holds && /\binitiali[sz]ed$/.test(name);
   if (isOnlyBegun || at(condition.entry, 'status') === undefined) return undefined;
-  if (condition.holds) return { sense: metSense(condition, name, typed), minor: !isCore && name !== 'running' };
+  if (condition.holds) {
+    const sense = metSense(condition, name, typed);
+    return { sense, minor: !isCore && name !== 'running' && sense !== 'failed' };
+  }
   const sense = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetSense(condition, name);
   if (sense === undefined) return undefined;
   const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
@@ -99,7 +105,9 @@ function readChange({ type, holds, reason = '', message, entry }: Condition): Re
   if (isFault(said)) return { sense: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
   if (said === 'paused' && holds !== false) return { sense: said };
   if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { sense: 'busy' };
-  return holds && !(said && isWellSense(said)) ? { sense: 'busy' } : undefined;
+  if (holds === false && /^WaitingFor(Next)?(Schedule|Trigger)$/.test(reason)) return { sense: 'idle', minor: true };
+  if (!holds || (said && isWellSense(said))) return undefined;
+  return { sense: opensWithError(message) ? 'error' : 'busy' };
 }
 
 /** For `Failed`, `Degraded` and others that are bad when True. */
@@ -123,7 +131,9 @@ function readCondition(condition: Condition, isReady: boolean): Reading {
   // With no telling which way round the type is meant, only its reason can speak.
   const said = senseOf(condition.reason ?? '');
   const speaks = isFault(said) || (condition.holds ? said === 'done' : said === 'busy');
-  return said && speaks ? { sense: said, minor: true } : undefined;
+  if (said && speaks) return { sense: said, minor: true };
+  const isAwaited = textAt(condition.entry, 'status') === 'Unknown' && condition.message !== undefined;
+  return isAwaited ? { sense: 'unready', minor: true } : undefined;
 }
 
 function statusOf({ holds, entry }: Condition): string {

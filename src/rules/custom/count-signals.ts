@@ -43,6 +43,16 @@ function fractionSignals(holder: Fields, prefix: string): Signal[] {
   });
 }
 
+/** Counts of one role, such as `readyWorkerReplicas` beside `desiredWorkerReplicas`. */
+function roleSignals(holder: Fields, prefix: string): Signal[] {
+  return Object.keys(holder).flatMap((key) => {
+    const [, role] = /^desired([A-Z]\w+(?:Replicas|Nodes|Pods))$/.exec(key) ?? [];
+    if (role === undefined) return [];
+    const [ready, wanted] = [numberAt(holder, `ready${role}`), numberAt(holder, key)];
+    return ready === undefined || !wanted ? [] : [tally(ready, wanted, `${prefix}ready${role}.`)];
+  });
+}
+
 /** As in a StatefulSet, whose update strategy many workloads copy. */
 function keepsOldReplicas(spec: Fields): boolean {
   const strategy = at(spec, 'updateStrategy');
@@ -62,7 +72,7 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
     const unavailable = numberAt(holder, 'unavailableReplicas');
     return unavailable
       ? [{ sense: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }]
-      : fractionSignals(holder, prefix);
+      : [...fractionSignals(holder, prefix), ...roleSignals(holder, prefix)];
   }
   const signals = [tally(ready, wanted, prefix)];
   const total = Math.max(wanted, count(PRESENT_NAMES) ?? 0);

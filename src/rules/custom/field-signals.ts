@@ -4,13 +4,20 @@ import type { Dialect } from './entry.ts';
 import { isFault, type Sense, type Signal } from './signal.ts';
 import { senseOf, wordsOf } from './words.ts';
 
-/** Fields about the past or the wished-for, not the present. */
-export const NOT_NOW = /\b(last|previous|prev|old|initial|desired|target|requested|history|recent|spec)\b/;
+/** Fields about the past or the wished-for. The last reconciliation is the present: nothing has happened since. */
+export const NOT_NOW =
+  /\b(last(?! (operation|update|reconcile|reconciliation)( status| state| result)?$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\b/;
 
-const STATE_FIELD = /\b(phase|state|status|health|stage|compliant)$/;
-const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health)$/;
+const STATE_FIELD = /\b(phase|state|status|health|stage|compliant|result|outcome|verdict)$/;
+const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant)$/;
 const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
-const ERROR_FIELD = /^(errors?|(error|failure) (message|reason)|validation errors?)$/;
+const ERROR_FIELD =
+  /^(last )?((reconcile|reconciliation|sync|validation|config) )?(errors?|problems|(error|failure) ?(message|msg|reason))$/;
+const NO_ERROR = /^(none|null|<?nil>?|n\/a|-|no errors?)$/i;
+/** Flags for a step that may not be the last. */
+const STEP_FIELD = /^(is )?(success|succeeded|provisioned|deployed|installed|applied|connected|established)$/;
+/** Values that are bad news under any name. */
+const BAD_NEWS = /^(degraded|faulted|unhealthy)$/i;
 
 function textOf(value: unknown): string | undefined {
   const first = Array.isArray(value) ? value[0] : value;
@@ -37,11 +44,24 @@ const WHOLE_STATES: readonly (readonly [RegExp, Sense])[] = [
   [/^(down|non ?compliant)$/, 'unhealthy'],
   [/^(update|upgrade|rollback|restart|restore|recovery|migration|maintenance|drifted)$/, 'busy'],
   [/^(enabled|exists|compliant|published|updated|promoted)$/, 'ready'],
+  [/^(activated|registered|loaded|enforced|verified|satisfied|consistent|mounted|in use)$/, 'ready'],
+  [/^(restored|upgraded|imported|exported|uploaded|generated)$/, 'ready'],
 ];
 
 function stateSense(value: string): Sense | undefined {
   const words = wordsOf(value);
   return WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? senseOf(value);
+}
+
+/** Flags of the whole status. In a part, the same names often tell which options are on. */
+function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefined {
+  const name = wordsOf(key);
+  const signal = (sense: Sense): Signal => stateSignal(status, key, String(flag), sense);
+  if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
+  if (!flag) return undefined;
+  if (name === 'active') return { ...signal('ready'), minor: true };
+  if (name === 'failed') return signal('failed');
+  return /^(paused|suspended|hibernated)$/.test(name) ? signal('paused') : undefined;
 }
 
 function fieldSignal(holder: Fields, key: string, path: string): Signal | undefined {
@@ -53,19 +73,25 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
   }
   if (ERROR_FIELD.test(name)) {
     const text = textOf(holder[key]);
-    return text === undefined ? undefined : { sense: 'error', source: `${path} is set`, text };
+    if (text === undefined || NO_ERROR.test(text)) return undefined;
+    // Some operators keep their last error after they have got over it.
+    return { sense: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
   }
+  if (flag !== undefined && path === key) return flagSignal(holder, key, flag);
   const value = textAt(holder, key);
-  if (value === undefined || !STATE_FIELD.test(name) || NOT_NOW.test(name)) return undefined;
+  if (value === undefined || NOT_NOW.test(name) || !(STATE_FIELD.test(name) || BAD_NEWS.test(value))) return undefined;
   const sense = stateSense(value);
   if (sense === undefined) return undefined;
-  const isMajor = isFault(sense) || (OWN_STATE_FIELD.test(name) && sense !== 'unknown');
+  const isMajor = isFault(sense) || BAD_NEWS.test(value) || (OWN_STATE_FIELD.test(name) && sense !== 'unknown');
   return { ...stateSignal(holder, path, value, sense), minor: !isMajor };
 }
 
 /** Phases, states, flags and errors that lie directly in a status or a part of one. */
 export function fieldSignals(holder: Fields, prefix: string): Signal[] {
-  return Object.keys(holder).flatMap((key) => fieldSignal(holder, key, `${prefix}${key}`) ?? []);
+  const signals = Object.keys(holder).flatMap((key) => fieldSignal(holder, key, `${prefix}${key}`) ?? []);
+  // A part that has succeeded may keep the error of an earlier attempt.
+  const hasSucceeded = prefix !== '' && signals.some(({ sense }) => sense === 'done');
+  return hasSucceeded ? signals.filter(({ source }) => !source.endsWith(' is set')) : signals;
 }
 
 /** The fields that a catalogue entry names. A value that it does not list is read by its words. */

@@ -10,6 +10,13 @@ export function isCurrent({ generation }: Condition, { metadata }: Resource): bo
   return !generation || generation >= (metadata.generation ?? 0);
 }
 
+const OTHER_NAMES = ['lastObservedGeneration', 'reconciledGeneration', 'lastReconciledGeneration'];
+
+/** Like `staleness`, by other names for `observedGeneration`, which a failed attempt seldom moves. */
+export function stalenessByOtherName(resource: Resource): Finding | undefined {
+  return staleStatus(resource, latest(OTHER_NAMES.map((name) => numberAt(resource.body, 'status', name))));
+}
+
 /** A finding, if nothing in the status, or not the condition that sums it up, was written for this generation. */
 export function staleness(resource: Resource, conditions: readonly Condition[]): Finding | undefined {
   const ofConditions = latest(conditions.map(({ generation }) => generation || undefined));

@@ -30,23 +30,26 @@ const REFUSAL = anyOf(
 const ERROR = anyOf(
   'fail(s|ed|ing|ures?)?|err(ors?|ored)?|exception|panic|crash\\w*|back ?off|fault(ed|y)?|unsuccessful',
   'unable|cannot|(can|could) not|time(d )? ?out|exceeded|expired|unreachable|broken|corrupt(ed)?|lost|stuck|oom',
+  'out of memory|evicted|killed|^dead$|rolled back$|no quorum',
 );
 
-const UNWELL = anyOf('degraded|unhealthy|not healthy|impaired|critical|red|offline|disconnected|problems?|warn(ing)?');
+const UNWELL = anyOf('degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red', 'offline|disconnected|problems?|warn(ing)?');
 
-const REST = anyOf('paused?|suspend(ed)?|stopped|halted|hibernated|hibernation|sleeping|powered off|shut ?(down|off)');
+const REST = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
 
 /** What is done to a thing on its way to a steady state. */
 const CHANGES = [
-  '(in ?)?progress(ing)?|pending|a?wait(ing)?|queued|rolling( update| out| back)?|scaling( up| down| in| out)?',
+  '(in ?)?progress(ing)?|pending|a?wait(ing)?|queued|rolling( update| upgrade| restart| out| back)?|scaling( up| down| in| out)?',
   '(re)?(creat|start|configur|deploy|install|build|siz|balanc|cover|stor|new|load|try|sync)ing',
   '(reconcil|updat|upgrad|provision|initiali[sz]|migrat|issu|delet|terminat|stopp|apply|process|prepar|bootstrapp)ing',
+  '(synchroni[sz]|replac|resum|paus|decommission)ing',
 ].join('|');
 const CHANGE = anyOf(CHANGES);
-const ENDS_IN_CHANGE = new RegExp(`\\b(?:${CHANGES})$`);
+/** `Upgrading`, `ReplacingNodes` and `WaitingForDisk`, but not `ScalingActive` or `ProvisioningStarted`. */
+const NAMES_CHANGE = new RegExp(`\\b(?:${CHANGES})$|^(?:${CHANGES}) (\\w+[^su]s$|for )`);
 
 /** Any other verb in `-ing` is a change too, unless it is what a working thing does all day. */
-const ACTIVITY = /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|str|noth|warn)ing\b)\w{3,}ing\b/;
+const ACTIVITY = /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
 
 const EARLY = anyOf('^(new|init|initial|scheduled|submitted|requested|started)$|out ?of ?(sync|date)|outdated|yellow');
 
@@ -56,13 +59,14 @@ const WELL = anyOf(
   'ready|available|healthy|ok|green|normal|stable|steady|online|operational|^up|up ?to ?date|^current$|live|alive',
   'running|serving|active|bound|established|connected|attached|in ?sync|sync(hroni[sz])?ed|reconciled|applied',
   'accepted|admitted|valid|programmed|deployed|installed|provisioned|created|configured|initiali[sz]ed|issued|resolved',
+  'operating|functioning|converged',
 );
 
 const NEGATION = anyOf('not?|non|never|partial(ly)?|un(ready|available|bound|synced|initiali[sz]ed)|incomplete');
 
 /** `NoErrors` and `NotPaused` deny the word that follows. */
 const DENIED_TROUBLE =
-  /\b(?:no|not|without) (?:errors?|fail\w+|warnings?|conflicts?|problems?|degraded|paused|suspended)\b/g;
+  /\b(?:no|not|without) (?:errors?|fail\w+|warnings?|conflicts?|problems?|degraded|paused|suspended)\b|\berror free\b/g;
 
 /** The meaning of a reason, a phase or a condition's type. Undefined where its words say nothing. */
 export function senseOf(name: string): Sense | undefined {
@@ -82,18 +86,25 @@ export function senseOf(name: string): Sense | undefined {
   if (CHANGE.test(words) || EARLY.test(words)) return 'busy';
   if (ACTIVITY.test(words) && (last === 'up' || !WELL.test(last))) return 'busy';
   if (FINISHED.test(words)) return 'done';
+  // `RunningMigrations` is a step on the way, and `RunningNormally` is not.
+  if (words === `running ${last}` && !WELL.test(last) && !last.endsWith('ly')) return 'busy';
   return WELL.test(words) ? 'ready' : undefined;
 }
 
 /** Whether a condition of this type names a change, such as `Progressing`, and not a feature, such as `Archiving`. */
 export function namesChange(type: string): boolean {
-  return ENDS_IN_CHANGE.test(wordsOf(type));
+  return NAMES_CHANGE.test(wordsOf(type));
 }
 
 /** Free text is full of names, so only its plainest words of failure are trusted. */
 export function tellsOfError(message: string): boolean {
   const start = message.slice(0, LONGEST_TEXT).toLowerCase().replace(DENIED_TROUBLE, '');
   return /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied)([\s:,.]|$)/.test(start);
+}
+
+/** Whether a message opens with an error, as one that an operator passes on does. */
+export function opensWithError(message = ''): boolean {
+  return /^(error|failed|cannot|unable)\b/i.test(message);
 }
 
 const TASK = /\b(run|job|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|operation)$/;
