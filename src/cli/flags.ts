@@ -97,8 +97,14 @@ export interface JudgingFlags {
   config?: string;
 }
 
-export function withJudgingFlags(command: Command): Command {
+export function withRuleFlags(command: Command): Command {
   return command
+    .option('--rules <file>', 'your own rules: an argocd-cm, or Flux healthCheckExprs; repeatable', repeatable)
+    .option('--config <file>', 'the config file; by default .verdict.yaml, if there is one');
+}
+
+export function withJudgingFlags(command: Command): Command {
+  command
     .optionsGroup('Judging (MATCH is KIND, KIND/NAME, reason=CODE, namespace=NAME or LABEL=VALUE, joined by commas):')
     .option(
       '--deadline <duration>',
@@ -110,10 +116,8 @@ export function withJudgingFlags(command: Command): Command {
     .option('--ignore <match>', 'show the matching objects, but do not count them; repeatable', repeatable)
     .option('--task <match>', 'the matching pods are meant to finish; repeatable', repeatable)
     .option('--service <match>', 'the matching pods are meant to keep running; repeatable', repeatable)
-    .option('--strict', 'count objects with no status as undecided')
-    .option('--rules <file>', 'your own rules: an argocd-cm, or Flux healthCheckExprs; repeatable', repeatable)
-    .option('--config <file>', 'the config file; by default .verdict.yaml, if there is one')
-    .optionsGroup('Options:');
+    .option('--strict', 'count objects with no status as undecided');
+  return withRuleFlags(command).optionsGroup('Options:');
 }
 
 export const REPORT_FORMATS = ['tree', 'json', 'yaml', 'markdown', 'junit'] as const;

@@ -150,9 +150,11 @@ function outcomeOf(reading: Reading, say: Say, clock: Clock): Outcome {
   return failedThrough({ ...failed, status: original?.status ?? failed.status }, reading);
 }
 
-function notesOf({ claim, notes }: Finding, { status, root }: Outcome): string[] | undefined {
+function notesOf({ finding: { claim, notes }, root: own }: Reading, { status, root }: Outcome): string[] | undefined {
   if (!claim || claim.status === status) return notes?.map((note) => brief(note));
-  const why = root && !isWell(status) ? `${labelOf(root.ref)}: ${root.message}` : claim.why;
+  // An object that is its own cause has said why already.
+  const blame = root && root.ref !== own?.ref ? `${labelOf(root.ref)}: ${root.message}` : undefined;
+  const why = root && !isWell(status) ? blame : claim.why;
   return [...(notes ?? []), `${claim.by} says ${claim.status}${why ? `, but ${why}` : ''}`].map((note) => brief(note));
 }
 
@@ -188,7 +190,7 @@ export function combine(reading: Reading, links: readonly Linked[], clock: Clock
     isFinal: outcome.isFinal,
     undelivered: finding.undelivered || say.needed.some(({ undelivered }) => undelivered),
     ignored: isWaived(reading, say, links, clock),
-    notes: notesOf(finding, outcome),
+    notes: notesOf(reading, outcome),
     children: say.children,
   };
 }

@@ -30,6 +30,10 @@ export class RuleBook {
     return this.#choose(type).rule;
   }
 
+  userRules(): UserRules['listed'] {
+    return this.#user?.listed ?? [];
+  }
+
   hasUserRule(type: GroupKind): boolean {
     return this.#user !== undefined && this.#choose(type).isUsers;
   }

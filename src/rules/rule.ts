@@ -54,6 +54,8 @@ export interface Rule<Body = Fields> {
 
 /** Rules that a user supplies. They go ahead of ours. */
 export interface UserRules {
+  /** Each rule's name, and the kinds that it is written for, which may be a glob. */
+  listed: readonly { name: string; kind: GroupKind }[];
   /** `ours` is the rule that would judge the kind otherwise. */
   ruleFor(type: GroupKind, ours: Rule): Rule | undefined;
 }

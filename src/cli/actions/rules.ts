@@ -4,20 +4,22 @@ import { count } from '../../model/wording.ts';
 import { BUILT_IN_RULES } from '../../rules/built-in/index.ts';
 import { CATALOGUE } from '../../rules/operators/index.ts';
 import type { Rule } from '../../rules/rule.ts';
+import type { JudgingFlags } from '../flags.ts';
+import { judgingOf } from '../judging.ts';
 import { print } from '../terminal.ts';
 
-export interface RulesFlags {
+export interface RulesFlags extends Pick<JudgingFlags, 'rules' | 'config'> {
   output: 'table' | 'json';
 }
 
 interface Listed {
   name: string;
-  origin: 'built-in' | 'catalogue';
+  origin: 'user' | 'built-in' | 'catalogue';
   kinds: GroupKind[];
 }
 
 /** An operator has a rule for each of its entries, all under one name. */
-function listed(all: readonly Rule[], origin: Listed['origin']): Listed[] {
+function listed(all: readonly Pick<Rule, 'name' | 'kinds'>[], origin: Listed['origin']): Listed[] {
   return [...new Set(all.map(({ name }) => name))].sort(compareText).map((name) => ({
     name,
     origin,
@@ -38,8 +40,9 @@ function table(known: readonly Listed[]): string {
   return `${row('RULE', 'ORIGIN', 'KIND')}${rows.join('')}\nThe catalogue has ${operators}. ${rest}\n`;
 }
 
-export async function rules({ output }: RulesFlags): Promise<void> {
-  const known = [...listed(BUILT_IN_RULES, 'built-in'), ...listed(CATALOGUE, 'catalogue')];
+export async function rules({ output, ...flags }: RulesFlags): Promise<void> {
+  const users = (await judgingOf(flags)).rules.userRules().map(({ name, kind }) => ({ name, kinds: [kind] }));
+  const known = [...listed(users, 'user'), ...listed(BUILT_IN_RULES, 'built-in'), ...listed(CATALOGUE, 'catalogue')];
   await print(
     output === 'json' ? `${JSON.stringify({ schemaVersion: 1, rules: known }, undefined, 2)}\n` : table(known),
   );

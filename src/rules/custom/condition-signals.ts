@@ -58,8 +58,11 @@ function unmetSense(condition: Condition, name: string): Sense | undefined {
   const said = senseOf(condition.reason ?? '');
   // A reason that is about neither progress nor readiness names an obstacle.
   const isObstacle =
-    condition.reason !== undefined && said === undefined && !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason));
-  if (name === 'succeeded' && why !== 'busy' && why !== 'paused') return isFault(why) || isObstacle ? 'failed' : 'unready';
+    condition.reason !== undefined &&
+    said === undefined &&
+    !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason));
+  if (name === 'succeeded' && why !== 'busy' && why !== 'paused')
+    return isFault(why) || isObstacle ? 'failed' : 'unready';
   if (why !== undefined && why !== 'unready') return why;
   if (DECISION.test(name)) return 'blocked';
   if (name === 'healthy') return 'unhealthy';

@@ -79,11 +79,18 @@ export function statusSignals(resource: Resource, conditions: readonly Condition
   // What has finished may have retried its parts, and has no replicas left.
   const isOver = own.some(({ sense, source }) => sense === 'done' && !source.includes('='));
   const hasOwnWord = own.some(({ minor }) => !minor);
-  const hasUnreadWord = own.length === 0 && (conditions.length > 0 || ['phase', 'state'].some((key) => key in status && !isFields(status[key])));
+  const hasUnreadWord =
+    own.length === 0 &&
+    (conditions.length > 0 || ['phase', 'state'].some((key) => key in status && !isFields(status[key])));
   const nested = nestedSignals(resource, status)
     .filter(({ sense }) => !(hasUnreadWord && isWellSense(sense)))
-    .map((signal) => ({ ...signal, minor: signal.minor || !(hasOwnWord && (isFault(signal.sense) || signal.sense === 'unhealthy')) }));
-  const parts = isOver ? own.filter(({ sense, minor }) => !(minor && sense === 'unready')) : [...own, ...counts, ...nested];
+    .map((signal) => ({
+      ...signal,
+      minor: signal.minor || !(hasOwnWord && (isFault(signal.sense) || signal.sense === 'unhealthy')),
+    }));
+  const parts = isOver
+    ? own.filter(({ sense, minor }) => !(minor && sense === 'unready'))
+    : [...own, ...counts, ...nested];
   // What is inactive beside a fault was not switched off on purpose.
   const hasFault = parts.some(({ sense }) => isFault(sense));
   const signals = parts.filter(({ source }) => !(hasFault && /: inactive$/i.test(source)));

@@ -33,7 +33,10 @@ const ERROR = anyOf(
   'out of memory|evicted|killed|^dead$|rolled back$|no quorum',
 );
 
-const UNWELL = anyOf('degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red', 'offline|disconnected|problems?|warn(ing)?');
+const UNWELL = anyOf(
+  'degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red',
+  'offline|disconnected|problems?|warn(ing)?',
+);
 
 const REST = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
 
@@ -49,7 +52,8 @@ const CHANGE = anyOf(CHANGES);
 const NAMES_CHANGE = new RegExp(`\\b(?:${CHANGES})$|^(?:${CHANGES}) (\\w+[^su]s$|for )`);
 
 /** Any other verb in `-ing` is a change too, unless it is what a working thing does all day. */
-const ACTIVITY = /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
+const ACTIVITY =
+  /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
 
 const EARLY = anyOf('^(new|init|initial|scheduled|submitted|requested|started)$|out ?of ?(sync|date)|outdated|yellow');
 

@@ -1,9 +1,12 @@
 import { SECRET } from '../../graph/kinds/configuration.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
-import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { conditionOf } from '../conditions.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
+import { staleStatus } from '../dating.ts';
+import type { Finding } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 
 function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {
@@ -18,10 +21,23 @@ function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {
   });
 }
 
+/** It has no `observedGeneration`, but `syncedResourceVersion` starts with the generation that was last synced. */
+function unsyncedChange(secret: Resource): Finding | undefined {
+  const { body } = secret;
+  const isSyncedOnce =
+    at(body, 'spec', 'refreshPolicy') === 'CreatedOnce' ||
+    /^(0[hms]?)+$/.test(String(at(body, 'spec', 'refreshInterval'))) ||
+    flagAt(body, 'spec', 'target', 'immutable');
+  const [, synced] = /^(\d+)-/.exec(textAt(body, 'status', 'syncedResourceVersion') ?? '') ?? [];
+  if (synced === undefined || isSyncedOnce || !conditionOf(body, 'Ready')?.holds) return undefined;
+  return staleStatus(secret, Number(synced));
+}
+
 export const externalSecrets = operator('external-secrets', [
   {
     kinds: ['ExternalSecret.external-secrets.io'],
     owns: false,
+    read: unsyncedChange,
     dependencies: storesOf,
     produces: { kind: SECRET, namedBy: ({ body, name }) => [textAt(body, 'spec', 'target', 'name') ?? name] },
     fix: (resource, context) =>

@@ -38,7 +38,9 @@ function signalsFrom(entry: unknown, name: string, resource: Resource): Signal[]
     ...signal,
     source: `${signal.source} at ${name}`,
   }));
-  return conditions.length > 0 ? signals : [{ sense: 'unready', source: `no word from ${name} yet` }];
+  if (conditions.length === 0) return [{ sense: 'unready', source: `no word from ${name} yet` }];
+  const isDecided = conditions.some(({ type }) => type === 'Accepted' || type === 'Admitted');
+  return isDecided ? signals : [...signals, { sense: 'unready', source: `not accepted by ${name} yet` }];
 }
 
 /** A controller that is gone never takes its entry back, so only the parents that the spec names count. */
@@ -86,6 +88,13 @@ function routeLinks(route: Resource, context: Context, { state }: Finding): Link
   return [...linksTo(idle, state === 'working' ? 'needs' : 'explains'), ...linksTo(backendsOf(route), 'needs')];
 }
 
+/** To be accepted is not yet to carry traffic. Before version 0.6 of the API, `Ready` stood for `Programmed`. */
+function programmingSignals(gateway: Resource): Signal[] {
+  const conditions = conditionsIn(gateway.body.status).filter((condition) => isCurrent(condition, gateway));
+  const isAwaited = conditions.length > 0 && !conditions.some(({ type }) => type === 'Programmed' || type === 'Ready');
+  return isAwaited ? [{ sense: 'unready', source: 'no Programmed condition yet' }] : [];
+}
+
 function certificateMakers({ body, namespace }: Resource, context: Context, { state }: Finding): Link[] {
   if (state === 'working') return [];
   const secrets = listAt(body, 'spec', 'listeners').flatMap((listener) => listAt(listener, 'tls', 'certificateRefs'));
@@ -111,6 +120,7 @@ export const gatewayApi = operator('gateway-api', [
     conditions: { 'Programmed=False/AddressNotAssigned': 'unready', 'Programmed=False/NoResources': 'unready' },
     dependencies: ({ body, apiVersion }) =>
       refIn({ name: at(body, 'spec', 'gatewayClassName') }, { apiVersion, kind: 'GatewayClass' }),
+    signals: programmingSignals,
     links: certificateMakers,
   },
   { kinds: [`GatewayClass.${GROUP}`], owns: false },

@@ -12,6 +12,14 @@ function covers(pattern: string, { group, kind }: GroupKind): boolean {
   return matchesGlob(pattern, group === '' ? kind : `${group}/${kind}`);
 }
 
+function kindIn(pattern: string): GroupKind {
+  const slash = pattern.lastIndexOf('/');
+  return {
+    group: slash < 0 ? (pattern.startsWith('*') ? '*' : '') : pattern.slice(0, slash),
+    kind: pattern.slice(slash + 1),
+  };
+}
+
 /** An exact kind comes first, then the glob that spells out the most. */
 function precisionOf(pattern: string): number {
   return isGlob(pattern) ? pattern.replace(/\*|\{.*?\}|\[.*?\]/g, '').length : Number.MAX_SAFE_INTEGER;
@@ -37,6 +45,7 @@ export async function userRulesOf(definitions: readonly Definition[]): Promise<U
     .map(({ name, pattern, check }) => ({ name, pattern, check: rationed(check) }))
     .reverse();
   return {
+    listed: [...new Map(definitions.map(({ name, pattern }) => [pattern, { name, kind: kindIn(pattern) }])).values()],
     ruleFor(type: GroupKind, ours: Rule): Rule | undefined {
       const fitting = scripts.filter(({ pattern }) => covers(pattern, type));
       const script = maxBy(fitting, ({ pattern }) => precisionOf(pattern));

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { resourceOf } from '../../../src/graph/resource-of.ts';
 import { RuleBook } from '../../../src/rules/rule-book.ts';
-import { ago, judge } from '../../support/judging.ts';
+import { ago } from '../../support/judging.ts';
 import { blamed, brokenPod, condition, deployment, HOUR, made, saying, workingPod } from '../custom/objects.ts';
+import { judge } from './readings.ts';
 
 const WEB = { group: 'apps', version: 'v1', kind: 'Deployment', namespace: 'shop', name: 'web', status: 'Synced' };
 const POD = { version: 'v1', kind: 'Pod', namespace: 'shop', name: 'broken', status: 'Synced' };
@@ -27,6 +28,14 @@ describe('an Application', () => {
     const verdict = judge([application(), deployment(0)]);
     expect(blamed(verdict)).toBe('Deployment/web');
     expect(verdict.notes[0]).toMatch(/^Argo CD says Healthy, but Deployment\/web/);
+  });
+
+  test('does not repeat its own error in the note', () => {
+    const broken = application();
+    broken.status.conditions = [{ type: 'ComparisonError', message: 'no such chart', lastTransitionTime: ago(600) }];
+    const { cause, notes } = judge(broken);
+    expect(cause.message).toContain('no such chart');
+    expect(notes).toEqual(['Argo CD says Healthy']);
   });
 
   test('is Healthy over a ready pod that never restarts', () => {

@@ -1,5 +1,8 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { isRecordKind } from '../../../src/graph/record-kinds.ts';
 import { kindKey } from '../../../src/model/ref.ts';
 import { CATALOGUE } from '../../../src/rules/operators/index.ts';
@@ -47,6 +50,15 @@ test('no shape of spec or status breaks a rule, and every Degraded has a fix', (
     expect(Boolean(cause?.fix)).toBe(judged === 'Degraded');
   };
   fc.assert(fc.property(types, value, fc.dictionary(keys, value), check), { seed: 4, numRuns: 3000 });
+});
+
+test("verdict rules lists the user's own rules first", async () => {
+  const data = { 'resource.customizations.health.example.io_Widget': 'return { status = "Healthy" }' };
+  const folder = await mkdtemp(join(tmpdir(), 'rules-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  await writeFile(join(folder, 'cm.json'), JSON.stringify({ data }));
+  const { stdout } = await verdict(['rules', '--rules', join(folder, 'cm.json')]);
+  expect(stdout.split('\n')[1]).toMatch(/^lua:example\.io\/Widget +user +Widget\.example\.io$/);
 });
 
 test('verdict rules lists each kind under the rule that judges it', async () => {

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
 import { blamed, brokenPod, condition, made, saying } from '../custom/objects.ts';
 import {
   BLOCKED,
@@ -10,6 +9,7 @@ import {
   FAILED,
   freshly,
   IDLE,
+  judge,
   PAUSED,
   READY,
   RUNNING,

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
 import { made } from '../custom/objects.ts';
-import { BLOCKED, EXISTS, freshly, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
+import { BLOCKED, EXISTS, freshly, judge, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
 
 test.each([
   'Middleware.traefik.containo.us',

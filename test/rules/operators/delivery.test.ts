@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
 import { blamed, brokenPod, HOUR, made, saying, workingPod } from '../custom/objects.ts';
 import {
   annotated,
@@ -11,6 +10,7 @@ import {
   FAILED,
   freshly,
   IDLE,
+  judge,
   labelled,
   PAUSED,
   READY,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
 import { blamed, condition, deployment, made, saying } from '../custom/objects.ts';
+import { judge } from './readings.ts';
 
 const inventory = { entries: [{ id: 'shop_web_apps_Deployment', v: 'v1' }] };
 const kustomization = (ready, spec, name) =>

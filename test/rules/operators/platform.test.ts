@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { ago, judge } from '../../support/judging.ts';
+import { ago } from '../../support/judging.ts';
 import { blamed, condition, deployment, HOUR, made, outcome, saying } from '../custom/objects.ts';
+import { judge } from './readings.ts';
 
 const freshly = (...texts) => ({ conditions: texts.map((text) => condition(text, 5)) });
 const ELASTICSEARCH = 'Elasticsearch.elasticsearch.k8s.elastic.co';
@@ -117,6 +118,12 @@ describe('Gateway API', () => {
     expect(judge(route(['public'], [answer('gone', 'Accepted=False'), ...accepted])).status).toBe('Healthy');
     expect(judge(route(['public', 'inner'], accepted)).message).toContain('no word from Gateway shop/inner');
     expect(judge(route(['public'], [answer('public', 'Accepted=True', 1)])).status).toBe('Degraded');
+  });
+
+  test('resolved references do not make a route accepted, nor acceptance a Gateway programmed', () => {
+    expect(judge(route(['public'], [answer('public', 'ResolvedRefs=True')])).message).toContain('not accepted by');
+    const gateway = (...texts) => judge(made(`Gateway.${GROUP}`, { age: 5, status: freshly(...texts) })).status;
+    expect([gateway('Accepted=True'), gateway('Scheduled=True', 'Ready=True')]).toEqual(['Progressing', 'Healthy']);
   });
 
   test('a route needs its Gateway to be programmed, but not its other listeners', () => {

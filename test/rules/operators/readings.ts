@@ -1,6 +1,35 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
+import { Graph } from '../../../src/graph/graph.ts';
+import { Intake } from '../../../src/observe/intake.ts';
+import { snapshotItems } from '../../../src/observe/snapshot/write.ts';
+import { RuleBook } from '../../../src/rules/rule-book.ts';
+import { judge as judgeOnce, NOW } from '../../support/judging.ts';
 import { condition, made, outcome } from '../custom/objects.ts';
+
+function snapshotOf(objects) {
+  const graph = new Graph();
+  const intake = new Intake(graph, new RuleBook());
+  for (const object of objects) intake.add(object);
+  const [_header, ...saved] = snapshotItems(graph, { judgements: [], now: NOW.getTime() }, { logs: false });
+  const isFirst = ({ kind, metadata }) => kind === objects[0].kind && metadata.name === objects[0].metadata.name;
+  return JSON.parse(JSON.stringify([...saved.filter(isFirst), ...saved.filter((object) => !isFirst(object))]));
+}
+
+const gistOf = (verdict) => ({
+  outcome: outcome(verdict),
+  reason: verdict.reason,
+  deadline: verdict.deadline,
+  cause: verdict.cause && [verdict.cause.kind, verdict.cause.name, verdict.cause.reason, verdict.cause.message],
+  children: verdict.children.map(gistOf),
+});
+
+/** The verdict on the first object. A snapshot leaves out what could be secret, and must still give the same. */
+export function judge(objects, options) {
+  const verdict = judgeOnce(objects, options);
+  const replayed = judgeOnce(snapshotOf([objects].flat()), options);
+  expect(gistOf(replayed), 'replayed from a snapshot').toEqual(gistOf(verdict));
+  return verdict;
+}
 
 /** Conditions that changed five seconds ago, so that no patience has run out. */
 export const freshly = (...texts) => ({ conditions: texts.map((text) => condition(text, 5)) });

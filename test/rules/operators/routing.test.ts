@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
 import { blamed, brokenPod, condition, made, saying, workingPod } from '../custom/objects.ts';
-import { BLOCKED, BUSY, ERROR, EXISTS, freshly, labelled, READY, reads, UNREPORTED } from './readings.ts';
+import { BLOCKED, BUSY, ERROR, EXISTS, freshly, judge, labelled, READY, reads, UNREPORTED } from './readings.ts';
 
 const ROUTE = 'Route.route.openshift.io';
 const taken = freshly('Admitted=False/HostAlreadyClaimed: an older route has it');

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { ago, judge } from '../../support/judging.ts';
+import { ago } from '../../support/judging.ts';
 import { blamed, condition, HOUR, made, saying } from '../custom/objects.ts';
+import { judge } from './readings.ts';
 
 const waiting = { reason: 'CreateContainerConfigError', message: 'secret "keys" not found' };
 const pod = made('Pod', {
@@ -73,4 +74,13 @@ test('a missing Secret leads to its ExternalSecret, and on to a store that is br
   const store = (ready) => made('SecretStore.external-secrets.io', { name: 'vault', status: saying(ready) });
   expect(blamed(judge([pod, external, store('Ready=True')]))).toBe('ExternalSecret/one');
   expect(blamed(judge([pod, external, store('Ready=False/InvalidProviderConfig')]))).toBe('SecretStore/vault');
+});
+
+test('an ExternalSecret that was synced before its last change is not ready yet, unless it is synced only once', () => {
+  const status = { ...saying('Ready=True/SecretSynced'), syncedResourceVersion: '1-0af3' };
+  const reason = (generation, spec) =>
+    judge(made('ExternalSecret.external-secrets.io', { metadata: { generation }, spec, status })).reason;
+  expect([reason(1), reason(2)]).toEqual(['Ready', 'NotObserved']);
+  for (const spec of [{ refreshPolicy: 'CreatedOnce' }, { refreshInterval: '0s' }, { target: { immutable: true } }])
+    expect(reason(2, spec)).toBe('Ready');
 });
