@@ -19,7 +19,15 @@ function fix(resource: Resource, context: Context): string {
 }
 
 /** It mirrors something outside the cluster, and its group may have hundreds of kinds, none of which it owns. */
-const MANAGED: Dialect = { reports: true, requires: ['Ready'], owns: false, fields: {}, fix };
+const MANAGED: Dialect = {
+  reports: true,
+  requires: ['Ready'],
+  owns: false,
+  // Providers built with Upjet can stay Ready and Synced while the change that they run in the background fails.
+  conditions: { 'LastAsyncOperation=False': 'error' },
+  fields: {},
+  fix,
+};
 
 /** A claim stays Ready while a change is refused further down, so what it is composed of always counts. */
 const COMPOSED: Dialect = {

@@ -8,7 +8,7 @@ import { conditionsIn } from './condition-signals.ts';
 import { crossplaneDialect } from './crossplane.ts';
 import type { Dialect } from './entry.ts';
 import { findingOf, operatorFix } from './finding-of.ts';
-import { isCurrent, staleness, stalenessByOtherName } from './generation.ts';
+import { isCurrent, staleness } from './generation.ts';
 import { malformedStatus } from './malformed.ts';
 import { ownedLinks } from './owned.ts';
 import { pausedBy } from './pause.ts';
@@ -27,10 +27,7 @@ function readStatus(resource: Resource, context: Context, dialect: Dialect): Fin
   const current = conditions.filter((condition) => isCurrent(condition, resource));
   const said = [...statusSignals(resource, current, dialect), ...(dialect.signals?.(resource, context) ?? [])];
   const hasFault = said.some(({ sense }) => isFault(sense));
-  const mayLag = dialect.generation === 'lags' || (dialect.generation === 'moves-on-success' && hasFault);
-  const stale = mayLag
-    ? undefined
-    : (staleness(resource, conditions) ?? (hasFault ? undefined : stalenessByOtherName(resource)));
+  const stale = staleness(resource, { conditions, hasFault }, dialect);
   if (stale) {
     const lastWord = conditions.filter(({ type, holds }) => type === 'Ready' && !holds).map(describeCondition);
     return { ...stale, evidence: [...(stale.evidence ?? []), ...lastWord], fix: operatorFix(resource, context) };

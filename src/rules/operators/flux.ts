@@ -1,9 +1,8 @@
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { durationOf } from '../../model/time.ts';
-import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { at, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
-import { conditionOf } from '../conditions.ts';
 import type { Dialect } from '../custom/entry.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
@@ -11,23 +10,18 @@ import { linksTo } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import { DEFAULT_DEADLINE } from '../settings.ts';
 import { withApplied } from './flux/applied.ts';
+import { awaitedBy, withDeadlock } from './flux/depends-on.ts';
 
 const SOURCES = 'source.toolkit.fluxcd.io/v1';
 
-function dependencies({ body, apiVersion, kind, namespace }: Resource): Ref[] {
+function dependencies(resource: Resource): Ref[] {
+  const { body, namespace } = resource;
   const sources = [
     at(body, 'spec', 'sourceRef'),
     at(body, 'spec', 'chartRef'),
     at(body, 'spec', 'chart', 'spec', 'sourceRef'),
   ];
-  // Once it is past them, what it waited for has no bearing on it.
-  const isWaiting = conditionOf(body, 'Ready')?.reason === 'DependencyNotReady';
-  return [
-    ...sources.flatMap((source) => refIn(source, { apiVersion: SOURCES, namespace })),
-    ...(isWaiting ? listAt(body, 'spec', 'dependsOn') : []).flatMap((other) =>
-      refIn(other, { apiVersion, kind, namespace }),
-    ),
-  ];
+  return [...sources.flatMap((source) => refIn(source, { apiVersion: SOURCES, namespace })), ...awaitedBy(resource)];
 }
 
 /** The HelmChart that the controller makes for a HelmRelease. */
@@ -59,20 +53,22 @@ function budget({ body }: Resource): number | undefined {
   return timeout > DEFAULT_DEADLINE ? timeout : undefined;
 }
 
+const applying: Dialect = {
+  ...common,
+  budget,
+  amend: (finding, resource, context) => withApplied(withDeadlock(finding, resource, context), resource, context),
+};
+
 export const flux = operator('flux', [
   {
-    ...common,
+    ...applying,
     kinds: ['Kustomization.kustomize.toolkit.fluxcd.io'],
-    budget,
-    amend: withApplied,
     fix: (resource, context) => editFix('Mend the manifests in its source, or correct the path', resource, context),
   },
   {
-    ...common,
+    ...applying,
     kinds: ['HelmRelease.helm.toolkit.fluxcd.io'],
-    budget,
     links: (release) => linksTo(chartOf(release), 'explains'),
-    amend: withApplied,
     fix: (resource, context) => editFix('Correct the chart or its values', resource, context),
   },
   {

@@ -49,8 +49,13 @@ function routeSignals(route: Resource): Signal[] {
   const isFresh = (entry: unknown): boolean => conditionsIn(entry).some((condition) => isCurrent(condition, route));
   const names = new Set(listAt(route.body, 'spec', 'parentRefs').map((parent) => nameOf(parent, route)));
   const named = (entry: unknown): string => nameOf(at(entry, 'parentRef'), route);
-  if (!entries.some((entry) => names.has(named(entry)))) {
-    return entries.filter(isFresh).flatMap((entry) => signalsFrom(entry, named(entry), route));
+  // What another parent says of this very generation stands in for a name that is spelt otherwise.
+  const isDated = (entry: unknown): boolean => conditionsIn(entry).some(({ generation }) => generation);
+  const others = entries.filter(
+    (entry) => isFresh(entry) && (isDated(entry) || names.size === 0 || (route.metadata.generation ?? 1) === 1),
+  );
+  if (!entries.some((entry) => names.has(named(entry))) && (others.length > 0 || entries.length === 0)) {
+    return others.flatMap((entry) => signalsFrom(entry, named(entry), route));
   }
   return [...names].flatMap((name) => {
     const answers = entries.filter((entry) => named(entry) === name && isFresh(entry));

@@ -26,7 +26,7 @@ function gistOf(trace: string | undefined): string | undefined {
 }
 
 /** Older versions call a connector Ready once it is configured, whatever became of its tasks. */
-function connectorSignals({ body }: Resource): Signal[] {
+function connectorSignals({ body, kind }: Resource): Signal[] {
   const connectors = [at(body, 'status', 'connectorStatus'), ...listAt(body, 'status', 'connectors')];
   const isRetried = at(body, 'spec', 'autoRestart') && flagAt(body, 'spec', 'autoRestart', 'enabled') !== false;
   const senses = new Map<unknown, Sense>([
@@ -34,6 +34,8 @@ function connectorSignals({ body }: Resource): Signal[] {
     ['UNASSIGNED', 'busy'],
     ['RESTARTING', 'busy'],
   ]);
+  // A mirror has several connectors, and works on with one of them paused.
+  if (kind === 'KafkaConnector') senses.set('PAUSED', 'paused').set('STOPPED', 'paused');
   return connectors
     .flatMap((connector) => [at(connector, 'connector'), ...listAt(connector, 'tasks')])
     .flatMap((part): Signal[] => {

@@ -46,3 +46,9 @@ test.each([
 ])('%s is %s', (_story, wanted, status) => {
   expect(outcome(judge(made('Widget.example.com', { age: 5, metadata: { generation: 2 }, status })))).toBe(wanted);
 });
+
+test('a fault in the first generation counts although observedGeneration was never moved', () => {
+  const status = { observedGeneration: -1, ...c('Ready=False/BuildFailed') };
+  const reason = (generation) => judge(made('Widget.example.com', { metadata: { generation }, status })).reason;
+  expect([reason(1), reason(2)]).toEqual(['ReconcileError', 'NotObserved']);
+});

@@ -92,6 +92,7 @@ reads(CONNECTOR, [
   [FAILED, 'ConnectException: gave up Caused by: no table', tasks('FAILED')],
   [BLOCKED, 'gave up', tasks('FAILED'), { spec: { autoRestart: { enabled: true } } }],
   [READY, 'Ready=True', tasks('RUNNING')],
+  [PAUSED, 'PAUSED', tasks('PAUSED')],
   [PAUSED, 'spec.state', tasks('RUNNING'), { spec: { state: 'stopped' } }],
 ]);
 reads('KafkaRebalance.kafka.strimzi.io', [

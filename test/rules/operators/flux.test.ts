@@ -75,3 +75,14 @@ test('only an OCI HelmRepository needs no status', () => {
   const repository = (spec) => judge(made('HelmRepository.source.toolkit.fluxcd.io', { spec })).reason;
   expect([repository({ type: 'oci' }), repository({})]).toEqual(['Exists', 'NotReconciled']);
 });
+
+test('a wait that cannot end is named, although nothing has failed', () => {
+  const waiting = (name, other, more) =>
+    kustomization('Ready=False/DependencyNotReady', { dependsOn: [{ name: other }], ...more }, name);
+  expect(judge([waiting('a', 'b'), waiting('b', 'c', { suspend: true })]).cause).toMatchObject({
+    message: expect.stringContaining('Kustomization/b, which was suspended'),
+    fix: expect.stringContaining('/b '),
+  });
+  const { cause } = judge([waiting('top', 'a'), waiting('a', 'b'), waiting('b', 'a')]);
+  expect(cause.message).toMatch(/cycle: (a → b → a|b → a → b)$/);
+});

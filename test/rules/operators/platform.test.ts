@@ -30,6 +30,12 @@ test.each([
   ['Progressing slow', 'Provider.pkg.crossplane.io', freshly('Installed=True')],
   ['Healthy', 'ProviderConfig.aws.upbound.io', { users: 3 }],
   ['Progressing slow', 'Bucket.storage.example.com', freshly('Synced=True'), { forProvider: {} }],
+  [
+    'Progressing struggling',
+    'Bucket.storage.example.com',
+    freshly('Ready=True', 'Synced=True', 'LastAsyncOperation=False/ApplyFailure'),
+    { forProvider: {} },
+  ],
   ['Healthy', 'AppProject.argoproj.io', undefined],
 ])('%s for a %s with %j', (wanted, type, status, spec) => {
   expect(outcome(judge(made(type, { age: 5, status, spec })))).toBe(wanted);
@@ -118,6 +124,11 @@ describe('Gateway API', () => {
     expect(judge(route(['public'], [answer('gone', 'Accepted=False'), ...accepted])).status).toBe('Healthy');
     expect(judge(route(['public', 'inner'], accepted)).message).toContain('no word from Gateway shop/inner');
     expect(judge(route(['public'], [answer('public', 'Accepted=True', 1)])).status).toBe('Degraded');
+  });
+
+  test('a route that was moved is not served by the undated word of its old Gateway', () => {
+    const old = { parentRef: { name: 'gone' }, ...saying('Accepted=True') };
+    expect(judge(route(['public'], [old])).message).toContain('no word from Gateway shop/public');
   });
 
   test('resolved references do not make a route accepted, nor acceptance a Gateway programmed', () => {

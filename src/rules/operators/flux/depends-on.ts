@@ -1,0 +1,50 @@
+import { kindOf } from '../../../graph/kind.ts';
+import { labelOf, type Ref, refKey } from '../../../model/ref.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { flagAt, listAt } from '../../../model/untrusted.ts';
+import { conditionOf } from '../../conditions.ts';
+import { refIn } from '../../custom/references.ts';
+import type { Finding } from '../../finding.ts';
+import { editFix } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+
+/** Its `dependsOn`, while it waits for them. Once it is past them, they have no bearing on it. */
+export function awaitedBy({ body, apiVersion, kind, namespace }: Resource): Ref[] {
+  if (conditionOf(body, 'Ready')?.reason !== 'DependencyNotReady') return [];
+  return listAt(body, 'spec', 'dependsOn').flatMap((other) => refIn(other, { apiVersion, kind, namespace }));
+}
+
+function awaitedAtHand(resource: Resource, context: Context): Resource[] {
+  const kind = kindOf(resource.apiVersion, resource.kind);
+  return awaitedBy(resource).flatMap(({ name, namespace }) => context.get(kind, name, namespace) ?? []);
+}
+
+/** The names along the shortest chain of waits that leads back to the object. */
+function circleFrom(start: Resource, context: Context): string[] | undefined {
+  const reached = new Map([[refKey(start), { resource: start, names: [start.name] }]]);
+  for (const { resource, names } of reached.values()) {
+    for (const next of awaitedAtHand(resource, context)) {
+      const key = refKey(next);
+      if (key === refKey(start)) return [...names, next.name];
+      if (!reached.has(key)) reached.set(key, { resource: next, names: [...names, next.name] });
+    }
+  }
+  return undefined;
+}
+
+/** Names a wait that cannot end although nothing has failed. */
+export function withDeadlock(finding: Finding, resource: Resource, context: Context): Finding {
+  if (finding.state !== 'slow') return finding;
+  const blocked = { ...finding, state: 'blocked', reason: 'ReconcileError' } as const;
+  const suspended = awaitedAtHand(resource, context).find(
+    ({ body }) => flagAt(body, 'spec', 'suspend') && !conditionOf(body, 'Ready')?.holds,
+  );
+  if (suspended) {
+    const message = `Waits for ${labelOf(suspended)}, which was suspended before it became ready`;
+    return { ...blocked, message, fix: editFix('Remove spec.suspend', suspended, context) };
+  }
+  const circle = circleFrom(resource, context);
+  if (!circle) return finding;
+  const message = `Its dependsOn is a cycle: ${circle.join(' → ')}`;
+  return { ...blocked, message, fix: editFix('Take one step of the cycle out of dependsOn', resource, context) };
+}
