@@ -99,7 +99,8 @@ function readVirtue(condition: Condition, name: string, typed: Sense, isReady: b
   const sense = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetSense(condition, name);
   if (sense === undefined) return undefined;
   const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
-  return { sense, minor: !isCore && (isReady || !(isAboutReadiness || isFault(sense))) };
+  const isNotInEffect = name.endsWith(' reconciled') && isFault(sense);
+  return { sense, minor: !isCore && !isNotInEffect && (isReady || !(isAboutReadiness || isFault(sense))) };
 }
 
 /** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
@@ -131,8 +132,8 @@ function readCondition(condition: Condition, isReady: boolean): Reading {
   if (typed === 'ready' || typed === 'done') return readVirtue(condition, name, typed, isReady);
   if (typed !== undefined && typed !== 'busy' && typed !== 'idle') return readVice(condition, name, typed, isReady);
   if (namesChange(name)) return readChange(condition);
-  // With no telling which way round the type is meant, only its reason can speak.
-  const said = senseOf(condition.reason ?? '');
+  // With no telling which way round the type is meant, only its reason can speak, in words of its own.
+  const said = senseOf(condition.reason?.replace(condition.type, '') ?? '');
   const speaks = isFault(said) || (condition.holds ? said === 'done' : said === 'busy');
   if (said && speaks) return { sense: said, minor: true };
   const isAwaited = textAt(condition.entry, 'status') === 'Unknown' && condition.message !== undefined;

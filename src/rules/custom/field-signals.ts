@@ -2,13 +2,13 @@ import { latest, timeOf } from '../../model/time.ts';
 import { at, type Fields, flagAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import type { Dialect } from './entry.ts';
 import { isFault, type Sense, type Signal } from './signal.ts';
-import { senseOf, wordsOf } from './words.ts';
+import { namesChange, senseOf, wordsOf } from './words.ts';
 
 /** Fields about the past or the wished-for. The last reconciliation is the present: nothing has happened since. */
 export const NOT_NOW =
   /\b(last(?! (operation|update|reconcile|reconciliation)( status| state| result)?$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\b/;
 
-const STATE_FIELD = /\b(phase|state|status|health|stage|compliant|result|outcome|verdict)$/;
+const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcome|verdict)$/;
 const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant)$/;
 const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
 const ERROR_FIELD =
@@ -60,6 +60,7 @@ function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefi
   if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
   if (!flag) return undefined;
   if (name === 'active') return { ...signal('ready'), minor: true };
+  if (namesChange(name)) return signal('busy');
   if (name === 'failed') return signal('failed');
   return /^(paused|suspended|hibernated)$/.test(name) ? signal('paused') : undefined;
 }

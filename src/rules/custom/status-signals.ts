@@ -12,9 +12,9 @@ import { namesTask, wordsOf } from './words.ts';
 const DEEPEST = 3;
 const MOST_PARTS = 200;
 
-/** Records of past runs, copies of settings, and mirrors of what is outside the cluster. */
+/** Records of past runs, copies of settings or of the status for another API version, and mirrors of what is outside the cluster. */
 const NOT_A_PART =
-  /\b(conditions|error|backups?|runs|attempts|jobs|events|results|outputs|revisions|versions|config(uration)?|parameters|values|at provider)$/;
+  /\b(conditions|error|backups?|runs|attempts|jobs|events|results|outputs|revisions|versions|config(uration)?|parameters|values|at provider|v\d(alpha|beta)\d)$/;
 
 interface Part {
   part: Fields;

@@ -45,7 +45,7 @@ const CHANGES = [
   '(in ?)?progress(ing)?|pending|a?wait(ing)?|queued|rolling( update| upgrade| restart| out| back)?|scaling( up| down| in| out)?',
   '(re)?(creat|start|configur|deploy|install|build|siz|balanc|cover|stor|new|load|try|sync)ing',
   '(reconcil|updat|upgrad|provision|initiali[sz]|migrat|issu|delet|terminat|stopp|apply|process|prepar|bootstrapp)ing',
-  '(synchroni[sz]|replac|resum|paus|decommission)ing',
+  '(synchroni[sz]|replac|resum|paus|remediat|decommission)ing',
 ].join('|');
 const CHANGE = anyOf(CHANGES);
 /** `Upgrading`, `ReplacingNodes` and `WaitingForDisk`, but not `ScalingActive` or `ProvisioningStarted`. */
@@ -55,7 +55,10 @@ const NAMES_CHANGE = new RegExp(`\\b(?:${CHANGES})$|^(?:${CHANGES}) (\\w+[^su]s$
 const ACTIVITY =
   /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
 
-const EARLY = anyOf('^(new|init|initial|scheduled|submitted|requested|started)$|out ?of ?(sync|date)|outdated|yellow');
+const EARLY = anyOf(
+  '^(new|init|initial|scheduled|submitted|requested|started)$|out ?of ?(sync|date)|outdated|yellow',
+  '^(initiali[sz]ation|reconciliation|creation|installation|rollout|start ?up|setup|requeued?)$',
+);
 
 const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed');
 

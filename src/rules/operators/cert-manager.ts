@@ -11,8 +11,9 @@ import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
 import type { Finding } from '../finding.ts';
-import { editFix, kubectlOn } from '../fixes.ts';
+import { kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
+import { fixIn } from './parts/declaring.ts';
 
 /** With the group that it had before version 0.11. */
 const inBothGroups = (...kinds: string[]): string[] =>
@@ -97,8 +98,7 @@ export const certManager = operator('cert-manager', [
     kinds: inBothGroups('Issuer', 'ClusterIssuer'),
     conditions: { 'Ready=False': 'error' },
     owns: false,
-    fix: (issuer, context) =>
-      editFix('Create the Secret that it names, or correct its server or account', issuer, context),
+    fix: fixIn('Create the Secret that it names, or correct its server or account'),
   },
   { ...acme, kinds: ['Order.acme.cert-manager.io'] },
   {

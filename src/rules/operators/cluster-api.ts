@@ -8,8 +8,8 @@ import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
 import { type Link, linksTo } from '../finding.ts';
-import { editFix } from '../fixes.ts';
 import { EVERYWHERE } from '../rule.ts';
+import { fixIn } from './parts/declaring.ts';
 
 const CORE_PROVIDER = kindOf('operator.cluster.x-k8s.io/v1alpha2', 'CoreProvider');
 
@@ -33,7 +33,12 @@ function providerLinks({ body, namespace }: Resource): Link[] {
   );
 }
 
-const lifecycle: Dialect = { signals: failureSignals, links: providerLinks };
+const lifecycle: Dialect = {
+  // It fails until the control plane is up, and Available sums it up.
+  conditions: { RemoteConnectionProbe: 'ignore' },
+  signals: failureSignals,
+  links: providerLinks,
+};
 
 function healthCheckSignals({ body }: Resource): Signal[] {
   const expected = numberAt(body, 'status', 'expectedMachines');
@@ -89,11 +94,6 @@ export const clusterApi = operator('cluster-api', [
       conditionOf(body, 'PreflightCheckPassed')?.reason === 'WaitingForCoreProviderReady'
         ? linksTo(context.all(CORE_PROVIDER, EVERYWHERE), 'explains')
         : [],
-    fix: (provider, context) =>
-      editFix(
-        'Mend what the error names (providers need a working cert-manager), or correct the version',
-        provider,
-        context,
-      ),
+    fix: fixIn('Mend what the error names (providers need a working cert-manager), or correct the version'),
   },
 ]);

@@ -1,5 +1,5 @@
 import { operator } from '../custom/operator.ts';
-import { editFix } from '../fixes.ts';
+import { fixIn } from './parts/declaring.ts';
 
 const PROVIDER_SETTINGS = ['ProviderConfig', 'ClusterProviderConfig', 'ProviderConfigUsage'];
 
@@ -8,7 +8,7 @@ export const crossplane = operator('crossplane', [
   {
     kinds: ['Provider', 'Configuration', 'Function'].map((kind) => `${kind}.pkg.crossplane.io`),
     requires: ['Installed', 'Healthy'],
-    fix: (resource, context) => editFix('Correct the package, its version or its pull secret', resource, context),
+    fix: fixIn('Correct the package, its version or its pull secret'),
   },
   {
     kinds: ['CompositeResourceDefinition.apiextensions.crossplane.io'],

@@ -7,7 +7,7 @@ import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import { staleStatus } from '../dating.ts';
 import type { Finding } from '../finding.ts';
-import { editFix } from '../fixes.ts';
+import { fixIn } from './parts/declaring.ts';
 
 function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {
   const items = [...listAt(body, 'spec', 'data'), ...listAt(body, 'spec', 'dataFrom')];
@@ -40,14 +40,13 @@ export const externalSecrets = operator('external-secrets', [
     read: unsyncedChange,
     dependencies: storesOf,
     produces: { kind: SECRET, namedBy: ({ body, name }) => [textAt(body, 'spec', 'target', 'name') ?? name] },
-    fix: (resource, context) =>
-      editFix('Check that each remote key exists and that the store may read it, or correct it', resource, context),
+    fix: fixIn('Check that each remote key exists and that the store may read it, or correct it'),
   },
   { kinds: ['PushSecret.external-secrets.io'], owns: false, dependencies: storesOf },
   {
     kinds: ['SecretStore.external-secrets.io', 'ClusterSecretStore.external-secrets.io'],
     owns: false,
-    fix: (resource, context) => editFix("Correct the provider's address, role or credentials", resource, context),
+    fix: fixIn("Correct the provider's address, role or credentials"),
   },
   {
     kinds: ['ClusterExternalSecret.external-secrets.io', 'ClusterPushSecret.external-secrets.io'],

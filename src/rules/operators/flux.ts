@@ -7,10 +7,10 @@ import type { Dialect } from '../custom/entry.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import { linksTo } from '../finding.ts';
-import { editFix } from '../fixes.ts';
 import { DEFAULT_DEADLINE } from '../settings.ts';
 import { withApplied } from './flux/applied.ts';
 import { awaitedBy, withDeadlock } from './flux/depends-on.ts';
+import { fixIn } from './parts/declaring.ts';
 
 const SOURCES = 'source.toolkit.fluxcd.io/v1';
 
@@ -63,13 +63,13 @@ export const flux = operator('flux', [
   {
     ...applying,
     kinds: ['Kustomization.kustomize.toolkit.fluxcd.io'],
-    fix: (resource, context) => editFix('Mend the manifests in its source, or correct the path', resource, context),
+    fix: fixIn('Mend the manifests in its source, or correct the path'),
   },
   {
     ...applying,
     kinds: ['HelmRelease.helm.toolkit.fluxcd.io'],
     links: (release) => linksTo(chartOf(release), 'explains'),
-    fix: (resource, context) => editFix('Correct the chart or its values', resource, context),
+    fix: fixIn('Correct the chart or its values'),
   },
   {
     ...common,
@@ -77,7 +77,7 @@ export const flux = operator('flux', [
     // An OCI HelmRepository is only an address: no controller reconciles it.
     read: ({ kind, body }) =>
       kind === 'HelmRepository' && textAt(body, 'spec', 'type') === 'oci' ? EXISTS : undefined,
-    fix: (resource, context) => editFix('Correct the address, revision or credentials', resource, context),
+    fix: fixIn('Correct the address, revision or credentials'),
   },
   {
     ...common,

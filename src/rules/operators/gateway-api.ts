@@ -12,8 +12,8 @@ import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
 import { changedAt } from '../custom/since.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
-import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
+import { fixIn } from './parts/declaring.ts';
 
 const GROUP = 'gateway.networking.k8s.io';
 const GATEWAY = kindOf(`${GROUP}/v1`, 'Gateway');
@@ -118,7 +118,7 @@ export const gatewayApi = operator('gateway-api', [
     dependencies: (route, context) =>
       gatewaysOf(route).filter(({ name, namespace }) => !context.get(GATEWAY, name, namespace)),
     links: routeLinks,
-    fix: (route, context) => editFix('Allow it on the Gateway, or correct parentRefs or backendRefs', route, context),
+    fix: fixIn('Allow it on the Gateway, or correct parentRefs or backendRefs'),
   },
   {
     kinds: [`Gateway.${GROUP}`],

@@ -5,7 +5,7 @@ import { operator } from '../custom/operator.ts';
 import { pausedBy } from '../custom/pause.ts';
 import { refIn } from '../custom/references.ts';
 import { linksTo } from '../finding.ts';
-import { editFix } from '../fixes.ts';
+import { fixIn } from './parts/declaring.ts';
 
 const PAUSED_REPLICAS = 'autoscaling.keda.sh/paused-replicas';
 
@@ -24,7 +24,7 @@ const scaled: Dialect = {
     resource.metadata.annotations?.[PAUSED_REPLICAS] === undefined
       ? pausedBy(resource)
       : `the annotation ${PAUSED_REPLICAS}`,
-  fix: (resource, context) => editFix('Correct the triggers, their credentials or the target', resource, context),
+  fix: fixIn('Correct the triggers, their credentials or the target'),
 };
 
 export const keda = operator('keda', [

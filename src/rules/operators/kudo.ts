@@ -4,7 +4,7 @@ import { timeOf } from '../../model/time.ts';
 import { at, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
 import { operator } from '../custom/operator.ts';
 import type { Sense, Signal } from '../custom/signal.ts';
-import { editFix } from '../fixes.ts';
+import { fixIn } from './parts/declaring.ts';
 
 const SENSES = new Map<string | undefined, Sense>([
   ['FATAL_ERROR', 'failed'],
@@ -46,7 +46,7 @@ export const kudo = operator('kudo', [
     conditions: { 'Ready=Unknown': 'ignore', 'Ready=False': 'unready' },
     fields: {},
     signals: planSignals,
-    fix: (instance, context) => editFix("Mend the operator's package, or correct the parameters", instance, context),
+    fix: fixIn("Mend the operator's package, or correct the parameters"),
   },
   { kinds: ['Operator.kudo.dev', 'OperatorVersion.kudo.dev'], configuration: true },
 ]);

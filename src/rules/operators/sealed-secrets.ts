@@ -1,6 +1,6 @@
 import { SECRET } from '../../graph/kinds/configuration.ts';
 import { operator } from '../custom/operator.ts';
-import { editFix } from '../fixes.ts';
+import { fixIn } from './parts/declaring.ts';
 
 export const sealedSecrets = operator('sealed-secrets', [
   {
@@ -8,11 +8,6 @@ export const sealedSecrets = operator('sealed-secrets', [
     conditions: { 'Synced=False': 'blocked' },
     owns: false,
     produces: { kind: SECRET, namedBy: ({ name }) => [name] },
-    fix: (resource, context) =>
-      editFix(
-        "Seal it again with kubeseal, for this cluster's key, name and namespace, and put the result",
-        resource,
-        context,
-      ),
+    fix: fixIn("Seal it again with kubeseal, for this cluster's key, name and namespace, and put the result"),
   },
 ]);

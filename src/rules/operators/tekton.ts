@@ -27,6 +27,7 @@ const run: Dialect = {
     'Succeeded=Unknown/PipelineRunStopping': 'running',
     'Succeeded=Unknown/CancelledRunningFinally': 'running',
     'Succeeded=Unknown/StoppedRunningFinally': 'running',
+    'Succeeded=Unknown/PipelineRunTimeoutRunningFinally': 'running',
     'Succeeded=Unknown/PipelineRunPending': 'paused',
     'Succeeded=Unknown/TaskRunPending': 'paused',
     'Succeeded=Unknown/ExceededResourceQuota': 'blocked',

@@ -36,6 +36,11 @@ test.each([
     freshly('Ready=True', 'Synced=True', 'LastAsyncOperation=False/ApplyFailure'),
     { forProvider: {} },
   ],
+  [
+    'Progressing slow',
+    'Cluster.cluster.x-k8s.io',
+    freshly('Available=False/NotAvailable', 'RemoteConnectionProbe=False/ProbeFailed'),
+  ],
   ['Healthy', 'AppProject.argoproj.io', undefined],
 ])('%s for a %s with %j', (wanted, type, status, spec) => {
   expect(outcome(judge(made(type, { age: 5, status, spec })))).toBe(wanted);
