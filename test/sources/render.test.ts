@@ -172,6 +172,15 @@ describe.skipIf(!hasTools).concurrent.each([3, 4])('Helm %i', (version) => {
     );
   });
 
+  test("a chart's .helmignore does not reach into a dependency that is fetched", async () => {
+    const dependencies = [{ name: 'db', version: '1.0.0', repository: 'file://../db' }];
+    const folder = scratch({
+      ...chart('shop', 'shop', { '.helmignore': 'secrets.yaml\n' }, { dependencies }),
+      ...chart('db', 'db', { 'templates/secrets.yaml': yaml(configMap('db')) }),
+    });
+    expect((await render(join(folder, 'shop'), { env })).objects).toEqual([configMap('db')]);
+  });
+
   test('a template that fails says where and why', async () => {
     const folder = scratch(chart('', 'shop', { 'templates/a.yaml': '{{ required "give a host" .Values.host }}' }));
     await expect(render(folder, { env })).rejects.toThrow(/^Cannot render the chart shop: .*a\.yaml:1.*give a host$/s);

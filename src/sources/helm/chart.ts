@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readFile, stat } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { readFile, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { fileError } from '../../files/byte-stream.ts';
 import { InputError } from '../../model/errors.ts';
@@ -21,8 +21,8 @@ export interface Chart {
   folder: string;
   /** Each path in the chart with the file that has its content, which is elsewhere for a dependency that it lacks. */
   files: Map<string, string>;
-  /** `folder` holds every file. */
-  isComplete: boolean;
+  /** The folders in charts/ under which `files` has those dependencies. */
+  fetched: string[];
   digest: string;
   /** The text of its templates and those of its dependencies. */
   templates: string;
@@ -55,9 +55,8 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
   }
   const [old, lock, oldLock] = await Promise.all(['requirements.yaml', 'Chart.lock', 'requirements.lock'].map(read));
   const locked = [lock, oldLock].flatMap((file) => listAt(file, 'dependencies'));
-  const ownFiles = files.size;
   const dependencies = [metadata, old].flatMap((file) => listAt(file, 'dependencies'));
-  const fetched = new Set<string>();
+  const fetched = new Map<string, string>();
   for (const dependency of dependencies) {
     const wanted = textAt(dependency, 'name') ?? '';
     // Under aliases, one chart may be wanted in several versions. The lock lists them in the same order.
@@ -65,12 +64,13 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
     const pinned = namesakes(locked)[namesakes(dependencies).indexOf(dependency)] ?? dependency;
     const version = String(at(pinned, 'version') ?? '');
     if (present.has(wanted) || fetched.has(`${wanted} ${version}`)) continue;
-    fetched.add(`${wanted} ${version}`);
+    const place = `dependency-${fetched.size + 1}`;
+    fetched.set(`${wanted} ${version}`, place);
     const found = await loadDependency(dependency, version, folder, options, depth);
-    for (const [path, file] of found.files) files.set(`charts/dependency-${fetched.size}/${path}`, file);
+    for (const [path, file] of found.files) files.set(`charts/${place}/${path}`, file);
   }
   const version = String(metadata.version ?? '');
-  return { name, version, folder, files, isComplete: files.size === ownFiles, ...(await contentOf(files, name)) };
+  return { name, version, folder, files, fetched: [...fetched.values()], ...(await contentOf(files, name)) };
 }
 
 async function loadDependency(
@@ -117,15 +117,4 @@ export function unpack(archive: Buffer, path: string): Buffer {
   } catch {
     throw new InputError(`${path} is not a gzip file, is cut short, or unpacks to more than 100 MiB`);
   }
-}
-
-/** Where Helm finds the whole chart. */
-export async function assemble(chart: Chart, scratch: string): Promise<string> {
-  if (chart.isComplete) return resolve(chart.folder);
-  for (const [path, file] of chart.files) {
-    const copy = join(scratch, 'chart', path);
-    await mkdir(dirname(copy), { recursive: true });
-    await copyFile(file, copy);
-  }
-  return join(scratch, 'chart');
 }

@@ -56,7 +56,7 @@ async function loadArchive(path: string, options: SourceOptions): Promise<Chart>
     version: String(at(metadata, 'version') ?? ''),
     folder: path,
     files: new Map(),
-    isComplete: true,
+    fetched: [],
     digest: createHash('sha256').update(archive).digest('hex'),
     templates,
   };

@@ -5,7 +5,8 @@ import { parseOutput } from '../manifest.ts';
 import type { ClusterChoice } from '../options.ts';
 import { failedTo, type RunOptions, runProgram } from '../program.ts';
 import { withScratch } from '../scratch.ts';
-import { assemble, type Chart } from './chart.ts';
+import { assemble } from './assemble.ts';
+import type { Chart } from './chart.ts';
 import { renderLive } from './live-render.ts';
 import { type Values, valueFlags } from './values.ts';
 
