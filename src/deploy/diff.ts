@@ -2,7 +2,7 @@
 
 import { structuredPatch } from 'diff';
 import { type Ref, refOf } from '../model/ref.ts';
-import { type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
+import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
 import { dumpYaml } from '../syntax/yaml.ts';
 import { runsToEnd } from './hooks.ts';
 import { withLiveValues } from './ignored-fields.ts';
@@ -13,6 +13,7 @@ import type { Manifest } from './plan.ts';
 import type { Checked } from './preflight.ts';
 import { fatesOfLeftovers, type Preview } from './preview.ts';
 
+import type { Doomed } from './prune.ts';
 import { findLive } from './remove.ts';
 import type { Session } from './session.ts';
 
@@ -25,6 +26,7 @@ export interface Difference {
   lines: string[];
 }
 
+const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 /** Past this many changed lines, finding the shortest diff would take too long. */
 const MOST_EDITS = 4000;
@@ -98,15 +100,18 @@ export async function differencesOf(session: Session, previewed: Preview): Promi
   const { doomed, spared } = await fatesOfLeftovers(session, previewed);
   for (const { live } of doomed) session.mask.learn(live);
   const written = await Promise.all(checked.filter(({ error }) => !error).map((each) => differenceOf(session, each)));
-  const left = (ref: Ref, remark: string): Difference => ({ ref: refOf(ref), change: 'leftover', remark, lines: [] });
+  const left = ({ owned, live }: Omit<Doomed, 'type'>, remark: string): Difference =>
+    /\bIgnoreExtraneous\b/.test(textAt(live, 'metadata', 'annotations', COMPARE_OPTIONS) ?? '')
+      ? { ref: refOf(owned), change: 'none', lines: [] }
+      : { ref: refOf(owned), change: 'leftover', remark, lines: [] };
   return [
     ...written,
     ...doomed.map(
       ({ owned, live }): Difference =>
         prunes
           ? { ref: refOf(owned), change: 'prune', lines: linesOf(live, undefined, session.mask) }
-          : left(owned, 'deleted only with --prune'),
+          : left({ owned, live }, 'deleted only with --prune'),
     ),
-    ...spared.map(({ owned, why }) => left(owned, why)),
+    ...spared.map((each) => left(each, each.why)),
   ];
 }

@@ -107,6 +107,7 @@ describe.skipIf(!hasCluster).concurrent('an Application', () => {
 
   test('is compared object by object, and prunes only when its repository answers', async () => {
     const kept = annotated(configMap('kept'), { 'argocd.argoproj.io/sync-options': 'Prune=false' });
+    kept.metadata.annotations['argocd.argoproj.io/compare-options'] = 'IgnoreExtraneous';
     const files = {
       'same.yaml': yaml(configMap('same')),
       'rest.yaml': yaml(configMap('edited'), configMap('gone'), kept),
@@ -118,7 +119,7 @@ describe.skipIf(!hasCluster).concurrent('an Application', () => {
     const second = repo.commit({ 'rest.yaml': yaml(configMap('edited', { a: 'b' })) });
     const { code, stdout } = await run('diff', file);
     expect(code).toBe(1);
-    for (const line of ['same: Synced', 'edited: OutOfSync', 'gone: OutOfSync'])
+    for (const line of ['same: Synced', 'edited: OutOfSync', 'gone: OutOfSync', 'kept: Synced'])
       expect(stdout).toContain(`ConfigMap/${line}`);
 
     renameSync(repo.folder, `${repo.folder}-away`);
