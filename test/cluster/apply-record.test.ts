@@ -178,13 +178,16 @@ describe.skipIf(!hasCluster).concurrent('two deploys at once', () => {
     const outage = proxy.inject(({ path }) => path.includes('/leases'), faults.status(403));
     // Renewals are 2 s apart, so by the ninth the Lease is in doubt.
     await expect.poll(() => outage.hits).toBeGreaterThan(8);
+    const since = proxy.requests.length;
     open();
     await expect.poll(() => output.stderr).toContain('✓ Sync/wave 0');
     const { hits } = outage;
     await expect.poll(() => outage.hits).toBeGreaterThan(hits + 4);
-    expect(await find('cm/after')).toBeUndefined();
+    const isWrite = ({ method, path, query }) => method !== 'GET' && !query.dryRun && !path.includes('/leases');
+    expect(proxy.requests.slice(since).filter(isWrite)).toEqual([]);
     outage.remove();
     exited(await done);
+    expect(await find('cm/after')).toBeDefined();
   });
 
   it('stops writing once it has lost the Lease', async ({ expect }) => {
