@@ -27,7 +27,9 @@ export class BusyCluster {
       .map((kind) => [pluralOf(kind), { items: [], recent: [], watches: new Set() }]),
   );
   #version = 1;
-  #server = createServer((request, response) => this.#answer(new URL(request.url, 'http://mock'), response));
+  #server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
+    this.#answer(new URL(request.url, 'http://mock'), response),
+  );
   /** For each workload, how often it has been changed. */
   #turns;
 

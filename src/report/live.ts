@@ -44,7 +44,7 @@ export interface SourceState {
   state: 'loading' | 'live' | 'stale' | 'saved';
   /** When it went stale, or the time at which saved objects are judged. */
   since?: string;
-  /** Why it is stale, or still loading. */
+  /** Why it cannot be trusted in full. */
   trouble?: string;
   warnings: string[];
 }

@@ -19,8 +19,6 @@ export interface BoardOptions {
   source: SourceState;
   log: ChangeLog;
   now(): number;
-  /** False for manifests that no cluster has seen. */
-  isEvidence?: boolean;
 }
 
 function restsOn(judgement: Judgement, kinds: readonly string[]): boolean {
@@ -40,13 +38,11 @@ export class Board {
   view: View | undefined;
   readonly #log: ChangeLog;
   readonly #entries = new Map<string, Entry>();
-  readonly #isEvidence: boolean;
   #source: SourceState;
   #staleness: Staleness | undefined;
   #sortedKeys: string[] | undefined;
 
-  constructor({ source, log, now, isEvidence = true }: BoardOptions) {
-    this.#isEvidence = isEvidence;
+  constructor({ source, log, now }: BoardOptions) {
     this.#source = source;
     this.#log = log;
     this.now = now;
@@ -58,7 +54,7 @@ export class Board {
 
   /** Whether all that it should cover is there and up to date. */
   get isCurrent(): boolean {
-    return this.#isEvidence && this.view !== undefined && this.#staleness === undefined;
+    return this.view !== undefined && this.#source.trouble === undefined && this.#staleness === undefined;
   }
 
   entry(key: string): Entry | undefined {

@@ -12,8 +12,10 @@ const RECONNECTING = 3 * SECOND;
 export class Contact {
   readonly #observer: Observer;
   readonly #board: Board;
-  /** When each kind that is out of touch was first seen so. */
+  /** When each kind that is out of touch was first seen so, by a clock that is never set back. */
   #lostAt = new Map<string, number>();
+  /** When the first of them was, by the cluster's clock. */
+  #since: number | undefined;
 
   constructor(observer: Observer, board: Board) {
     this.#observer = observer;
@@ -21,16 +23,21 @@ export class Contact {
   }
 
   check(): void {
-    const now = this.#board.now();
+    const steadyNow = performance.now();
     const { troubles, graph, served } = this.#observer;
-    const lostAt = new Map(troubles.map(({ scope }) => [kindKey(scope), this.#lostAt.get(kindKey(scope)) ?? now]));
+    const lostAt = new Map(
+      troubles.map(({ scope }) => [kindKey(scope), this.#lostAt.get(kindKey(scope)) ?? steadyNow]),
+    );
     this.#lostAt = lostAt;
-    const lasting = troubles.filter(({ scope }) => now - (lostAt.get(kindKey(scope)) ?? now) >= RECONNECTING);
+    this.#since = troubles.length > 0 ? (this.#since ?? this.#board.now()) : undefined;
+    const lasting = troubles.filter(
+      ({ scope }) => steadyNow - (lostAt.get(kindKey(scope)) ?? steadyNow) >= RECONNECTING,
+    );
     const warnings = [
       ...blindSpots(graph),
       ...served.failed.map(({ apiVersion }) => `The API ${apiVersion} does not answer, so its objects were not seen`),
     ];
-    const since = Math.min(...lostAt.values());
+    const since = this.#since ?? 0;
     const vital = lasting.find(({ scope }) => !isExtension(scope));
     if (!this.#board.view) {
       this.#board.setSource({ state: 'loading', trouble: lasting[0]?.error.message, warnings });
@@ -42,7 +49,7 @@ export class Contact {
       const kinds = lasting.map(({ scope }) => kindKey(scope));
       const lost = lasting.map(({ scope, error }) => `Out of touch with ${kindKey(scope)}: ${error.message}`);
       this.#board.setSource(
-        { state: 'live', warnings: [...warnings, ...lost] },
+        { state: 'live', trouble: lost[0], warnings: [...warnings, ...lost] },
         kinds.length > 0 ? { since, kinds } : undefined,
       );
     }

@@ -7,8 +7,9 @@ import type { ChangeLog } from './change-log.ts';
 /** A board on which time stands still. */
 export function savedBoard(saved: Saved, namespace: string | undefined, log: ChangeLog): Board {
   const { judgements, now, warnings } = checkSaved(saved, { targets: [], namespace });
-  const source = { context: '', namespace, state: 'saved', since: formatTime(now), warnings } as const;
-  const board = new Board({ source, log, now: (): number => now, isEvidence: !saved.wereNeverApplied });
+  const trouble = saved.wereNeverApplied ? 'No cluster has seen these objects' : undefined;
+  const source = { context: '', namespace, state: 'saved', since: formatTime(now), trouble, warnings } as const;
+  const board = new Board({ source, log, now: (): number => now });
   board.update(saved, judgements, []);
   return board;
 }

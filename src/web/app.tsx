@@ -34,7 +34,8 @@ function Content({ mirror, place }: { mirror: Mirror; place: Place }): VNode {
   const shown = place.status ? scope.filter(({ status }) => status === place.status) : scope;
   const isFiltered = Object.keys(NO_FILTERS).some((name) => place[name as keyof Place]);
   const sources = [...mirror.contents.sources.values()].filter(({ context }) => (place.context ?? context) === context);
-  const isCurrent = mirror.connection === 'open' && sources.every(({ state }) => state === 'live' || state === 'saved');
+  const isCurrent =
+    mirror.connection === 'open' && sources.every(({ state, trouble }) => state !== 'loading' && !trouble);
   if (all.length === 0 && !isCurrent) return <p class="empty">Waiting for the first full list…</p>;
   const views: Record<string, () => VNode> = {
     objects: (): VNode => <Objects summaries={shown} />,

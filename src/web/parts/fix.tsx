@@ -27,7 +27,15 @@ export function Fix({ fix }: { fix: string }): VNode {
     <div class="fix">
       {instruction && <p>{instruction}:</p>}
       <div class="copyable">
-        {command ? <code ref={copied}>{command}</code> : <span ref={copied}>{text}</span>}
+        {command ? (
+          <code ref={copied}>
+            {command.split(/(?<= )/).map((word) => (
+              <span>{word}</span>
+            ))}
+          </code>
+        ) : (
+          <span ref={copied}>{text}</span>
+        )}
         <button type="button" aria-live="polite" onClick={copy}>
           {label}
         </button>

@@ -14,6 +14,7 @@ export function Name({ object: { kind, name } }: { object: Pick<Ref, 'kind' | 'n
   return (
     <span class="name">
       <span class="kind">{kind}/</span>
+      <wbr />
       {name}
     </span>
   );
