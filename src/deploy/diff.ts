@@ -19,7 +19,7 @@ import type { Session } from './session.ts';
 
 export interface Difference {
   ref: Ref;
-  change: 'create' | 'update' | 'recreate' | 'none' | 'hook' | 'prune' | 'leftover';
+  change: 'create' | 'update' | 'recreate' | 'none' | 'hook' | 'pipe' | 'prune' | 'leftover';
   /** Why it is unchecked, must be recreated, or is left in place. */
   remark?: string;
   /** The hunks of a unified diff. */
@@ -79,7 +79,8 @@ function within(live: unknown, wanted: unknown): unknown {
 
 async function differenceOf(session: Session, { object, task, inspection, unchecked }: Checked): Promise<Difference> {
   const ref = refOfManifest(object.manifest);
-  if (task.kind === 'pipe' || (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate')))
+  if (task.kind === 'pipe') return { ref, change: 'pipe', lines: [] };
+  if (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate'))
     return { ref, change: 'hook', lines: [] };
   const live = inspection ? inspection.live : (await findLive(session, ref))?.live;
   if (live) session.mask.learn(live);

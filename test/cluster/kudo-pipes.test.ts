@@ -48,6 +48,10 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
     });
 
     edit('templates/pipe-pod.yaml', 'Written', 'Edited');
+    expect(await inside.verdict(['diff', path])).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/pipepod: pipe task, would run[\s\S]*1 object differs/),
+    });
     const edited = await served(['apply', path]);
     expect(edited.page).toBe(first.page.replace('Written', 'Edited'));
     expect(edited.name).not.toBe(first.name);

@@ -23,6 +23,7 @@ const STATES: Record<Difference['change'], string> = {
   prune: 'OutOfSync, would be deleted',
   leftover: 'OutOfSync, no longer in the source',
   hook: 'hook, would run',
+  pipe: 'pipe task, would run and replace its results',
 };
 const COLOURS: Record<string, number> = { '+': 32, '-': 31, '@': 36 };
 
