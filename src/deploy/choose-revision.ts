@@ -57,10 +57,12 @@ async function compile(
 ): Promise<Rendering> {
   const { client, release, signal, emit } = session;
   const before = lastDeployed(history);
+  const latest = history.at(-1);
   const rendering = await source.compile({
     release: { ...release, revision },
     event: event === 'install' ? 'install' : 'upgrade',
     previous: before && (await readRendering(client, before)),
+    readAttempt: latest && latest !== before ? (): Promise<Rendering> => readRendering(client, latest) : undefined,
     client,
     signal,
     warn: (message) => isQuiet || emit({ type: 'warning', message }),

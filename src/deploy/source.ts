@@ -7,6 +7,8 @@ export interface CompileContext {
   event: 'install' | 'upgrade';
   /** What the last revision that was deployed compiled to, with its `state` and `version`. */
   previous?: Rendering;
+  /** The same for a later revision, if the latest one did not succeed. */
+  readAttempt?: () => Promise<Rendering>;
   /** Absent for `verdict render`. */
   client?: KubeClient;
   signal?: AbortSignal;

@@ -1,7 +1,16 @@
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { apply, configMap, packageFiles, serial, workload, writePackage } from '../sources/kudo/packages.ts';
-import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
+import {
+  apply,
+  configMap,
+  packageFiles,
+  pipePod,
+  pipeTask,
+  serial,
+  workload,
+  writePackage,
+} from '../sources/kudo/packages.ts';
+import { cluster, hasCluster, IMAGE, uniqueName } from '../support/cluster.ts';
 import { scratch } from '../support/process.ts';
 
 const LONG = { timeout: 420_000 };
@@ -147,6 +156,48 @@ describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
     await exits(0, 'delete', 'shop-instance');
     expect(await names('configmap,job')).toEqual([]);
     await exits(2, 'history', 'shop-instance-db');
+  });
+
+  test('remembers the values of an apply that failed', LONG, async ({ expect }) => {
+    const { exits, get } = await start(expect);
+    const path = writePackage({
+      parameters: [
+        { name: 'SIZE', default: 'small' },
+        { name: 'DISK', immutable: true },
+        { name: 'FAIL', default: '' },
+      ],
+      tasks: [apply('app', 'app.yaml'), apply('late', 'late.yaml')],
+      templates: {
+        'app.yaml': configMap('app', '{seen: {{ .Params.SIZE }} {{ .Params.DISK }} }'),
+        // It passes the dry run, and fails as soon as it is judged.
+        'late.yaml': `{{ if .Params.FAIL }}${JSON.stringify(workload('Deployment', 'late', { container: { image: 'NO:NO:NO' } }))}{{ end }}`,
+      },
+    });
+    const seenAfter = async (code, ...values) => {
+      await exits(code, 'apply', path, '--prune', ...values.flatMap((value) => ['-p', value]));
+      return (await get('configmap', 'app')).data.seen;
+    };
+    expect(await seenAfter(1, 'SIZE=large', 'DISK=slow', 'FAIL=yes')).toBe('large slow');
+    expect(await seenAfter(0, 'DISK=fast', 'FAIL=')).toBe('large fast');
+    expect(await seenAfter(1, 'SIZE=huge', 'FAIL=yes')).toBe('huge fast');
+    expect(await seenAfter(0, 'FAIL=')).toBe('huge fast');
+  });
+
+  test('drops unknown fields as KUDO does, but names them', LONG, async ({ expect }) => {
+    const { exits, get } = await start(expect);
+    const web = workload('Deployment', 'web', { container: { envFrom: [{ configMapRef: { name: 'app' } }], port: 1 } });
+    Object.assign(web.spec, { replicas: 0, namespaceSelector: {} }).template.metadata.initializers = { pending: [] };
+    const path = writePackage({
+      tasks: [pipeTask('gen', { file: '/out/a', kind: 'Secret', key: 'a' }), apply('app', 'app.yaml', 'web.yaml')],
+      templates: { 'web.yaml': web, 'gen.yaml': pipePod('touch /out/a', { replicas: 1 }) },
+    });
+    const output = await exits(0, 'apply', path, '--pipe-image', IMAGE);
+    for (const field of ['namespaceSelector', 'initializers', 'port', 'replicas'])
+      expect(output).toMatch(new RegExp(`dropped the unknown field .*\\.${field}`));
+    expect((await get('deployment', 'web')).spec.template.metadata.annotations).toHaveProperty([
+      'kudo.dev/dependencies-hash',
+    ]);
+    expect(await exits(0, 'diff', path)).toContain('No differences');
   });
 
   test('is refused for a removed API or an old cluster, before any write', LONG, async ({ expect }) => {

@@ -24,7 +24,7 @@ export async function inspectPipe(session: Session, { pod, outputs }: PipeTask):
     const found = await findLive(session, refOfManifest(manifest));
     if (found) checkOwner(session, found.live);
   }
-  await checkCreatable(session, { manifest: pod }, PODS);
+  await checkCreatable(session, { manifest: pod, skipValidation: true }, PODS);
   return { change: 'create', type: PODS, manifest: pod };
 }
 
@@ -38,7 +38,8 @@ async function withUser({ client }: Session, pod: Manifest): Promise<Manifest> {
     at(object, 'spec', 'securityContext', field);
   const lacksUser = (object: unknown): boolean =>
     setting(object, 'runAsNonRoot') === true && setting(object, 'runAsUser') === undefined;
-  if (!lacksUser(pod) || !lacksUser((await createObject(client, PODS, pod, { dryRun: true })).object)) return pod;
+  const options = { dryRun: true, fieldValidation: 'Ignore' } as const;
+  if (!lacksUser(pod) || !lacksUser((await createObject(client, PODS, pod, options)).object)) return pod;
   const [helper] = listAt(pod, 'spec', 'containers');
   const securityContext = { ...fieldsAt(helper, 'securityContext'), runAsUser: NOBODY };
   return { ...pod, spec: { ...fieldsAt(pod, 'spec'), containers: [{ ...fieldsAt(helper), securityContext }] } };
@@ -63,7 +64,7 @@ export async function startPipePod(run: TaskRun, { pod }: PipeTask): Promise<Api
   const emit = (event: DeployEvent): void => {
     if (event.type !== 'warning' || !event.message.includes("used in the Pod's hostname")) run.emit(event);
   };
-  return writeObject({ ...run, emit }, { manifest });
+  return writeObject({ ...run, emit }, { manifest, skipValidation: true });
 }
 
 /** A pod that cannot be removed stays in the record, and goes with the next run or with the release. */

@@ -12,7 +12,7 @@ import { type Package, parsePackage } from './package.ts';
 import type { Values } from './parameters.ts';
 import { compilePlan, refuseHugePlans } from './plans.ts';
 import { removalOf } from './removed-apis.ts';
-import { resolveValues } from './resolve-values.ts';
+import { resolveValues, valuesSetBy } from './resolve-values.ts';
 import { type Selection, selectPlan } from './select-plan.ts';
 import { STATE_FORMAT, type State, stateOf } from './state.ts';
 import type { Compilation } from './tasks.ts';
@@ -43,7 +43,11 @@ function decide(kudo: Package, request: Request, before: State | undefined): { s
 
 export async function compilePackage(kudo: Package, request: Request, context: CompileContext): Promise<Rendering> {
   const { release, client, signal, warn } = context;
-  const { state, selection } = decide(kudo, request, stateOf(context.previous));
+  const before = stateOf(context.previous);
+  const attempt = request.isChild ? undefined : stateOf(await context.readAttempt?.());
+  const given = { ...valuesSetBy(attempt, before), ...request.given };
+  const pipeImage = request.pipeImage ?? attempt?.pipeImage;
+  const { state, selection } = decide(kudo, { ...request, given, pipeImage }, before);
   const [served] = await Promise.all([client?.discover({ signal }), refuseOldCluster(kudo, context)]);
   const instance = { ...kudo, ...release, values: state.values, pipeImage: state.pipeImage };
   refuseHugePlans(instance);

@@ -6,6 +6,7 @@ import type { Fields } from '../../model/untrusted.ts';
 import { labelOfManifest, parseOutput } from '../manifest.ts';
 import type { Package } from './package.ts';
 import { templateValue, type Values } from './parameters.ts';
+import { dropOverriddenVariables } from './repeated-variables.ts';
 
 /** A package with its name, namespace and values: all that its templates depend on. */
 export interface Instance extends Package {
@@ -48,8 +49,11 @@ export function renderText(instance: Instance, template: string, position?: Posi
 
 export function renderObjects(instance: Instance, template: string, position?: Position): Manifest[] {
   const path = templatePath(instance, template);
-  const manifests = parseOutput(renderText(instance, template, position), `${path} (rendered)`);
+  // KUDO splits on the dashes alone, so a trim marker may pull a document up to them.
+  const text = renderText(instance, template, position).replace(/\n---(?=\S)/g, '$&\n');
+  const manifests = parseOutput(text, `${path} (rendered)`);
   const nameless = manifests.find(({ metadata }) => !metadata.name);
   if (nameless) throw new InputError(`${path}: ${labelOfManifest(nameless)} has only a generateName; give it a name`);
+  for (const manifest of manifests) dropOverriddenVariables(manifest);
   return manifests;
 }

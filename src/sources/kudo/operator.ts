@@ -41,8 +41,7 @@ const child = v.object({
 });
 const TASKS = [apply, remove, toggle, dummy, pipe, child] as const;
 
-// KUDO runs anything but the exact word `serial` in parallel, so a misspelt one is refused here.
-const strategy = v.nullish(v.picklist(['serial', 'parallel'], notOneOf(['serial', 'parallel'])), 'parallel');
+const strategy = v.nullish(text);
 const step = v.object({ name: word, tasks: v.nullish(listOf(word), []) });
 const phase = v.object({ name: word, strategy, steps: v.nullish(listOf(step), []) });
 const plan = v.object({ strategy, phases: v.nullish(listOf(phase), []) });
@@ -68,6 +67,9 @@ export type KudoChildTask = v.InferOutput<typeof child>;
 
 /** Reads `operator.yaml`. */
 export function parseOperator(source: string, file: string): Operator {
+  if (/^version:/m.test(source) && !source.includes('operatorVersion')) {
+    throw new InputError(`${file}: operatorVersion is missing; early KUDO called it version, so rename that`);
+  }
   const parsed = readAs(operator, source, file);
   if (parsed.plans.deploy === undefined) throw new InputError(`${file}: a package needs a plan named deploy`);
   const known = new Set<string>();

@@ -4,14 +4,16 @@ import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { readBoundedFile } from './bounded-file.ts';
 import { MAX_FILE_SIZE } from './limits.ts';
-import { textOfValue, type Values } from './parameters.ts';
+import { isRounded, textOfValue, type Values } from './parameters.ts';
 
 export function parseParameterFile(source: string, file: string): Values {
   const entries = parseYaml(source, file).flatMap((document) => {
     if (isFields(document)) return Object.entries(document);
     throw new InputError(`${file}: a parameter file must be a YAML map, with lines such as KEY: VALUE`);
   });
-  return Object.fromEntries(entries.map(([name, value]) => [name, textOfValue(value, `${file}: ${name}`)]));
+  const rounded = entries.find(([, value]) => isRounded(value));
+  if (rounded) throw new InputError(`${file}: ${rounded[0]} is a number too long to keep exactly; put it in quotes`);
+  return Object.fromEntries(entries.map(([name, value]) => [name, textOfValue(value)]));
 }
 
 /** A later file wins. */

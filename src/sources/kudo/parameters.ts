@@ -39,9 +39,8 @@ export function parseParameters(source: string, file: string): Parameter[] {
   // Of two with one name, KUDO's templates see the last.
   const distinct = new Map(parameters.map((parameter) => [parameter.name, parameter]));
   return [...distinct.values()].map(({ name, type, required, immutable, trigger, enum: allowed, default: given }) => {
-    const asText = (value: unknown): string => textOfValue(value, `${file}: parameter ${name}`);
     const implied = isStructured(type) ? '' : undefined;
-    const fallback = given === undefined || given === null ? implied : asText(given);
+    const fallback = given === undefined || given === null ? implied : textOfValue(given);
     return {
       name,
       type,
@@ -49,20 +48,21 @@ export function parseParameters(source: string, file: string): Parameter[] {
       immutable,
       trigger: trigger || undefined,
       default: fallback,
-      allowed: allowed?.map(asText),
+      allowed: allowed?.map(textOfValue),
     };
   });
 }
 
 const isStructured = (type: Parameter['type']): boolean => type === 'array' || type === 'map';
 
-export function textOfValue(value: unknown, place: string): string {
+/** Reading it as a number has lost its last digits. */
+export const isRounded = (value: unknown): value is number => Number.isInteger(value) && !Number.isSafeInteger(value);
+
+export function textOfValue(value: unknown): string {
   if (value === null) return '';
   if (typeof value === 'object') return dumpYaml(value);
-  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-    throw new InputError(`${place} is a number too long to keep exactly; put it in quotes`);
-  }
-  return String(value);
+  // As KUDO writes it, which does not pass for the exact number.
+  return isRounded(value) ? value.toExponential() : String(value);
 }
 
 /** Go's `strconv.ParseBool`. */
@@ -95,7 +95,7 @@ export function checkedValue(parameter: Parameter, value: string): string {
   const [fits, wanted] = FORMS[type];
   const parsed = templateValue(parameter, value);
   if (!fits(parsed)) throw new InputError(`parameter ${name} must be ${wanted}`);
-  const checked = isStructured(type) ? textOfValue(parsed, name) : value;
+  const checked = isStructured(type) ? textOfValue(parsed) : value;
   if (allowed === undefined || allowed.includes(checked)) return checked;
   throw new InputError(`parameter ${name} must be one of ${listing(allowed, 20)}`);
 }

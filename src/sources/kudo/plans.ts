@@ -1,5 +1,6 @@
-import type { Phase, Plan, Step } from '../../deploy/plan.ts';
+import type { Phase, Plan, Step, Strategy } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
+import { brief, didYouMean } from '../../model/wording.ts';
 import { podTemplateOf } from '../order/pod-template.ts';
 import type { Instance } from './instance.ts';
 import { MAX_TEMPLATE_USES } from './limits.ts';
@@ -49,10 +50,21 @@ function pipesOf(name: string, plan: KudoPlan, instance: Instance): Record<strin
   return Object.fromEntries(pipes);
 }
 
+/** KUDO runs anything but the exact word `serial` in parallel. */
+function strategyOf(word: KudoPlan['strategy'], owner: string, { warn }: Compilation): Strategy {
+  if (word === 'serial') return word;
+  if (word && word !== 'parallel') {
+    warn(`${owner} has the strategy ${brief(word)}, so it runs in parallel${didYouMean(word, ['serial', 'parallel'])}`);
+  }
+  return 'parallel';
+}
+
 export function compilePlan(name: string, plan: KudoPlan, compilation: Compilation): Plan {
   const { instance } = compilation;
   const pipes = pipesOf(name, plan, instance);
-  const phases = plan.phases.map(({ name: phase, strategy, steps: listed }): Phase => {
+  const planStrategy = strategyOf(plan.strategy, `Plan ${name}`, compilation);
+  const phases = plan.phases.map(({ name: phase, strategy: word, steps: listed }): Phase => {
+    const strategy = strategyOf(word, `Phase ${phase} of plan ${name}`, compilation);
     const steps = listed.map(({ name: step, tasks }): Step => {
       const position = { plan: name, phase, step, pipes };
       const compiled = tasksNamed(tasks, instance.operator).flatMap((task) => compileTask(task, position, compilation));
@@ -61,7 +73,7 @@ export function compilePlan(name: string, plan: KudoPlan, compilation: Compilati
     return { name: phase, strategy, steps: (strategy === 'parallel' ? withoutRaces(steps) : steps).map(inWriteOrder) };
   });
   expectLateKinds(phases, compilation);
-  return { strategy: plan.strategy, phases };
+  return { strategy: planStrategy, phases };
 }
 
 /** A child or a pod of an earlier step may install a custom kind, and KUDO looks for none before its turn. */

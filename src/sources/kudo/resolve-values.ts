@@ -20,6 +20,13 @@ export function resolveValues(parameters: readonly Parameter[], given: Values, b
   };
 }
 
+/** What an apply that did not succeed had set. It may have reached the cluster, so the next apply must not undo it. */
+export function valuesSetBy(attempt: Resolved | undefined, before: Resolved | undefined): Values {
+  const isNew = ([name, value]: [string, string]): boolean =>
+    attempt?.set.includes(name) === true && !(before?.set.includes(name) && before.values[name] === value);
+  return Object.fromEntries(Object.entries(attempt?.values ?? {}).filter(isNew));
+}
+
 function resolveValue(parameter: Parameter, given: Values, before?: Resolved): { value: string; isSet: boolean } {
   const { name, immutable } = parameter;
   const now = Object.hasOwn(given, name) ? given[name] : undefined;

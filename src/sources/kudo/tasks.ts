@@ -37,7 +37,11 @@ export function compileTask(task: KudoTask, position: Position, compilation: Com
   }
   const objects = manifests
     .toSorted((a, b) => writeRank(groupKindOf(a)) - writeRank(groupKindOf(b)))
-    .map((manifest) => ({ manifest: withConventions(manifest, instance, position), ...restartOf(manifest) }));
+    .map((manifest) => ({
+      manifest: withConventions(manifest, instance, position),
+      skipValidation: true,
+      ...restartOf(manifest),
+    }));
   return [{ kind: 'apply', objects }];
 }
 

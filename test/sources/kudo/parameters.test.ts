@@ -13,6 +13,8 @@ test.each([
   [{ default: 3, type: 'integer' }, 'typeOf .Params.A', undefined, 'string'],
   [{ default: false }, 'not .Params.A', undefined, 'false'],
   [{ default: 1000000 }, '.Params.A', undefined, '1000000'],
+  [{ default: 2 ** 63 }, '.Params.A', undefined, '9.223372036854776e+18'],
+  [{ default: Number.MAX_VALUE }, '.Params.A', undefined, '1.7976931348623157e+308'],
   [{ default: 0.5, type: 'number' }, '.Params.A', '-1e3', '-1e3'],
   [{ default: '' }, '.Params.A', undefined, ''],
   [{ default: 'x' }, '.Params.A', '', ''],
@@ -36,7 +38,6 @@ test.each([
   [{ type: 'array' }, { A: 'hunter2' }, 'parameter A must be a YAML list'],
   [{ type: 'map' }, { A: '[hunter2]' }, 'parameter A must be a YAML map'],
   [{ enum: ['x', 'y'] }, { A: 'hunter2' }, 'parameter A must be one of x and y'],
-  [{ default: 2 ** 60 }, {}, 'put it in quotes'],
   [{ default: '' }, { a: 'hunter2' }, 'has no parameter a; did you mean A?'],
 ])('%j refuses %j without quoting it', async (parameter, values, words) => {
   const { name, message } = await seen(parameter, '1', { values }).catch((error) => error);
@@ -46,7 +47,12 @@ test.each([
 });
 
 test('-p wins over parameter files, and a later file over an earlier one', async () => {
-  const folder = scratch({ a: 'A: 1\r\nB: 1\r\nC: 1\r\nL: [x]\r\nOLD: 1', b: '\ufeffB: 2\nC: 2', c: 'A=1' });
+  const folder = scratch({
+    a: 'A: 1\r\nB: 1\r\nC: 1\r\nL: [x]\r\nOLD: 1',
+    b: '\ufeffB: 2\nC: 2',
+    c: 'A=1',
+    d: 'A: 12345678901234567890',
+  });
   const path = writePackage({
     parameters: [{ name: 'A' }, { name: 'B' }, { name: 'C' }, { name: 'L', type: 'array' }],
   });
@@ -57,6 +63,7 @@ test('-p wins over parameter files, and a later file over an earlier one', async
   expect(state.values).toEqual({ A: '1', B: '2', C: '3', L: '- x\n' });
   expect(warnings).toEqual([`${path} has no parameter OLD`]);
   await expect(compile(path, { valueFiles: [join(folder, 'c')] })).rejects.toThrow('must be a YAML map');
+  await expect(compile(path, { valueFiles: [join(folder, 'd')] })).rejects.toThrow('put it in quotes');
 });
 
 describe('after an install', () => {

@@ -5,7 +5,17 @@ import { Header } from 'tar/header';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../../src/model/errors.ts';
 import { scratch, succeed } from '../../support/process.ts';
-import { apply, compile, configMap, manifestsOf, open, packageFiles, serial, writePackage } from './packages.ts';
+import {
+  apply,
+  compile,
+  configMap,
+  manifestsOf,
+  open,
+  packageFiles,
+  serial,
+  workload,
+  writePackage,
+} from './packages.ts';
 
 function entry(path, content = '', fields = {}) {
   const body = Buffer.from(content);
@@ -106,13 +116,10 @@ describe('an archive is refused', () => {
 
 test.each([
   [{ name: undefined }, 'operator.yaml: name is missing'],
+  [{ operatorVersion: undefined, version: '0.1.0' }, 'early KUDO called it version'],
   [{ apiVersion: 'kudo.dev/v2' }, 'apiVersion must be kudo.dev/v1beta1'],
   [{ plans: { deploy: undefined, update: serial('app') } }, 'needs a plan named deploy'],
   [{ plans: { deploy: serial('ap') } }, 'uses the task ap, which is not defined; did you mean app?'],
-  [
-    { plans: { deploy: { ...serial('app'), strategy: 'Serial' } } },
-    'plans.deploy.strategy must be one of serial and parallel; did you mean serial?',
-  ],
   [{ tasks: [{ name: 'app', kind: 'Aply' }] }, /tasks\[app\]\.kind must be one of .*did you mean Apply\?/],
   [{ tasks: [apply('app')] }, 'tasks[app].spec.resources must name a template'],
   [{ tasks: [apply('app', 'app.yaml'), apply('app', 'app.yaml')] }, 'the task app appears twice'],
@@ -125,6 +132,36 @@ test.each([
   [{ templates: { 'app.yaml': 'apiVersion: v1\nkind: ConfigMap' } }, /app\.yaml \(rendered\):1: .*no metadata\.name/],
 ])('a fault is named: %#', async (description, words) => {
   expect(await refusalOf(writePackage(description))).toMatch(words);
+});
+
+test('a strategy that is not exactly serial is parallel, as in KUDO, with a warning', async () => {
+  const phases = [{ ...serial('app').phases[0], strategy: 'seriall' }];
+  const { plans, warnings } = await compile(writePackage({ plans: { deploy: { strategy: 'Serial', phases } } }));
+  expect(plans.deploy).toMatchObject({ strategy: 'parallel', phases: [{ strategy: 'parallel' }] });
+  expect(warnings).toEqual([
+    'Plan deploy has the strategy Serial, so it runs in parallel; did you mean serial?',
+    'Phase main of plan deploy has the strategy seriall, so it runs in parallel; did you mean serial?',
+  ]);
+});
+
+test('a document may start on the line of its ---, where a trim marker puts it', async () => {
+  const templates = {
+    'app.yaml': `{{ range list "a" "b" }}\n---\n{{- if . -}}\n${configMap('{{ . }}')}{{ end }}{{ end }}`,
+  };
+  const manifests = manifestsOf(await compile(writePackage({ templates })));
+  expect(manifests.map(({ metadata }) => metadata.name)).toEqual(['a', 'b']);
+});
+
+test.each([
+  ['A=1 B=2 A=3', 'B=2 A=3'],
+  ['A=1 A=2 B=$(A)', 'A=2 B=$(A)'],
+  ['A=1 B=$(A) A=2', 'A=1 B=$(A) A=2'],
+  ['A=1 A=$(A):2', 'A=1 A=$(A):2'],
+])('of the variables %s, a container keeps %s', async (given, kept) => {
+  const envOf = (pairs) => pairs.split(' ').map((pair) => ({ name: pair[0], value: pair.slice(2) }));
+  const templates = { 'app.yaml': workload('Deployment', 'web', { container: { env: envOf(given) } }) };
+  const [{ spec }] = manifestsOf(await compile(writePackage({ templates })));
+  expect(spec.template.spec.containers[0].env).toEqual(envOf(kept));
 });
 
 test('params.yaml is needed, and may be a link', async () => {

@@ -1,0 +1,23 @@
+import type { Manifest } from '../../deploy/plan.ts';
+import { isFields, listAt, textAt } from '../../model/untrusted.ts';
+import { podTemplateOf } from '../order/pod-template.ts';
+
+/**
+ * KUDO's create lets a container set a variable twice, and the last wins, but a server-side apply refuses that. An
+ * earlier value that `$(NAME)` may read stays, and the server names it.
+ */
+export function dropOverriddenVariables(manifest: Manifest): void {
+  const pod = podTemplateOf(manifest);
+  const containers = [...listAt(pod, 'spec', 'initContainers'), ...listAt(pod, 'spec', 'containers')];
+  for (const container of containers.filter(isFields)) {
+    const variables = listAt(container, 'env');
+    const last = new Map(variables.map((variable, index) => [textAt(variable, 'name'), index]));
+    if (last.size === variables.length) continue;
+    container.env = variables.filter((variable, index) => {
+      const name = textAt(variable, 'name');
+      const end = last.get(name) ?? index;
+      const isRead = (later: unknown): boolean => textAt(later, 'value')?.includes(`$(${name})`) === true;
+      return index === end || variables.slice(index + 1, end + 1).some(isRead);
+    });
+  }
+}
