@@ -11,7 +11,9 @@ const sorted = (words) => words.filter(Boolean).sort().join(' ');
 
 test('the built library exports what is pinned', async () => {
   const script = 'console.log(JSON.stringify(Object.keys(await import("kube-verdict"))))';
-  expect(sorted(JSON.parse(await succeed(process.execPath, ['--input-type=module', '-e', script])))).toBe(pinned.exports);
+  expect(sorted(JSON.parse(await succeed(process.execPath, ['--input-type=module', '-e', script])))).toBe(
+    pinned.exports,
+  );
 });
 
 test('the commands have the flags that are pinned', () => {
@@ -28,7 +30,21 @@ test('the reasons are those that are pinned', () => {
 
 test('a stored config file of format 1 opens whole', async () => {
   const stored = ['--from', 'test/fixtures/stored/snapshot-v1.json', '--config', 'test/fixtures/stored/config-v1.yaml'];
-  const { code, stdout } = await verdict(['check', 'deploy/checkout', 'deploy/search', 'sts/db', 'pod/toolbox', ...stored, '-o', 'json']);
+  const { code, stdout } = await verdict([
+    'check',
+    'deploy/checkout',
+    'deploy/search',
+    'sts/db',
+    'pod/toolbox',
+    ...stored,
+    '-o',
+    'json',
+  ]);
   expect(code).toBe(3);
-  expect(JSON.parse(stdout).resources).toMatchObject([{ ignored: true }, { deadline: null }, { ignored: true }, { reason: 'Running' }]);
+  expect(JSON.parse(stdout).resources).toMatchObject([
+    { ignored: true },
+    { deadline: null },
+    { ignored: true },
+    { reason: 'Running' },
+  ]);
 });

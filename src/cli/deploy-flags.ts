@@ -45,7 +45,7 @@ export function withTakingFlags(command: Command): Command {
     .option('--recreate', 'replace an object whose immutable field has changed');
 }
 
-export function withDeletionFlags(command: Command): Command {
+function withDeletionFlags(command: Command): Command {
   return command
     .optionsGroup('What is never deleted otherwise:')
     .option('--delete-namespaces', 'allow deleting a Namespace')

@@ -1,6 +1,7 @@
 import { deleteObject } from '../kube/objects.ts';
 import { refKey } from '../model/ref.ts';
 import type { ReleaseName, ReleaseRecord } from '../releases/record.ts';
+import { isSameRelease } from '../releases/record.ts';
 import { isKind } from './core-types.ts';
 import { DeployError } from './errors.ts';
 import { Gate } from './gate.ts';
@@ -107,15 +108,21 @@ async function deleteLeased(
 
 /** False when there is no such release. */
 export async function deleteRelease(release: ReleaseName, options: DeleteOptions): Promise<boolean> {
-  const isParent = options.parents?.some(
-    ({ name, namespace }) => name === release.name && namespace === release.namespace,
-  );
+  const isParent = options.parents?.some((parent) => isSameRelease(parent, release));
   // A delete that was killed at the very end has left only its Lease.
   if (isParent || !((await hasStoredAnything(options.client, release)) || (await hasLease(options.client, release))))
     return false;
   await withLease(openSession(release, options), async (session) => {
     const { client, emit } = session;
     const latest = (await readHistory(client, release)).at(-1);
+    const asker = options.parents?.at(-1);
+    if (asker && latest?.parent && !isSameRelease(asker, latest.parent)) {
+      emit({
+        type: 'warning',
+        message: `Kept release/${release.name}: it now belongs to release ${latest.parent.name}`,
+      });
+      return;
+    }
     const home = latest && (await deleteLeased(session, latest, options));
     if (home) {
       // The record goes with it, and so may the Lease, so this is not waited for.

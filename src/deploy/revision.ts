@@ -5,7 +5,7 @@ import { ClusterError, messageOf } from '../model/errors.ts';
 import { labelOf } from '../model/ref.ts';
 import { formatDuration, formatTime, SECOND } from '../model/time.ts';
 import { brief, count, listing } from '../model/wording.ts';
-import { RECORD_FORMAT, type ReleaseRecord } from '../releases/record.ts';
+import { isSameRelease, RECORD_FORMAT, type ReleaseRecord } from '../releases/record.ts';
 import { checkWhole } from './check-whole.ts';
 import { deleteRelease } from './delete-release.ts';
 import { DeployError } from './errors.ts';
@@ -124,9 +124,7 @@ async function prune(run: Run, previewed: Preview): Promise<void> {
       { name, namespace },
       { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] },
     );
-    journal.record.children = journal.record.children.filter(
-      (each) => each.name !== name || each.namespace !== namespace,
-    );
+    journal.record.children = journal.record.children.filter((each) => !isSameRelease(each, { name, namespace }));
   }
   for (const each of spared) warnOfSpared(run, each);
   await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
@@ -155,6 +153,8 @@ export async function carryOut(
   requireAccepted(checked, 'so nothing was changed');
   const journal = await journalFor(session, previewed, history);
   const { record } = journal;
+  const parent = session.options.parents?.at(-1) ?? history.at(-1)?.parent;
+  if (parent) record.parent = { name: parent.name, namespace: parent.namespace };
   const wasDeployed = record.status === 'deployed';
   const gate = new Gate(session.options.client, session.options.judging, session.release.namespace);
   const run: Run = { ...session, journal, gate, inspections: inspectionsIn(checked, tasks), deployChild };

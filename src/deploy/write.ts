@@ -53,7 +53,7 @@ async function makeWay(run: TaskRun, object: PlannedObject, inspection: Inspecti
 }
 
 /** A uid that is about to change must not stay in the record, or a kill would leave the new object an orphan. */
-export async function expectNewUid(run: TaskRun, object: PlannedObject): Promise<void> {
+async function expectNewUid(run: TaskRun, object: PlannedObject): Promise<void> {
   const owned = run.journal.find(refOfManifest(object.manifest));
   if (!owned?.uid) return;
   delete owned.uid;

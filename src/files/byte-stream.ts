@@ -20,9 +20,9 @@ export function fileError(path: string, error: unknown): InputError {
 }
 
 /** Reads in order and never seeks, so a pipe works too. */
-export async function* chunksOfFile(path: string): AsyncGenerator<Buffer> {
+export async function* chunksOfFile(path: string, shownAs = path): AsyncGenerator<Buffer> {
   const fail = (error: unknown): never => {
-    throw fileError(path, error);
+    throw fileError(shownAs, error);
   };
   const file = await open(path).catch(fail);
   const read = async (): Promise<Buffer> => {

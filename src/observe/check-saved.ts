@@ -66,7 +66,7 @@ function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: S
 }
 
 /** The objects that a selection means among saved ones. It is an error for that to be none. */
-export function selectSaved(saved: Saved, selection: Selection): Ref[] {
+function selectSaved(saved: Saved, selection: Selection): Ref[] {
   const { targets, namespace, selector } = selection;
   if (targets.length > 0) {
     const refs = targets.flatMap((target) => matchesOf(saved, target, selection));

@@ -3,7 +3,7 @@ import { InputError } from '../model/errors.ts';
 import { type Ref, refOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
 
-export function refNamedBy(object: Fields, origin: string): Ref {
+function refNamedBy(object: Fields, origin: string): Ref {
   const name = textAt(object, 'metadata', 'name');
   if (name === undefined) throw new InputError(`${origin}: an object without a name cannot be looked up`);
   const [apiVersion = '', kind = ''] = [textAt(object, 'apiVersion'), textAt(object, 'kind')];

@@ -61,6 +61,8 @@ export const recordSchema = v.object({
   /** All that the release owns, with what earlier revisions left behind. */
   objects: v.array(ownedObject),
   children: v.array(childRelease),
+  /** The release that last deployed this one as its child. No other parent may delete it. */
+  parent: v.optional(v.object({ name: v.string(), namespace: v.string() })),
   /** Finds the Secrets that hold what the source compiled to. */
   render: v.object({ digest: v.string(), parts: index }),
 });
@@ -73,6 +75,10 @@ export type TaskRecord = v.InferOutput<typeof taskRecord>;
 export interface ReleaseName {
   name: string;
   namespace: string;
+}
+
+export function isSameRelease(a: ReleaseName, b: ReleaseName): boolean {
+  return a.name === b.name && a.namespace === b.namespace;
 }
 
 export function lastDeployed(history: readonly ReleaseRecord[]): ReleaseRecord | undefined {

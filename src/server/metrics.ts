@@ -7,7 +7,7 @@ import type { Board } from './board.ts';
 import type { Streams } from './streams.ts';
 
 /** Only this many objects of a cluster get series of their own, the worst first. All are counted. */
-export const MOST_OBJECTS = 5000;
+const MOST_OBJECTS = 5000;
 
 const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
 

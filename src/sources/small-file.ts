@@ -1,13 +1,15 @@
-import { readFile, stat } from 'node:fs/promises';
-import { fileError } from '../files/byte-stream.ts';
+import { chunksOfFile } from '../files/byte-stream.ts';
 import { formatSize, MAX_DOCUMENT_SIZE } from '../files/limits.ts';
 import { InputError } from '../model/errors.ts';
 
-export async function readSmallFile(path: string, shownAs: string): Promise<Buffer> {
-  try {
-    if ((await stat(path)).size <= MAX_DOCUMENT_SIZE) return await readFile(path);
-  } catch (error) {
-    throw fileError(shownAs, error);
+/** The size is counted while reading, as a pipe has none. */
+export async function readSmallFile(path: string, shownAs: string, limit = MAX_DOCUMENT_SIZE): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunksOfFile(path, shownAs)) {
+    size += chunk.length;
+    if (size > limit) throw new InputError(`${shownAs}: larger than ${formatSize(limit)}`);
+    chunks.push(chunk);
   }
-  throw new InputError(`${shownAs}: larger than ${formatSize(MAX_DOCUMENT_SIZE)}`);
+  return Buffer.concat(chunks);
 }

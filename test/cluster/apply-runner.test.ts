@@ -28,6 +28,8 @@ const sourceOf = (plan, more = {}) => {
   };
 };
 
+const child = (name) => ({ kind: 'child', name, spec: { plan: planOf('serial', applying(configMap(name))) } });
+
 async function runner(onTestFinished) {
   const here = await site('runner');
   const client = await connect({ kubeconfig: here.kubeconfig });
@@ -131,12 +133,21 @@ describe.skipIf(!hasCluster).concurrent('the runner', () => {
     onTestFinished,
   }) => {
     const { run, names, options, namespace } = await runner(onTestFinished);
-    const child = (name) => ({ kind: 'child', name, spec: { plan: planOf('serial', applying(configMap(name))) } });
     await expect(run(sourceOf(planOf('serial', child('app'))))).rejects.toThrow('Release app contains itself');
     await run(sourceOf(planOf('serial', child('one'), child('two'))));
     await run(sourceOf(planOf('serial', child('two'))), { prune: true });
     expect(await names('configmaps')).toEqual(['configmap/two']);
     await deleteRelease({ name: 'app', namespace }, options);
     expect(await names('configmaps,secrets')).toEqual([]);
+  });
+
+  it('leaves a child alone once it has moved to another parent', async ({ expect, onTestFinished }) => {
+    const { run, names, options, namespace } = await runner(onTestFinished);
+    await run(sourceOf(planOf('serial', child('one'), child('two'))));
+    await run({ ...sourceOf(planOf('serial', child('one'))), name: 'other' });
+    await run(sourceOf(planOf('serial', child('two'))), { prune: true });
+    expect(await names('configmaps')).toEqual(['configmap/one', 'configmap/two']);
+    await deleteRelease({ name: 'other', namespace }, options);
+    expect(await names('configmaps')).toEqual(['configmap/two']);
   });
 });

@@ -1,4 +1,5 @@
 import type { ReleaseName } from '../../releases/record.ts';
+import { isSameRelease } from '../../releases/record.ts';
 import { DeployError } from '../errors.ts';
 import type { ChildTask } from '../plan.ts';
 import type { TaskResult, TaskRun } from '../run.ts';
@@ -6,8 +7,6 @@ import type { Session } from '../session.ts';
 import type { Source } from '../source.ts';
 
 const DEEPEST = 10;
-
-const isSame = (a: ReleaseName, b: ReleaseName): boolean => a.name === b.name && a.namespace === b.namespace;
 
 /** The child's source, with the name and namespace of its release. */
 export async function openChild(
@@ -19,7 +18,7 @@ export async function openChild(
   const child = { name: task.name, namespace: source.namespace ?? release.namespace };
   const parents = [...(options.parents ?? []), release];
   const chain = [...parents, child].map(({ name }) => name).join(' > ');
-  if (parents.some((parent) => isSame(parent, child))) {
+  if (parents.some((parent) => isSameRelease(parent, child))) {
     throw new DeployError(`Release ${child.name} contains itself: ${chain}`);
   }
   if (parents.length > DEEPEST) throw new DeployError(`Releases are nested more than ${DEEPEST} deep: ${chain}`);
@@ -30,7 +29,7 @@ export async function openChild(
 export async function runChild(run: TaskRun, task: ChildTask): Promise<TaskResult> {
   const { options, journal, signal } = run;
   const { source, parents } = await openChild(run, task);
-  const known = journal.record.children.find((child) => isSame(child, source));
+  const known = journal.record.children.find((child) => isSameRelease(child, source));
   const noted = { step: run.stepIndex, keep: task.keep, noPrune: task.noPrune };
   if (known) Object.assign(known, noted);
   else journal.record.children.push({ name: source.name, namespace: source.namespace, ...noted });

@@ -17,7 +17,7 @@ const PREFIXES: Record<string, string> = { b: '0b', o: '0', x: '0x', X: '0X' };
 
 const padsWithZeros = ({ flags }: Directive): boolean => flags.includes('0') && !flags.includes('-');
 
-export function pad(text: Bytes, directive: Directive, fill = padsWithZeros(directive) ? '0' : ' '): Bytes {
+function pad(text: Bytes, directive: Directive, fill = padsWithZeros(directive) ? '0' : ' '): Bytes {
   if (!directive.width) return text;
   const length = isAscii(text) ? text.length : runesOf(text).length;
   const padding = fill.repeat(Math.max(0, directive.width - length));

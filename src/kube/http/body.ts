@@ -10,7 +10,7 @@ const ERROR_LIMIT = 4 * 2 ** 20;
 const tooLarge = (): Error => new ClusterError('The cluster sent an answer of more than 500 MiB');
 
 /** Reads to the end, or until more than `limit` bytes have come. */
-export async function readBytes(chunks: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
+async function readBytes(chunks: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
   const parts: Buffer[] = [];
   let size = 0;
   for await (const chunk of chunks) {

@@ -4,13 +4,13 @@ import { formatSize } from '../../files/limits.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { brief } from '../../model/wording.ts';
-import { readBoundedFile } from './bounded-file.ts';
+import { readSmallFile } from '../small-file.ts';
 import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
 
 /** The files of a `.tgz` by path. It is unpacked in memory, so no entry can be written anywhere. */
 export async function readArchive(path: string): Promise<Map<string, Buffer>> {
   const { Parser } = await import('tar/parse');
-  const tar = gunzipped(await readBoundedFile(path, MAX_PACKAGE_SIZE), path);
+  const tar = gunzipped(await readSmallFile(path, path, MAX_PACKAGE_SIZE), path);
   const files = new Map<string, Buffer>();
   let entries = 0;
   await new Promise((resolve, reject) => {

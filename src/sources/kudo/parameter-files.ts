@@ -2,7 +2,7 @@ import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
-import { readBoundedFile } from './bounded-file.ts';
+import { readSmallFile } from '../small-file.ts';
 import { MAX_FILE_SIZE } from './limits.ts';
 import { isRounded, textOfValue, type Values } from './parameters.ts';
 
@@ -20,7 +20,7 @@ export function parseParameterFile(source: string, file: string): Values {
 export async function readParameterFiles(paths: readonly string[]): Promise<Values> {
   let values: Values = {};
   for (const path of paths) {
-    values = { ...values, ...parseParameterFile(decodeText(await readBoundedFile(path, MAX_FILE_SIZE)), path) };
+    values = { ...values, ...parseParameterFile(decodeText(await readSmallFile(path, path, MAX_FILE_SIZE)), path) };
   }
   return values;
 }

@@ -4,8 +4,8 @@ import { fileError } from '../../files/byte-stream.ts';
 import { formatSize } from '../../files/limits.ts';
 import { InputError } from '../../model/errors.ts';
 import { decodeText } from '../../syntax/encoding.ts';
+import { readSmallFile } from '../small-file.ts';
 import { readArchive } from './archive.ts';
-import { readBoundedFile } from './bounded-file.ts';
 import { MAX_FILE_SIZE } from './limits.ts';
 
 /** A folder that may hold a package, on disk or inside an archive. */
@@ -46,7 +46,7 @@ function folderPlace(path: string, realPath: string): Place {
       const found = await stat(whole).catch((error: NodeJS.ErrnoException) => {
         if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw fileError(whole, error);
       });
-      return found?.isFile() ? textOf(await readBoundedFile(whole, MAX_FILE_SIZE)) : undefined;
+      return found?.isFile() ? textOf(await readSmallFile(whole, whole, MAX_FILE_SIZE)) : undefined;
     },
     list: (folder) => readdir(join(path, folder)).catch(() => []),
     enter: (relative) => placeAt(join(path, relative)),

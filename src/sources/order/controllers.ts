@@ -4,7 +4,7 @@ import { listAt, textAt, textsAt } from '../../model/untrusted.ts';
 import { groupBy, type Item } from './item.ts';
 import { podTemplateOf } from './pod-template.ts';
 
-export function isBinding({ group, kind }: Item): boolean {
+function isBinding({ group, kind }: Item): boolean {
   return group === 'rbac.authorization.k8s.io' && kind.endsWith('RoleBinding');
 }
 

@@ -6,7 +6,7 @@ import { at } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
 import { annotationList, annotationOf, labelOfManifest } from '../manifest.ts';
 
-export const PHASES = ['Setup', 'PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete'] as const;
+const PHASES = ['Setup', 'PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete'] as const;
 export type PhaseName = (typeof PHASES)[number];
 
 /** Whose reading of Helm's annotations applies. Plain manifests get the parts of both that tell more apart. */
