@@ -96,7 +96,7 @@ export class BusyCluster {
     const { recent, watches } = this.#stores.get(pluralOf(object.kind));
     object.metadata.resourceVersion = String(++this.#version);
     const line = `${JSON.stringify({ type, object })}\n`;
-    if (recent.push({ version: this.#version, line }) > 4000) recent.splice(0, 2000);
+    if (recent.push({ version: this.#version, line }) > 60_000) recent.splice(0, 20_000);
     for (const watch of watches) watch.write(line);
   }
 
