@@ -47,3 +47,12 @@ it('looks at nothing but the object that changed', () => {
   graph.put(owned('owner'));
   expect([...tracker.takeChanges().keys()]).toEqual(['ConfigMap/shop/owner']);
 });
+
+it('tells of a grandchild when a cycle closes above it', () => {
+  const graph = new Graph();
+  const tracker = new TopLevelTracker(graph, () => true);
+  for (const [name, owner] of [['a'], ['b', 'a'], ['c', 'b']]) graph.put(owned(name, owner));
+  tracker.takeChanges();
+  graph.put(owned('a', 'b'));
+  expect([...tracker.takeChanges().keys()]).toContain('ConfigMap/shop/c');
+});
