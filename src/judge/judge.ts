@@ -195,5 +195,12 @@ export class Judge {
       this.#outdated.add(next.key);
       for (const parent of this.#parents.get(next.key)) pending.push(parent);
     }
+    for (const { to } of node.reading?.links ?? []) this.#forgetIfStray(keyOf(to));
+  }
+
+  /** An object that is not there will never be deleted, so its node must go with the last link to it. */
+  #forgetIfStray(key: string): void {
+    const node = this.#nodes.get(key);
+    if (node && this.#parents.get(key).size === 0 && !this.#world.graph.resource(key)) this.#forget(node);
   }
 }

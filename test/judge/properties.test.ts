@@ -168,3 +168,27 @@ test('after any changes and any wait, the incremental judge agrees with a fresh 
     { seed, numRuns: 300 },
   );
 });
+
+test('a following judge keeps nothing of an absent object once nothing links to it', () => {
+  const world = { graph: new Graph(), rules: new RuleBook(), settings: DEFAULT_SETTINGS, now: +new Date(NOW) };
+  const intake = new Intake(world.graph, world.rules);
+  const judge = new Judge({ ...world, onDemand: () => {} });
+  const applications = ['one', 'two'].map((name) => ({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Application',
+    metadata: { name, namespace: 'argocd' },
+    spec: { destination: { server: 'https://kubernetes.default.svc' } },
+    status: {
+      health: { status: 'Healthy' },
+      sync: { status: 'Synced' },
+      resources: [{ version: 'v1', kind: 'Service', namespace: 'shop', name: 'gone' }],
+    },
+  }));
+  world.graph.putFact({ fact: 'list', group: '', kind: 'Service', namespace: 'shop' });
+  for (const application of applications) judge.of(world.graph.resource(intake.replace(application)));
+  const forgottenWith = (application) => {
+    intake.remove(application);
+    return [...judge.takeOutdated()].filter((key) => key.startsWith('Service/'));
+  };
+  expect(applications.map(forgottenWith)).toEqual([[], ['Service/shop/gone']]);
+});
