@@ -49,6 +49,20 @@ tests:
           - exp_labels: { severity: critical, context: east }
             exp_annotations: { summary: "Verdict is out of touch with its cluster, so failures there raise no alert" }
 
+  - name: a kind that cannot be listed alerts once it lasts
+    interval: 5m
+    input_series:
+      - { series: 'verdict_cluster_warnings{instance="a",context="east"}', values: 1x8 }
+      - { series: 'verdict_cluster_warnings{instance="a",context="west"}', values: 1x3 0x4 }
+    alert_rule_test:
+      - { alertname: VerdictPartlyBlind, eval_time: 15m }
+      - alertname: VerdictPartlyBlind
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: info, context: east }
+            exp_annotations:
+              summary: Verdict cannot list some kinds, so their failures raise no alert; its page names them
+
   - name: a target that fails, and then vanishes, alerts throughout
     interval: 1m
     input_series:

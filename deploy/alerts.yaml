@@ -28,6 +28,14 @@ groups:
         annotations:
           summary: Verdict is out of touch with its cluster, so failures there raise no alert
 
+      - alert: VerdictPartlyBlind
+        expr: min without (instance, pod) (verdict_cluster_warnings) > 0
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: Verdict cannot list some kinds, so their failures raise no alert; its page names them
+
       - alert: VerdictDown
         expr: max without (instance, pod) (up{job="verdict"}) == 0 or absent(up{job="verdict"})
         for: 5m

@@ -57,15 +57,20 @@ export interface ReportOptions {
   warnings?: readonly string[];
 }
 
-export function reportOf(judgements: readonly Judgement[], { now, strict, warnings = [] }: ReportOptions): Report {
+/** The warning that objects with no status get in place of a say. */
+export function silenceOf(judgements: readonly Judgement[]): string[] {
   const silent = judgements.filter((judgement) => hasNoStatus(judgement) && !judgement.ignored);
   const names = listing(silent.map(({ ref }) => labelOf(ref)));
   const silence = `Nothing shows whether ${count(silent.length, 'object')} without a status ${silent.length === 1 ? 'works' : 'work'}: ${names}`;
+  return silent.length > 0 ? [silence] : [];
+}
+
+export function reportOf(judgements: readonly Judgement[], { now, strict, warnings = [] }: ReportOptions): Report {
   return {
     schemaVersion: 1,
     now: formatTime(now),
     status: overallStatus(judgements, strict),
     resources: judgements.map(verdictOf),
-    warnings: [...warnings, ...(silent.length > 0 ? [silence] : [])],
+    warnings: [...warnings, ...silenceOf(judgements)],
   };
 }

@@ -1,6 +1,7 @@
 import type { ListFact } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
 import { isRecordKind } from '../graph/record-kinds.ts';
+import type { ServedTypes } from '../kube/served-types.ts';
 import { kindKey } from '../model/ref.ts';
 import { brief, listing } from '../model/wording.ts';
 import { FORBIDDEN } from './feed.ts';
@@ -26,4 +27,8 @@ export function blindSpots(graph: Graph): string[] {
   }
   const lines = [...forbidden].map(([where, kinds]) => `Not allowed to see ${listing(kinds.sort(), 12)} ${where}`);
   return [...lines, ...failed].sort();
+}
+
+export function silentApis({ failed }: ServedTypes): string[] {
+  return failed.map(({ apiVersion }) => `The API ${apiVersion} does not answer, so its objects were not seen`);
 }

@@ -6,7 +6,7 @@ import { groupKindOf, kindKey, labelOf, refKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { spellingsOf } from '../model/resource-type.ts';
 import { didYouMean } from '../model/wording.ts';
-import { blindSpots, refusalsIn } from './blind-spots.ts';
+import { blindSpots, refusalsIn, silentApis } from './blind-spots.ts';
 import { fetchCauseLogs } from './cause-logs.ts';
 import { FORBIDDEN } from './feed.ts';
 import type { Observer } from './observer.ts';
@@ -104,12 +104,7 @@ export async function checkLive(
   const what = selection.targets.map(describeTarget).join(', ') || 'objects';
   const where = selection.namespace === undefined ? 'any namespace' : `namespace ${selection.namespace}`;
   const emptiness = judgements.length === 0 ? [`Nothing to judge: found no ${what} in ${where}`] : [];
-  const deadGroups =
-    selection.targets.length > 0
-      ? []
-      : observer.served.failed.map(
-          ({ apiVersion }) => `The API ${apiVersion} does not answer, so its objects were not seen`,
-        );
+  const deadGroups = selection.targets.length > 0 ? [] : silentApis(observer.served);
   return {
     judgements,
     now: observer.judge.now,

@@ -1,6 +1,6 @@
 import { kindKey } from '../model/ref.ts';
 import { formatTime, SECOND } from '../model/time.ts';
-import { blindSpots } from '../observe/blind-spots.ts';
+import { blindSpots, silentApis } from '../observe/blind-spots.ts';
 import { isExtension } from '../observe/feed.ts';
 import type { Observer } from '../observe/observer.ts';
 import type { Board } from './board.ts';
@@ -22,7 +22,8 @@ export class Contact {
     this.#board = board;
   }
 
-  check(): void {
+  /** `refusal` is why a first list that has ended does not count. */
+  check(refusal: string | undefined): void {
     const steadyNow = performance.now();
     const { troubles, graph, served } = this.#observer;
     const lostAt = new Map(
@@ -33,14 +34,11 @@ export class Contact {
     const lasting = troubles.filter(
       ({ scope }) => steadyNow - (lostAt.get(kindKey(scope)) ?? steadyNow) >= RECONNECTING,
     );
-    const warnings = [
-      ...blindSpots(graph),
-      ...served.failed.map(({ apiVersion }) => `The API ${apiVersion} does not answer, so its objects were not seen`),
-    ];
+    const warnings = [...blindSpots(graph), ...silentApis(served)];
     const since = this.#since ?? 0;
     const vital = lasting.find(({ scope }) => !isExtension(scope));
     if (!this.#board.view) {
-      this.#board.setSource({ state: 'loading', trouble: lasting[0]?.error.message, warnings });
+      this.#board.setSource({ state: 'loading', trouble: lasting[0]?.error.message ?? refusal, warnings });
     } else if (vital) {
       const source = { since: formatTime(since), trouble: vital.error.message, warnings };
       this.#board.setSource({ state: 'stale', ...source }, { since });

@@ -1,4 +1,4 @@
-import { overallStatus } from '../judge/report-of.ts';
+import { overallStatus, silenceOf } from '../judge/report-of.ts';
 import { InputError } from '../model/errors.ts';
 import { compareText } from '../model/order.ts';
 import { groupKindOf, kindKey } from '../model/ref.ts';
@@ -77,6 +77,7 @@ export function servedReport(allBoards: readonly Board[], query: ReportQuery, st
   const rest = after === undefined ? matches : matches.filter(({ id }) => id > after);
   const page = rest.slice(0, limit);
   const last = rest.length > page.length ? page.at(-1) : undefined;
+  const isEmpty = scope.length === 0 && boards.every(({ view }) => view);
   return {
     schemaVersion: 1,
     now: formatTime(Math.max(...boards.map(({ now }) => now()))),
@@ -85,7 +86,11 @@ export function servedReport(allBoards: readonly Board[], query: ReportQuery, st
       boards.every(({ isCurrent }) => isCurrent) ? 'Healthy' : 'Unknown',
     ]),
     resources: page.map(({ board, entry }) => board.verdictOf(entry.judgement)),
-    warnings: boards.flatMap(({ source }) => warningsOf(source)),
+    warnings: [
+      ...(isEmpty ? ['Nothing to judge: no such object is watched'] : []),
+      ...boards.flatMap(({ source }) => warningsOf(source)),
+      ...silenceOf(trusted),
+    ],
     total: matches.length,
     continue: last && continueTokenOf(last.id),
     sources: boards.map(({ source }) => source),

@@ -36,7 +36,7 @@ function Content({ mirror, place }: { mirror: Mirror; place: Place }): VNode {
   const sources = [...mirror.contents.sources.values()].filter(({ context }) => (place.context ?? context) === context);
   const isCurrent =
     mirror.connection === 'open' && sources.every(({ state, trouble }) => state !== 'loading' && !trouble);
-  if (all.length === 0 && !isCurrent) return <p class="empty">Waiting for the first full list…</p>;
+  if (all.length === 0 && !isCurrent) return <p class="empty">Waiting for a full list…</p>;
   const views: Record<string, () => VNode> = {
     objects: (): VNode => <Objects summaries={shown} />,
     releases: (): VNode => (
@@ -46,7 +46,12 @@ function Content({ mirror, place }: { mirror: Mirror; place: Place }): VNode {
   const view = Object.hasOwn(views, place.view ?? '') ? views[place.view ?? ''] : undefined;
   return (
     <>
-      <Overview summaries={scope} isCurrent={isCurrent} isFiltered={isFiltered} />
+      <Overview
+        summaries={scope}
+        hasBlindSpots={sources.some(({ warnings }) => warnings.length > 0)}
+        isCurrent={isCurrent}
+        isFiltered={isFiltered}
+      />
       <Toolbar all={all} isFiltered={isFiltered} />
       {view ? view() : <Attention summaries={shown} isCurrent={isCurrent} />}
       <footer>

@@ -57,6 +57,8 @@ export class Mirror {
       return;
     }
     const { objects, plans, sources } = this.#incoming;
+    // What is on show may be why the server starts over, so it is in doubt until the rest has come.
+    if (name === 'reset' && this.connection === 'open') this.connection = 'connecting';
     if (name === 'reset') this.#incoming = new Contents();
     if (name === 'objects') for (const summary of data) objects.set(summary.id, summary);
     if (name === 'plans') for (const plan of data) plans.set(plan.id, plan);

@@ -1,11 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { json as bodyOf } from 'node:stream/consumers';
 import { describe, it } from 'vitest';
 import { cluster, hasCluster, scenario, uniqueName } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 import { scratch } from '../support/process.ts';
 import { hasBrowser, openPage, serve } from '../support/serving.ts';
 
+/** Other tests' broken APIs may be a blind spot on the shared cluster. */
+const ALL_WELL = /^(Everything|All that can be seen) works$/;
 const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
 const statusesIn = ({ resources }) =>
   Object.fromEntries(resources.map(({ kind, name, status }) => [`${kind}/${name}`, status]));
@@ -26,7 +29,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     const { page, faults } = await openPage(test, url);
     let loads = 0;
     page.on('request', (request) => request.isNavigationRequest() && loads++);
-    await page.getByRole('heading', { name: 'Everything works' }).waitFor();
+    await page.getByRole('heading', { name: ALL_WELL }).waitFor();
 
     const edit = (change) =>
       kubectl([
@@ -47,7 +50,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     await details.getByText('kubectl create secret generic db-login').waitFor();
 
     await edit({ op: 'remove' });
-    await page.getByRole('heading', { name: 'Everything works' }).waitFor();
+    await page.getByRole('heading', { name: ALL_WELL }).waitFor();
     expect(await card.count()).toBe(0);
     await expect
       .poll(() => details.getByRole('region', { name: 'Timeline' }).innerText())
@@ -75,7 +78,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     expect((await ask('readyz')).status).toBe(200);
     const { events } = await stream();
     const { page } = await openPage(test, url);
-    await page.getByText('Everything works').waitFor();
+    await page.getByText(ALL_WELL).waitFor();
 
     const outage = proxy.inject(() => true, faults.reset());
     proxy.dropWatches();
@@ -93,8 +96,26 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     await Promise.all([kubectl(['delete', 'cm/before']), apply(configMap('after'))]);
     proxy.inject(({ watch, path }) => watch && path.endsWith('/configmaps'), faults.expiredWatch(), { times: 1 });
     outage.remove();
-    await page.getByText('Everything works').waitFor();
+    await page.getByText(ALL_WELL).waitFor();
     await expect.poll(async () => statusesIn(await json('report'))).toEqual({ 'ConfigMap/after': 'Healthy' });
+  });
+
+  it('is not ready while it may list nothing, and owns up to what stays forbidden', async (test) => {
+    const { expect } = test;
+    const { apply, start, proxy, namespace } = await proxied(test);
+    await apply(configMap('one'));
+    proxy.inject(({ path }) => path.endsWith('/cronjobs'), faults.status(403));
+    const ban = proxy.inject(({ path }) => path.includes(`/namespaces/${namespace}/`), faults.status(403));
+    const { url, ask, json, text } = await start();
+    await expect
+      .poll(async () => (await json('report')).sources)
+      .toMatchObject([{ state: 'loading', trouble: `Not allowed to list Pod in namespace ${namespace}` }]);
+    expect((await ask('readyz')).status).toBe(503);
+    expect(await text('metrics')).toContain('verdict_cluster_up{context="proxied"} 0');
+    ban.remove();
+    const { page } = await openPage(test, url);
+    await page.getByRole('heading', { name: 'All that can be seen works' }).waitFor();
+    expect((await ask('readyz')).status).toBe(200);
   });
 
   it('shows a release with its plan, which goes when the release does', async (test) => {
@@ -128,6 +149,51 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
         status: 'Unknown',
         sources: [{ state: 'stale', trouble: test.expect.stringContaining('pods is forbidden') }],
       });
+  });
+
+  it('loses nothing to cut, throttled and stalled answers, and doubts a silent watch', async (test) => {
+    const { expect } = test;
+    const { apply, start, proxy } = await proxied(test);
+    await apply(configMap('one'));
+    const isList = ({ path, watch }) => !watch && path.endsWith('/configmaps');
+    const mishaps = [faults.truncate({ cleanly: true }), faults.truncate(), faults.status(429), faults.stall()].map(
+      (fault) => proxy.inject(isList, fault, { times: 1 }),
+    );
+    const { json, ask } = await start();
+    await expect.poll(async () => (await ask('readyz')).status).toBe(200);
+    expect(mishaps.map(({ hits }) => hits)).toEqual([1, 1, 1, 1]);
+    expect((await json('report')).resources).toMatchObject([{ name: 'one' }]);
+
+    const silence = proxy.inject(({ path }) => path.endsWith('/configmaps'), faults.silence());
+    proxy.dropWatches();
+    await apply(configMap('two'));
+    await expect.poll(async () => (await json('report')).sources[0].state).toBe('stale');
+    silence.remove();
+    await expect
+      .poll(async () => statusesIn(await json('report')))
+      .toEqual({ 'ConfigMap/one': 'Healthy', 'ConfigMap/two': 'Healthy' });
+  });
+
+  it('takes in an API that did not answer at its start', async (test) => {
+    const { expect } = test;
+    const { kubectl, start, proxy } = await proxied(test);
+    await kubectl(['create', 'role', 'reader', '--verb=get', '--resource=pods']);
+    const group = 'rbac.authorization.k8s.io';
+    const outage = proxy.inject(
+      ({ path }) => path === '/apis',
+      async ({ forward, response }) => {
+        const body = await bodyOf(await forward({ 'accept-encoding': 'identity' }));
+        body.items.find(({ metadata }) => metadata.name === group).versions = [{ version: 'v1', freshness: 'Stale' }];
+        response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+      },
+    );
+    const { json } = await start();
+    await expect.poll(async () => (await json('report')).warnings.join()).toContain(`${group}/v1 does not answer`);
+    // Past those that follow the first list of definitions.
+    await expect.poll(() => outage.hits).toBeGreaterThan(4);
+    outage.remove();
+    await expect.poll(async () => statusesIn(await json('report'))).toEqual({ 'Role/reader': 'Healthy' });
+    expect((await json('report')).warnings.join()).not.toContain(group);
   });
 
   it('takes in a new kind, and doubts only that kind when its API fails', async (test) => {

@@ -23,7 +23,11 @@ describe.concurrent('the API', () => {
     expect(names(await json('report?status=degraded&for=10m'))).toEqual(['old']);
     expect(await json('report?status=Healthy&limit=1')).toMatchObject({ status: 'Degraded', total: 2 });
     expect(await json('report?kind=cm&status=Degraded')).toMatchObject({ status: 'Healthy', total: 0 });
-    expect(await json('report?namespace=typo')).toMatchObject({ status: 'Unknown', total: 0 });
+    expect(await json('report?namespace=typo')).toMatchObject({
+      status: 'Unknown',
+      total: 0,
+      warnings: [expect.stringContaining('Nothing to judge')],
+    });
 
     const pages = [await json('report?limit=2')];
     while (pages.at(-1).continue) pages.push(await json(`report?limit=2&continue=${pages.at(-1).continue}`));
@@ -70,6 +74,14 @@ describe.concurrent('the API', () => {
       const filled = path.slice(1).replace('{kind}/{name}', 'po/new?namespace=shop');
       expect([path, (await ask(filled, { method: 'HEAD' })).status]).toEqual([path, 200]);
     }
+  });
+
+  it('warns of objects without a status, as check does', async (test) => {
+    const lamp = { apiVersion: 'home.example/v1', kind: 'Lamp', metadata: job('desk').metadata };
+    const { json } = await serve(test, saved([configMap('fine'), lamp]));
+    test
+      .expect(await json('report'))
+      .toMatchObject({ status: 'Healthy', warnings: [test.expect.stringMatching(/without a status.*Lamp\/desk/)] });
   });
 
   it('never calls manifests that were not applied Healthy', async (test) => {

@@ -39,7 +39,8 @@ function pulseOf({ connection }: Mirror, sources: SourceState[]): [tone: string,
   if (connection === 'lost') return ['Degraded', 'Offline'];
   if (has('stale')) return ['Degraded', 'Stale'];
   if (connection !== 'open' || has('loading')) return ['Progressing', 'Loading'];
-  return has('saved') ? ['Unknown', 'Saved'] : ['Healthy', 'Live'];
+  if (has('saved')) return ['Unknown', 'Saved'];
+  return sources.some(({ trouble }) => trouble) ? ['Progressing', 'Partly stale'] : ['Healthy', 'Live'];
 }
 
 export function Header({ mirror }: { mirror: Mirror }): VNode {

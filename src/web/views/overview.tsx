@@ -15,9 +15,13 @@ interface OverviewProps {
   summaries: Summary[];
   isCurrent: boolean;
   isFiltered: boolean;
+  hasBlindSpots: boolean;
 }
 
-function headlineOf({ summaries, isCurrent, isFiltered }: OverviewProps, counts: Map<Status, number>): string {
+function headlineOf(
+  { summaries, isCurrent, isFiltered, hasBlindSpots }: OverviewProps,
+  counts: Map<Status, number>,
+): string {
   const amount = (status: Status): number => counts.get(status) ?? 0;
   const failing = amount('Degraded') + amount('Missing');
   const causes = byCause(summaries.filter(({ lastKnown }) => !lastKnown)).length;
@@ -28,7 +32,8 @@ function headlineOf({ summaries, isCurrent, isFiltered }: OverviewProps, counts:
   if (amount('Progressing') > 0) return said(amount('Progressing'), 'object is on its way', 'objects are on their way');
   if (amount('Unknown') > 0) return said(amount('Unknown'), 'object cannot be judged', 'objects cannot be judged');
   if (counts.size === 0) return isFiltered ? 'Nothing matches' : 'Nothing to judge';
-  return isFiltered ? 'All that matches works' : 'Everything works';
+  if (isFiltered) return 'All that matches works';
+  return hasBlindSpots ? 'All that can be seen works' : 'Everything works';
 }
 
 export function Overview(props: OverviewProps): VNode {
