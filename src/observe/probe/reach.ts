@@ -5,7 +5,7 @@ import { numberAt, textAt } from '../../model/untrusted.ts';
 import type { Probing, Proof } from './probing.ts';
 
 const SERVICES = { apiVersion: 'v1', kind: 'Service', plural: 'services', namespaced: true };
-const TIME_LIMIT = 3 * SECOND;
+const TIME_LIMIT = 10 * SECOND;
 
 /**
  * The next best thing to proof: whether the API server's service proxy reaches a server behind a Service. That shows

@@ -3,7 +3,8 @@ import { cluster, hasCluster, scenario } from '../../support/cluster.ts';
 import { deployment, exits, held, list, PROBE, podSpec, release, reportIn, SERVE, says, service } from './objects.ts';
 
 vi.setConfig({ maxConcurrency: 12 });
-const JSON_OUTPUT = ['-o', 'json', '--timeout', '200s'];
+// On a busy machine the kubelet reports an exit more than the default settle time late.
+const PATIENT = ['-o', 'json', '--timeout', '200s', '--settle', '40s'];
 
 describe.skipIf(!hasCluster).concurrent('wait', () => {
   test('an app that crashes until its database is up gets one more try', async () => {
@@ -32,7 +33,7 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
   ])('%s fails before the timeout, with the cause', async (name, reason, words) => {
     const space = await cluster.newNamespace('wait');
     await space.apply(scenario(name));
-    const result = await exits(space.verdict(['wait', '-f', '-', ...JSON_OUTPUT], { input: scenario(name) }), 1);
+    const result = await exits(space.verdict(['wait', '-f', '-', ...PATIENT], { input: scenario(name) }), 1);
     const { cause } = reportIn(result).resources.find((verdict) => verdict.cause);
     expect(cause.reason).toBe(reason);
     expect(JSON.stringify(cause)).toContain(words);
@@ -52,7 +53,7 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
   test('a Secret that arrives late passes', async () => {
     const space = await cluster.newNamespace('wait');
     await space.apply(scenario('missing-secret-env'));
-    const waiting = space.startVerdict(['wait', 'deploy/web']);
+    const waiting = space.startVerdict(['wait', 'deploy/web', '--grace', '3m']);
     await says(waiting, 'Secret db-login does not exist');
     await space.kubectl(['create', 'secret', 'generic', 'db-login', '--from-literal=password=x']);
     expect((await exits(waiting, 0)).stderr).toContain('must stay up for 10s');

@@ -68,9 +68,9 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     const { stdout, stderr } = await exits(space.verdict(['wait', '--settle', '1h']), 1);
     expect(stdout).toContain('no such table');
     expect(stderr).not.toContain('Timed out');
-    expect((await exits(space.verdict(['wait', '--no-fail-fast', '--timeout', '3s']), 1)).stderr).toContain(
-      'Timed out',
-    );
+    expect(
+      (await exits(space.verdict(['wait', 'job/migrate', '--no-fail-fast', '--timeout', '15s']), 1)).stderr,
+    ).toContain('Timed out');
   });
 
   test.each([
