@@ -27,6 +27,8 @@ export interface ProbeFact {
   subject: string;
   outcome: 'serving' | 'failing' | 'unproven';
   message: string;
+  /** From when its server has had time to start answering. */
+  since?: number;
 }
 
 /** What is known beside objects and events. A snapshot stores these, so that it replays every verdict. */

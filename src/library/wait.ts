@@ -1,4 +1,5 @@
 import { reportOf } from '../judge/report-of.ts';
+import { InputError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
 import { MINUTE } from '../model/time.ts';
 import type { Progress } from '../observe/wait.ts';
@@ -39,6 +40,8 @@ export interface WaitResult extends Report {
  */
 export async function wait(options: WaitOptions = {}): Promise<WaitResult> {
   const { kubeconfig, context, signal, strict, revision, allowPaused, failFast, logs } = options;
+  if (![undefined, 'healthy', 'delete'].includes(options.for))
+    throw new InputError(`for must be "healthy" or "delete", not ${String(options.for)}`);
   const timeout = requireSpan('timeout', options.timeout) ?? 15 * MINUTE;
   const settle = requireSpan('settle', options.settle) ?? DEFAULT_SETTINGS.settle;
   const [rules, settings] = [ruleBookOf(options), { ...settingsOf(options), settle, probes: options.probe !== false }];

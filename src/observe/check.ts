@@ -13,7 +13,7 @@ import type { Observer } from './observer.ts';
 import { Prober } from './probe/prober.ts';
 import { judgeServed, subjectsOf } from './probe/subjects.ts';
 import { type Selected, selectLive } from './select.ts';
-import { describeTarget, type Selection, type Target } from './targets.ts';
+import { describeSelection, namesEachObject, type Selection, type Target } from './targets.ts';
 
 /** The judgements of the targets, in order, with what could not be seen. */
 export interface Checked {
@@ -96,14 +96,11 @@ export async function checkLive(
   }
   const { selected, judgements: withoutLogs } = await observer.settled(evaluate);
   const isSeen = withoutLogs.every(({ rule, reason }) => rule !== 'presence' || reason !== 'NotSeen');
-  const areAllNamed = selection.targets.length > 0 && selection.targets.every(({ name }) => name !== undefined);
-  if (!areAllNamed || !isSeen) requireAccess(observer, selection, selected);
+  if (!namesEachObject(selection) || !isSeen) requireAccess(observer, selection, selected);
 
   const logWarnings = logs ? await fetchCauseLogs(observer, withoutLogs) : [];
   const judgements = withoutLogs.map(({ ref }) => observer.judge.of(ref));
-  const what = selection.targets.map(describeTarget).join(', ') || 'objects';
-  const where = selection.namespace === undefined ? 'any namespace' : `namespace ${selection.namespace}`;
-  const emptiness = judgements.length === 0 ? [`Nothing to judge: found no ${what} in ${where}`] : [];
+  const emptiness = judgements.length === 0 ? [`Nothing to judge: found no ${describeSelection(selection)}`] : [];
   const deadGroups = selection.targets.length > 0 ? [] : silentApis(observer.served);
   return {
     judgements,

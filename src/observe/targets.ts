@@ -25,6 +25,16 @@ export function describeTarget(target: Target): string {
   return target.name === undefined ? kind : `${kind}/${target.name}`;
 }
 
+/** Such as `pods in namespace shop`. */
+export function describeSelection({ targets, namespace }: Selection): string {
+  const where = namespace === undefined ? 'any namespace' : `namespace ${namespace}`;
+  return `${targets.map(describeTarget).join(', ') || 'objects'} in ${where}`;
+}
+
+export function namesEachObject({ targets }: Selection): boolean {
+  return targets.length > 0 && targets.every(({ name }) => name !== undefined);
+}
+
 /** Reads kubectl's forms: `deploy/web svc/web`, `deploy web api`, `deploy,svc`. */
 export function parseTargets(words: readonly string[]): SpeltTarget[] {
   const [first, ...rest] = words;

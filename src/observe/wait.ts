@@ -24,7 +24,7 @@ import { countedUnder } from './gate/walk.ts';
 import { Observer, type ObserverOptions } from './observer.ts';
 import { Prober } from './probe/prober.ts';
 import { selectLive } from './select.ts';
-import type { Selection } from './targets.ts';
+import { namesEachObject, type Selection } from './targets.ts';
 
 export interface WaitOptions extends Policy {
   /** In milliseconds. By default there is none. */
@@ -141,8 +141,8 @@ class Wait {
 
   #look(): Round {
     const { forDeletion } = this.#options;
-    const recall = (judgement: Judgement): Judgement =>
-      this.#unlisted.recall(forDeletion ? judgement : this.#jobs.recall(judgement));
+    const recall = (found: Judgement[]): Judgement[] =>
+      (forDeletion ? found : this.#jobs.recall(found)).map((judgement) => this.#unlisted.recall(judgement));
     const look = (): Round => judgeRound(this.#observer, this.#judge, this.#selection, { forDeletion, recall });
     const round = look();
     return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
@@ -156,9 +156,8 @@ class Wait {
     if (!hasCode(trouble, 401, 403)) this.#refusedSince = undefined;
     if (trouble) return this.#endure(trouble);
     if (isLoading) return Infinity;
-    const { targets } = this.#selection;
-    const areAllNamed = targets.length > 0 && targets.every(({ name }) => name !== undefined);
-    if (!areAllNamed && !isPartlyBlind) requireAccess(this.#observer, this.#selection, round.selected);
+    if (!namesEachObject(this.#selection) && !isPartlyBlind)
+      requireAccess(this.#observer, this.#selection, round.selected);
     const nextPoll = this.#unlisted.poll(judgements);
 
     this.#mending.observe(countedUnder(judgements), now);

@@ -12,8 +12,8 @@ function annotation(title: string, lines: readonly string[]): string {
   return `::error title=${terminalText(title).replace(/[%:,]/g, encodeURIComponent)}::${data}\n`;
 }
 
-/** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unwell target. */
-export function githubAnnotations(report: Report): string[] {
+/** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unwell target, or else `problem`. */
+export function githubAnnotations(report: Report, problem: string): string[] {
   const causes = groupByCause(report).map(({ cause }) =>
     annotation(`${nameOf(cause)}: ${cause.reason}`, [cause.message, ...cause.evidence, `Fix: ${cause.fix}`]),
   );
@@ -23,5 +23,6 @@ export function githubAnnotations(report: Report): string[] {
         !ignored && !cause && (!isWell(status) || report.status === status) && status !== 'Healthy',
     )
     .map((verdict) => annotation(`${nameOf(verdict)} is ${verdict.status}`, [verdict.message]));
-  return [...causes, ...others].slice(0, MOST_ANNOTATIONS);
+  const all = [...causes, ...others].slice(0, MOST_ANNOTATIONS);
+  return all.length > 0 ? all : [annotation('Verdict', [problem, ...report.warnings])];
 }

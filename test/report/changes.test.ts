@@ -25,7 +25,14 @@ test('a log gets one line for a change, and a heartbeat in a silence', () => {
 test("the cluster's text cannot leave an annotation", () => {
   const [annotation, ...more] = githubAnnotations(
     assess([podWith({ phase: 'Failed', reason: 'X', message: '100%0A\n::stop-commands::x' })]),
+    'The wait failed',
   );
   expect(more).toEqual([]);
   expect(annotation).toMatch(/^::error title=Pod\/web in shop%3A PodFailed::[^\n]*100%250A[^\n]*\n$/);
+});
+
+test('a wait that found nothing to blame is annotated too', () => {
+  expect(githubAnnotations({ ...assess([]), warnings: ['Found no pods'] }, 'Timed out')).toEqual([
+    '::error title=Verdict::Timed out%0AFound no pods\n',
+  ]);
 });

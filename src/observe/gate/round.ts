@@ -7,8 +7,9 @@ import { unknownKindError } from '../check.ts';
 import type { Observer } from '../observer.ts';
 import { judgeServed, subjectsOf } from '../probe/subjects.ts';
 import { type Selected, selectLive } from '../select.ts';
-import { describeTarget, type Selection, type Target } from '../targets.ts';
+import { describeSelection, type Selection, type Target } from '../targets.ts';
 import { asDeletion } from './deletion.ts';
+import { heldToRevision } from './delivery.ts';
 
 /** One look at a wait's targets. */
 export interface Round {
@@ -28,27 +29,26 @@ export function judgeRound(
   observer: Observer,
   judge: Judge,
   selection: Selection,
-  { forDeletion, recall }: { forDeletion?: boolean; recall(judgement: Judgement): Judgement },
+  { forDeletion, recall }: { forDeletion?: boolean; recall(judgements: Judgement[]): Judgement[] },
 ): Round {
   judge.advanceTo(observer.client.now());
   const selected = selectLive(observer, selection);
   const misspelt = selected.unknown
     .filter((target) => 'spelling' in target)
     .map((target) => unknownKindError(observer, target));
-  const found = [...selected.refs, ...selected.unknown.map(placeholderFor)].map((ref) => recall(judge.of(ref)));
+  const refs = [...selected.refs, ...selected.unknown.map(placeholderFor)];
+  const found = recall(refs.map((ref) => heldToRevision(judge.of(ref), observer.graph, observer.settings)));
   const subjects = observer.settings.probes && !forDeletion ? subjectsOf(observer, found) : [];
   const judgements = forDeletion
     ? found.map((judgement) => asDeletion(judgement, observer.graph))
     : [...found, ...judgeServed(judge, subjects, found)];
-  const what = selection.targets.map(describeTarget).join(', ') || 'objects';
-  const where = selection.namespace === undefined ? 'any namespace' : `namespace ${selection.namespace}`;
   return {
     selected,
     judgements,
     subjects,
     warnings: [
       ...(forDeletion ? [] : misspelt.map(({ message }) => message)),
-      ...(judgements.length === 0 && !forDeletion ? [`Found no ${what} in ${where}`] : []),
+      ...(judgements.length === 0 && !forDeletion ? [`Found no ${describeSelection(selection)}`] : []),
       ...blindSpots(observer.graph),
     ],
   };

@@ -5,10 +5,10 @@ import type { Pod } from '../../graph/kinds/pods.ts';
 import { pause } from '../../kube/http/timing.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Resource } from '../../model/resource.ts';
-import { SECOND, timeOf } from '../../model/time.ts';
+import { latest, SECOND, timeOf } from '../../model/time.ts';
 import { at, textAt } from '../../model/untrusted.ts';
 import { editedAt } from '../../rules/dating.ts';
-import { hasEnded, isReady } from '../../rules/pod/containers.ts';
+import { hasEnded, isReady, lastStep } from '../../rules/pod/containers.ts';
 import type { Observer } from '../observer.ts';
 import { probeAdmission } from './admission.ts';
 import { probeApiService, probeDefinition } from './extensions.ts';
@@ -37,7 +37,12 @@ export class Prober {
 
   /** Probes each subject once. */
   async probeOnce(subjects: readonly Resource[], signal: AbortSignal): Promise<void> {
-    await Promise.all(subjects.map(async (subject) => this.#record(subject, await this.#probe(subject, signal))));
+    await Promise.all(
+      subjects.map(async (subject) => {
+        const since = latest([editedAt(subject), ...this.#podsOf(subject).map(lastStep)]);
+        this.#record(subject, await this.#probe(subject, signal), since);
+      }),
+    );
   }
 
   /** Keeps probing these subjects until they answer, and anew when they or their pods change. True if it dropped a proof. */
@@ -63,7 +68,7 @@ export class Prober {
     for (const subject of changed) {
       // A Service is not expected to be probed, so it needs a fact to hold it back.
       if (subject.kind === SERVICE.kind)
-        this.#record(subject, { outcome: 'failing', message: 'Has not been probed yet' });
+        this.#record(subject, { outcome: 'failing', message: 'Has not been probed yet' }, this.#observer.client.now());
       else graph.remove(probeKey(subject));
       const signal = this.#jobs.get(subject.key)?.stop.signal;
       // It rejects only when it is stopped.
@@ -78,12 +83,14 @@ export class Prober {
 
   async #probeUntilProven(subject: Resource, signal: AbortSignal): Promise<void> {
     const started = performance.now();
-    const age = this.#observer.client.now() - (editedAt(subject) ?? 0);
+    // An upgrade replaces the server and leaves its configuration as it was, so the age of that says nothing.
+    const since = this.#observer.client.now();
+    const age = since - (editedAt(subject) ?? 0);
     if (at(subject.body, 'webhooks')) await pause(Math.max(0, Math.min(TAKING_EFFECT, TAKING_EFFECT - age)), [signal]);
     for (;;) {
       const proof = this.#oldPodOf(subject) ?? (await this.#probe(subject, signal));
       signal.throwIfAborted();
-      this.#record(subject, proof);
+      this.#record(subject, proof, since);
       if (proof.outcome === 'serving') return;
       // What stands in the way of proof may pass too, as when its kinds are not served yet.
       const rest =
@@ -134,8 +141,8 @@ export class Prober {
     }
   }
 
-  #record({ key }: Resource, proof: Proof): void {
-    this.#observer.graph.putFact({ fact: 'probe', subject: key, ...proof });
+  #record({ key }: Resource, proof: Proof, since: number | undefined): void {
+    this.#observer.graph.putFact({ fact: 'probe', subject: key, ...proof, since });
     this.#observer.wake();
   }
 }

@@ -1,4 +1,5 @@
-import { DEFINITION, NAMESPACE } from '../../graph/kinds/cluster.ts';
+import { builtInKind } from '../../graph/built-in-kinds.ts';
+import { API_SERVICE, DEFINITION, NAMESPACE } from '../../graph/kinds/cluster.ts';
 import { acceptMetadata, asObject } from '../../kube/api-object.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { createObject, deleteObject, patchObject } from '../../kube/objects.ts';
@@ -148,6 +149,14 @@ async function* requestsFor(
       };
 }
 
+/** An aggregated API is free to ignore `dryRun`, so a write goes only where the API server itself is known to take it. */
+async function honoursDryRuns(probing: Probing, type: ResourceType): Promise<boolean> {
+  if (!type.group.includes('.') || builtInKind(type)) return true;
+  const registration = await wholeObject(probing, API_SERVICE, `${type.version}.${type.group}`);
+  if (registration) return !at(registration, 'spec', 'service');
+  return (await wholeObject(probing, DEFINITION, `${type.plural}.${type.group}`)) !== undefined;
+}
+
 /** The dry runs that a webhook's rules and selectors let through to it, the most promising first. */
 export async function* requestsReaching(probing: Probing, webhook: unknown): AsyncGenerator<DryRun> {
   const order = [...BUILT_IN_SAMPLES.keys()];
@@ -161,6 +170,7 @@ export async function* requestsReaching(probing: Probing, webhook: unknown): Asy
   const isNamespaced = types.some(({ namespaced }) => namespaced);
   const namespaces = isNamespaced ? await namespacesFor(probing, selectorAt(webhook, 'namespaceSelector')) : [];
   for (const type of types) {
+    if (!(await honoursDryRuns(probing, type))) continue;
     for (const namespace of type.namespaced ? namespaces.slice(0, 2) : [undefined])
       yield* requestsFor(probing, webhook, type, namespace);
   }

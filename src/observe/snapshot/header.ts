@@ -40,6 +40,7 @@ const HEADER = v.object({
         subject: text,
         outcome: v.picklist(['serving', 'failing', 'unproven']),
         message: text,
+        since: v.optional(v.number()),
       }),
     ]),
   ),

@@ -30,6 +30,7 @@ export function withProbe(finding: Finding, context: Context): Finding {
     state: 'waiting',
     reason: 'NotServing',
     message: 'Does not answer the API server',
+    since: probe.since,
     evidence: [probe.message],
     fix: 'Check that the server behind it listens on the port of its Service, with a certificate that caBundle signs',
   };

@@ -53,6 +53,7 @@ describe.skipIf(!hasCluster).concurrent('the library', () => {
       wait({ ...options, signal: controller.signal, onChange: () => controller.abort(new Error('enough')) }),
     ).rejects.toThrow('enough');
     await expect(check({ ...options, signal: controller.signal })).rejects.toThrow('enough');
+    await expect(wait({ ...options, timeout: 0, for: 'deleted' })).rejects.toThrow(InputError);
     await expect(wait({ ...options, targets: [] })).rejects.toThrow(InputError);
   });
 });

@@ -86,6 +86,14 @@ describe.skipIf(!hasCluster)('on a cluster of its own, wait', () => {
     await exits(waiting, 0);
     await report('OutOfSync', NEW, 'Failed', NEW);
     await exits(space.verdict(['wait', 'application/shop', '--revision', NEW]), 1);
+    await report('Synced', OLD, 'Failed', NEW);
+    await exits(space.verdict(['wait', 'application/shop', '--revision', NEW]), 1);
+    await report('Synced', OLD, 'Succeeded', OLD);
+    for (const excuse of ['ignore-healthcheck', 'skip-reconcile']) {
+      await space.kubectl(['annotate', 'application/shop', `argocd.argoproj.io/${excuse}=true`]);
+      await exits(space.verdict(['wait', 'application/shop', '--revision', NEW, '--timeout', '0']), 3);
+    }
+    await exits(space.verdict(['wait', 'application/shop', '--revision', OLD]), 0);
     await exits(space.verdict(['wait', 'application/shop', '--revision', '']), 2);
     await exits(space.verdict(['wait', 'cm/settings', '--revision', NEW]), 2);
   });

@@ -104,6 +104,24 @@ describe.skipIf(!hasCluster).concurrent('probes', () => {
     expect(allowing.notes[0]).toMatch(/^Unproven: .*Ignore.*a server does listen/);
   });
 
+  test('the deadline of a silent webhook runs from the wait, however old its configuration is', async ({
+    onTestFinished,
+  }) => {
+    const space = await cluster.newNamespace('probe');
+    const at = await deployExtension(space);
+    await register(
+      onTestFinished,
+      webhooks(space, 'Validating', [{ clientConfig: at('/'), rules: rule('', 'secrets') }]),
+    );
+    await space.kubectl(['rollout', 'status', 'deploy/operator']);
+    const started = Math.floor(Date.now() / 1000) * 1000;
+    const waiting = space.startVerdict([...WAIT, '-o', 'json']);
+    await says(waiting, 'Does not answer the API server');
+    waiting.child.kill('SIGINT');
+    const { since } = reportIn(await exits(waiting, 3)).resources.at(-1);
+    expect(Date.parse(since)).toBeGreaterThanOrEqual(started - 1000);
+  });
+
   test('a user who cannot read webhook configurations gets the best evidence there is', async () => {
     const space = await cluster.newNamespace('probe');
     await deployExtension(space);

@@ -86,6 +86,25 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     expect((await exits(waiting, code)).stderr).not.toContain('Timed out');
   });
 
+  test.each(['jobs', 'helm/shop'])('a failed Job that removes itself from %s still fails the wait', async (target) => {
+    const space = await cluster.newNamespace('wait');
+    const once = job('once', 'false', { ttlSecondsAfterFinished: 0, suspend: true });
+    const chart = scratch({
+      'Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+      'templates/job.yaml': JSON.stringify(once),
+    });
+    await exits(space.helm(3, ['install', 'shop', chart]), 0);
+    const waiting = space.startVerdict(['wait', target, 'cm/last', '--no-fail-fast', '-o', 'json']);
+    await says(waiting, 'Job/once Suspended');
+    await space.kubectl(['patch', 'job/once', '-p', '{"spec":{"suspend":false}}']);
+    await until(async () => (await space.get('jobs')).items.length === 0, 1000);
+    await says(waiting, 'Failed, and was then removed');
+    await space.apply(configMap('last'));
+    await says(waiting, 'ConfigMap/last Healthy');
+    waiting.child.kill('SIGINT');
+    expect(reportIn(await exits(waiting, 1)).resources.map(({ cause }) => cause?.name)).toContain('once');
+  });
+
   test("a CronJob's failed run from before the deploy is shown, and does not fail it", async () => {
     const space = await cluster.newNamespace('wait');
     const spec = { schedule: '0 0 1 1 *', jobTemplate: { spec: job('', 'false').spec } };

@@ -31,7 +31,7 @@ function isSuperseded({ body }: Resource): boolean {
   return textAt(sync, 'status') === 'Synced' && failed !== '' && failed !== revisionsIn(sync);
 }
 
-function readFailure(application: Resource, operation: unknown): Finding {
+export function readFailure(application: Resource, operation: unknown): Finding {
   const failures = resultsOf(application).filter(
     (result) => textAt(result, 'status') === 'SyncFailed' || /^(Failed|Error)$/.test(textAt(result, 'hookPhase') ?? ''),
   );

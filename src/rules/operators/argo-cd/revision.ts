@@ -2,7 +2,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { at, textAt, textsAt } from '../../../model/untrusted.ts';
 import type { Finding } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
-import { argocd } from './operation.ts';
+import { argocd, readFailure, readOperation } from './operation.ts';
 
 export function wantedRevision({ name }: Resource, { settings: { revision } }: Context): string | undefined {
   return revision?.applications.includes(name) ? revision.wanted : undefined;
@@ -17,6 +17,14 @@ function isAt(holder: unknown, wanted: string): boolean {
   return revisionsIn(holder).some((one) => one === wanted || (isShortCommit && one.startsWith(wanted.toLowerCase())));
 }
 
+function isSyncedAt({ body }: Resource, wanted: string): boolean {
+  return isAt(at(body, 'status', 'sync'), wanted) && textAt(body, 'status', 'sync', 'status') === 'Synced';
+}
+
+export function hasDelivered(application: Resource, wanted: string): boolean {
+  return isSyncedAt(application, wanted) && readOperation(application) === undefined;
+}
+
 /** A finding, until Argo CD is at work on the wanted revision. What it says before that is about another one. */
 export function readEarlierRevision(application: Resource, context: Context): Finding | undefined {
   const wanted = wantedRevision(application, context);
@@ -25,8 +33,11 @@ export function readEarlierRevision(application: Resource, context: Context): Fi
   const operation = at(application.body, 'status', 'operationState');
   const isOperated = isAt(at(operation, 'syncResult'), wanted) || isAt(at(operation, 'operation', 'sync'), wanted);
   const isCompared = isAt(sync, wanted);
-  if (isCompared && textAt(sync, 'status') === 'Synced') return undefined;
-  if (isOperated && textAt(operation, 'phase') !== 'Succeeded') return undefined;
+  const phase = isOperated ? textAt(operation, 'phase') : undefined;
+  if (isSyncedAt(application, wanted) || phase === 'Running' || phase === 'Terminating') return undefined;
+  // That another revision is in sync does not make this failure history.
+  if (phase === 'Failed' || phase === 'Error')
+    return application.body.operation ? undefined : readFailure(application, operation);
   const present =
     revisionsIn(sync)
       .map((one) => one.slice(0, 12))
