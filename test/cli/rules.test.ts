@@ -28,14 +28,11 @@ const folder = scratch({
   'team/files.yaml': 'rules: [suspended.json]',
   'team/both.yaml': `rules: [suspended.json]\n${INLINE}`,
   'team/broken.yaml': 'healthCheckExprs: [{ apiVersion: example.io/v1 }]',
-  'hooks.mjs': `import { readFileSync, writeSync } from 'node:fs';
-    export function load(url, context, next) {
-      const text = url.startsWith('file:') ? readFileSync(new URL(url), 'utf8') : '';
-      if (text.includes('glue.wasm')) writeSync(2, 'loaded lua\\n');
-      if (text.includes('homogeneousAggregateLiterals')) writeSync(2, 'loaded cel\\n');
-      return next(url, context);
-    }`,
-  'trace.mjs': `import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);`,
+  'trace.cjs': `process.on('exit', () => {
+    const loaded = Object.keys(require.cache).join();
+    if (loaded.includes('wasmoon')) console.error('loaded lua');
+    if (loaded.includes('cel-js')) console.error('loaded cel');
+  });`,
 });
 
 const check = (args, { from = 'widget.json', ...options } = {}) =>
@@ -67,7 +64,7 @@ describe.concurrent('rules', () => {
     [['--rules', 'degraded.json'], ['loaded lua']],
     [['--rules', 'inline.yaml'], ['loaded cel']],
   ])('%j loads only the engine that it uses', async (args, loaded) => {
-    const { stderr } = await check(args, { env: { NODE_OPTIONS: '--import ./trace.mjs' } });
+    const { stderr } = await check(args, { env: { NODE_OPTIONS: '--require ./trace.cjs' } });
     expect(stderr.match(/loaded \w+/g) ?? []).toEqual(loaded);
   });
 

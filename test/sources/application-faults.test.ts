@@ -153,9 +153,12 @@ describe.concurrent('an Application is refused', () => {
     },
   );
 
-  test.each([{}, { chart: 'web' }])('without a credential in a URL that lacks its scheme: %j', async (source) => {
-    expect(await refusal({ source: { repoURL: `me:hunter2@${host}/a`, ...source } })).toMatch(`${host}/a`);
-  });
+  test.skipIf(!hasTools).each([{}, { chart: 'web' }])(
+    'without a credential in a URL that lacks its scheme: %j',
+    async (source) => {
+      expect(await refusal({ source: { repoURL: `me:hunter2@${host}/a`, ...source } })).toMatch(`${host}/a`);
+    },
+  );
 
   test('for a field that has slipped out of spec', async () => {
     const file = fileOf({ ...application('shop', { source: { repoURL, path: 'app' } }), syncPolicy: {} });
