@@ -114,6 +114,7 @@ describe.skipIf(!hasCluster).concurrent('probes', () => {
       webhooks(space, 'Validating', [{ clientConfig: at('/'), rules: rule('', 'secrets') }]),
     );
     await space.kubectl(['rollout', 'status', 'deploy/operator']);
+    await exits(space.verdict([...WAIT, '--timeout', '4s']), 3);
     const started = Math.floor(Date.now() / 1000) * 1000;
     const waiting = space.startVerdict([...WAIT, '-o', 'json']);
     await says(waiting, 'Does not answer the API server');

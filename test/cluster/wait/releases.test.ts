@@ -64,6 +64,8 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     expect(inferred.children.map(({ kind }) => kind)).toEqual(['Deployment', 'Service']);
     expect(inferred.notes[0]).toContain('whether its latest revision failed');
     await exits(space.verdict(['check', 'helm/other', ...as]), 3);
+    const unseen = await exits(space.verdict(['wait', 'helm/other', '--for', 'delete', '--timeout', '0', ...as]), 3);
+    expect(unseen.stdout).not.toContain('Still exists');
 
     await space.kubectl(['delete', 'service/web']);
     const { stdout: snapshot } = await exits(space.verdict(['snapshot', 'helm/shop']), 0);
