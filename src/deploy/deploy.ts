@@ -2,7 +2,7 @@
 
 import { hasCode } from '../kube/errors.ts';
 import { applyObject } from '../kube/objects.ts';
-import { InputError, messageOf } from '../model/errors.ts';
+import { ClusterError, InputError, messageOf } from '../model/errors.ts';
 import { textAt } from '../model/untrusted.ts';
 import { isUnfinished, lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
 import { checkIdentity, chooseRevision, type Intent, newRevision, resume } from './choose-revision.ts';
@@ -55,20 +55,18 @@ async function rollbackTo(
 
 /** Always fails, since the deploy did: with its error, and with what became of the rollback. */
 async function undo(session: LeasedSession, failure: unknown, unfinished?: ReleaseRecord): Promise<never> {
-  const history = await readHistory(session.client, session.release);
-  const target = lastDeployed(history);
-  let outcome = 'No earlier revision was deployed, so nothing was rolled back';
-  if (target) {
+  const goBack = async (): Promise<string> => {
+    const history = await readHistory(session.client, session.release);
+    const target = lastDeployed(history);
+    if (!target) return 'No earlier revision was deployed, so nothing was rolled back';
     const intent = await (unfinished ? resume(session, unfinished) : rollbackTo(session, target, history, true));
-    outcome = await start(session, intent, history).then(
-      () => `Rolled back to revision ${target.revision}`,
-      (error: unknown) => `The rollback to revision ${target.revision} failed too: ${messageOf(error)}`,
-    );
-  }
-  throw new DeployError(
-    `${messageOf(failure)}\n${outcome}`,
-    failure instanceof DeployError ? failure.report : undefined,
-  );
+    await start(session, intent, history);
+    return `Rolled back to revision ${target.revision}`;
+  };
+  const outcome = await goBack().catch((error: unknown) => `The rollback failed too: ${messageOf(error)}`);
+  const message = `${messageOf(failure)}\n${outcome}`;
+  if (failure instanceof ClusterError) throw new ClusterError(message);
+  throw new DeployError(message, failure instanceof DeployError ? failure.report : undefined);
 }
 
 async function deployLeased(session: LeasedSession, source: Source, aim: Aim): Promise<Deployed> {

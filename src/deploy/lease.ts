@@ -18,7 +18,7 @@ const DURATION = 20 * SECOND;
 /** The holder stops writing this long after its last renewal, well before another may take over. */
 const TRUSTED_FOR = 15 * SECOND;
 const RENEW_EVERY = 2 * SECOND;
-/** How long a write waits for a renewal to get through. */
+/** How long writes wait for a renewal to get through. */
 const LONGEST_DOUBT = 30 * SECOND;
 const LOOK_EVERY = 500;
 
@@ -37,13 +37,19 @@ class Lease {
   #held: ApiObject | undefined;
   /** By both clocks: one can be set back, and the other stops while a laptop sleeps. */
   #renewedAt = { wall: 0, steady: 0 };
+  /** Shared, or each write in the queue would wait as long again. */
+  #waitingSince: number | undefined;
   #renewing: Promise<void> | undefined;
   #lost: DeployError | undefined;
   #trouble = '';
 
   constructor(session: Session) {
     this.#session = session;
-    this.#client = session.client;
+    // Behind a few thousand writes, a renewal would come too late.
+    this.#client = {
+      ...session.client,
+      request: (request): Promise<ApiResponse> => session.client.request({ ...request, urgent: true }),
+    };
     this.#name = { name: leaseName(session.release), namespace: session.release.namespace };
   }
 
@@ -101,6 +107,7 @@ class Lease {
       const send = over ? updateObject : createObject;
       this.#held = (await send(this.#client, LEASES, lease, { signal, retry: true })).object;
       this.#renewedAt = started;
+      this.#waitingSince = undefined;
       return true;
     } catch (error) {
       if (hasCode(error, 409) || (over && hasCode(error, 404))) return false;
@@ -115,9 +122,9 @@ class Lease {
 
   /** A renewal only succeeds on our own last version, so even a late one proves that nobody came between. */
   async awaitCertainty(): Promise<void> {
-    const started = performance.now();
     for (let tries = 0; this.#isInDoubt; tries++) {
-      if (performance.now() - started > LONGEST_DOUBT) {
+      this.#waitingSince ??= performance.now();
+      if (tries > 0 && performance.now() - this.#waitingSince > LONGEST_DOUBT) {
         throw new ClusterError(`Cannot renew the Lease of release ${this.#session.release.name}: ${this.#trouble}`);
       }
       if (tries > 0) await pause(LOOK_EVERY, [this.#session.signal]);
@@ -174,9 +181,9 @@ export async function withLease<T>(session: Session, work: (leased: LeasedSessio
   await withTimeout(session, (timed) => lease.acquire(timed));
   const recordClient: KubeClient = {
     ...session.client,
-    async request(request): Promise<ApiResponse> {
-      if ((request.method ?? 'GET') !== 'GET') await lease.awaitCertainty();
-      return session.client.request(request);
+    request(request): Promise<ApiResponse> {
+      const isRead = (request.method ?? 'GET') === 'GET';
+      return session.client.request(isRead ? request : { ...request, beforeSend: () => lease.awaitCertainty() });
     },
   };
   const leased = { ...session, client: recordClient, recordClient, confirmLease: (): Promise<void> => lease.renew() };

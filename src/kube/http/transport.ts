@@ -28,6 +28,10 @@ export interface ApiRequest {
   signal?: AbortSignal;
   /** True: the request is safe to send twice, as a GET is by default. False: give the first failure, whatever it is. */
   retry?: boolean;
+  /** It does not queue behind other requests. */
+  urgent?: boolean;
+  /** Awaited just before each try is sent, which may be long after it was asked for. It can call the request off. */
+  beforeSend?: () => Promise<void>;
 }
 
 export interface ApiResponse {
@@ -71,14 +75,15 @@ export class Transport {
 
   request(request: ApiRequest): Promise<ApiResponse> {
     return this.#retrying(request, (stallMs) => {
-      const turn = this.#turns.take(async () => {
+      const ask = async (): Promise<ApiResponse> => {
+        await request.beforeSend?.();
         const { status, headers, chunks } = await this.#send(request, stallMs, stallMs, this.endpoint.compress);
         const text = await readText(chunks);
         const body = headers['content-type']?.includes('json') ? parseJson(text) : text;
         if (body === undefined) throw connectionError(this.endpoint, 'broken', 'its answer was cut short');
         return { status, body, warnings: warningsOf(headers) };
-      });
-      return unlessAborted(turn, [request.signal]);
+      };
+      return unlessAborted(request.urgent ? ask() : this.#turns.take(ask), [request.signal]);
     });
   }
 
