@@ -8,6 +8,7 @@ function core(kind: string, namespaced = true): Addressable {
 export const SECRETS = core('Secret');
 export const CLAIMS = core('PersistentVolumeClaim');
 export const NAMESPACES = core('Namespace', false);
+export const STATEFUL_SETS: Addressable = { ...core('StatefulSet'), apiVersion: 'apps/v1' };
 export const LEASES: Addressable = {
   apiVersion: 'coordination.k8s.io/v1',
   kind: 'Lease',

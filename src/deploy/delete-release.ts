@@ -2,7 +2,7 @@ import { deleteObject } from '../kube/objects.ts';
 import { refKey } from '../model/ref.ts';
 import type { ReleaseName, ReleaseRecord } from '../releases/record.ts';
 import { isSameRelease } from '../releases/record.ts';
-import { isKind } from './core-types.ts';
+import { CRD, isKind } from './core-types.ts';
 import { DeployError } from './errors.ts';
 import { Gate } from './gate.ts';
 import { letGo } from './hand-over.ts';
@@ -58,12 +58,12 @@ async function deleteAll(run: Run, options: DeleteOptions): Promise<Doomed | und
   await journal.save();
   await deleteChildren(run, options);
 
-  // Post-delete hooks that an interrupted delete has started are left to finish.
+  // Post-delete hooks look after themselves: one that an interrupted delete has started must not start again.
   const after = rendering?.afterDelete ? tasksOf(rendering.afterDelete).flatMap(manifestsOf) : [];
-  const hasBegun = Object.keys(record.tasks).some((key) => key.startsWith('post-delete/'));
-  const atWork = new Set(hasBegun ? after.map(refOfManifest).map(refKey) : []);
-  const candidates = journal.objects.filter((owned) => !atWork.has(refKey(owned)));
-  const { doomed, spared } = await fatesOf(run, candidates, { isPrune: false, staying: [] });
+  const lastHooks = new Set(after.map(refOfManifest).map(refKey));
+  const candidates = journal.objects.filter((owned) => !lastHooks.has(refKey(owned)));
+  const staying = journal.objects.filter((owned) => owned.keep && lastHooks.has(refKey(owned)));
+  const { doomed, spared } = await fatesOf(run, candidates, { isPrune: false, staying });
   const namespaces = doomed.filter(({ live }) => isKind(live, 'Namespace'));
   const home = namespaces.find(({ owned }) => owned.name === release.namespace);
   const forget = (owned: Doomed['owned']): void => journal.forget(owned);
@@ -79,7 +79,10 @@ async function deleteAll(run: Run, options: DeleteOptions): Promise<Doomed | und
     forget,
   );
   for (const each of spared) warnOfSpared(run, each);
-  await allEnded(spared.map(({ type, live }) => letGo(run, type, live)));
+  // What has been let go of no longer shields its Namespace or CRD from a delete that carries on, so those go first.
+  const containers = spared.filter(({ live }) => isKind(live, 'Namespace', CRD));
+  for (const group of [containers, spared.filter((each) => !containers.includes(each))])
+    await allEnded(group.map(({ type, live }) => letGo(run, type, live)));
   return home;
 }
 

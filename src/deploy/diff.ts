@@ -28,6 +28,7 @@ export interface Difference {
 
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+const OPEN_IN_SECRET = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
 /** Past this many changed lines, finding the shortest diff would take too long. */
 const MOST_EDITS = 4000;
 
@@ -43,6 +44,9 @@ function textOf(object: Manifest | undefined, other: Manifest | undefined, side:
   const content: Fields = structuredClone(contentOf(object));
   delete fieldsAt(content, 'metadata', 'annotations')[LAST_APPLIED];
   if (object.kind === 'Secret') {
+    // One that the server has yet to check may hold its values anywhere, as under a misspelt `stringData`.
+    for (const [field, value] of Object.entries(content))
+      if (!OPEN_IN_SECRET.includes(field) && !(field === 'data' && isFields(value))) content[field] = MASK;
     const data = fieldsAt(content, 'data');
     const others = fieldsAt(other, 'data');
     for (const key of Object.keys(data))

@@ -3,7 +3,13 @@
 import { InputError } from '../model/errors.ts';
 import { refKey } from '../model/ref.ts';
 import { count, didYouMean } from '../model/wording.ts';
-import type { OwnedObject, ReleaseName, ReleaseRecord, StepRecord } from '../releases/record.ts';
+import {
+  isSameRelease,
+  type OwnedObject,
+  type ReleaseName,
+  type ReleaseRecord,
+  type StepRecord,
+} from '../releases/record.ts';
 import type { Intent } from './choose-revision.ts';
 import { isLasting, planFor } from './hooks.ts';
 import { inventoryFor, isEmpty, leftovers } from './inventory.ts';
@@ -68,15 +74,18 @@ export async function preview(session: Session, intent: Intent, history: readonl
 
   const allTasks = plansOf(rendering).flatMap(tasksOf);
   // A rollback leaves what was already lying about at the revision that it goes back to.
-  const target = history.find(({ revision }) => revision === intent.rollback?.to);
+  const isRollingBack = event === 'rollback' && resumes?.status !== 'deployed';
+  const target = isRollingBack ? history.find(({ revision }) => revision === intent.rollback?.to) : undefined;
   const wereThere = new Set(target?.objects.map(refKey));
   const gone = leftovers(rendering, inventory).filter((owned) => !wereThere.has(refKey(owned)));
   const isWanted = ({ name, namespace }: ReleaseName): boolean =>
     allTasks.some((task) => task.kind === 'child' && task.name === name && (task.namespace ?? namespace) === namespace);
-  const former = (latest?.children ?? []).filter((child) => !isWanted(child));
+  const wasThere = (child: ReleaseName): boolean =>
+    target?.children.some((each) => isSameRelease(each, child)) ?? false;
+  const former = (latest?.children ?? []).filter((child) => !isWanted(child) && !wasThere(child));
   const keptChildren = former.filter((child) => isKeptChild(session, child, true));
   const formerChildren = former.filter((child) => !keptChildren.includes(child));
-  const prunes = session.options.prune === true || rendering.prune === true || event === 'rollback';
+  const prunes = session.options.prune === true || rendering.prune === true || isRollingBack;
   if (prunes && isEmpty(rendering) && gone.length + formerChildren.length > 0) {
     throw new InputError(
       `The source has no objects, so a prune would delete all of release ${session.release.name} ` +

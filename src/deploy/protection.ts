@@ -3,9 +3,11 @@
 import type { ApiObject } from '../kube/api-object.ts';
 import { hasCode } from '../kube/errors.ts';
 import { listAll } from '../kube/list.ts';
+import type { Addressable } from '../kube/paths.ts';
 import { type Fields, listAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseRecord } from '../releases/record.ts';
-import { CLAIMS, CRD, isKind } from './core-types.ts';
+import { CLAIMS, CRD, isCustom, isKind, STATEFUL_SETS } from './core-types.ts';
+import { kindDefinedBy } from './placement.ts';
 import type { Protected, Session } from './session.ts';
 
 export interface Protection {
@@ -46,20 +48,33 @@ export function wasEverBound(claim: Fields): boolean {
 /** Kinds that own no claims, or, for a pod, only those of its ephemeral volumes. */
 const OWNS_NO_DATA = /^(v1|batch\/.*|(rbac\.authorization|networking)\.k8s\.io\/.*)$/;
 
+/** Whether deleting `live` deletes the owner that this reference names. */
+function takesOwner(live: ApiObject, owner: unknown): boolean {
+  const type = { apiVersion: textAt(owner, 'apiVersion') ?? '', kind: textAt(owner, 'kind') ?? '' };
+  return textAt(owner, 'uid') === live.metadata.uid || isKind(type, kindDefinedBy(live) ?? '');
+}
+
 /** A bound claim that Kubernetes would delete along with the object. */
 async function dependentClaim({ client }: Session, live: ApiObject): Promise<ApiObject | undefined> {
   const isNamespace = isKind(live, 'Namespace');
+  if (!isNamespace && OWNS_NO_DATA.test(live.apiVersion)) return undefined;
   const namespace = isNamespace ? live.metadata.name : live.metadata.namespace;
-  if (namespace === undefined || (!isNamespace && OWNS_NO_DATA.test(live.apiVersion))) return undefined;
+  if (namespace === undefined && !isKind(live, CRD) && !isCustom(live)) return undefined;
   const isAtRisk =
     isNamespace || textAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
-  const claims = await listAll(client, CLAIMS, { namespace }).catch((error: unknown) => {
-    if (hasCode(error, 403) && !isAtRisk) return [];
-    throw error;
-  });
-  const isOwned = (claim: ApiObject): boolean =>
-    listAt(claim, 'metadata', 'ownerReferences').some((owner) => textAt(owner, 'uid') === live.metadata.uid);
-  return claims.find((claim) => wasEverBound(claim) && (isNamespace || isOwned(claim)));
+  const list = (type: Addressable): Promise<ApiObject[]> =>
+    listAll(client, type, { namespace }).catch((error: unknown) => {
+      if (hasCode(error, 403) && !isAtRisk) return [];
+      throw error;
+    });
+  const bound = (await list(CLAIMS)).filter(wasEverBound);
+  if (isNamespace || bound.length === 0) return bound[0];
+  const goesWith = (owner: ApiObject, object: ApiObject): boolean =>
+    listAt(object, 'metadata', 'ownerReferences').some((reference) => takesOwner(owner, reference));
+  // An operator's resource often owns its claims by way of a StatefulSet.
+  const sets = isKind(live, CRD) || isCustom(live) ? await list(STATEFUL_SETS) : [];
+  const going = [live, ...sets.filter((set) => goesWith(live, set))];
+  return bound.find((claim) => going.some((owner) => goesWith(owner, claim)));
 }
 
 /** `keepsDependents`: it would be deleted without what it owns. */

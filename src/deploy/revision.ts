@@ -130,6 +130,23 @@ async function prune(run: Run, previewed: Preview): Promise<void> {
   await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
 }
 
+/** A rollback is not over until it has pruned: were it, the same command would go back to the revision that it left. */
+async function finish(run: Run, planRun: PlanRun, previewed: Preview): Promise<void> {
+  const { record } = run.journal;
+  const markDeployed = (): void => {
+    if (record.status !== 'deployed') Object.assign(record, { status: 'deployed', endedAt: timestamp(run) });
+  };
+  if (!record.rollback) markDeployed();
+  try {
+    await cleanUpHooks(run, planRun, 'succeeded');
+    await prune(run, previewed);
+  } catch (error) {
+    if (record.status !== 'deployed') record.status = 'interrupted';
+    throw error;
+  }
+  markDeployed();
+}
+
 function announce(run: Run, { checked, intent, steps }: Preview): void {
   run.emit({ type: 'plan', title: titleOf(run.journal.record, intent.resumes?.status), steps });
   const unchecked = checked
@@ -178,11 +195,7 @@ export async function carryOut(
       await recordFailure(run, planRun, previewed, error).catch(complain);
       throw record.status === 'failed' ? new RevisionFailed(messageOf(error), { cause: error }) : error;
     });
-    await withTimeout(run, async (timed) => {
-      if (!wasDeployed) Object.assign(record, { status: 'deployed', endedAt: timestamp(run) });
-      await cleanUpHooks(timed, planRun, 'succeeded');
-      await prune(timed, previewed);
-    }).finally(() => journal.save());
+    await withTimeout(run, (timed) => finish(timed, planRun, previewed)).finally(() => journal.save());
     await trimHistory(run.client, run.release, intent.resumes ? history : [...history, record]);
     return { record, wasDeployed, notes: wasDeployed ? undefined : rendering.notes && run.mask.text(rendering.notes) };
   } finally {

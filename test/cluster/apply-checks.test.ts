@@ -147,6 +147,14 @@ describe.skipIf(!hasCluster).concurrent('diff', () => {
 });
 
 describe.skipIf(!hasCluster).concurrent('writes', () => {
+  it('masks a misspelt field of a Secret that cannot be checked yet', async ({ expect }) => {
+    const { write, verdict, folder, namespace } = await site();
+    const later = `${namespace}-later`;
+    const secret = manifest('v1', 'Secret', 'db', { namespace: later, stringdata: { password: 'correct-horse' } });
+    write([manifest('v1', 'Namespace', later), secret]);
+    expect(exited(await verdict(['diff', folder]), 1)).not.toContain('correct-horse');
+  });
+
   it("keeps a Secret's values out of the server's refusals", async ({ expect }) => {
     const { apply } = await site();
     const objects = [

@@ -228,6 +228,14 @@ data:
     expect(made >= ended).toBe(true);
   });
 
+  it('says so when a hook cannot run again, as it is marked to keep', async ({ expect }) => {
+    const { apply, job, runs } = await site();
+    const kept = job('kept', { ...argoHook('PreSync'), ...KEEP });
+    exited(await apply([kept, configMap('one')]));
+    expect(exited(await apply([kept, configMap('two')]))).toContain('The hook Job/kept does not run again');
+    expect(runs()).toEqual(['kept']);
+  });
+
   it("does not delete someone's object to make way for a hook", async ({ expect }) => {
     const { apply, create, find } = await site();
     await create(configMap('mine', { precious: 'yes' }));

@@ -10,6 +10,7 @@ import {
   idle,
   KEEP,
   manifest,
+  provider,
   site,
   wave,
   workload,
@@ -122,6 +123,26 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     expect(exited(await verdict(['delete', 'app', '--delete-namespaces']))).toContain(
       `Kept Namespace/${namespace}: ConfigMap/kept would go with it`,
     );
+  });
+
+  it('keeps a resource and a CRD that would take a bound claim with them', async ({ expect, onTestFinished }) => {
+    const { apply, create, find, volumeFor, namespace } = await site();
+    const group = `${uniqueName('g')}.example`;
+    onTestFinished(() => discard(`crd/providers.${group}`, `pv/${namespace}-data`));
+    const createOwned = async (object, owner) => {
+      const { apiVersion, kind, metadata } = await find(owner);
+      const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+      await create({ ...object, metadata: { ...object.metadata, ownerReferences } });
+    };
+    exited(await apply([configMap('one'), definition(group), provider(group)]));
+    await create(volumeFor('data'));
+    await createOwned(workload('StatefulSet', 'db', { spec: { replicas: 0 } }), `providers.${group}/core`);
+    const spec = { ...claimSpec(namespace), volumeName: `${namespace}-data` };
+    await createOwned(manifest('v1', 'PersistentVolumeClaim', 'data', { spec }), 'sts/db');
+
+    const said = exited(await apply([configMap('one')], '--prune', '--delete-crds'));
+    expect(said).toContain('Kept Provider/core: the bound claim data would go with it');
+    expect(said).toContain(`providers.${group}: the bound claim data would go with it`);
   });
 
   it('deletes later waves first, and names a finalizer that holds it up', async ({ expect }) => {

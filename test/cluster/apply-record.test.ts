@@ -1,8 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { describe, it } from 'vitest';
-import { cluster, hasCluster } from '../support/cluster.ts';
-import { asText, broken, configMap, exited, idle, manifest, site, UNTIL_OPEN, wave } from '../support/deploying.ts';
+import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
+import {
+  asText,
+  broken,
+  configMap,
+  discard,
+  exited,
+  idle,
+  KEEP,
+  manifest,
+  site,
+  UNTIL_OPEN,
+  wave,
+} from '../support/deploying.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 
 const hook = (phase, more) => ({ 'argocd.argoproj.io/hook': phase, ...more });
@@ -39,6 +51,21 @@ async function killedAtEveryWrite(start) {
   } finally {
     proxy.close();
   }
+}
+
+/** Runs a command, and kills it once the server has taken one certain write, before the answer arrives. */
+async function killedAfter(verb, ending, start) {
+  const proxy = await startFaultProxy(cluster.kubeconfig);
+  const { child, done } = start({ KUBECONFIG: proxy.kubeconfig });
+  proxy.inject(
+    ({ method, path, query }) => verb.test(method) && path.endsWith(ending) && !query.dryRun,
+    async ({ forward }) => {
+      await buffer(await forward());
+      child.kill('SIGKILL');
+    },
+  );
+  const { signal, stderr } = await done.finally(() => proxy.close());
+  if (signal !== 'SIGKILL') throw new Error(`It never wrote ${ending}:\n${stderr}`);
 }
 
 describe.skipIf(!hasCluster).concurrent('the record', () => {
@@ -120,6 +147,54 @@ describe.skipIf(!hasCluster).concurrent('interruptions', { timeout: 480_000 }, (
     expect(await names('configmaps,deployments')).toEqual(['configmap/new', 'deployment.apps/web']);
     exited((await killedAtEveryWrite((env) => startVerdict(['delete', 'app'], { env }))).result);
     expect(await names('configmaps,deployments,secrets,leases')).toEqual([]);
+  });
+
+  it('runs a post-delete hook once, though killed just as it was made', async ({ expect }) => {
+    const { apply, job, runs, startVerdict, verdict } = await site();
+    exited(await apply([configMap('one'), job('last', hook('PostDelete'))]));
+    await killedAfter(/PATCH/, '/jobs/last', (env) => startVerdict(['delete', 'app'], { env }));
+    await expect.poll(runs).toEqual(['last']);
+    exited(await verdict(['delete', 'app']));
+    expect(runs()).toEqual(['last']);
+  });
+
+  it('carries on with a rollback that was killed in its prune, rather than undoing it', async ({ expect }) => {
+    const { apply, startVerdict, verdict, names, history } = await site();
+    exited(await apply([configMap('lying')]));
+    exited(await apply([configMap('good')]));
+    exited(await apply([configMap('good'), configMap('bad')]));
+    await killedAfter(/DELETE/, '/configmaps/bad', (env) => startVerdict(['rollback', 'app'], { env }));
+    exited(await verdict(['rollback', 'app']));
+    expect(await names('configmaps')).toEqual(['configmap/good', 'configmap/lying']);
+    expect((await history()).slice(3)).toMatchObject([{ status: 'deployed', rolledBackTo: 2 }]);
+    // Once it is over, it is a revision like any other.
+    exited(await apply([configMap('good')], '--prune'));
+    expect(await names('configmaps')).toEqual(['configmap/good']);
+  });
+
+  it('spares the Namespace of a kept object when a killed delete carries on', async ({ expect, onTestFinished }) => {
+    const { apply, startVerdict, verdict, find } = await site();
+    const namespace = uniqueName('made');
+    onTestFinished(() => discard(`ns/${namespace}`));
+    const kept = manifest('v1', 'ConfigMap', 'kept', { namespace, annotations: KEEP });
+    exited(await apply([manifest('v1', 'Namespace', namespace), kept]));
+    const command = ['delete', 'app', '--delete-namespaces'];
+    await killedAfter(/PATCH/, '/configmaps/kept', (env) => startVerdict(command, { env }));
+    exited(await verdict(command));
+    expect((await find(`ns/${namespace}`)).status.phase).toBe('Active');
+  });
+
+  it('does not run a Job again that deleted itself while its step went on', async ({ expect }) => {
+    const { write, startApply, apply, job, held, open, runs, find } = await site();
+    write([held('web'), job('once', undefined, 'true', { ttlSecondsAfterFinished: 0 })]);
+    const first = startApply();
+    await expect.poll(runs).toEqual(['once']);
+    await expect.poll(() => find('job/once')).toBeUndefined();
+    first.child.kill('SIGKILL');
+    await first.done;
+    open();
+    exited(await apply(null));
+    expect(runs()).toEqual(['once']);
   });
 
   it("takes over a killed deploy's Lease from another machine within 30 s, and waits for its running hook", async ({

@@ -1,6 +1,7 @@
 import type { ApiObject } from '../../kube/api-object.ts';
 import { refOfManifest, timeToLiveOf, withoutTimeToLive } from '../placement.ts';
 import type { ApplyTask, PlannedObject } from '../plan.ts';
+import { findLive } from '../remove.ts';
 import type { TaskResult, TaskRun } from '../run.ts';
 import { allEnded } from '../session.ts';
 import { writeObject } from '../write.ts';
@@ -17,11 +18,17 @@ function runsOfOneKind(objects: readonly PlannedObject[]): PlannedObject[][] {
 
 /** A Job that deletes itself on ending could be gone before the gate saw it end, so it is told to only afterwards. */
 async function writeFleeting(run: TaskRun, job: PlannedObject): Promise<(() => Promise<void>) | undefined> {
-  if (run.isRepair) return undefined;
+  const { tasks } = run.journal.record;
+  const ref = refOfManifest(job.manifest);
+  const key = `${run.key}/${ref.namespace}/${ref.name}`;
+  // Its step may go on long after it has ended and gone, and be cut short.
+  if (run.isRepair || (tasks[key]?.state === 'done' && !(await findLive(run, ref)))) return undefined;
   const live = await writeObject(run, { ...job, manifest: withoutTimeToLive(job.manifest) });
   run.inspections.delete(job);
   return async () => {
     await run.awaitHealth([live]);
+    tasks[key] = { state: 'done', attempt: 0 };
+    await run.journal.save();
     await writeObject({ ...run, emit: () => {} }, job);
   };
 }

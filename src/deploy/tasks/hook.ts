@@ -1,9 +1,9 @@
 import { type ApiObject, refOfObject } from '../../kube/api-object.ts';
 import { pause } from '../../kube/http/timing.ts';
+import { labelOf } from '../../model/ref.ts';
 import { SECOND } from '../../model/time.ts';
 import { fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import type { TaskRecord } from '../../releases/record.ts';
-
 import { DeployError, DeployTimeout } from '../errors.ts';
 import { withHookLogs } from '../hook-logs.ts';
 import { isLasting, replaces, runsToEnd } from '../hooks.ts';
@@ -32,8 +32,12 @@ async function start(run: TaskRun, hook: HookTask, state: TaskRecord): Promise<A
   const found = await findLive(run, ref);
   const isThisRun = textAt(found?.live, 'metadata', 'annotations', HOOK_RUN) === mark;
   if (found && isThisRun) return found.live;
-  if (found && (await replaces(run, hook, found.live)))
+  if (found && (await replaces(run, hook, found.live))) {
     await remove(run, found, runsToEnd(hook) ? 'Foreground' : 'Background');
+  } else if (found && runsToEnd(hook)) {
+    const message = `The hook ${labelOf(ref)} does not run again, as its earlier run is kept. Delete that to have it run`;
+    run.emit({ type: 'warning', message });
+  }
   return writeObject(run, runsToEnd(hook) ? marked(hook, mark) : hook.object);
 }
 
