@@ -149,10 +149,20 @@ describe.skipIf(!hasCluster).concurrent('diff', () => {
 describe.skipIf(!hasCluster).concurrent('writes', () => {
   it('masks a misspelt field of a Secret that cannot be checked yet', async ({ expect }) => {
     const { write, verdict, folder, namespace } = await site();
-    const later = `${namespace}-later`;
-    const secret = manifest('v1', 'Secret', 'db', { namespace: later, stringdata: { password: 'correct-horse' } });
-    write([manifest('v1', 'Namespace', later), secret]);
-    expect(exited(await verdict(['diff', folder]), 1)).not.toContain('correct-horse');
+    const webhook = {
+      name: 'secrets.test.example',
+      admissionReviewVersions: ['v1'],
+      sideEffects: 'None',
+      clientConfig: { service: { namespace, name: 'guard' } },
+      rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['secrets'] }],
+    };
+    write([
+      manifest('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', namespace, { webhooks: [webhook] }),
+      manifest('v1', 'Secret', 'db', { stringdata: { password: 'correct-horse' } }),
+    ]);
+    const said = exited(await verdict(['diff', folder]), 1);
+    expect(said).toMatch(/\+stringdata: .\*\*\*/);
+    expect(said).not.toContain('correct-horse');
   });
 
   it("keeps a Secret's values out of the server's refusals", async ({ expect }) => {

@@ -1,6 +1,6 @@
 import { describe, it } from 'vitest';
-import { cluster, hasCluster } from '../support/cluster.ts';
-import { broken, configMap, exited, site, wave } from '../support/deploying.ts';
+import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
+import { broken, configMap, discard, exited, KEEP, manifest, site, wave } from '../support/deploying.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 
 async function proxied(onTestFinished) {
@@ -59,6 +59,22 @@ describe.skipIf(!hasCluster).concurrent('apply under faults', () => {
     expect(await names('configmaps')).toEqual(['configmap/old']);
     exited(await apply(null, '--prune'));
     expect(await names('configmaps')).toEqual(['configmap/first', 'configmap/second']);
+  });
+
+  it('spares the Namespace of a kept object when a delete that was cut short carries on', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { apply, verdict, proxy, find } = await proxied(onTestFinished);
+    const namespace = uniqueName('made');
+    onTestFinished(() => discard(`ns/${namespace}`));
+    const kept = manifest('v1', 'ConfigMap', 'kept', { namespace, annotations: KEEP });
+    exited(await apply([manifest('v1', 'Namespace', namespace), kept]));
+    proxy.inject(({ method, path }) => method === 'PATCH' && path.endsWith(`/${namespace}`), faults.status(403));
+    const command = ['delete', 'app', '--delete-namespaces'];
+    exited(await verdict(command, { env: { KUBECONFIG: proxy.kubeconfig } }), 4);
+    exited(await verdict(command));
+    expect((await find(`ns/${namespace}`)).status.phase).toBe('Active');
   });
 
   it('keeps two deploys apart whose clocks are ten minutes off', async ({ expect }) => {

@@ -1,20 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { describe, it } from 'vitest';
-import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
-import {
-  asText,
-  broken,
-  configMap,
-  discard,
-  exited,
-  idle,
-  KEEP,
-  manifest,
-  site,
-  UNTIL_OPEN,
-  wave,
-} from '../support/deploying.ts';
+import { cluster, hasCluster } from '../support/cluster.ts';
+import { asText, broken, configMap, exited, idle, manifest, site, UNTIL_OPEN, wave } from '../support/deploying.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 
 const hook = (phase, more) => ({ 'argocd.argoproj.io/hook': phase, ...more });
@@ -170,18 +158,6 @@ describe.skipIf(!hasCluster).concurrent('interruptions', { timeout: 480_000 }, (
     // Once it is over, it is a revision like any other.
     exited(await apply([configMap('good')], '--prune'));
     expect(await names('configmaps')).toEqual(['configmap/good']);
-  });
-
-  it('spares the Namespace of a kept object when a killed delete carries on', async ({ expect, onTestFinished }) => {
-    const { apply, startVerdict, verdict, find } = await site();
-    const namespace = uniqueName('made');
-    onTestFinished(() => discard(`ns/${namespace}`));
-    const kept = manifest('v1', 'ConfigMap', 'kept', { namespace, annotations: KEEP });
-    exited(await apply([manifest('v1', 'Namespace', namespace), kept]));
-    const command = ['delete', 'app', '--delete-namespaces'];
-    await killedAfter(/PATCH/, '/configmaps/kept', (env) => startVerdict(command, { env }));
-    exited(await verdict(command));
-    expect((await find(`ns/${namespace}`)).status.phase).toBe('Active');
   });
 
   it('does not run a Job again that deleted itself while its step went on', async ({ expect }) => {
