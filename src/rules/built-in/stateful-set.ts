@@ -1,21 +1,10 @@
 import type { BodyOf } from '../../graph/kind.ts';
-import { POD } from '../../graph/kinds/pods.ts';
 import { STATEFUL_SET } from '../../graph/kinds/workloads.ts';
 import type { Resource } from '../../model/resource.ts';
-import { latest } from '../../model/time.ts';
 import { count } from '../../model/wording.ts';
-import { editedAt } from '../dating.ts';
-import { type Finding, linksTo, withLinks } from '../finding.ts';
+import type { Finding } from '../finding.ts';
 import type { Context, Rule } from '../rule.ts';
-import {
-  availability,
-  lastPodChange,
-  podLinks,
-  readShortage,
-  rollingOut,
-  unobserved,
-  unseenPods,
-} from './owned-pods.ts';
+import { availability, readPodSet, rollingOut } from './owned-pods.ts';
 
 export type StatefulSet = Resource<BodyOf<typeof STATEFUL_SET>>;
 
@@ -43,18 +32,10 @@ function readCounts({ body: { spec, status } }: StatefulSet): Finding {
 }
 
 function read(set: StatefulSet, context: Context): Finding {
-  const pods = context.owned(POD);
-  const stale = unobserved(set);
-  if (stale) return withLinks(stale, linksTo(pods, 'shows'));
-
   const wanted = set.body.spec?.replicas ?? 1;
-  const counts = readCounts(set);
-  const since = lastPodChange(pods);
+  const isShort = (): boolean => (set.body.status?.replicas ?? 0) < wanted;
   // A pod keeps its name, so its successor must wait until it is gone.
-  const links = podLinks(pods, 'needs');
-  if (counts.state === 'working') return { since, ...(unseenPods(pods, wanted, context) ?? counts), links };
-  const shortage = (set.body.status?.replicas ?? 0) < wanted ? readShortage(set, { pods }, context) : undefined;
-  return shortage ?? { ...counts, since: since && latest([since, editedAt(set)]), links };
+  return readPodSet(set, { wanted, counts: readCounts(set), terminating: 'needs', isShort }, context);
 }
 
 export const statefulSetRule: Rule<StatefulSet['body']> = { name: 'stateful-set', kinds: [STATEFUL_SET], read };
