@@ -46,7 +46,7 @@ export class Feed {
   trouble: ClusterError | undefined;
   /** Set while its kind's own server fails to list it, which may pass. */
   isFailing = false;
-  /** When the server last said anything, by `performance.now()`. */
+  /** When the server last sent news, by `performance.now()`. A watch that merely ends on time proves nothing. */
   heardAt = -Infinity;
   readonly #type: Addressable;
   readonly #target: FeedTarget;
@@ -115,7 +115,7 @@ export class Feed {
 
   #hear(event: FollowEvent): void {
     const { graph, intake } = this.#target;
-    if (!('error' in event)) this.heardAt = performance.now();
+    if (event.type === 'put' || event.type === 'delete' || event.type === 'listed') this.heardAt = performance.now();
     switch (event.type) {
       case 'listing':
         this.#relisted = new Set();

@@ -60,7 +60,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
     ['a short body', faults.truncate({ cleanly: true })],
     ['a 503', faults.status(503)],
   ])('lists everything after %s', async ([, fault], test) => {
-    const { proxy, add, keys } = await setUp(test, { readStall: 1000 });
+    const { proxy, add, keys } = await setUp(test, { readStall: 6000 });
     await add('a');
     const rule = proxy.inject(any, fault, { times: 1 });
     test.expect([await keys(), rule.hits]).toEqual([['a'], 1]);

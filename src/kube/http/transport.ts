@@ -52,6 +52,8 @@ export interface TransportParts {
 }
 
 const REQUESTS_AT_ONCE = 32;
+/** Giving up early on the handshakes of a server that is only busy, and starting them again, keeps it busy for good. */
+const BUSY_SERVER_PATIENCE = 6;
 
 /** Authenticated requests to one API server. */
 export class Transport {
@@ -143,7 +145,7 @@ export class Transport {
         endpoint: this.endpoint,
         options: { ...options, headers: Object.assign({}, options.headers, headers) },
         payload,
-        connectMs: this.timing.connect,
+        connectMs: this.timing.connect * (this.#answered ? BUSY_SERVER_PATIENCE : 1),
         answerMs,
         silenceMs,
         signals: this.#signals(request),

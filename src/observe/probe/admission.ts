@@ -9,6 +9,9 @@ import { type DryRun, requestsReaching } from './requests.ts';
 /** One answer samples one API server and one backend. */
 const SAMPLES = 3;
 
+/** A patch that does not fit our sample gives a 500 too, which names no webhook and never passes. */
+const ABOUT_A_WEBHOOK = /webhook|operation does not apply|json ?patch/i;
+
 /** What one dry run shows of a webhook: proof, or why it is none. */
 async function ask(request: DryRun, webhook: unknown, isMutating: boolean): Promise<Proof | string> {
   const name = textAt(webhook, 'name');
@@ -23,7 +26,7 @@ async function ask(request: DryRun, webhook: unknown, isMutating: boolean): Prom
     if (error.message.includes(`admission webhook "${name}" denied the request`)) return serving;
     if (error.message.includes(`failed calling webhook "${name}"`))
       return { outcome: 'failing', message: error.message };
-    if (isPassing(error) && !error.message.includes('webhook')) throw error;
+    if (isPassing(error) && !ABOUT_A_WEBHOOK.test(error.message)) throw error;
     // Validation comes after the mutating webhooks and before the validating ones.
     const isDenial = /admission webhook "|ValidatingAdmissionPolicy/.test(error.message);
     const hasGotPast = !isDenial && (error.reason === 'AlreadyExists' || (isMutating && error.code === 422));

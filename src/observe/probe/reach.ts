@@ -17,12 +17,12 @@ export async function reach({ client, signal }: Probing, service: unknown, why: 
   if (!namespace || !name) return unproven();
   const path = pathOf(SERVICES, {
     namespace,
-    name: `https:${name}:${numberAt(service, 'port') ?? 443}`,
+    name: `http:${name}:${numberAt(service, 'port') ?? 443}`,
     subresource: 'proxy',
   });
   const listens = unproven(`; a server does listen behind Service ${name}`);
   try {
-    // A webhook may crash on a request with no body at its own path, so this asks for one that it does not serve.
+    // Plain HTTP ends at the server's TLS layer. A real request with no review in it crashes some webhooks.
     await client.request({ path: `${path}/kube-verdict-probe`, retry: false, signal: AbortSignal.timeout(TIME_LIMIT) });
     return listens;
   } catch (error) {
@@ -31,6 +31,7 @@ export async function reach({ client, signal }: Probing, service: unknown, why: 
     if (/connection refused|no endpoints available/.test(error.message)) {
       return { outcome: 'failing', message: `Nothing listens behind Service ${name}: ${error.message}` };
     }
+    if (/EOF|connection reset|malformed HTTP|server closed/.test(error.message)) return listens;
     const isServersOwn = error.message.includes('error trying to reach') || textAt(error.details, 'kind') !== undefined;
     return isServersOwn || error.code >= 500 ? unproven() : listens;
   }
