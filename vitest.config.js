@@ -1,10 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
+/** Its servers watch every kind of the cluster, with hundreds of connections and a browser, so it runs last and alone. */
+const LIVE_PAGE = 'test/cluster/serve.test.ts';
+
 export default defineConfig({
   define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },
   test: {
-    include: ['test/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'main', include: ['test/**/*.test.ts'], exclude: [LIVE_PAGE] } },
+      { extends: true, test: { name: 'live page', include: [LIVE_PAGE], sequence: { groupOrder: 1 } } },
+    ],
     globalSetup: ['test/support/global-setup.ts'],
     setupFiles: ['test/support/isolate.ts'],
     reporters: ['default', './test/support/skip-reporter.ts'],
