@@ -5,14 +5,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { COMMAND, median, seconds } from './measuring.js';
 
 const OBJECTS = 500;
 const STEPS = 21;
 const ROUNDS = 5;
-const COMMAND = join(import.meta.dirname, '../dist/verdict.js');
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const seconds = (milliseconds) => `${(milliseconds / 1000).toFixed(2)} s`;
 
 function configMaps(amount, value, waveOf = () => 0) {
   const one = (_, index) => `---

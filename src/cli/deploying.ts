@@ -45,7 +45,7 @@ export interface Deploying {
   options: DeployOptions;
   sourceOptions: SourceOptions;
   /** Prints the last word of a command that has succeeded. */
-  conclude(summary: string, notes?: string): Promise<number>;
+  conclude(summary: string): Promise<number>;
   /** `healthy`, unless nothing in the release has a status to show that. */
   health(): string;
 }
@@ -72,16 +72,14 @@ export async function deploying(
     process.once(name, () => interrupt.abort(new Interrupted(code)));
   const warn = (message: string): void => view.warn(message);
 
-  const conclude = async (summary: string, notes?: string): Promise<number> => {
+  const conclude = async (summary: string): Promise<number> => {
     view.close();
     const isPlain = flags.output === 'tree';
     if (view.lastReport && (!isPlain || flags.all)) await printReport(view.lastReport, flags);
     else for (const warning of view.lastReport?.warnings ?? []) warn(warning);
-    const text = [summary, ...(notes ? ['', ...notes.trimEnd().split('\n')] : [])].map(
-      (line) => `${terminalText(line)}\n`,
-    );
-    if (isPlain) await print(text);
-    else process.stderr.write(text.join(''));
+    const line = `${terminalText(summary)}\n`;
+    if (isPlain) await print([line]);
+    else process.stderr.write(line);
     return view.lastReport ? exitCodeOf(view.lastReport.status) : EXIT.ok;
   };
   const health = (): string => (view.lastReport?.status === 'Unknown' ? 'of unknown health' : 'healthy');

@@ -1,5 +1,5 @@
-import { refOfManifest } from '../deploy/placement.ts';
 import { type Step, stepsOf, type Task } from '../deploy/plan.ts';
+import { refOfManifest } from '../deploy/plan-contents.ts';
 import type { Checked } from '../deploy/preflight.ts';
 import type { Preview } from '../deploy/preview.ts';
 import { WHY_CHILD_IS_KEPT } from '../deploy/protection.ts';

@@ -6,8 +6,9 @@ import { InputError } from '../model/errors.ts';
 import type { Fields } from '../model/untrusted.ts';
 import { isUnfinished, lastDeployed, type ReleaseRecord } from '../releases/record.ts';
 import { isMarkedAs } from './ownership.ts';
-import { objectsOf, place, refOfManifest } from './placement.ts';
+import { place } from './placement.ts';
 import { type Rendering, tasksOf } from './plan.ts';
+import { objectsOf, refOfManifest } from './plan-contents.ts';
 import { readRendering } from './record-store.ts';
 import { findLive } from './remove.ts';
 import type { Session } from './session.ts';
@@ -37,6 +38,17 @@ export async function resume({ client }: Session, record: ReleaseRecord): Promis
     compiled: await readRendering(client, record),
     resumes: record,
   };
+}
+
+export async function rollbackTo(
+  session: Session,
+  target: ReleaseRecord,
+  history: ReleaseRecord[],
+  automatic: boolean,
+): Promise<Intent> {
+  const compiled = await readRendering(session.client, target);
+  const rollback = { to: target.revision, automatic };
+  return { ...newRevision(history), event: 'rollback', plan: 'deploy', source: target.source, rollback, compiled };
 }
 
 export function checkIdentity(source: Source, history: readonly ReleaseRecord[]): void {

@@ -8,13 +8,14 @@ import { Gate } from './gate.ts';
 import { letGo } from './hand-over.ts';
 import { Journal } from './journal.ts';
 import { hasLease, type LeasedSession, withLease } from './lease.ts';
-import { manifestsOf, place, refOfManifest } from './placement.ts';
+import { place } from './placement.ts';
 import { tasksOf } from './plan.ts';
+import { keyOfManifest, manifestsOf } from './plan-contents.ts';
 import { isKeptChild, WHY_CHILD_IS_KEPT } from './protection.ts';
 import { type Doomed, fatesOf, findOwned, removeAll, warnOfSpared } from './prune.ts';
 import { hasStoredAnything, keepOnly, readHistory, readRendering } from './record-store.ts';
 import type { Run } from './run.ts';
-import { allEnded, type DeployOptions, openSession, withTimeout } from './session.ts';
+import { allEnded, type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
 import { runSidePlan } from './side-plan.ts';
 
 export interface DeleteOptions extends DeployOptions {
@@ -60,7 +61,7 @@ async function deleteAll(run: Run, options: DeleteOptions): Promise<Doomed | und
 
   // Post-delete hooks look after themselves: one that an interrupted delete has started must not start again.
   const after = rendering?.afterDelete ? tasksOf(rendering.afterDelete).flatMap(manifestsOf) : [];
-  const lastHooks = new Set(after.map(refOfManifest).map(refKey));
+  const lastHooks = new Set(after.map(keyOfManifest));
   const candidates = journal.objects.filter((owned) => !lastHooks.has(refKey(owned)));
   const staying = journal.objects.filter((owned) => owned.keep && lastHooks.has(refKey(owned)));
   const { doomed, spared } = await fatesOf(run, candidates, { isPrune: false, staying });
@@ -109,13 +110,17 @@ async function deleteLeased(
   }
 }
 
+/** A delete that was killed at the very end has left only its Lease. */
+async function exists({ client, release }: Session): Promise<boolean> {
+  return (await hasStoredAnything(client, release)) || hasLease(client, release);
+}
+
 /** False when there is no such release. */
 export async function deleteRelease(release: ReleaseName, options: DeleteOptions): Promise<boolean> {
-  const isParent = options.parents?.some((parent) => isSameRelease(parent, release));
-  // A delete that was killed at the very end has left only its Lease.
-  if (isParent || !((await hasStoredAnything(options.client, release)) || (await hasLease(options.client, release))))
-    return false;
-  await withLease(openSession(release, options), async (session) => {
+  if (options.parents?.some((parent) => isSameRelease(parent, release))) return false;
+  const opened = openSession(release, options);
+  if (!(await withTimeout(opened, exists, "reading the release's record"))) return false;
+  await withLease(opened, async (session) => {
     const { client, emit } = session;
     const latest = (await readHistory(client, release)).at(-1);
     const asker = options.parents?.at(-1);

@@ -5,16 +5,16 @@ import { applyObject } from '../kube/objects.ts';
 import { ClusterError, InputError, messageOf } from '../model/errors.ts';
 import { textAt } from '../model/untrusted.ts';
 import { isUnfinished, lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
-import { checkIdentity, chooseRevision, type Intent, newRevision, resume } from './choose-revision.ts';
+import { checkIdentity, chooseRevision, type Intent, resume, rollbackTo } from './choose-revision.ts';
 import { isKind, NAMESPACES } from './core-types.ts';
 import { DeployError } from './errors.ts';
 import { type LeasedSession, withLease } from './lease.ts';
 import { managerOf } from './ownership.ts';
 import { requireAccepted } from './preflight.ts';
 import { type Preview, preview } from './preview.ts';
-import { checkReleaseName, noSuchRelease, readHistory, readRendering } from './record-store.ts';
+import { checkReleaseName, noSuchRelease, readHistory } from './record-store.ts';
 import { carryOut, type Deployed, RevisionFailed } from './revision.ts';
-import { type DeployOptions, openSession, type Session } from './session.ts';
+import { type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
 import type { Source } from './source.ts';
 
 /** What the user said of the release. The source says the rest. */
@@ -26,41 +26,42 @@ export function releaseOf(source: Source, aim: Aim, { client }: Pick<DeployOptio
   return { name, namespace: source.namespace ?? aim.namespace ?? client.namespace };
 }
 
-/** What an apply would do. It writes nothing, and takes no Lease. */
-export async function previewSource(session: Session, source: Source, aim: Aim): Promise<Preview> {
-  const history = await readHistory(session.client, session.release);
-  if (aim.name === undefined) checkIdentity(source, history);
-  return preview(session, await chooseRevision(session, source, history), history);
+type Choose = (session: Session, history: ReleaseRecord[]) => Promise<Intent>;
+
+function historyOf(session: Session): Promise<ReleaseRecord[]> {
+  return withTimeout(session, ({ client, release }) => readHistory(client, release), "reading the release's record");
 }
 
-async function start(session: LeasedSession, intent: Intent, history: ReleaseRecord[]): Promise<Deployed> {
+function prepare(session: Session, history: ReleaseRecord[], choose: Choose): Promise<Preview> {
+  const work = async (timed: Session): Promise<Preview> => preview(timed, await choose(timed, history), history);
+  return withTimeout(session, work, 'checking the source against the cluster, before any write');
+}
+
+/** What an apply would do. It writes nothing, and takes no Lease. */
+export async function previewSource(session: Session, source: Source, aim: Aim): Promise<Preview> {
+  const history = await historyOf(session);
+  if (aim.name === undefined) checkIdentity(source, history);
+  return prepare(session, history, (timed) => chooseRevision(timed, source, history));
+}
+
+async function start(session: LeasedSession, history: ReleaseRecord[], choose: Choose): Promise<Deployed> {
   const deployChild = (source: Source, options: DeployOptions): Promise<Deployed> => deploy(source, {}, options);
-  return carryOut(session, await preview(session, intent, history), history, deployChild);
+  return carryOut(session, await prepare(session, history, choose), history, deployChild);
 }
 
 function unwrapped(error: unknown): never {
   throw error instanceof RevisionFailed ? error.cause : error;
 }
 
-async function rollbackTo(
-  session: Session,
-  target: ReleaseRecord,
-  history: ReleaseRecord[],
-  automatic: boolean,
-): Promise<Intent> {
-  const compiled = await readRendering(session.client, target);
-  const rollback = { to: target.revision, automatic };
-  return { ...newRevision(history), event: 'rollback', plan: 'deploy', source: target.source, rollback, compiled };
-}
-
 /** Always fails, since the deploy did: with its error, and with what became of the rollback. */
 async function undo(session: LeasedSession, failure: unknown, unfinished?: ReleaseRecord): Promise<never> {
   const goBack = async (): Promise<string> => {
-    const history = await readHistory(session.client, session.release);
+    const history = await historyOf(session);
     const target = lastDeployed(history);
     if (!target) return 'No earlier revision was deployed, so nothing was rolled back';
-    const intent = await (unfinished ? resume(session, unfinished) : rollbackTo(session, target, history, true));
-    await start(session, intent, history);
+    await start(session, history, (timed) =>
+      unfinished ? resume(timed, unfinished) : rollbackTo(timed, target, history, true),
+    );
     return `Rolled back to revision ${target.revision}`;
   };
   const outcome = await goBack().catch((error: unknown) => `The rollback failed too: ${messageOf(error)}`);
@@ -70,14 +71,14 @@ async function undo(session: LeasedSession, failure: unknown, unfinished?: Relea
 }
 
 async function deployLeased(session: LeasedSession, source: Source, aim: Aim): Promise<Deployed> {
-  const history = await readHistory(session.client, session.release);
+  const history = await historyOf(session);
   if (aim.name === undefined) checkIdentity(source, history);
   const [failed, latest] = [history.at(-2), history.at(-1)];
   if (latest?.rollback?.automatic && isUnfinished(latest) && failed?.source.digest === source.digest) {
     return undo(session, new DeployError(failed.message ?? `Revision ${failed.revision} failed`), latest);
   }
   try {
-    return await start(session, await chooseRevision(session, source, history), history);
+    return await start(session, history, (timed) => chooseRevision(timed, source, history));
   } catch (error) {
     return error instanceof RevisionFailed && session.options.rollbackOnFailure
       ? undo(session, error.cause)
@@ -118,39 +119,12 @@ export async function deploy(source: Source, aim: Aim, options: DeployOptions): 
 }
 
 /** Starts a revision that `choose` makes of the release's history, which is never empty. */
-export async function redeploy(
-  release: ReleaseName,
-  options: DeployOptions,
-  choose: (session: Session, history: ReleaseRecord[]) => Promise<Intent>,
-): Promise<Deployed> {
+export async function redeploy(session: Session, choose: Choose): Promise<Deployed> {
   const read = async (): Promise<ReleaseRecord[]> => {
-    const history = await readHistory(options.client, release);
-    if (history.length === 0) throw await noSuchRelease(options.client, release);
+    const history = await historyOf(session);
+    if (history.length === 0) throw await noSuchRelease(session.client, session.release);
     return history;
   };
   await read();
-  return withLease(openSession(release, options), async (session) => {
-    const history = await read();
-    return start(session, await choose(session, history), history).catch(unwrapped);
-  });
-}
-
-/** By default to the last revision before the latest that was deployed. */
-export function rollback(
-  release: ReleaseName,
-  revision: number | undefined,
-  options: DeployOptions,
-): Promise<Deployed> {
-  return redeploy(release, options, (session, history) => {
-    const latest = history.at(-1);
-    const isUnderWay = latest?.rollback && latest.status !== 'deployed' && latest.status !== 'deleting';
-    if (isUnderWay && (revision ?? latest.rollback?.to) === latest.rollback?.to) return resume(session, latest);
-    const target =
-      revision === undefined ? lastDeployed(history.slice(0, -1)) : history.find((each) => each.revision === revision);
-    if (target) return rollbackTo(session, target, history, false);
-    const lacks = revision === undefined ? 'no earlier revision that was deployed' : `no revision ${revision}`;
-    throw new InputError(
-      `Release ${release.name} has ${lacks}; it has ${history.map((each) => each.revision).join(', ')}`,
-    );
-  });
+  return withLease(session, async (leased) => start(leased, await read(), choose).catch(unwrapped));
 }

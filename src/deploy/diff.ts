@@ -8,8 +8,8 @@ import { runsToEnd } from './hooks.ts';
 import { withLiveValues } from './ignored-fields.ts';
 import { contentOf } from './inspect.ts';
 import { MASK, type Mask } from './mask.ts';
-import { refOfManifest } from './placement.ts';
 import type { Manifest } from './plan.ts';
+import { refOfManifest } from './plan-contents.ts';
 import type { Checked } from './preflight.ts';
 import { fatesOfLeftovers, type Preview } from './preview.ts';
 

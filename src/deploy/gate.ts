@@ -3,6 +3,7 @@
 import { hasNoStatus, reportOf } from '../judge/report-of.ts';
 import { type ApiObject, refOfObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { unlessAborted } from '../kube/http/timing.ts';
 import { groupKindOf } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
 import { isWell } from '../model/status.ts';
@@ -44,7 +45,8 @@ export class Gate {
     const { rules, settings, strict, allowPaused } = this.#options;
     this.#observer ??= observeForWaits(this.#client, { rules, settings });
     const observer = await this.#observer;
-    if (objects.some((object) => !observer.served.byKind(groupKindOf(object)))) await observer.rediscover();
+    if (objects.some((object) => !observer.served.byKind(groupKindOf(object))))
+      await unlessAborted(observer.rediscover(), [signal]);
 
     const selection = { targets: objects.map(refOfObject), namespace: this.#namespace };
     const onChange = ({ judgements, now, warnings, note }: Progress): void =>

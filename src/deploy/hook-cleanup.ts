@@ -1,7 +1,8 @@
 import { patchObject } from '../kube/objects.ts';
+import { fieldsAt } from '../model/untrusted.ts';
 import { runsToEnd } from './hooks.ts';
-import { refOfManifest, timeToLiveOf } from './placement.ts';
-import { type HookTask, stepsOf } from './plan.ts';
+import { type HookTask, stepsOf, tasksOf } from './plan.ts';
+import { keyOfManifest, lastTouches, refOfManifest, timeToLiveOf } from './plan-contents.ts';
 import { protectionOf } from './protection.ts';
 import { findOwned } from './prune.ts';
 import { remove } from './remove.ts';
@@ -9,7 +10,9 @@ import type { Run } from './run.ts';
 import { type PlanRun, taskKey } from './runner.ts';
 import { allEnded } from './session.ts';
 
-async function cleanUp(run: Run, hook: HookTask, outcome: 'succeeded' | 'failed'): Promise<void> {
+type Outcome = 'succeeded' | 'failed';
+
+async function cleanUp(run: Run, hook: HookTask, outcome: Outcome): Promise<void> {
   const { manifest } = hook.object;
   const ref = refOfManifest(manifest);
   const owned = run.journal.find(ref);
@@ -26,17 +29,28 @@ async function cleanUp(run: Run, hook: HookTask, outcome: 'succeeded' | 'failed'
   }
 }
 
+/** To Helm a hook has failed only if its own run did. To Argo CD all hooks share the plan's outcome. */
+function hasOwnOutcome({ journal }: Run, { object }: HookTask): boolean {
+  const annotations = fieldsAt(object.manifest, 'metadata', 'annotations');
+  return journal.record.source.kind !== 'argocd' && !annotations['argocd.argoproj.io/hook'];
+}
+
 /** Carries out the delete policies of a plan that has ended. A hook that is still at work is left to it. */
-export async function cleanUpHooks(run: Run, { name, plan }: PlanRun, outcome: 'succeeded' | 'failed'): Promise<void> {
+export async function cleanUpHooks(run: Run, { name, plan }: PlanRun, outcome: Outcome): Promise<void> {
   await run.journal.save();
-  const hooks = stepsOf(plan).flatMap(({ tasks }, step) =>
-    tasks.flatMap((task, place) => {
-      const state = run.journal.record.tasks[taskKey(name, step, place)]?.state;
-      return task.kind === 'hook' && state !== undefined ? [{ task, state }] : [];
-    }),
+  const states = new Map(
+    stepsOf(plan).flatMap(({ tasks }, step) =>
+      tasks.map((task, place) => [task, run.journal.record.tasks[taskKey(name, step, place)]?.state]),
+    ),
   );
-  const isAtWork = ({ task, state }: (typeof hooks)[number]): boolean => runsToEnd(task) && state === 'running';
+  const counted = tasksOf(plan).filter((task) => task.kind !== 'hook' || states.get(task) !== undefined);
+  const hooks = counted.filter((task) => task.kind === 'hook');
   // Its ServiceAccount may be among the others.
-  if (hooks.some(isAtWork)) return;
-  await allEnded(hooks.map(({ task }) => cleanUp(run, task, outcome)));
+  if (hooks.some((hook) => runsToEnd(hook) && states.get(hook) === 'running')) return;
+  // A chart may have an object twice: as a hook for its other hooks, and then for good.
+  const lastTouch = lastTouches(counted);
+  const standing = hooks.filter((hook) => lastTouch.get(keyOfManifest(hook.object.manifest)) === hook);
+  const outcomeOf = (hook: HookTask): Outcome =>
+    hasOwnOutcome(run, hook) && !(runsToEnd(hook) && states.get(hook) === 'failed') ? 'succeeded' : outcome;
+  await allEnded(standing.map((hook) => cleanUp(run, hook, outcomeOf(hook))));
 }

@@ -8,8 +8,8 @@ import { isKind } from './core-types.ts';
 import { DeployError } from './errors.ts';
 import { checkCreatable, checkOwner, type Inspection, inspect, typeOf } from './inspect.ts';
 import { isMarkedAs } from './ownership.ts';
-import { refOfManifest } from './placement.ts';
 import type { HookEvent, HookTask, Plan, Step } from './plan.ts';
+import { refOfManifest } from './plan-contents.ts';
 import { protectionOf } from './protection.ts';
 import type { Session } from './session.ts';
 

@@ -3,8 +3,8 @@
 import { refKey } from '../model/ref.ts';
 import type { OwnedObject } from '../releases/record.ts';
 import { isLasting } from './hooks.ts';
-import { manifestsOf, objectsOf, plansOf, refOfManifest, timeToLiveOf } from './placement.ts';
 import { type Plan, type Rendering, stepsOf, type Task, tasksOf } from './plan.ts';
+import { keyOfManifest, manifestsOf, objectsOf, plansOf, refOfManifest, timeToLiveOf } from './plan-contents.ts';
 import { isMarkedNoPrune, isMarkedToKeep } from './protection.ts';
 
 function ownedBy(task: Task, order: number): OwnedObject[] {
@@ -43,14 +43,15 @@ export function inventoryFor(rendering: Rendering, plan: Plan, before: readonly 
     inventory.set(refKey(owned), { ...owned, expected: expected && whole.get(refKey(owned))?.expected });
   }
   for (const [key, owned] of plannedIn(plan)) {
-    inventory.set(key, { ...owned, order: whole.get(key)?.order ?? owned.order, uid: inventory.get(key)?.uid });
+    const { uid, predates } = inventory.get(key) ?? {};
+    inventory.set(key, { ...owned, order: whole.get(key)?.order ?? owned.order, uid, predates });
   }
   return [...inventory.values()];
 }
 
 /** The objects that no plan of the source writes any more. Hooks are never among them. */
 export function leftovers(rendering: Rendering, inventory: readonly OwnedObject[]): OwnedObject[] {
-  const wanted = new Set(plansOf(rendering).flatMap(tasksOf).flatMap(manifestsOf).map(refOfManifest).map(refKey));
+  const wanted = new Set(plansOf(rendering).flatMap(tasksOf).flatMap(manifestsOf).map(keyOfManifest));
   return inventory.filter((owned) => !owned.hook && !wanted.has(refKey(owned)));
 }
 

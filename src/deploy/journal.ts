@@ -19,6 +19,7 @@ export class Journal {
   #saved: string;
   #shown = '';
   #saving: Promise<unknown> = Promise.resolve();
+  #next: Promise<void> | undefined;
 
   constructor(client: KubeClient, record: ReleaseRecord) {
     this.record = record;
@@ -52,18 +53,23 @@ export class Journal {
     this.#objects.delete(refKey(ref));
   }
 
-  /** Writes nothing if nothing has changed. */
+  /** Writes nothing if nothing has changed. All who ask during one write share the next. */
   save(): Promise<void> {
-    const saving = this.#saving.then(async () => {
-      this.record.objects = this.objects;
-      const text = JSON.stringify(this.record);
-      if (text === this.#saved) return;
-      const head = await this.#store(encodeHead(this.record));
-      this.#saved = text;
-      await this.#show(progressLease(this.record, head.object.metadata.uid));
+    this.#next ??= this.#saving.then(() => {
+      this.#next = undefined;
+      return this.#write();
     });
-    this.#saving = saving.catch(() => {});
-    return saving;
+    this.#saving = this.#next.catch(() => {});
+    return this.#next;
+  }
+
+  async #write(): Promise<void> {
+    this.record.objects = this.objects;
+    const text = JSON.stringify(this.record);
+    if (text === this.#saved) return;
+    const stored = await this.#store(encodeHead(this.record));
+    this.#saved = text;
+    await this.#show(progressLease(this.record, stored.object.metadata.uid));
   }
 
   /** Only `verdict serve` reads it, so a deploy does not fail for its sake. */

@@ -7,8 +7,8 @@ import { labelOf, type Ref, refKey } from '../model/ref.ts';
 import { at, flagAt, listAt, textAt } from '../model/untrusted.ts';
 import { didYouMean, listing } from '../model/wording.ts';
 import { isCustom, isKind, isWorkload } from './core-types.ts';
-import { refOfManifest } from './placement.ts';
 import type { Manifest } from './plan.ts';
+import { keyOfManifest, refOfManifest } from './plan-contents.ts';
 import type { Session } from './session.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
@@ -85,7 +85,7 @@ function lister({ client }: Session): (type: Type, namespace?: string) => Promis
 }
 
 export async function missingReferences(session: Session, manifests: readonly Manifest[]): Promise<string[]> {
-  const planned = new Set(manifests.map((manifest) => refKey(refOfManifest(manifest))));
+  const planned = new Set(manifests.map((manifest) => keyOfManifest(manifest)));
   const wanted = new Map<string, { ref: Ref; users: Set<string> }>();
   for (const manifest of manifests) {
     for (const ref of referencesOf(manifest).filter((each) => !planned.has(refKey(each)))) {

@@ -3,52 +3,17 @@
 import { createHash } from 'node:crypto';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { InputError } from '../model/errors.ts';
-import { groupKindOf, kindKey, labelOf, type Ref, refOf } from '../model/ref.ts';
-import { at, fieldsAt, isFields, listAt, numberAt, textAt } from '../model/untrusted.ts';
+import { groupKindOf, kindKey, labelOf, type Ref } from '../model/ref.ts';
+import { at, fieldsAt, isFields, listAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseName } from '../releases/record.ts';
 import { CRD, isKind } from './core-types.ts';
 import { marksOf } from './ownership.ts';
-import { type Manifest, type Plan, type PlannedObject, type Rendering, type Task, tasksOf } from './plan.ts';
+import { type Manifest, type Rendering, type Task, tasksOf } from './plan.ts';
+import { kindDefinedBy, manifestsOf, objectsOf, plansOf, refOfManifest } from './plan-contents.ts';
 import type { Session } from './session.ts';
 
 /** An exported manifest has these, and the server would refuse them or take them as preconditions. */
 const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
-
-export function refOfManifest({ apiVersion, kind, metadata: { namespace, name = '' } }: Manifest): Ref {
-  return refOf({ apiVersion, kind, namespace, name });
-}
-
-export function objectsOf(task: Task): PlannedObject[] {
-  if (task.kind === 'apply') return task.objects;
-  return task.kind === 'hook' ? [task.object] : [];
-}
-
-/** All that a task writes, with what it works out only as it runs. */
-export function manifestsOf(task: Task): Manifest[] {
-  if (task.kind === 'pipe') return [task.pod, ...task.outputs.map(({ into }) => into)];
-  return objectsOf(task).map(({ manifest }) => manifest);
-}
-
-export function plansOf({ plans, onFailure, beforeDelete, afterDelete }: Rendering): Plan[] {
-  return [...Object.values(plans), onFailure, beforeDelete, afterDelete].filter((plan) => plan !== undefined);
-}
-
-/** `Widget.example.com`, for a CRD. */
-export function kindDefinedBy(manifest: Manifest): string | undefined {
-  if (!isKind(manifest, CRD)) return undefined;
-  return `${textAt(manifest, 'spec', 'names', 'kind')}.${textAt(manifest, 'spec', 'group')}`;
-}
-
-/** The seconds after which a Job that has ended deletes itself. */
-export function timeToLiveOf(manifest: Manifest): number | undefined {
-  return isKind(manifest, 'Job.batch') ? numberAt(manifest, 'spec', 'ttlSecondsAfterFinished') : undefined;
-}
-
-export function withoutTimeToLive(manifest: Manifest): Manifest {
-  const copy = structuredClone(manifest);
-  if (timeToLiveOf(copy) !== undefined) delete fieldsAt(copy, 'spec').ttlSecondsAfterFinished;
-  return copy;
-}
 
 /** The server tracks no owner for what `stringData` writes, so a key removed from it would stay for ever. */
 function foldStringData(secret: Manifest): void {

@@ -154,8 +154,6 @@ export interface Rendering {
   state?: Fields;
   /** The result depends on the cluster (Helm's `lookup`), so an equal digest does not prove that nothing changed. */
   readsCluster?: boolean;
-  /** Printed after a successful deploy. */
-  notes?: string;
 }
 
 export function stepsOf(plan: Plan): Step[] {

@@ -9,8 +9,8 @@ import { count } from '../model/wording.ts';
 import { DeployError } from './errors.ts';
 import { inspectHook } from './hooks.ts';
 import { type Inspection, inspect } from './inspect.ts';
-import { kindDefinedBy, objectsOf, refOfManifest } from './placement.ts';
 import type { Manifest, PlannedObject, Task } from './plan.ts';
+import { keyOfManifest, kindDefinedBy, objectsOf, refOfManifest } from './plan-contents.ts';
 import { readInBulk } from './read-in-bulk.ts';
 import { explained, isNamespaceYoung, isWebhookDown, mayPass, UnservedKind } from './refusals.ts';
 import { withConfigHash } from './restart.ts';
@@ -28,7 +28,7 @@ export interface Checked {
 
 const MOST_REFUSALS_SHOWN = 20;
 
-const keyOf = ({ manifest }: PlannedObject): string => refKey(refOfManifest(manifest));
+const keyOf = ({ manifest }: PlannedObject): string => keyOfManifest(manifest);
 
 const isWebhook = (manifest: Manifest): boolean => /^(Validating|Mutating)WebhookConfiguration$/.test(manifest.kind);
 
@@ -70,7 +70,7 @@ class Pending {
   }
 
   #deletedFirst(manifest: Manifest): string | undefined {
-    return this.#deleted.has(refKey(refOfManifest(manifest))) ? 'this plan also deletes it' : undefined;
+    return this.#deleted.has(keyOfManifest(manifest)) ? 'this plan also deletes it' : undefined;
   }
 
   /** `namespaces "shop" not found`, `no PriorityClass with name high was found`, and the like. */

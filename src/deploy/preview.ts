@@ -14,12 +14,13 @@ import type { Intent } from './choose-revision.ts';
 import { isLasting, planFor } from './hooks.ts';
 import { inventoryFor, isEmpty, leftovers } from './inventory.ts';
 import { missingReferences } from './missing-references.ts';
-import { manifestsOf, place, plansOf, refOfManifest, timeToLiveOf } from './placement.ts';
+import { place } from './placement.ts';
 import { type Plan, type Rendering, stepsOf, type Task, tasksOf } from './plan.ts';
+import { finishedTasks, keyOfManifest, lastTouches, manifestsOf, plansOf, timeToLiveOf } from './plan-contents.ts';
 import { type Checked, tryAll } from './preflight.ts';
 import { isKeptChild } from './protection.ts';
 import { type Fates, fatesOf } from './prune.ts';
-import { stepRecordsOf, taskKey, touchedBy } from './runner.ts';
+import { stepRecordsOf, taskKey } from './runner.ts';
 import type { Session } from './session.ts';
 
 export interface Preview {
@@ -37,15 +38,13 @@ export interface Preview {
   /** Those that have left it too, but are marked to keep. */
   keptChildren: ReleaseRecord['children'];
   prunes: boolean;
+  isRollingBack: boolean;
 }
 
 /** Leaves out what a revision that is carried on has already done for good. */
 function tasksLeft(plan: Plan, { resumes, plan: name }: Intent): Task[] {
   if (!resumes) return tasksOf(plan);
-  const finished = stepsOf(plan).filter((_, step) => resumes.steps[step]?.state === 'done');
-  const lastTouch = new Map(
-    finished.flatMap(({ tasks }) => tasks).flatMap((task) => touchedBy(task).map((ref) => [refKey(ref), task])),
-  );
+  const lastTouch = lastTouches(finishedTasks(plan, resumes.steps));
   return stepsOf(plan).flatMap(({ tasks }, step) =>
     tasks.flatMap((task, place): Task[] => {
       if (task.kind === 'hook' && resumes.tasks[taskKey(name, step, place)]) {
@@ -54,8 +53,7 @@ function tasksLeft(plan: Plan, { resumes, plan: name }: Intent): Task[] {
       if (resumes.steps[step]?.state !== 'done' || task.kind === 'child') return [task];
       if (task.kind !== 'apply') return [];
       const standing = task.objects.filter(
-        ({ manifest }) =>
-          lastTouch.get(refKey(refOfManifest(manifest))) === task && timeToLiveOf(manifest) === undefined,
+        ({ manifest }) => lastTouch.get(keyOfManifest(manifest)) === task && timeToLiveOf(manifest) === undefined,
       );
       return [{ ...task, objects: standing }];
     }),
@@ -112,6 +110,7 @@ export async function preview(session: Session, intent: Intent, history: readonl
     formerChildren,
     keptChildren,
     prunes,
+    isRollingBack,
   };
 }
 
@@ -119,5 +118,5 @@ export async function preview(session: Session, intent: Intent, history: readonl
 export function fatesOfLeftovers(session: Session, previewed: Preview, owned = previewed.inventory): Promise<Fates> {
   const gone = new Set(previewed.leftovers.map(refKey));
   const staying = owned.filter((each) => !gone.has(refKey(each)));
-  return fatesOf(session, previewed.leftovers, { isPrune: true, staying });
+  return fatesOf(session, previewed.leftovers, { isPrune: true, isRollback: previewed.isRollingBack, staying });
 }

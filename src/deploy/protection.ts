@@ -7,7 +7,7 @@ import type { Addressable } from '../kube/paths.ts';
 import { type Fields, listAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseRecord } from '../releases/record.ts';
 import { CLAIMS, CRD, isCustom, isKind, STATEFUL_SETS } from './core-types.ts';
-import { kindDefinedBy } from './placement.ts';
+import { kindDefinedBy } from './plan-contents.ts';
 import type { Protected, Session } from './session.ts';
 
 export interface Protection {

@@ -24,6 +24,8 @@ export interface Fates {
   lost: OwnedObject[];
 }
 
+const WHY_OLDER_IS_KEPT = 'it was there before the release took it; delete it with verdict apply --prune';
+
 /** The live object, if it is still the one that the release wrote and nobody has taken it over. */
 export async function findOwned(session: Session, owned: OwnedObject): Promise<Found | undefined> {
   const found = await findLive(session, owned);
@@ -41,7 +43,7 @@ function holds({ live: outer }: Found, { live: inner, type }: Found): boolean {
 export async function fatesOf(
   session: Session,
   candidates: readonly OwnedObject[],
-  { isPrune, staying }: { isPrune: boolean; staying: readonly OwnedObject[] },
+  { isPrune, isRollback, staying }: { isPrune: boolean; isRollback?: boolean; staying: readonly OwnedObject[] },
 ): Promise<Fates> {
   const fates: Fates = { doomed: [], spared: [], lost: [] };
   const stayingUids = new Set(staying.map(({ uid }) => uid));
@@ -52,6 +54,7 @@ export async function fatesOf(
     const isHeld = isPrune && (owned.noPrune || isMarkedNoPrune(found.live));
     const protection = await protectionOf(session, found.live, { keep: owned.keep || isHeld });
     if (protection) fates.spared.push({ ...found, owned, why: `${protection.why}; delete it with ${protection.flag}` });
+    else if (isRollback && owned.predates) fates.spared.push({ ...found, owned, why: WHY_OLDER_IS_KEPT });
     else fates.doomed.push({ ...found, owned });
   };
   await allEnded(candidates.map(decide));

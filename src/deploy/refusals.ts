@@ -11,8 +11,8 @@ import { brief, didYouMean, listing } from '../model/wording.ts';
 import { isKind } from './core-types.ts';
 import { DeployError } from './errors.ts';
 import { MASK, secretValuesOf } from './mask.ts';
-import { refOfManifest } from './placement.ts';
 import type { Manifest } from './plan.ts';
+import { refOfManifest } from './plan-contents.ts';
 import type { Session } from './session.ts';
 
 /** The cluster does not serve the object's kind, or not yet. */

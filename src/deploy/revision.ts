@@ -5,21 +5,19 @@ import { ClusterError, messageOf } from '../model/errors.ts';
 import { labelOf } from '../model/ref.ts';
 import { formatDuration, formatTime, SECOND } from '../model/time.ts';
 import { brief, count, listing } from '../model/wording.ts';
-import { isSameRelease, RECORD_FORMAT, type ReleaseRecord } from '../releases/record.ts';
+import { RECORD_FORMAT, type ReleaseRecord } from '../releases/record.ts';
 import { checkWhole } from './check-whole.ts';
-import { deleteRelease } from './delete-release.ts';
 import { DeployError } from './errors.ts';
 import { Gate } from './gate.ts';
 import { retirementAdvice } from './hand-over.ts';
 import { cleanUpHooks } from './hook-cleanup.ts';
 import { Journal } from './journal.ts';
 import type { LeasedSession } from './lease.ts';
-import { refOfManifest } from './placement.ts';
 import type { Retry } from './plan.ts';
+import { refOfManifest } from './plan-contents.ts';
 import { inspectionsIn, requireAccepted } from './preflight.ts';
-import { fatesOfLeftovers, type Preview } from './preview.ts';
-import { WHY_CHILD_IS_KEPT } from './protection.ts';
-import { removeAll, warnOfSpared } from './prune.ts';
+import type { Preview } from './preview.ts';
+import { pruneLeftovers } from './prune-leftovers.ts';
 import { trimHistory } from './record-store.ts';
 import type { Run } from './run.ts';
 import { type PlanRun, runPlan } from './runner.ts';
@@ -30,7 +28,6 @@ export interface Deployed {
   record: ReleaseRecord;
   /** The revision had been deployed before, so at most drift was put right. */
   wasDeployed: boolean;
-  notes?: string;
 }
 
 /** The plan itself failed, after writing had begun. */
@@ -103,33 +100,6 @@ async function recordFailure(run: Run, planRun: PlanRun, { rendering }: Preview,
   }).finally(() => run.journal.save());
 }
 
-async function prune(run: Run, previewed: Preview): Promise<void> {
-  const { journal, options } = run;
-  const { formerChildren, keptChildren, prunes } = previewed;
-  const { doomed, spared, lost } = await fatesOfLeftovers(run, previewed, journal.objects);
-  for (const owned of lost) journal.forget(owned);
-  if (!prunes) {
-    const names = [
-      ...[...doomed, ...spared].map(({ owned }) => labelOf(owned)),
-      ...[...formerChildren, ...keptChildren].map(({ name }) => `release/${name}`),
-    ];
-    const message = `No longer in the source, and left in place without --prune: ${listing(names, 5)}`;
-    if (names.length > 0) run.emit({ type: 'warning', message });
-    return;
-  }
-  for (const { name } of keptChildren)
-    run.emit({ type: 'warning', message: `Kept release/${name}: ${WHY_CHILD_IS_KEPT}` });
-  for (const { name, namespace } of formerChildren) {
-    await deleteRelease(
-      { name, namespace },
-      { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] },
-    );
-    journal.record.children = journal.record.children.filter((each) => !isSameRelease(each, { name, namespace }));
-  }
-  for (const each of spared) warnOfSpared(run, each);
-  await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
-}
-
 /** A rollback is not over until it has pruned: were it, the same command would go back to the revision that it left. */
 async function finish(run: Run, planRun: PlanRun, previewed: Preview): Promise<void> {
   const { record } = run.journal;
@@ -139,12 +109,20 @@ async function finish(run: Run, planRun: PlanRun, previewed: Preview): Promise<v
   if (!record.rollback) markDeployed();
   try {
     await cleanUpHooks(run, planRun, 'succeeded');
-    await prune(run, previewed);
+    await pruneLeftovers(run, previewed);
   } catch (error) {
     if (record.status !== 'deployed') record.status = 'interrupted';
     throw error;
   }
   markDeployed();
+}
+
+/** The revision is deployed by now. An error here would have the user repeat the command, which undoes a rollback. */
+async function clearOldRevisions(run: Run, history: ReleaseRecord[]): Promise<void> {
+  await withTimeout(run, ({ client, release }) => trimHistory(client, release, history)).catch((error: unknown) => {
+    const why = run.signal.aborted ? '' : `: ${messageOf(error)}`;
+    run.emit({ type: 'warning', message: `Old revisions were not cleared away${why}` });
+  });
 }
 
 function announce(run: Run, { checked, intent, steps }: Preview): void {
@@ -196,8 +174,8 @@ export async function carryOut(
       throw record.status === 'failed' ? new RevisionFailed(messageOf(error), { cause: error }) : error;
     });
     await withTimeout(run, (timed) => finish(timed, planRun, previewed)).finally(() => journal.save());
-    await trimHistory(run.client, run.release, intent.resumes ? history : [...history, record]);
-    return { record, wasDeployed, notes: wasDeployed ? undefined : rendering.notes && run.mask.text(rendering.notes) };
+    await clearOldRevisions(run, intent.resumes ? history : [...history, record]);
+    return { record, wasDeployed };
   } finally {
     gate.close();
   }

@@ -6,11 +6,11 @@ import { redeploy } from './deploy.ts';
 import { DeployError } from './errors.ts';
 import { readRendering } from './record-store.ts';
 import type { Deployed } from './revision.ts';
-import type { DeployOptions } from './session.ts';
+import { type DeployOptions, openSession } from './session.ts';
 
 /** Runs one of the recorded plans from its start, as a new revision. One that was interrupted is carried on. */
 export function runNamedPlan(release: ReleaseName, plan: string, options: DeployOptions): Promise<Deployed> {
-  return redeploy(release, options, async (session, history) => {
+  return redeploy(openSession(release, options), async (session, history) => {
     const [latest, deployed] = [history.at(-1), lastDeployed(history)];
     if (latest?.status === 'deleting') throw new DeployError(`Release ${release.name} is being deleted`);
     // Or a plan that succeeds would pass a half-deployed source off as deployed.

@@ -1,12 +1,12 @@
 /** The one runner: phases, steps and tasks, each step behind its gate. */
 
 import type { ApiObject } from '../kube/api-object.ts';
-import { type Ref, refKey } from '../model/ref.ts';
+import { refKey } from '../model/ref.ts';
 import type { StepRecord } from '../releases/record.ts';
 import { awaitHealth } from './await-health.ts';
 import { DeployError, DeployTimeout } from './errors.ts';
-import { manifestsOf, refOfManifest } from './placement.ts';
 import { type Plan, type Step, type Strategy, stepsOf, type Task } from './plan.ts';
+import { finishedTasks, keyOfManifest, lastTouches, manifestsOf, refOfManifest } from './plan-contents.ts';
 import { inspectionsIn, requireAccepted, tryAll } from './preflight.ts';
 import type { Run, TaskRun } from './run.ts';
 import { allEnded, stoppable } from './session.ts';
@@ -45,10 +45,6 @@ function inTurn<R extends Run, T>(
   });
 }
 
-export function touchedBy(task: Task): Ref[] {
-  return task.kind === 'delete' ? task.objects : manifestsOf(task).map(refOfManifest);
-}
-
 /** A step that was done stays so in the record, whatever a repair of it meets. */
 async function shown(run: Run, step: StepRecord, work: () => Promise<void>): Promise<void> {
   run.emit({ type: 'step', step, state: 'running' });
@@ -77,7 +73,7 @@ class Runner {
   readonly #given: PlanRun;
   readonly #steps: Step[];
   /** The last task of a finished step to write or delete each object. */
-  readonly #lastTouch = new Map<string, Task>();
+  readonly #lastTouch: ReadonlyMap<string, Task>;
   /** What is to be healthy in the end. */
   readonly #standing = new Map<string, ApiObject>();
   #hasNewKinds = false;
@@ -85,10 +81,7 @@ class Runner {
   constructor(given: PlanRun) {
     this.#given = given;
     this.#steps = stepsOf(given.plan);
-    const finished = this.#steps.filter((_, index) => given.steps[index]?.state === 'done');
-    for (const task of finished.flatMap(({ tasks }) => tasks)) {
-      for (const ref of touchedBy(task)) this.#lastTouch.set(refKey(ref), task);
-    }
+    this.#lastTouch = lastTouches(finishedTasks(given.plan, given.steps));
   }
 
   async run(run: Run): Promise<void> {
@@ -139,7 +132,7 @@ class Runner {
       }
       // The next step must not take a kind for unknown that this one has added.
       if (written.some(({ kind }) => kind === 'CustomResourceDefinition')) this.#hasNewKinds = true;
-      for (const object of written) this.#standing.set(refKey(refOfManifest(object)), object);
+      for (const object of written) this.#standing.set(keyOfManifest(object), object);
       const waits = [
         (): Promise<void> => run.journal.save(),
         (): Promise<void> => awaitHealth(inner, record, written, later),

@@ -24,7 +24,7 @@ export type DeployEvent =
 
 export interface DeployOptions {
   client: KubeClient;
-  /** In milliseconds. It bounds the plan. The wait for the Lease, and what follows the plan, each get as long again. */
+  /** In milliseconds. It bounds the plan. The wait for the Lease, the checks, and what follows the plan each get as long again. */
   timeout: number;
   judging: GateOptions;
   onEvent(event: DeployEvent, release: ReleaseName): void;
@@ -73,6 +73,7 @@ export async function stoppable<S extends Session, T>(
   const client: KubeClient = {
     ...session.client,
     request: (request) => session.client.request({ ...request, signal: request.signal ?? signal }),
+    discover: (asked) => session.client.discover({ ...asked, signal: asked?.signal ?? signal }),
   };
   try {
     return await work({ ...session, client, signal }, stop);
@@ -85,10 +86,11 @@ export async function stoppable<S extends Session, T>(
 /** Node's timers fire at once when given more. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
-export function withTimeout<S extends Session, T>(session: S, work: (inner: S) => Promise<T>): Promise<T> {
+/** `doing` ends the message, for work that does not itself say where it was. */
+export function withTimeout<S extends Session, T>(session: S, work: (inner: S) => Promise<T>, doing = ''): Promise<T> {
   const { timeout } = session.options;
   return stoppable(session, async (inner, stop) => {
-    const expire = (): void => stop(new DeployTimeout(`Timed out after ${formatDuration(timeout)}`));
+    const expire = (): void => stop(new DeployTimeout(`Timed out after ${formatDuration(timeout)} ${doing}`.trim()));
     const timer = setTimeout(expire, Math.min(timeout, LONGEST_TIMER));
     return work(inner).finally(() => clearTimeout(timer));
   });

@@ -7,9 +7,9 @@ import { isKind } from './core-types.ts';
 import { DeployTimeout } from './errors.ts';
 import { takeOver } from './hand-over.ts';
 import { type Inspection, inspect, keepsItsPods } from './inspect.ts';
-import { managerOf } from './ownership.ts';
-import { refOfManifest } from './placement.ts';
+import { isMarkedAs, managerOf } from './ownership.ts';
 import type { PlannedObject } from './plan.ts';
+import { refOfManifest } from './plan-contents.ts';
 import { explained, mayPass, UnservedKind } from './refusals.ts';
 import { awaitGone, remove } from './remove.ts';
 import { withConfigHash } from './restart.ts';
@@ -52,17 +52,21 @@ async function makeWay(run: TaskRun, object: PlannedObject, inspection: Inspecti
   }
 }
 
-/** A uid that is about to change must not stay in the record, or a kill would leave the new object an orphan. */
-async function expectNewUid(run: TaskRun, object: PlannedObject): Promise<void> {
+/** What a kill just after the write must not leave unsaid. */
+async function recordIntent(run: TaskRun, object: PlannedObject, { change, live }: Inspection): Promise<void> {
   const owned = run.journal.find(refOfManifest(object.manifest));
-  if (!owned?.uid) return;
-  delete owned.uid;
-  await run.journal.save();
+  if (!owned || object.createOnly) return;
+  // With the old uid in the record, the new object would be an orphan.
+  const losesUid = owned.uid !== undefined && (change === 'create' || change === 'recreate');
+  const isTaken = live !== undefined && change !== 'create' && !isMarkedAs(live, run.release);
+  if (losesUid) delete owned.uid;
+  if (isTaken) owned.predates = true;
+  if (losesUid || isTaken) await run.journal.save();
 }
 
-async function carryOut(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<ApiObject> {
+async function write(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<ApiObject> {
   const { change, type, manifest, live, force } = inspection;
-  if (change === 'create' || change === 'recreate') await expectNewUid(run, object);
+  await recordIntent(run, object, inspection);
   await makeWay(run, object, inspection);
   if (live && change === 'none') return live;
   return (await applyObject(run.client, type, manifest, { fieldManager: managerOf(run.release), force })).object;
@@ -82,12 +86,12 @@ export async function writeObject(run: TaskRun, planned: PlannedObject): Promise
     inspections.delete(planned);
     const found = known ?? (await inspect(run, await withConfigHash(run, planned)));
     try {
-      return [found, await carryOut(run, planned, found)] as const;
+      return [found, await write(run, planned, found)] as const;
     } catch (error) {
       // The object has changed since its dry run, and a new one gives the right refusal.
       if (!known || !hasCode(error, 409, 422)) throw error;
       const fresh = await inspect(run, planned);
-      return [fresh, await carryOut(run, planned, fresh)] as const;
+      return [fresh, await write(run, planned, fresh)] as const;
     }
   });
   const ref = refOfManifest(inspection.manifest);

@@ -24,6 +24,8 @@ const ownedObject = v.object({
   hook: flag,
   keep: flag,
   noPrune: flag,
+  /** It existed before the release first wrote it, so no rollback deletes it. */
+  predates: flag,
 });
 
 const childRelease = v.object({

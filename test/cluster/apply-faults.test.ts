@@ -33,6 +33,26 @@ describe.skipIf(!hasCluster).concurrent('apply under faults', () => {
     expect(await history()).toMatchObject([{ status: 'superseded' }, { status: 'deployed' }]);
   });
 
+  it.for([
+    ['a dry run', ({ query }) => query.dryRun],
+    ['discovery', ({ path }) => path === '/apis'],
+  ])('times out before any write when %s stalls', async ([, matches], { expect, onTestFinished }) => {
+    const { write, startProxied, proxy, names } = await proxied(onTestFinished);
+    proxy.inject(matches, faults.stall());
+    write([configMap('one')]);
+    expect(exited(await startProxied('--timeout', '8s').done, 3)).toContain('Timed out after 8s checking the source');
+    expect(await names('configmaps,secrets')).toEqual([]);
+  });
+
+  it('succeeds though old revisions cannot be cleared away', async ({ expect, onTestFinished }) => {
+    const { write, startProxied, proxy, create } = await proxied(onTestFinished);
+    const labels = { 'kube-verdict/record-of': 'app' };
+    await create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'kube-verdict.app.v1-stray-0', labels } });
+    proxy.inject(({ method, path }) => method === 'DELETE' && path.includes('/secrets/'), faults.status(400));
+    write([configMap('one')]);
+    expect(exited(await startProxied().done)).toContain('Old revisions were not cleared away');
+  });
+
   it('does not pass a broken workload while its watches are cut', async ({ expect, onTestFinished }) => {
     const { write, startProxied, proxy, find } = await proxied(onTestFinished);
     const rules = [faults.reset(), faults.expiredWatch(), faults.status(503)].map((fault) =>

@@ -164,6 +164,7 @@ describe.skipIf(!hasCluster).concurrent('hooks', () => {
     const first = (await find('cm/one')).data;
     chart('b');
     exited(await apply(null));
+    expect((await find('cm/one')).data.revision).toBe('2');
     exited(await verdict(['rollback', 'app'], { env: withHelm(4) }));
     expect((await find('cm/one')).data).toEqual(first);
     exited(await verdict(['delete', 'app']));
@@ -234,6 +235,26 @@ data:
     exited(await apply([kept, configMap('one')]));
     expect(exited(await apply([kept, configMap('two')]))).toContain('The hook Job/kept does not run again');
     expect(runs()).toEqual(['kept']);
+  });
+
+  it('leaves an object in place that a hook of its name stood in for', async ({ expect }) => {
+    const { apply, find } = await site();
+    const early = { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' };
+    exited(await apply([configMap('settings', { for: 'hook' }, early), configMap('settings', { for: 'good' })]));
+    expect((await find('cm/settings'))?.data).toEqual({ for: 'good' });
+  });
+
+  it("deletes a Helm hook by its own outcome, and an Argo CD hook by the plan's", async ({ expect }) => {
+    const { apply, job, names } = await site();
+    const helmHook = (policy) => ({ 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': policy });
+    const objects = [
+      configMap('lasting', undefined, helmHook('hook-failed')),
+      configMap('passing', undefined, helmHook('Hook-Succeeded')),
+      configMap('argo', undefined, argoHook('PreSync', 'HookFailed')),
+      job('failing', { ...helmHook('hook-failed'), ...wave(1) }, 'false'),
+    ];
+    exited(await apply(objects), 1);
+    expect(await names('configmaps,jobs')).toEqual(['configmap/lasting']);
   });
 
   it("does not delete someone's object to make way for a hook", async ({ expect }) => {

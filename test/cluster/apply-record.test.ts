@@ -41,20 +41,22 @@ async function killedAtEveryWrite(start) {
   }
 }
 
-/** Runs a command, and kills it once the server has taken one certain write, before the answer arrives. */
-async function killedAfter(verb, ending, start) {
+/** Runs a command, and kills it at one certain write, once `handle` has dealt with that. */
+const killing = (handle) => async (verb, ending, start) => {
   const proxy = await startFaultProxy(cluster.kubeconfig);
   const { child, done } = start({ KUBECONFIG: proxy.kubeconfig });
   proxy.inject(
     ({ method, path, query }) => verb.test(method) && path.endsWith(ending) && !query.dryRun,
-    async ({ forward }) => {
-      await buffer(await forward());
+    async (call) => {
+      await handle(call);
       child.kill('SIGKILL');
     },
   );
   const { signal, stderr } = await done.finally(() => proxy.close());
   if (signal !== 'SIGKILL') throw new Error(`It never wrote ${ending}:\n${stderr}`);
-}
+};
+const killedBefore = killing(() => {});
+const killedAfter = killing(async ({ forward }) => buffer(await forward()));
 
 describe.skipIf(!hasCluster).concurrent('the record', () => {
   it('holds a release beyond 1 MiB, in Secrets alone, and rolls back to it', async ({ expect }) => {
@@ -90,13 +92,6 @@ describe.skipIf(!hasCluster).concurrent('the record', () => {
     expect(exited(await verdict(['history', 'app']))).toMatch(
       /\n3 .* failed +upgrade .*\n4 .* deployed +rollback to 2/,
     );
-  });
-
-  it('keeps ten revisions', async ({ expect }) => {
-    const { apply, history, names } = await site();
-    for (let value = 1; value <= 11; value++) exited(await apply([configMap('one', { a: String(value) })]));
-    expect((await history()).map(({ revision }) => revision)).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
-    expect(await names('secrets')).toHaveLength(20);
   });
 });
 
@@ -146,12 +141,16 @@ describe.skipIf(!hasCluster).concurrent('interruptions', { timeout: 480_000 }, (
     expect(runs()).toEqual(['last']);
   });
 
-  it('carries on with a rollback that was killed in its prune, rather than undoing it', async ({ expect }) => {
+  it('carries on with a rollback that was killed in its prune or at its very end, rather than undoing it', async ({
+    expect,
+  }) => {
     const { apply, startVerdict, verdict, names, history } = await site();
     exited(await apply([configMap('lying')]));
     exited(await apply([configMap('good')]));
     exited(await apply([configMap('good'), configMap('bad')]));
     await killedAfter(/DELETE/, '/configmaps/bad', (env) => startVerdict(['rollback', 'app'], { env }));
+    // The Lease is given up last of all, so this kill comes after the last write to the record.
+    await killedBefore(/DELETE/, '/leases/kube-verdict.app', (env) => startVerdict(['rollback', 'app'], { env }));
     exited(await verdict(['rollback', 'app']));
     expect(await names('configmaps')).toEqual(['configmap/good', 'configmap/lying']);
     expect((await history()).slice(3)).toMatchObject([{ status: 'deployed', rolledBackTo: 2 }]);

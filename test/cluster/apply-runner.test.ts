@@ -28,6 +28,8 @@ const sourceOf = (plan, more = {}) => {
   };
 };
 
+const sourceWith = (...objects) => sourceOf(planOf('serial', applying(...objects)));
+
 const child = (name) => ({ kind: 'child', name, spec: { plan: planOf('serial', applying(configMap(name))) } });
 
 async function runner(onTestFinished) {
@@ -55,6 +57,22 @@ describe.skipIf(!hasCluster).concurrent('the runner', () => {
     await expect.poll(() => find('cm/beside')).toBeDefined();
     open();
     expect((await running).record.steps.map(({ state }) => state)).toEqual(['done', 'done']);
+  });
+
+  it('keeps ten revisions', async ({ expect, onTestFinished }) => {
+    const { run, history, names } = await runner(onTestFinished);
+    for (let value = 1; value <= 11; value++) await run(sourceWith(configMap('one', { a: String(value) })));
+    expect((await history()).map(({ revision }) => revision)).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+    expect(await names('secrets')).toHaveLength(20);
+  });
+
+  it('does not delete in a rollback what was there before the release took it', async ({ expect, onTestFinished }) => {
+    const { run, create, names } = await runner(onTestFinished);
+    await create(configMap('found'));
+    await run(sourceWith(configMap('one')));
+    const failing = planOf('serial', applying(configMap('found'), configMap('made')), { kind: 'fail', message: 'No' });
+    await expect(run(sourceOf(failing), { rollbackOnFailure: true })).rejects.toThrow('Rolled back to revision 1');
+    expect(await names('configmaps')).toEqual(['configmap/found', 'configmap/one']);
   });
 
   it('does not bring back what a later step has deleted', async ({ expect, onTestFinished }) => {

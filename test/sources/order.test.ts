@@ -259,6 +259,16 @@ describe('waves and hooks', () => {
     expect(tasks.map((task) => task.deletePolicies)).toEqual([['succeeded', 'failed'], ['before-creation']]);
   });
 
+  test("as in Argo CD, Skip counts only alone, and Helm's hook stands in for an unknown one", async () => {
+    const helm = { 'helm.sh/hook': 'post-install' };
+    const all = [
+      argoHook(job('a'), 'Skip,PreSync'),
+      argoHook(job('b'), 'Later', helm),
+      argoHook(job('c'), 'Skip', helm),
+    ];
+    expect((await order(all, 'argocd')).steps).toEqual(['Job/a', 'Job/b']);
+  });
+
   test('failure and delete hooks are plans of their own', async () => {
     const all = [argoHook(job('a'), 'SyncFail'), helmHook(job('b'), 'pre-delete'), argoHook(job('c'), 'PostDelete')];
     const { steps, onFailure, beforeDelete, afterDelete } = await order(all);

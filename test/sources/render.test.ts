@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { tasksOf } from '../../src/deploy/plan.ts';
+import { openSource } from '../../src/sources/open-source.ts';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { hasTools } from '../support/cluster.ts';
 import { scratch, verdict } from '../support/process.ts';
@@ -138,6 +140,16 @@ describe.skipIf(!hasTools).concurrent.each([3, 4])('Helm %i', (version) => {
     );
     expect(one.objects).toEqual(other.objects);
     expect([one.source.name, one.source.identity]).toEqual(['shop', other.source.identity]);
+  });
+
+  test('tells the revision to a chart and its dependencies, packed or not', async () => {
+    const telling = (name) => ({ 'templates/a.yaml': showing(name, { next: 'add1 .Release.Revision' }) });
+    const both = { ...chart('', 'shop', telling('shop')), ...chart('charts/db', 'db', telling('db')) };
+    const context = { release: { name: 'shop', namespace: 'home', revision: 7 }, event: 'upgrade', warn() {} };
+    for (const path of [scratch(both), join(await packed(both), 'shop-1.0.0.tgz')]) {
+      const { plans } = await (await openSource(path, { env })).compile(context);
+      expect(tasksOf(plans.deploy)[0].objects.map(({ manifest }) => manifest.data.next)).toEqual(['8', '8']);
+    }
   });
 
   test('fetches the dependencies that are missing, at their locked versions, and leaves the folder alone', async () => {

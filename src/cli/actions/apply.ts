@@ -25,8 +25,8 @@ export function apply(path: string, flags: ApplyFlags): Promise<number> {
       await print(dryRunLines(session.release, preview, await fatesOfLeftovers(session, preview)));
       return EXIT.ok;
     }
-    const { record, wasDeployed, notes } = await deploy(source, aim, options);
+    const { record, wasDeployed } = await deploy(source, aim, options);
     const outcome = wasDeployed ? 'has an unchanged source, and is' : 'is deployed and';
-    return conclude(`Release ${record.name} ${outcome} ${health()} at revision ${record.revision}`, notes);
+    return conclude(`Release ${record.name} ${outcome} ${health()} at revision ${record.revision}`);
   });
 }

@@ -1,4 +1,4 @@
-import { rollback as rollBack } from '../../deploy/deploy.ts';
+import { rollback as rollBack } from '../../deploy/rollback.ts';
 import type { DeployFlags } from '../deploy-flags.ts';
 import { deploying, releaseNamed } from '../deploying.ts';
 

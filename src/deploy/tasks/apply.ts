@@ -1,6 +1,6 @@
 import type { ApiObject } from '../../kube/api-object.ts';
-import { refOfManifest, timeToLiveOf, withoutTimeToLive } from '../placement.ts';
 import type { ApplyTask, PlannedObject } from '../plan.ts';
+import { refOfManifest, timeToLiveOf, withoutTimeToLive } from '../plan-contents.ts';
 import { findLive } from '../remove.ts';
 import type { TaskResult, TaskRun } from '../run.ts';
 import { allEnded } from '../session.ts';

@@ -8,8 +8,8 @@ import { DeployError, DeployTimeout } from '../errors.ts';
 import { withHookLogs } from '../hook-logs.ts';
 import { isLasting, replaces, runsToEnd } from '../hooks.ts';
 import { HOOK_RUN } from '../ownership.ts';
-import { refOfManifest, withoutTimeToLive } from '../placement.ts';
 import type { HookTask, PlannedObject } from '../plan.ts';
+import { refOfManifest, withoutTimeToLive } from '../plan-contents.ts';
 import { findLive, remove } from '../remove.ts';
 import type { TaskResult, TaskRun } from '../run.ts';
 import { writeObject } from '../write.ts';
@@ -53,6 +53,13 @@ async function awaitEnd(run: TaskRun, hook: ApiObject): Promise<void> {
   }
 }
 
+/** The record lacks a hook of another plan, and one that a policy has deleted. */
+function ownHook({ journal }: TaskRun, { object }: HookTask): Promise<void> {
+  const ref = refOfManifest(object.manifest);
+  if (!journal.find(ref)) journal.own({ ...ref, order: 0, hook: true, keep: object.keep });
+  return journal.save();
+}
+
 export async function runHook(run: TaskRun, hook: HookTask): Promise<TaskResult> {
   const { journal, key } = run;
   const { tasks } = journal.record;
@@ -61,14 +68,14 @@ export async function runHook(run: TaskRun, hook: HookTask): Promise<TaskResult>
     // Such a hook is there for others, as a Job's ServiceAccount is, so a plan that is tried again needs it again.
     const isNeeded = isLasting(hook) || !run.isRepair || journal.record.status !== 'deployed';
     const isSuperseded = run.isRepair && run.isSuperseded(refOfManifest(hook.object.manifest));
-    return isNeeded && !isSuperseded ? { written: [await writeObject(run, hook.object)] } : {};
+    if (!isNeeded || isSuperseded) return {};
+    await ownHook(run, hook);
+    return { written: [await writeObject(run, hook.object)] };
   }
   if (before?.state === 'done') return {};
 
   const state: TaskRecord = { state: 'running', attempt: (before?.attempt ?? 0) + Number(before?.state === 'failed') };
-  const ref = refOfManifest(hook.object.manifest);
-  if (!journal.find(ref)) journal.own({ ...ref, order: 0, hook: true, keep: hook.object.keep });
-  await journal.save();
+  await ownHook(run, hook);
   const live = await start(run, hook, state);
   tasks[key] = state;
   if (!runsToEnd(hook)) {

@@ -18,8 +18,9 @@ export const MAX_DEPTH = 10;
 export interface Chart {
   name: string;
   version: string;
-  folder: string;
-  /** Each path in the chart with the file that has its content, which is elsewhere for a dependency that it lacks. */
+  /** Its folder or archive. */
+  path: string;
+  /** Each path in a folder with the file that has its content, which is elsewhere for a dependency that it lacks. */
   files: Map<string, string>;
   /** The folders in charts/ under which `files` has those dependencies. */
   fetched: string[];
@@ -70,7 +71,7 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
     for (const [path, file] of found.files) files.set(`charts/${place}/${path}`, file);
   }
   const version = String(metadata.version ?? '');
-  return { name, version, folder, files, fetched: [...fetched.values()], ...(await contentOf(files, name)) };
+  return { name, version, path: folder, files, fetched: [...fetched.values()], ...(await contentOf(files, name)) };
 }
 
 async function loadDependency(

@@ -28,10 +28,14 @@ export async function openChart(path: string, options: SourceOptions): Promise<S
       const { release, event, client, signal } = context;
       const flags = ['--include-crds', `--is-upgrade=${event === 'upgrade'}`];
       const cluster = client && { ...options.cluster, context: client.context };
-      const request = { release: release.name, namespace: release.namespace, values, flags, cluster };
-      if (release.revision > 1 && chart.templates.includes('.Release.Revision')) {
-        context.warn(`The chart ${chart.name} reads .Release.Revision, which is always 1 outside helm install`);
-      }
+      const request = {
+        release: release.name,
+        namespace: release.namespace,
+        revision: release.revision,
+        values,
+        flags,
+        cluster,
+      };
       const run = { env: options.env, signal };
       const rendered = await renderChart(chart, request, run);
       const objects = (await withOwnKinds(rendered, chart, request, { ...run, client })).map(
@@ -54,7 +58,7 @@ async function loadArchive(path: string, options: SourceOptions): Promise<Chart>
   return {
     name: textAt(metadata, 'name') ?? '',
     version: String(at(metadata, 'version') ?? ''),
-    folder: path,
+    path,
     files: new Map(),
     fetched: [],
     digest: createHash('sha256').update(archive).digest('hex'),

@@ -3,6 +3,7 @@
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { readSmallFile } from '../small-file.ts';
+import { tarEntries } from '../tar-entries.ts';
 import { type Chart, MAX_DEPTH, unpack } from './chart.ts';
 
 const SCHEMA = /(^|\/)values\.schema\.json$/;
@@ -17,28 +18,14 @@ export async function refuseFileSchemas({ name, files }: Chart): Promise<void> {
   async function check(path: string, bytes: Buffer, depth: number): Promise<void> {
     if (depth > MAX_DEPTH) throw new InputError(`The chart ${name} has dependencies more than ${MAX_DEPTH} deep`);
     if (PACKED.test(path)) {
-      for (const [inner, content] of await entriesOf(unpack(bytes, path))) await check(inner, content, depth + 1);
+      // An archive that is broken is left for Helm to report.
+      const entries = await tarEntries(unpack(bytes, path), { wants: mayHoldSchema });
+      for (const entry of entries) await check(entry.path, entry.content, depth + 1);
     } else if (refersToFile(bytes.toString())) {
       throw new InputError(`${path} of the chart ${name} refers to a file outside it; set skipSchemaValidation`);
     }
   }
   for (const [path, file] of files) if (mayHoldSchema(path)) await check(path, await readSmallFile(file, path), 0);
-}
-
-/** An archive that is broken is left for Helm to report. */
-async function entriesOf(tar: Buffer): Promise<[string, Buffer][]> {
-  const { Parser } = await import('tar/parse');
-  const entries: [string, Buffer][] = [];
-  await new Promise((resolve) => {
-    const parser = new Parser({ brotli: false, zstd: false, filter: mayHoldSchema });
-    parser.on('entry', (entry) => {
-      const chunks: Buffer[] = [];
-      entry.on('end', () => entries.push([entry.path, Buffer.concat(chunks)]));
-      entry.on('data', (chunk: Buffer) => chunks.push(chunk));
-    });
-    parser.on('error', resolve).on('end', resolve).end(tar);
-  });
-  return entries;
 }
 
 function refersToFile(text: string): boolean {

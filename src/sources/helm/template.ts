@@ -8,11 +8,14 @@ import { withScratch } from '../scratch.ts';
 import { assemble } from './assemble.ts';
 import type { Chart } from './chart.ts';
 import { renderLive } from './live-render.ts';
+import { revisionSetter } from './revision.ts';
 import { type Values, valueFlags } from './values.ts';
 
 export interface TemplateRequest {
   release: string;
   namespace: string;
+  /** By default 1, as under Argo CD. */
+  revision?: number;
   values: Values;
   /** Further flags for `helm template`, each in one word. */
   flags: string[];
@@ -30,11 +33,11 @@ const FILE_MARK = 'postrenderer.helm.sh/postrender-filename';
 const CRDS_FOLDER = /^[^/]+\/(charts\/[^/]+\/)*crds\//;
 
 export async function renderChart(chart: Chart, request: TemplateRequest, options: RunOptions): Promise<ChartObject[]> {
-  const { release, namespace, values, flags, cluster } = request;
+  const { release, namespace, revision, values, flags, cluster } = request;
   if (!/^[a-z0-9]/.test(release)) throw new InputError(`"${release}" cannot be the name of a Helm release`);
   const output = await withScratch(async (scratch) => {
     const args = [...flags, ...(await valueFlags(values, scratch)), `--namespace=${namespace}`];
-    args.push('--', release, await assemble(chart, scratch));
+    args.push('--', release, await assemble(chart, scratch, revisionSetter(chart, revision)));
     return cluster ? renderLive(args, cluster, scratch, options) : runProgram('helm', ['template', ...args], options);
   }).catch(failedTo(`render the chart ${chart.name}`));
 

@@ -5,31 +5,26 @@ import { InputError, messageOf } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { brief } from '../../model/wording.ts';
 import { readSmallFile } from '../small-file.ts';
+import { tarEntries } from '../tar-entries.ts';
 import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
 
-/** The files of a `.tgz` by path. It is unpacked in memory, so no entry can be written anywhere. */
+/** The files of a `.tgz` by path. */
 export async function readArchive(path: string): Promise<Map<string, Buffer>> {
-  const { Parser } = await import('tar/parse');
   const tar = gunzipped(await readSmallFile(path, path, MAX_PACKAGE_SIZE), path);
-  const files = new Map<string, Buffer>();
-  let entries = 0;
-  await new Promise((resolve, reject) => {
-    const parser = new Parser({ strict: true, brotli: false, zstd: false });
-    const refuse = (problem: string): void => reject(new InputError(`${path}: ${problem}`));
-    parser.on('error', (error) => refuse(`not a readable tar archive: ${brief(messageOf(error))}`));
-    parser.on('end', resolve);
-    parser.on('entry', (entry) => {
-      const name = posix.normalize(entry.path.replaceAll('\\', '/'));
-      const problem = ++entries > MAX_ARCHIVE_ENTRIES ? TOO_MANY : problemOf(name, entry.type);
-      if (problem !== undefined) return refuse(problem);
-      const chunks: Buffer[] = [];
-      entry.on('end', () => entry.type === 'Directory' || files.set(name, Buffer.concat(chunks)));
-      entry.on('data', (chunk: Buffer) => chunks.push(chunk));
-    });
-    parser.end(tar);
+  let seen = 0;
+  const wants = (spelt: string, type: string): boolean => {
+    const problem = ++seen > MAX_ARCHIVE_ENTRIES ? TOO_MANY : problemOf(normalized(spelt), type);
+    if (problem !== undefined) throw new InputError(`${path}: ${problem}`);
+    return type !== 'Directory';
+  };
+  const entries = await tarEntries(tar, { strict: true, wants }).catch((error: unknown) => {
+    if (error instanceof InputError) throw error;
+    throw new InputError(`${path}: not a readable tar archive: ${brief(messageOf(error))}`);
   });
-  return files;
+  return new Map(entries.map((entry) => [normalized(entry.path), entry.content]));
 }
+
+const normalized = (path: string): string => posix.normalize(path.replaceAll('\\', '/'));
 
 const TOO_MANY = `holds more than ${MAX_ARCHIVE_ENTRIES} entries`;
 

@@ -1,6 +1,6 @@
 import { DeployError } from '../../deploy/errors.ts';
-import { manifestsOf } from '../../deploy/placement.ts';
 import { type ChildTask, type Plan, type Rendering, tasksOf } from '../../deploy/plan.ts';
+import { manifestsOf } from '../../deploy/plan-contents.ts';
 import type { CompileContext } from '../../deploy/source.ts';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';

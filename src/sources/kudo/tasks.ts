@@ -1,5 +1,5 @@
-import { refOfManifest } from '../../deploy/placement.ts';
 import type { Manifest, Task } from '../../deploy/plan.ts';
+import { refOfManifest } from '../../deploy/plan-contents.ts';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf } from '../../model/ref.ts';

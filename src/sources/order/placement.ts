@@ -68,31 +68,32 @@ type Warn = (message: string) => void;
 /** One for an ordinary object, one for each phase of a hook, and none for a test or a skipped object. */
 export function placementsOf(manifest: Manifest, dialect: Dialect, warn: Warn): Placement[] {
   const argo = annotationList(manifest, 'argocd.argoproj.io/hook');
-  const helm = annotationList(manifest, 'helm.sh/hook')
-    .map((name) => name.toLowerCase())
-    .filter((name) => name !== 'crd-install');
+  const helm = helmWords(manifest, 'helm.sh/hook').filter((name) => name !== 'crd-install');
   const isHook = argo.length + helm.length > 0;
   const wave = waveOf(manifest, isHook || dialect !== 'helm', warn);
   if (!isHook) return [{ phase: 'Sync', wave }];
-  if (argo.includes('Skip')) return [];
-
-  const timings =
-    argo.length > 0 ? known(argo, ARGO_HOOKS, manifest, warn) : helmTimings(helm, dialect, manifest, warn);
-  if (
-    timings.length === 0 &&
-    [...argo, ...helm].some((name) => !(argo.length > 0 ? ARGO_HOOKS : HELM_HOOKS).has(name))
-  ) {
+  const argoTimings = known(argo, ARGO_HOOKS, manifest, warn);
+  const isArgos = argo.some((name) => ARGO_HOOKS.has(name));
+  const timings = isArgos ? argoTimings : helmTimings(helm, dialect, manifest, warn);
+  if (!isArgos && !helm.some((name) => HELM_HOOKS.has(name))) {
     warn(`${labelOfManifest(manifest)} is a hook for no known event, so it is never applied`);
   }
-  const policies = ['argocd.argoproj.io', 'helm.sh'].flatMap((prefix) =>
-    known(annotationList(manifest, `${prefix}/hook-delete-policy`), DELETE_POLICIES, manifest, warn),
-  );
+  const named = [
+    ...annotationList(manifest, 'argocd.argoproj.io/hook-delete-policy'),
+    ...helmWords(manifest, 'helm.sh/hook-delete-policy'),
+  ];
+  const policies = known(named, DELETE_POLICIES, manifest, warn);
   const deletePolicies: HookDeletePolicy[] = policies.length > 0 ? [...new Set(policies)] : ['before-creation'];
-  const takesTurns = argo.length === 0 && dialect !== 'argocd';
+  const takesTurns = !isArgos && dialect !== 'argocd';
   return [...new Set(timings.map(([phase]) => phase))].map((phase) => {
     const events = [...new Set(timings.flatMap(([when, events]) => (when === phase ? events : [])))];
     return { phase, wave, hook: { events, deletePolicies, takesTurns } };
   });
+}
+
+/** Helm reads them in any case. A word that is known as it stands, such as one of Argo CD's, stays so. */
+function helmWords(manifest: Manifest, key: string): string[] {
+  return annotationList(manifest, key).map((word) => (DELETE_POLICIES.has(word) ? word : word.toLowerCase()));
 }
 
 /** Argo CD cannot tell an install from an upgrade, and has no rollback hooks. */
