@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
-/** Its servers watch every kind of the cluster, with hundreds of connections and a browser, so it runs last and alone. */
+/** Its servers open hundreds of TLS connections to one worker's proxies, which on a busy machine takes minutes. */
 const LIVE_PAGE = 'test/cluster/serve.test.ts';
 
 export default defineConfig({

@@ -18,7 +18,7 @@ export type FollowEvent =
   | { type: 'put'; object: ApiObject }
   /** `object` is its last state, where the server gave one. */
   | { type: 'delete'; ref: Ref; object?: ApiObject }
-  /** Out of touch: what the caller holds may be stale from now until `back`. */
+  /** Out of touch: what the caller holds may be stale from now until `back`. It comes again when the cause changes. */
   | { type: 'lost'; error: ClusterError }
   /** Like `lost`, but the server keeps saying no: 403, or 404 once a CRD is gone. It is still tried now and then. */
   | { type: 'refused'; error: ApiError }
@@ -53,6 +53,7 @@ class Follower {
   #version: string | undefined;
   #everListed = false;
   #failures = 0;
+  #complaint: string | undefined;
   #refusedSince: number | undefined;
 
   constructor(client: KubeClient, type: Addressable, options: FollowOptions, emit: (event: FollowEvent) => void) {
@@ -130,8 +131,9 @@ class Follower {
       if (this.#state !== 'refused') this.#emit({ type: 'refused', error });
       this.#state = 'refused';
     } else {
-      if (this.#state !== 'lost') this.#emit({ type: 'lost', error });
+      if (this.#state !== 'lost' || error.message !== this.#complaint) this.#emit({ type: 'lost', error });
       this.#state = 'lost';
+      this.#complaint = error.message;
     }
     const asked = error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, transport.timing.retryFor) : 0;
     return Math.max(asked, backoff(transport.timing.backoff, this.#failures, LONGEST_PAUSE_MS[this.#state]));

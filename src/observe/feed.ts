@@ -41,14 +41,16 @@ export function isExtension({ group }: Scope): boolean {
 /** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
 export class Feed {
   readonly scope: Scope;
+  readonly type: Addressable;
   state: 'loading' | 'listed' | 'refused' = 'loading';
   /** Set while it is out of touch: what it has put into the graph may be stale. */
   trouble: ClusterError | undefined;
   /** Set while its kind's own server fails to list it, which may pass. */
   isFailing = false;
+  /** Set while the server has no such kind in this version. */
+  isGone = false;
   /** When the server last sent news, by `performance.now()`. A watch that merely ends on time proves nothing. */
   heardAt = -Infinity;
-  readonly #type: Addressable;
   readonly #target: FeedTarget;
   readonly #stopped = new AbortController();
   /** For a kind of release, whose Secrets must not reach the graph. */
@@ -59,7 +61,7 @@ export class Feed {
 
   constructor(scope: Scope, type: Addressable, target: FeedTarget) {
     this.scope = scope;
-    this.#type = type;
+    this.type = type;
     this.#target = target;
     const format = recordFormatOf(scope);
     this.#shelf = format && new Shelf(target.graph, format);
@@ -70,7 +72,7 @@ export class Feed {
     const { client, onFailure } = this.#target;
     const { signal } = this.#stopped;
     const options = { ...this.#listing, metadataOnly: isMetadataOnly(this.scope), signal };
-    const run = watches ? follow(client, this.#type, options, (event) => this.#hear(event)) : this.#listOnce(options);
+    const run = watches ? follow(client, this.type, options, (event) => this.#hear(event)) : this.#listOnce(options);
     run.catch((error: unknown) => signal.aborted || onFailure(error));
   }
 
@@ -81,23 +83,25 @@ export class Feed {
   /** Whether a fresh list shows that what the graph holds under these keys is up to date. */
   async isCurrent(keys: readonly string[], signal: AbortSignal): Promise<boolean> {
     const { client, graph } = this.#target;
-    const objects = await listAll(client, this.#type, { ...this.#listing, metadataOnly: true, signal });
+    const objects = await listAll(client, this.type, { ...this.#listing, metadataOnly: true, signal });
     const versions = new Map(
       objects.map((object) => [refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion') ?? '']),
     );
     return this.#shelf?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
   }
 
-  /** Takes over from a narrower feed: drops what only that one held, and its claim to have listed. */
-  adopt(narrow: Feed): void {
-    narrow.stop();
-    for (const key of narrow.#held) if (!this.#held.has(key)) (narrow.#shelf ?? this.#target.graph).remove(key);
-    this.#target.graph.remove(factKey({ fact: 'list', ...narrow.scope }));
+  /** Stops, and takes back its claim to have listed, and the objects that its heir does not hold. */
+  withdraw(heir?: Feed): void {
+    const { graph } = this.#target;
+    const inherited = heir ? heir.#held : undefined;
+    this.stop();
+    for (const key of this.#held) if (!inherited?.has(key)) (this.#shelf ?? graph).remove(key);
+    graph.remove(factKey({ fact: 'list', ...this.scope }));
   }
 
   async #listOnce(options: ListOptions): Promise<void> {
     try {
-      const { vanished } = await list(this.#target.client, this.#type, options, (page) => {
+      const { vanished } = await list(this.#target.client, this.type, options, (page) => {
         for (const object of page) this.#hear({ type: 'put', object });
       });
       for (const ref of vanished) this.#hear({ type: 'delete', ref });
@@ -119,6 +123,7 @@ export class Feed {
     switch (event.type) {
       case 'listing':
         this.#relisted = new Set();
+        this.isGone = false;
         break;
       case 'put': {
         const key = (this.#shelf ?? intake).replace(event.object);
@@ -136,7 +141,7 @@ export class Feed {
         this.trouble = undefined;
         break;
       default:
-        this.#fail(event.error);
+        this.#fail(event.error, event.type === 'refused');
     }
     this.#target.onChange();
   }
@@ -149,9 +154,10 @@ export class Feed {
     this.#target.graph.putFact({ fact: 'list', ...this.scope });
   }
 
-  #fail(error: ClusterError): void {
-    if (hasCode(error, 404) && this.scope.group.includes('.')) {
-      // Its definition is gone, and so are its objects.
+  #fail(error: ClusterError, isLasting: boolean): void {
+    // Just after an outage, a 404 may only mean that the server has not loaded its definitions yet.
+    if (hasCode(error, 404) && this.scope.group.includes('.') && (isLasting || !this.trouble)) {
+      this.isGone = true;
       this.trouble = undefined;
       this.#complete(new Set());
     } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { eventOf, isEvent } from '../graph/event.ts';
 import type { Graph } from '../graph/graph.ts';
 import { resourceOf } from '../graph/resource-of.ts';
@@ -29,7 +30,7 @@ export class Intake {
       return event?.key;
     }
     const resource = this.#resourceOf(object);
-    if (resource) this.#graph.put(resource);
+    if (resource && !this.#holds(resource)) this.#graph.put(resource);
     return resource?.key;
   }
 
@@ -52,6 +53,12 @@ export class Intake {
   remove(object: Fields): void {
     const key = isEvent(object) ? eventOf(object)?.key : this.#resourceOf(object)?.key;
     if (key !== undefined) this.#graph.remove(key);
+  }
+
+  /** A list that is made again brings mostly what is known, and that must not all be judged anew. */
+  #holds(resource: Resource): boolean {
+    const held = this.#graph.resource(resource.key);
+    return held?.metadata.resourceVersion === resource.metadata.resourceVersion && isDeepStrictEqual(held, resource);
   }
 
   #resourceOf(object: Fields): Resource | undefined {

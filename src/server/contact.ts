@@ -6,7 +6,7 @@ import type { Observer } from '../observe/observer.ts';
 import type { Board } from './board.ts';
 
 /** A watch that was cut takes about a second to prove that it has caught up. That is routine, and no outage. */
-const RECONNECTING = 3 * SECOND;
+export const RECONNECTING = 3 * SECOND;
 
 /** Tells a board how far its cluster can be trusted. */
 export class Contact {

@@ -64,6 +64,7 @@ async function keepDiscovering(observer: Observer, signal: AbortSignal): Promise
     askedAt = performance.now();
     // The watches report a cluster that is out of reach.
     await observer.rediscover().catch(() => undefined);
+    observer.forgetGoneNamespaces();
   }
 }
 

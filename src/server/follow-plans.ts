@@ -1,25 +1,48 @@
 import { LEASES } from '../deploy/core-types.ts';
 import { refOfObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { follow } from '../kube/follow.ts';
-import { refKey } from '../model/ref.ts';
-import { PROGRESS, progressIn } from '../releases/progress.ts';
+import { type FollowEvent, follow } from '../kube/follow.ts';
+import { type Ref, refKey } from '../model/ref.ts';
+import { PROGRESS, type Progress, progressIn } from '../releases/progress.ts';
+import type { ReleasePlan } from '../report/live.ts';
 import type { Board } from './board.ts';
+import { RECONNECTING } from './contact.ts';
 import { idOf } from './entry.ts';
 
-/** Keeps a board's plans up to date. The label spares it every node's heartbeat. Without access there are no plans. */
-export function followPlans(client: KubeClient, board: Board, signal: AbortSignal): Promise<void> {
+/**
+ * Keeps a board's plans up to date. The label spares it every node's heartbeat. While they cannot be followed none is
+ * shown, as an old plan could say `deployed` of a release that has since failed.
+ */
+export async function followPlans(client: KubeClient, board: Board, signal: AbortSignal): Promise<void> {
   const { context, namespace } = board.source;
-  let unconfirmed = new Set<string>();
-  return follow(client, LEASES, { namespace, labelSelector: PROGRESS, metadataOnly: true, signal }, (event) => {
-    if (event.type === 'listing' || event.type === 'refused') unconfirmed = new Set(board.plans.keys());
-    if (event.type === 'listed' || event.type === 'refused') for (const id of unconfirmed) board.setPlan(id, undefined);
-    if (event.type === 'delete') board.setPlan(idOf(context, refKey(event.ref)), undefined);
-    if (event.type !== 'put') return;
-    const ref = refOfObject(event.object);
+  let plans = new Map<string, ReleasePlan>();
+  let isCurrent = true;
+  let doubt: NodeJS.Timeout | undefined;
+  const show = (ids: Iterable<string>): void => {
+    for (const id of new Set(ids)) board.setPlan(id, isCurrent ? plans.get(id) : undefined);
+  };
+  const hide = (): void => {
+    isCurrent = false;
+    show(board.plans.keys());
+  };
+  const note = (ref: Ref, progress?: Progress): void => {
     const id = idOf(context, refKey(ref));
-    const progress = progressIn(event.object);
-    unconfirmed.delete(id);
-    board.setPlan(id, progress && { ...progress, id, context, namespace: ref.namespace ?? '' });
-  });
+    if (progress) plans.set(id, { ...progress, id, context, namespace: ref.namespace ?? '' });
+    else plans.delete(id);
+    show([id]);
+  };
+  const hear = (event: FollowEvent): void => {
+    if (event.type === 'listing') plans = new Map();
+    if (event.type === 'listed') show([...board.plans.keys()].filter((id) => !plans.has(id)));
+    if (event.type === 'put') note(refOfObject(event.object), progressIn(event.object));
+    if (event.type === 'delete') note(event.ref);
+    if (event.type === 'lost' || event.type === 'refused') doubt ??= setTimeout(hide, RECONNECTING);
+    if (event.type === 'back') {
+      clearTimeout(doubt);
+      [isCurrent, doubt] = [true, undefined];
+      show([...plans.keys()].filter((id) => !board.plans.has(id)));
+    }
+  };
+  await follow(client, LEASES, { namespace, labelSelector: PROGRESS, metadataOnly: true, signal }, hear);
+  clearTimeout(doubt);
 }

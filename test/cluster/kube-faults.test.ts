@@ -160,17 +160,20 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
       .toContainEqual({ group: 'node.k8s.io', apiVersion: 'node.k8s.io/v1', message: 'injected 503' });
   });
 
-  it.for(['dropWatches', 'silenceWatches'])('delivers what it missed before it is back: %s', async (fault, test) => {
-    const { proxy, add, following } = await setUp(test, { watchOverdue: 3000 });
-    const seen = following();
-    await test.expect.poll(proxy.openWatches, SOON).toBe(1);
-    const outage = proxy.inject(any, faults.status(503));
-    proxy[fault]();
-    await add('a');
-    await test.expect.poll(() => seen, SOON).toEqual(['listing', 'listed', test.expect.stringMatching(/^lost/)]);
-    outage.remove();
-    await test.expect.poll(() => seen.slice(3), SOON).toEqual(['put a', 'back']);
-  });
+  it.for(['dropWatches', 'silenceWatches'])(
+    'tells each new cause, and catches up before it is back: %s',
+    async (fault, test) => {
+      const { proxy, add, following } = await setUp(test, { watchOverdue: 3000 });
+      const seen = following();
+      await test.expect.poll(proxy.openWatches, SOON).toBe(1);
+      const outage = proxy.inject(any, faults.status(503));
+      proxy[fault]();
+      await add('a');
+      await test.expect.poll(() => seen.join(), SOON).toBe('listing,listed,lost,lost 503');
+      outage.remove();
+      await test.expect.poll(() => seen.slice(4), SOON).toEqual(['put a', 'back']);
+    },
+  );
 
   it('renews a quiet watch without a word', async (test) => {
     const { proxy, following } = await setUp(test, { watch: 1000 });

@@ -118,14 +118,19 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     expect((await ask('readyz')).status).toBe(200);
   });
 
-  it('shows a release with its plan, which goes when the release does', async (test) => {
-    const { start, verdict, kubectl } = await proxied(test);
+  it('shows a release with its plan, while that can be followed and the release exists', async (test) => {
+    const { start, verdict, kubectl, proxy } = await proxied(test);
     const { page } = await openPage(test, `${(await start()).url}?view=releases`);
     const folder = scratch({ 'app.yaml': scenario('missing-secret-env') });
     test.expect((await verdict(['apply', folder, '--name', 'app', '--grace', '1s'])).code).toBe(1);
     await page.getByText('Revision 1, plan deploy: failed').waitFor();
     await page.locator('.plan').getByRole('img', { name: 'Degraded' }).waitFor();
     await page.getByRole('link', { name: /Deployment\/web/ }).waitFor();
+    const outage = proxy.inject(({ path }) => path.endsWith('/leases'), faults.status(503));
+    proxy.dropWatches(({ path }) => path.endsWith('/leases'));
+    await page.locator('.plan').waitFor({ state: 'detached' });
+    outage.remove();
+    await page.getByText('Revision 1, plan deploy: failed').waitFor();
     test.expect((await verdict(['delete', 'app'])).code).toBe(0);
     await page.getByText('Nothing here was deployed').waitFor();
     test.expect(await kubectl(['get', 'leases', '-o', 'name'])).toBe('');
@@ -141,8 +146,9 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
     await test.expect.poll(async () => (await json('report')).status).toBe('Healthy');
     test.expect(Date.parse((await json('report')).now) - Date.now()).toBeGreaterThan(500_000);
     skew.remove();
-    proxy.inject(({ path }) => path.endsWith('/pods'), faults.status(403, { message: 'pods is forbidden' }));
-    proxy.dropWatches();
+    const isAboutPods = ({ path }) => path.endsWith('/pods');
+    proxy.inject(isAboutPods, faults.status(403, { message: 'pods is forbidden' }));
+    proxy.dropWatches(isAboutPods);
     await test.expect
       .poll(() => json('report'))
       .toMatchObject({
@@ -164,8 +170,9 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
     expect(mishaps.map(({ hits }) => hits)).toEqual([1, 1, 1, 1]);
     expect((await json('report')).resources).toMatchObject([{ name: 'one' }]);
 
-    const silence = proxy.inject(({ path }) => path.endsWith('/configmaps'), faults.silence());
-    proxy.dropWatches();
+    const isAboutMaps = ({ path }) => path.endsWith('/configmaps');
+    const silence = proxy.inject(isAboutMaps, faults.silence());
+    proxy.dropWatches(isAboutMaps);
     await apply(configMap('two'));
     await expect.poll(async () => (await json('report')).sources[0].state).toBe('stale');
     silence.remove();
@@ -196,7 +203,7 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
     expect((await json('report')).warnings.join()).not.toContain(group);
   });
 
-  it('takes in a new kind, and doubts only that kind when its API fails', async (test) => {
+  it('takes in a new kind, follows it to a new version, and doubts only that kind when its API fails', async (test) => {
     const { expect } = test;
     const { apply, start, proxy } = await proxied(test);
     await apply(configMap('one'));
@@ -204,18 +211,19 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
     await expect.poll(async () => (await json('report')).status).toBe('Healthy');
     const group = `${uniqueName('serve')}.example`;
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    const spec = {
-      group,
-      scope: 'Namespaced',
-      names: { kind: 'Lamp', plural: 'lamps' },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
-    };
-    await apply({
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: `lamps.${group}` },
-      spec,
-    });
+    const define = (served) =>
+      apply({
+        apiVersion: 'apiextensions.k8s.io/v1',
+        kind: 'CustomResourceDefinition',
+        metadata: { name: `lamps.${group}` },
+        spec: {
+          group,
+          scope: 'Namespaced',
+          names: { kind: 'Lamp', plural: 'lamps' },
+          versions: ['v1', 'v2'].map((name) => ({ name, served: name === served, storage: name === 'v1', schema })),
+        },
+      });
+    await define('v1');
     test.onTestFinished(() => cluster.kubectl(['delete', '--wait=false', `crd/lamps.${group}`]));
     const lamp = {
       apiVersion: `${group}/v1`,
@@ -227,8 +235,13 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
     await expect
       .poll(async () => statusesIn(await json('report')))
       .toEqual({ 'ConfigMap/one': 'Healthy', 'Lamp/desk': 'Healthy' });
-    proxy.inject(({ path }) => path.endsWith('/lamps'), faults.status(500));
-    proxy.dropWatches();
+    await define('v2');
+    await expect
+      .poll(async () => (await json('report?kind=lamp')).resources)
+      .toMatchObject([{ apiVersion: `${group}/v2` }]);
+    const isAboutLamps = ({ path }) => path.endsWith('/lamps');
+    proxy.inject(isAboutLamps, faults.status(500));
+    proxy.dropWatches(isAboutLamps);
     await expect
       .poll(async () => statusesIn(await json('report')))
       .toEqual({ 'ConfigMap/one': 'Healthy', 'Lamp/desk': 'Unknown' });

@@ -182,6 +182,20 @@ describe.concurrent('connections', () => {
     test.expect(connections).toBe(1);
   });
 
+  it('waits its turn with a server that takes one connection after another', async (test) => {
+    const api = await startMockApi(test);
+    const queue = [];
+    const door = net.createServer({ pauseOnConnect: true }, (socket) => queue.push(socket));
+    const admit = () =>
+      queue.splice(0, 1).map((socket) => socket.pipe(net.connect(api.port, '127.0.0.1')).pipe(socket));
+    const timer = setInterval(admit, 250);
+    test.onTestFinished(() => clearInterval(timer));
+    const cluster = { server: `https://127.0.0.1:${await listen(door, test)}` };
+    const client = await open(test, { kubeconfig: api.configFile({ cluster }), timing: { connect: 3000 } });
+    const answers = await Promise.all(Array.from({ length: 16 }, () => client.get({ retry: false })));
+    test.expect(answers.map(({ status }) => status)).toEqual(Array(16).fill(200));
+  });
+
   it('names a server that is down', async (test) => {
     const api = await startMockApi(test);
     api.server.close();

@@ -151,9 +151,9 @@ export async function startFaultProxy(upstream) {
       return rule;
     },
     openWatches: () => watches().length,
-    /** Cuts the watches that are open now. */
-    dropWatches() {
-      for (const { response } of watches()) response.destroy();
+    /** Cuts the watches that are open now, or those of them that match. */
+    dropWatches(matches = (_request) => true) {
+      for (const { request, response } of watches()) if (matches(request)) response.destroy();
     },
     /** Leaves the watches that are open now connected, but passes nothing more. */
     silenceWatches() {

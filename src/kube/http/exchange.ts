@@ -12,6 +12,8 @@ export interface Exchange {
   options: RequestOptions;
   payload: string | undefined;
   connectMs: number;
+  /** Counts the handshakes that have ended well, for all exchanges with this server. */
+  handshakes: { done: number };
   /** Silence allowed before the answer begins. */
   answerMs: number;
   /** Silence allowed within it. */
@@ -24,6 +26,25 @@ export interface Answer {
   headers: IncomingHttpHeaders;
   /** Must be read, to its end or to a `break`, or the connection stays open. */
   chunks: AsyncIterable<Buffer>;
+}
+
+/** How many times `connectMs` a connection may wait behind others. */
+const LONGEST_QUEUE = 5;
+
+/**
+ * A server that still ends other handshakes has this one in its queue. Giving up would only put it at the back
+ * again, and with many watches doing so, no connection would ever be made.
+ */
+function expectConnection({ connectMs, handshakes }: Exchange, giveUp: (waitedMs: number) => void): () => void {
+  let calm = (): void => {};
+  const wait = (round: number): void => {
+    const { done } = handshakes;
+    calm = watchdog(connectMs, () =>
+      handshakes.done > done && round < LONGEST_QUEUE ? wait(round + 1) : giveUp(round * connectMs),
+    );
+  };
+  wait(1);
+  return (): void => calm();
 }
 
 /** One HTTP request, tried once. It fails with a ConnectionError or with a signal's reason, and never hangs. */
@@ -46,8 +67,8 @@ export function exchange(plan: Exchange): Promise<Answer> {
     };
     const expectWithin = (ms: number): (() => void) =>
       watchdog(ms, () => fail(connectionError(endpoint, 'stalled', `it sent nothing for ${formatDuration(ms)}`)));
-    let calm = watchdog(plan.connectMs, () =>
-      fail(connectionError(endpoint, 'refused', `no connection within ${formatDuration(plan.connectMs)}`)),
+    let calm = expectConnection(plan, (waitedMs) =>
+      fail(connectionError(endpoint, 'refused', `no connection within ${formatDuration(waitedMs)}`)),
     );
 
     // The time that the reader takes over a chunk is not the server's silence.
@@ -71,6 +92,7 @@ export function exchange(plan: Exchange): Promise<Answer> {
     const onConnected = (): void => {
       if (failure !== undefined || body) return;
       connected = true;
+      if (!request.reusedSocket) plan.handshakes.done++;
       calm();
       calm = expectWithin(plan.answerMs);
     };

@@ -52,7 +52,7 @@ export interface TransportParts {
 }
 
 const REQUESTS_AT_ONCE = 32;
-/** Giving up early on the handshakes of a server that is only busy, and starting them again, keeps it busy for good. */
+/** A server that has answered before is more likely busy than absent, so a connection to it may take longer. */
 const BUSY_SERVER_PATIENCE = 6;
 
 /** Authenticated requests to one API server. */
@@ -66,6 +66,7 @@ export class Transport {
   readonly #turns = new Turns(REQUESTS_AT_ONCE);
   readonly #tls = new WeakMap<Credential, ConnectionOptions>();
   readonly #warned = new Set<string>();
+  readonly #handshakes = { done: 0 };
   #answered = false;
 
   constructor(parts: TransportParts) {
@@ -146,6 +147,7 @@ export class Transport {
         options: { ...options, headers: Object.assign({}, options.headers, headers) },
         payload,
         connectMs: this.timing.connect * (this.#answered ? BUSY_SERVER_PATIENCE : 1),
+        handshakes: this.#handshakes,
         answerMs,
         silenceMs,
         signals: this.#signals(request),
