@@ -95,6 +95,21 @@ export function takeOver(session: Session, type: Addressable, live: ApiObject): 
   });
 }
 
+/** Adds to the fields that the release has applied, and changes no value. */
+export function claimFields(session: Session, type: Addressable, live: ApiObject, fields: Fields): Promise<void> {
+  const manager = managerOf(session.release);
+  return editMetadata(session, type, live, (entries) => {
+    const before = entries.find((entry) => textAt(entry, 'manager') === manager);
+    const ours = {
+      ...placeholder(type),
+      manager,
+      operation: 'Apply',
+      fieldsV1: union(fieldsAt(before, 'fieldsV1'), fields),
+    };
+    return { managedFields: [ours, ...entries.filter((entry) => entry !== before)] };
+  });
+}
+
 /** Removes our marks and our claim to its fields, and changes nothing else. */
 export function letGo(session: Session, type: Addressable, live: ApiObject): Promise<void> {
   return editMetadata(session, type, live, (entries) => {

@@ -8,17 +8,16 @@ import type { Addressable } from '../kube/paths.ts';
 import { labelOf } from '../model/ref.ts';
 import { at, type Fields, listAt, textAt } from '../model/untrusted.ts';
 import { listing } from '../model/wording.ts';
-import { isKind } from './core-types.ts';
+import { checkOwner, checkRecreatable, refuse } from './consent.ts';
 import { dropField } from './drop-field.ts';
-import { DeployError } from './errors.ts';
 import { isDeployTool, isDeployToolEntry } from './hand-over.ts';
 import { withLiveValues } from './ignored-fields.ts';
-import { describeOwner, isMarkedAs, managerOf, type Owner, otherOwnerOf } from './ownership.ts';
+import { isMarkedAs, managerOf, type Owner } from './ownership.ts';
 import type { Manifest, PlannedObject } from './plan.ts';
 import { refOfManifest } from './plan-contents.ts';
-import { protectionOf } from './protection.ts';
 import { conflictRefusal, conflictsIn, immutableFieldsIn, unknownFieldsIn, unserved } from './refusals.ts';
 import type { Session } from './session.ts';
+import { rollingUpdateOf, strategyInTheWay, withStrategy } from './strategy-switch.ts';
 
 export interface Inspection {
   change: 'create' | 'update' | 'none' | 'recreate';
@@ -32,9 +31,13 @@ export interface Inspection {
   /** Another tool's fields are taken over first. */
   adopts?: boolean;
   owner?: Owner;
+  /** Fields that nobody owns, which are made ours first so that the write removes them. */
+  claims?: Fields;
   /** For `recreate`: the fields that cannot be changed in place. */
   immutable?: string[];
 }
+
+type Existing = Omit<Inspection, 'change'> & { live: ApiObject };
 
 /** An object without what the server changes by itself. */
 export function contentOf({ status: _, metadata, ...content }: Fields & { metadata: Fields }): Fields {
@@ -80,21 +83,6 @@ export async function checkCreatable({ client }: Session, object: PlannedObject,
   });
 }
 
-export function refuse({ options, emit }: Session, message: string): void {
-  if (!options.isDiff) throw new DeployError(message);
-  emit({ type: 'warning', message });
-}
-
-/** Refuses an object that another release or tool manages, unless the matching flag was given. */
-export function checkOwner(session: Session, live: ApiObject): Owner | undefined {
-  const { release, options } = session;
-  const owner = otherOwnerOf(live, release);
-  if (!owner || options.adopt || (owner.tool === 'verdict' && options.force)) return owner;
-  const flag = owner.tool === 'verdict' ? '--force' : '--adopt';
-  refuse(session, `${live.kind}/${live.metadata.name} belongs to ${describeOwner(owner)}. Take it over with ${flag}`);
-  return owner;
-}
-
 /** `seen` is the live object, if it has just been read. */
 export async function inspect(session: Session, object: PlannedObject, seen?: ApiObject): Promise<Inspection> {
   const { manifest } = object;
@@ -125,7 +113,7 @@ export async function inspect(session: Session, object: PlannedObject, seen?: Ap
 async function inspectUpdate(
   session: Session,
   object: PlannedObject,
-  found: Omit<Inspection, 'change'> & { live: ApiObject },
+  found: Existing,
   attempt: Promise<Written>,
 ): Promise<Inspection> {
   const { manifest, replace } = object;
@@ -142,6 +130,10 @@ async function inspectUpdate(
         refuse(session, conflictRefusal(manifest, standing));
       return inspectUpdate(session, object, { ...found, force: true }, dryRun(session, object, type, true));
     }
+    const isOurs = (entry: unknown): boolean =>
+      textAt(entry, 'manager') === managerOf(session.release) || (adopts === true && isDeployToolEntry(entry));
+    const strategy = strategyInTheWay(error, manifest, live, isOurs);
+    if (strategy) return inspectSwitch(session, object, found, strategy);
     const immutable = immutableFieldsIn(error, manifest, live);
     if (immutable.length === 0) throw error;
     await checkRecreatable(session, object, live, immutable);
@@ -150,30 +142,17 @@ async function inspectUpdate(
   }
 }
 
-async function checkRecreatable(
+/** No dry run can remove the old strategy, so all else is tried with it in place. */
+async function inspectSwitch(
   session: Session,
   object: PlannedObject,
-  live: ApiObject,
-  fields: string[],
-): Promise<void> {
-  const stuck = `${labelOf(refOfManifest(object.manifest))}: ${listing(fields)} cannot be changed`;
-  const keepsDependents = keepsItsPods(object.manifest, live);
-  const protection = await protectionOf(session, live, { keep: object.keep, keepsDependents });
-  if (protection) {
-    return refuse(
-      session,
-      `${stuck}, and ${protection.why}. To delete and replace it, give --recreate ${protection.flag}`,
-    );
-  }
-  if (session.options.recreate || object.replace === 'recreate') return;
-  const effect = keepsDependents ? ', which keeps its running pods and bound claims' : '';
-  refuse(session, `${stuck}. Replace the object with --recreate${effect}`);
-}
-
-/** A StatefulSet takes over the pods of the one before it, if it selects them. */
-export function keepsItsPods(manifest: Manifest, live: ApiObject): boolean {
-  return (
-    isKind(live, 'StatefulSet.apps') &&
-    isDeepStrictEqual(at(manifest, 'spec', 'selector'), at(live, 'spec', 'selector'))
-  );
+  found: Existing,
+  field: string,
+): Promise<Inspection> {
+  const { manifest } = object;
+  const trial = { ...object, manifest: withStrategy(manifest, field, { type: 'RollingUpdate' }) };
+  const tried = await inspectUpdate(session, trial, found, dryRun(session, trial, found.type, found.force));
+  if (!tried.result) return { ...tried, manifest };
+  const result = withStrategy(tried.result, field, at(manifest, 'spec', field));
+  return { ...tried, manifest, result, change: 'update', claims: rollingUpdateOf(found.live, field) };
 }

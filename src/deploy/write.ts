@@ -3,10 +3,11 @@ import { hasCode } from '../kube/errors.ts';
 import { backoff, pause } from '../kube/http/timing.ts';
 import { applyObject } from '../kube/objects.ts';
 import { MINUTE } from '../model/time.ts';
+import { keepsItsPods } from './consent.ts';
 import { isKind } from './core-types.ts';
 import { DeployTimeout } from './errors.ts';
-import { takeOver } from './hand-over.ts';
-import { type Inspection, inspect, keepsItsPods } from './inspect.ts';
+import { claimFields, takeOver } from './hand-over.ts';
+import { type Inspection, inspect } from './inspect.ts';
 import { isMarkedAs, managerOf } from './ownership.ts';
 import type { PlannedObject } from './plan.ts';
 import { refOfManifest } from './plan-contents.ts';
@@ -41,11 +42,12 @@ export async function patiently<T>(session: Session, object: PlannedObject, atte
 }
 
 async function makeWay(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<void> {
-  const { change, type, manifest, live, adopts } = inspection;
+  const { change, type, manifest, live, adopts, claims } = inspection;
   if (live?.metadata.deletionTimestamp) await awaitGone(run, { type, live });
   else if (live && change === 'recreate') {
     await remove(run, { type, live }, keepsItsPods(manifest, live) ? 'Orphan' : 'Background');
   } else if (live && adopts) await takeOver(run, type, live);
+  if (live && claims) await claimFields(run, type, live, claims);
   // Also when the set is simply absent: a deploy may have been killed just after it deleted the old one.
   if (isKind(manifest, 'StatefulSet.apps') && (run.options.recreate || object.replace === 'recreate')) {
     await removeStaleClaims(run, manifest, change === 'recreate');

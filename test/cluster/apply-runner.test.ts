@@ -75,6 +75,23 @@ describe.skipIf(!hasCluster).concurrent('the runner', () => {
     expect(await names('configmaps')).toEqual(['configmap/found', 'configmap/one']);
   });
 
+  it('switches a workload from the default strategy to another, and back', async ({ expect, onTestFinished }) => {
+    const { run, find } = await runner(onTestFinished);
+    const workloads = (strategy, updateStrategy) =>
+      sourceWith(idle('web', { spec: { strategy } }), {
+        ...idle('db', { spec: { updateStrategy } }),
+        kind: 'StatefulSet',
+      });
+    const strategies = async () =>
+      (await find('deploy/web', 'sts/db')).items.map(({ spec }) => spec.strategy ?? spec.updateStrategy);
+    await run(workloads());
+    const defaults = await strategies();
+    await run(workloads({ type: 'Recreate' }, { type: 'OnDelete' }));
+    expect(await strategies()).toEqual([{ type: 'Recreate' }, { type: 'OnDelete' }]);
+    await run(workloads());
+    expect(await strategies()).toEqual(defaults);
+  });
+
   it('does not bring back what a later step has deleted', async ({ expect, onTestFinished }) => {
     const { run, names, events } = await runner(onTestFinished);
     const removal = {
