@@ -7,7 +7,7 @@ import { InputError, messageOf } from '../model/errors.ts';
 import { bears, namesLoopback, SECURITY_HEADERS } from './access.ts';
 import type { Board } from './board.ts';
 import { detailOf } from './detail.ts';
-import { registryOf } from './metrics.ts';
+import { scrape } from './metrics.ts';
 import { boardsNamed, reportQueryOf, requireKnown } from './query.ts';
 import { kindsSpelt, servedReport, warningsOf } from './served-report.ts';
 import type { Streams } from './streams.ts';
@@ -84,8 +84,8 @@ export function createApp({ boards, streams, page, token, strict, onWarning }: A
     return RESPONSE_ALREADY_SENT;
   });
   app.get('/metrics', async (c) => {
-    const registry = registryOf(boards, streams);
-    return c.body(await registry.metrics(), 200, { 'content-type': registry.contentType });
+    const { text, type } = await scrape(boards, streams);
+    return c.body(text, 200, { 'content-type': type });
   });
 
   app.notFound((c) => c.json({ error: 'There is no such path; /api/v1/openapi.json lists them' }, 404));

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Counter, Gauge, Registry } from 'prom-client';
 import { groupKindOf, kindKey } from '../model/ref.ts';
 import { STATUSES } from '../model/status.ts';
@@ -9,10 +10,13 @@ import type { Streams } from './streams.ts';
 /** Only this many objects of a cluster get series of their own, the worst first. All are counted. */
 const MOST_OBJECTS = 5000;
 
+/** A scrape of thousands of objects takes long enough to hold changes up, so it lets them through in between. */
+const OBJECTS_AT_ONCE = 100;
+
 const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
 
 /** A new registry for each scrape, so that no series outlives its object. */
-export function registryOf(boards: readonly Board[], streams: Streams): Registry {
+async function registryOf(boards: readonly Board[], streams: Streams): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -41,7 +45,8 @@ export function registryOf(boards: readonly Board[], streams: Streams): Registry
     up.set({ context }, Number(board.isCurrent));
     warnings.set({ context }, board.source.warnings.length);
     omitted.set({ context }, Math.max(0, summaries.length - MOST_OBJECTS));
-    for (const summary of worstFirst.slice(0, MOST_OBJECTS)) {
+    for (const [index, summary] of worstFirst.slice(0, MOST_OBJECTS).entries()) {
+      if (index % OBJECTS_AT_ONCE === 0) await setImmediate();
       const { namespace = '', name, reason } = summary;
       const labels = { context, namespace, kind: kindKey(groupKindOf(summary)), name, status: summary.status };
       status.set({ ...labels, reason }, 1);
@@ -55,4 +60,14 @@ export function registryOf(boards: readonly Board[], streams: Streams): Registry
   gauge('process_resident_memory_bytes', 'Resident memory.').set(process.memoryUsage.rss());
   counter('process_cpu_seconds_total', 'Processor time, user and system.', (user + system) / 1e6);
   return registry;
+}
+
+export async function scrape(boards: readonly Board[], streams: Streams): Promise<{ text: string; type: string }> {
+  const registry = await registryOf(boards, streams);
+  const parts: string[] = [];
+  for (const { name } of registry.getMetricsAsArray()) {
+    await setImmediate();
+    parts.push(await registry.getSingleMetricAsString(name));
+  }
+  return { text: `${parts.join('\n\n')}\n`, type: registry.contentType };
 }
