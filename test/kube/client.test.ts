@@ -30,8 +30,7 @@ describe.concurrent('configuration', () => {
 
   it('suggests a context', async (test) => {
     const kubeconfig = (await startMockApi(test)).configFile();
-    await test.expect(connect({ kubeconfig, context: 'mian' })).rejects.toThrow(/no context "mian"/);
-    await test.expect(connect({ kubeconfig, context: 'mainn' })).rejects.toThrow('did you mean main?');
+    await test.expect(connect({ kubeconfig, context: 'mian' })).rejects.toThrow(/"mian".*did you mean main\?/);
   });
 
   it('reads ~/.kube/config as PowerShell saves it', async (test) => {
@@ -41,14 +40,17 @@ describe.concurrent('configuration', () => {
     test.expect(tokens(api)).toEqual(['secret']);
   });
 
-  it("uses a pod's service account only where no context is chosen", async (test) => {
+  it("uses a pod's service account only where no context names a cluster", async (test) => {
     const api = await startMockApi(test);
     const serviceAccountFolder = scratch({ token: 'pod', 'ca.crt': api.ca, namespace: 'ci\n' });
     const env = { HOME: scratch(), KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(api.port) };
     const client = await open(test, { env, serviceAccountFolder });
     await client.get();
     await (await open(test, { env, serviceAccountFolder, kubeconfig: api.configFile() })).get();
-    test.expect([client.namespace, tokens(api)]).toEqual(['ci', ['pod', 'secret']]);
+    const kubeconfig = api.configFile({ context: { cluster: '', user: '', namespace: 'shop' } });
+    const moved = await open(test, { env, serviceAccountFolder, kubeconfig });
+    await moved.get();
+    test.expect([client.namespace, moved.namespace, tokens(api)]).toEqual(['ci', 'shop', ['pod', 'secret', 'pod']]);
   });
 
   it('takes a KubeConfig of @kubernetes/client-node', async (test) => {
@@ -79,6 +81,13 @@ describe.concurrent('configuration', () => {
       [written('users:\n- user:\n    token: hunter2\n   x: [\n'), /config:4: not valid YAML/],
       [written('token: *hunter2\n'), /not valid YAML/],
       [written('hunter2'), /decode it first/],
+      [written('```yaml\ntoken: hunter2\n```'), /remove the Markdown fences/],
+      [written('me@host:~$ cat config\ntoken: hunter2'), /remove the shell's prompt/],
+      ['/dev/zero', /larger than 32 MiB/],
+      ['users:\n- user: {token: hunter2}', /holds the text of a kubeconfig/],
+      [api.config({ user: { token: 'hunter2' } }), /holds the text of a kubeconfig/],
+      ['hunter2'.repeat(40), /holds the text of a kubeconfig/],
+      [api.configFile({ cluster: { 'certificate-authority-data': 'DATA+OMITTED' } }), /config view --raw/],
       [api.configFile({ user: { token: 'hunter2\nmore' } }), /line break/],
       [api.configFile({ user: { tokenFile: 'hunter2'.repeat(30) } }), /tokenFile/],
       [api.configFile({ user: mismatched }), /do not belong together/],
@@ -125,6 +134,15 @@ describe.concurrent('configuration', () => {
 });
 
 describe.concurrent('credentials', () => {
+  it("keeps a plugin's token whose expiry is Go's zero time", async (test) => {
+    const api = await startMockApi(test);
+    const user = plugin('{token:"t"+run,expirationTimestamp:"0001-01-01T00:00:00Z"}');
+    const client = await open(test, { kubeconfig: api.configFile({ user }) });
+    await client.get();
+    await client.get();
+    test.expect(tokens(api)).toEqual(['t1', 't1']);
+  });
+
   it('runs a plugin once for many requests, and once more when they are all turned down', async (test) => {
     const api = await startMockApi(test, accepting('t2'));
     const client = await open(test, { kubeconfig: api.configFile({ user: plugin('{token:"t"+run}') }) });

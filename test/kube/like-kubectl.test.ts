@@ -15,6 +15,7 @@ const NO_INLINE_CA = { 'certificate-authority-data': undefined };
 const INLINE_ALICE = { 'client-certificate-data': base64(alice.cert), 'client-key-data': base64(alice.key) };
 const ALICE_FILES = { 'client-certificate': 'pki/cert', 'client-key': 'pki/key' };
 const FILES = { 'pki/cert': alice.cert, 'pki/key': alice.key, token: 'from-file\n' };
+const YAML_ANSWER = 'apiVersion: client.authentication.k8s.io/v1beta1\nkind: ExecCredential\nstatus: {token: p}';
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 
 /** Sends the same request with kubectl and with our client. Gives what the server saw of each, or `refused`. */
@@ -71,6 +72,7 @@ describe.skipIf(!hasTools).concurrent('a kubeconfig means what it means to kubec
       { user: plugin(JSON.stringify({ clientCertificateData: alice.cert, clientKeyData: alice.key })) },
       { client: 'alice' },
     ],
+    ['a plugin that prints YAML', { user: plugin('', { command: 'echo', args: [YAML_ANSWER] }) }, bearer('p')],
     ['a token beside a plugin', { user: { token: 't', ...plugin('{token:"p"}') } }, bearer('t')],
     ['a certificate beside a plugin', { user: { ...INLINE_ALICE, ...plugin('{token:"p"}') } }, { client: 'alice' }],
     ['a plugin that needs a terminal', { user: plugin('{token:"p"}', { interactiveMode: 'Always' }) }, 'refused'],

@@ -2,9 +2,11 @@ import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import { ClusterError, InputError } from '../../model/errors.ts';
-import { at, type Fields, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { at, type Fields, fieldsAt, flagAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
+import { parseYaml } from '../../syntax/yaml.ts';
 import type { Endpoint } from './endpoint.ts';
-import { type Entry, type Environment, fileProblem } from './kubeconfig.ts';
+import type { Entry, Environment } from './kubeconfig.ts';
+import { fileProblem } from './small-file.ts';
 
 export interface PluginCall {
   user: Entry;
@@ -24,6 +26,8 @@ export interface PluginAnswer {
 
 const API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 const UNATTENDED_TIMEOUT_MS = 120_000;
+/** What a plugin in Go writes for a credential that does not expire. */
+const GO_ZERO_TIME = '0001-01-01T00:00:00Z';
 const OUTPUT_LIMIT = 1 << 20;
 
 /** Runs the user's credential plugin. Its standard error is ours, since that is where it asks people to log in. */
@@ -104,15 +108,20 @@ function startProblem(error: Error, exec: Fields): string {
   return `is not installed, or not on the PATH${hint ? `. ${hint}` : ''}`;
 }
 
+/** kubectl takes YAML too. */
+function parsed(output: string): unknown {
+  try {
+    return /^\s*\{/.test(output) ? JSON.parse(output.trim()) : parseYaml(output, 'plugin')[0];
+  } catch {
+    return undefined;
+  }
+}
+
 /** What the plugin printed is a credential, so no message quotes it. */
 function readAnswer(output: string, apiVersion: string, command: string): PluginAnswer {
   const wrong = (problem: string): Error => new ClusterError(`The credential plugin ${command} ${problem}`);
-  let answer: unknown;
-  try {
-    answer = JSON.parse(output.trim());
-  } catch {
-    throw wrong('did not print an ExecCredential in JSON');
-  }
+  const answer = parsed(output);
+  if (!isFields(answer)) throw wrong('did not print an ExecCredential in JSON');
   if (textAt(answer, 'apiVersion') !== apiVersion) {
     throw wrong(`did not answer in ${apiVersion}, the apiVersion that the kubeconfig gives it`);
   }
@@ -121,7 +130,7 @@ function readAnswer(output: string, apiVersion: string, command: string): Plugin
   );
   if (!cert !== !key) throw wrong('gave a certificate or a key, but not both');
   if (!token && !cert) throw wrong('gave neither a token nor a certificate');
-  const expires = expiry === undefined ? undefined : Date.parse(expiry);
+  const expires = expiry === undefined || expiry === GO_ZERO_TIME ? undefined : Date.parse(expiry);
   if (Number.isNaN(expires)) throw wrong('gave an expirationTimestamp that is not a time');
   return { token, cert, key, expires };
 }

@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { at, type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
-import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
+import { fileProblem, readSmallFile } from './small-file.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -27,9 +26,16 @@ export interface Kubeconfig {
 const SECTIONS = { clusters: 'cluster', users: 'user', contexts: 'context' } as const;
 type Section = keyof typeof SECTIONS;
 
+/** YAML, JSON or either in base64, as when a CI secret is given in place of a path. No message may quote that. */
+const CONTENT = /\b(?:apiVersion|clusters|users)(?:":|:\s)|^(?!\/)[A-Za-z\d+/\r\n]{200,}={0,2}\s*$/;
+
 /** Reads the one file given, else the files in KUBECONFIG, else ~/.kube/config. The first to set a name wins. */
 export function loadKubeconfig(explicitPath: string | undefined, env: Environment): Kubeconfig {
   const listed = env.KUBECONFIG || join(env.HOME || env.USERPROFILE || homedir(), '.kube', 'config');
+  if (CONTENT.test(explicitPath || listed)) {
+    const given = explicitPath ? 'The kubeconfig option' : 'KUBECONFIG';
+    throw new InputError(`${given} holds the text of a kubeconfig; save that to a file, and give the file's path`);
+  }
   const paths = explicitPath ? [explicitPath] : [...new Set(listed.split(delimiter).filter(Boolean))];
   const merged: Kubeconfig = {
     origin: paths.join(', '),
@@ -57,14 +63,14 @@ export function nameAt(value: unknown, key: string): string | undefined {
 }
 
 function readDocument(path: string, required: boolean): Fields {
-  let bytes: Buffer;
+  let text: string;
   try {
-    bytes = readFileSync(path);
+    text = readSmallFile(path);
   } catch (error) {
     if (!required && textAt(error, 'code') === 'ENOENT') return {};
     throw new InputError(`Cannot read the kubeconfig ${path}: ${fileProblem(error)}`);
   }
-  const document = parseYaml(decodeText(bytes), path)[0] ?? {};
+  const document = parseYaml(text, path)[0] ?? {};
   if (!isFields(document) || (document.kind ?? 'Config') !== 'Config') {
     const hint = typeof document === 'string' ? '; if it is base64, decode it first' : '';
     throw new InputError(`${path} is not a kubeconfig: it should be a YAML or JSON object of kind Config${hint}`);
@@ -82,16 +88,4 @@ function entriesOf(document: Fields, section: Section, path: string): Map<string
     entries.set(name, { fields: fieldsAt(item, SECTIONS[section]), folder: dirname(resolve(path)) });
   }
   return entries;
-}
-
-const FILE_PROBLEMS: Record<string, string> = {
-  ENOENT: 'no such file',
-  EACCES: 'permission denied',
-  EISDIR: 'it is a folder',
-  ENAMETOOLONG: 'the name is too long',
-};
-
-export function fileProblem(error: unknown): string {
-  const code = textAt(error, 'code') ?? 'unreadable';
-  return FILE_PROBLEMS[code] ?? code;
 }

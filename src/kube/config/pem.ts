@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
-import { decodeText } from '../../syntax/encoding.ts';
-import { type Entry, fileProblem } from './kubeconfig.ts';
+import type { Entry } from './kubeconfig.ts';
+import { fileProblem, readSmallFile } from './small-file.ts';
 
 /** The certificate or key that an entry gives inline as `FIELD-data`, or by path as `FIELD`. */
 export function pemAt({ fields, folder }: Entry, field: string): string | undefined {
@@ -12,6 +11,8 @@ export function pemAt({ fields, folder }: Entry, field: string): string | undefi
   if (inline && path) throw new InputError(`The kubeconfig sets both ${field} and ${field}-data; keep one`);
   if (path) return checked(readNamedFile(folder, path, field), `The file that ${field} names is not PEM`);
   if (!inline) return undefined;
+  if (/^(DATA\+OMITTED|REDACTED)$/.test(inline))
+    throw new InputError(`The kubeconfig's ${field}-data was left out; save it with kubectl config view --raw`);
   return checked(Buffer.from(inline, 'base64').toString(), `The kubeconfig's ${field}-data is not PEM in base64`);
 }
 
@@ -22,7 +23,7 @@ function checked(pem: string, complaint: string): string {
 
 export function readNamedFile(folder: string, path: string, field: string): string {
   try {
-    return decodeText(readFileSync(resolve(folder, path)));
+    return readSmallFile(resolve(folder, path));
   } catch (error) {
     // People paste the key or token itself where its path belongs.
     const shown = path.length > 150 || path.includes('\n') ? 'file' : resolve(folder, path);

@@ -10,7 +10,7 @@ export interface Selection {
   user: Entry;
 }
 
-/** Picks the context to use. The pod's own identity serves only where no context is chosen. */
+/** Picks the context to use. The pod's own identity serves only where no context names a cluster. */
 export function selectContext(config: Kubeconfig, wanted: string | undefined, pod: PodIdentity | undefined): Selection {
   const name = wanted || config.currentContext;
   const known = [...config.contexts.keys()];
@@ -24,6 +24,10 @@ export function selectContext(config: Kubeconfig, wanted: string | undefined, po
   }
   const context = config.contexts.get(name);
   if (!context) throw new InputError(`There is no context "${name}" in ${config.origin}${didYouMean(name, known)}`);
+  const namespace = nameAt(context.fields, 'namespace') ?? pod?.namespace ?? 'default';
+  // `kubectl config set-context --namespace` in a pod makes such a context.
+  if (pod && !nameAt(context.fields, 'cluster') && !nameAt(context.fields, 'user'))
+    return { ...pod, context: name, namespace };
 
   const named = (role: 'cluster' | 'user', entries: Map<string, Entry>): Entry => {
     const entryName = nameAt(context.fields, role) ?? '';
@@ -37,7 +41,7 @@ export function selectContext(config: Kubeconfig, wanted: string | undefined, po
   const needsUser = (): boolean => /^https:/i.test(nameAt(named('cluster', config.clusters).fields, 'server') ?? '');
   return {
     context: name,
-    namespace: nameAt(context.fields, 'namespace') ?? pod?.namespace ?? 'default',
+    namespace,
     cluster: named('cluster', config.clusters),
     user: named('user', config.users),
   };
