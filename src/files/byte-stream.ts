@@ -19,6 +19,10 @@ export function fileError(path: string, error: unknown): InputError {
   return new InputError(`${path}: ${PROBLEMS[String(at(error, 'code'))] ?? messageOf(error)}`);
 }
 
+export function inputTooLarge(name: string): InputError {
+  return new InputError(`${name}: larger than ${formatSize(MAX_INPUT_SIZE)}`);
+}
+
 /** Reads in order and never seeks, so a pipe works too. */
 export async function* chunksOfFile(path: string, shownAs = path): AsyncGenerator<Buffer> {
   const fail = (error: unknown): never => {
@@ -54,7 +58,7 @@ export async function* unpacked(chunks: AsyncIterable<Buffer>, name: string): As
     let size = 0;
     for await (const chunk of isGzip ? withLongStart((await import('./gzip.ts')).gunzipped(whole, name)) : whole) {
       size += chunk.length;
-      if (size > MAX_INPUT_SIZE) throw new InputError(`${name}: larger than ${formatSize(MAX_INPUT_SIZE)}`);
+      if (size > MAX_INPUT_SIZE) throw inputTooLarge(name);
       yield chunk;
     }
   } finally {

@@ -1,4 +1,5 @@
 import { InputError } from '../model/errors.ts';
+import { aliasAllowance } from '../syntax/yaml-aliases.ts';
 import { MAX_DOCUMENT_SIZE } from './limits.ts';
 
 /** A parser that pauses for more text. It is resumed with the next piece, or with undefined at the end. */
@@ -15,6 +16,7 @@ export function countLines(text: string): number {
 /** A position in a text that arrives in pieces. What lies behind it is let go, unless it is remembered. */
 export class Cursor {
   readonly name: string;
+  readonly aliases = aliasAllowance();
   text = '';
   at = 0;
   line = 1;

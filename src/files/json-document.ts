@@ -9,6 +9,8 @@ import type { ListSink, Sink } from './sink.ts';
 
 const MOST_READ_AHEAD = 64 * 1024;
 const SEEN_OF_FAULT = 512;
+/** A member in memory is far larger than its text. */
+const MEMBER_COST = 128;
 
 /** Reads one top-level object or array. The items of a list are handed over one by one, and never held together. */
 export function* readJsonDocument(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
@@ -51,7 +53,7 @@ function* readMembers(cursor: Cursor, sink: Sink): Reading {
       continue;
     }
     const { value, size } = yield* readJsonValue(cursor);
-    total += key.length + size + '"":,'.length;
+    total += key.length + size + MEMBER_COST;
     if (total > MAX_DOCUMENT_SIZE) throw cursor.error(TOO_LARGE, line);
     members.push([key, value]);
   }

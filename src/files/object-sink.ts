@@ -1,6 +1,7 @@
 import { InputError } from '../model/errors.ts';
 import { type Fields, isFields, listAt, textAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
+import { HeldItems } from './held-items.ts';
 import { formatSize, MAX_HELD_SIZE } from './limits.ts';
 import type { ListSink, Sink } from './sink.ts';
 
@@ -43,21 +44,18 @@ export class ObjectSink implements Sink {
   }
 
   list(head: Fields, listLine: number): ListSink {
-    const held: [unknown, number][] = [];
-    let heldSize = 0;
+    const held = new HeldItems();
     const isTyped = itemKindOf(head) !== undefined && head.apiVersion !== undefined;
     let handedOver = false;
     return {
       item: (value, line, size): void => {
-        if (isTyped || (held.length === 0 && saysWhatItIs(value))) {
+        if (isTyped || (held.size === 0 && saysWhatItIs(value))) {
           this.document(typed(value, head), line);
           handedOver = true;
           return;
         }
-        held.push([value, line]);
-        // Even an empty item takes memory.
-        heldSize += size + 256;
-        if (heldSize <= MAX_HELD_SIZE) return;
+        held.add(value, line, size);
+        if (held.size <= MAX_HELD_SIZE) return;
         const problem = `more than ${formatSize(MAX_HELD_SIZE)} of items have no kind; put the list's kind before its items`;
         throw new InputError(`${this.name}:${listLine}: ${problem}`);
       },
@@ -65,7 +63,7 @@ export class ObjectSink implements Sink {
         const origin = `${this.name}:${listLine}`;
         this.sawDocument = true;
         if (envelope.kind !== undefined && !hasListKind(envelope)) {
-          const object = checked({ ...envelope, items: held.map(([value]) => value) }, origin);
+          const object = checked({ ...envelope, items: [...held].map(([value]) => value) }, origin);
           if (!handedOver) {
             this.handlers.onObject(object, origin);
             return;

@@ -1,11 +1,14 @@
 import { InputError } from '../model/errors.ts';
 import { count, listing } from '../model/wording.ts';
-import { chunksOfFile, unpacked } from './byte-stream.ts';
+import { chunksOfFile, inputTooLarge, unpacked } from './byte-stream.ts';
+import type { HeapGuard } from './heap-guard.ts';
 import { type Input, inputsOf } from './inputs.ts';
-import { MAX_OBJECTS } from './limits.ts';
+import { MAX_INPUT_SIZE, MAX_OBJECTS } from './limits.ts';
 import { ForeignDocumentError, type ObjectHandlers, ObjectSink } from './object-sink.ts';
 import { Scanner } from './scanner.ts';
 import { textOf } from './text-stream.ts';
+
+const HEAP_WATCH_STEP = 2 ** 20;
 
 export interface ReadOptions extends ObjectHandlers {
   /** What the path `-` reads. */
@@ -32,10 +35,13 @@ export async function readObjects(paths: readonly string[], options: ReadOptions
 
 async function readAll(paths: readonly string[], options: ReadOptions): Promise<void> {
   const inputs = await inputsOf(paths);
+  const huge = inputs.find(({ size = 0 }) => size > MAX_INPUT_SIZE);
+  if (huge) throw inputTooLarge(huge.path);
   const total = inputs.reduce((sum, { size }) => sum + (size ?? Number.NaN), 0);
   const skipped: string[] = [];
   let bytesRead = 0;
   let objects = 0;
+  const watch = heapWatch();
   const handlers: ObjectHandlers = {
     ...options,
     onObject(object, origin): void {
@@ -58,7 +64,7 @@ async function readAll(paths: readonly string[], options: ReadOptions): Promise<
   for (const input of inputs) {
     const before = objects;
     try {
-      await readOne(nameOf(input.path), chunksOf(input), handlers);
+      await readOne(nameOf(input.path), chunksOf(input), handlers, watch);
     } catch (error) {
       if (!(error instanceof ForeignDocumentError && input.isFound && objects === before)) throw error;
       skipped.push(input.path);
@@ -70,10 +76,33 @@ async function readAll(paths: readonly string[], options: ReadOptions): Promise<
   if (objects === 0) throw new InputError(`no objects in ${listing(paths.map(nameOf))}`);
 }
 
-async function readOne(name: string, chunks: AsyncIterable<Buffer>, handlers: ObjectHandlers): Promise<void> {
+type HeapWatch = (length: number, name: string) => Promise<void>;
+
+/** Looks at the heap after every so much text, and so never for a small file. */
+function heapWatch(): HeapWatch {
+  let unwatched = 0;
+  let guard: HeapGuard | undefined;
+  return async (length, name) => {
+    unwatched += length;
+    if (unwatched < HEAP_WATCH_STEP) return;
+    unwatched = 0;
+    guard ??= new (await import('./heap-guard.ts')).HeapGuard();
+    guard.requireRoom(name);
+  };
+}
+
+async function readOne(
+  name: string,
+  chunks: AsyncIterable<Buffer>,
+  handlers: ObjectHandlers,
+  onText: HeapWatch,
+): Promise<void> {
   const sink = new ObjectSink(name, handlers);
   const scanner = new Scanner(name, sink);
-  for await (const text of textOf(unpacked(chunks, name))) scanner.write(text);
+  for await (const text of textOf(unpacked(chunks, name))) {
+    scanner.write(text);
+    await onText(text.length, name);
+  }
   scanner.end();
   if (!sink.sawDocument) throw new ForeignDocumentError(`${name}: empty, with no objects in it`);
 }

@@ -115,7 +115,7 @@ export class Scanner {
   private addToYaml(line: string): void {
     const indent = indentOf(line);
     if (indent < 0) return;
-    this.yaml ??= new YamlDocument(this.cursor.name, this.cursor.line, indent, this.sink);
+    this.yaml ??= new YamlDocument(this.cursor, this.cursor.line, indent, this.sink);
     this.yaml = this.yaml.add(line, indent);
   }
 

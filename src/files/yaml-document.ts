@@ -1,6 +1,7 @@
-import { InputError, messageOf } from '../model/errors.ts';
+import { messageOf } from '../model/errors.ts';
 import { type Fields, fieldsAt, isFields, listAt } from '../model/untrusted.ts';
 import { parseYaml } from '../syntax/yaml.ts';
+import type { Cursor } from './cursor.ts';
 import { MAX_DOCUMENT_LINES, MAX_DOCUMENT_SIZE, TOO_LARGE } from './limits.ts';
 import type { ListSink, Sink } from './sink.ts';
 
@@ -10,6 +11,8 @@ const DASH = /^-(?:\s|$)/;
 const ANCHOR = /(?:[:-] +|[[{,] *)&[\w-]+(?:\s|$)|^ +&[\w-]+(?:\s|$)/m;
 const BODY_KEYS = ['metadata', 'spec', 'items', 'object'];
 const HEAD_KEYS = ['apiVersion', 'kind', 'items', 'object'];
+
+type Input = Pick<Cursor, 'name' | 'aliases' | 'error'>;
 
 /** The items of a list while they are being split off. */
 interface Items {
@@ -22,7 +25,7 @@ interface Items {
 /** Gathers the lines of one YAML document. The items of a list are parsed and let go one by one. */
 export class YamlDocument {
   readonly indent: number;
-  private readonly name: string;
+  private readonly input: Input;
   private readonly sink: Sink;
   private readonly firstLine: number;
   private readonly lines: string[] = [];
@@ -35,8 +38,8 @@ export class YamlDocument {
   /** The lines that were split off, to keep the numbers of later ones right. */
   private readonly gap = { index: 0, length: 0 };
 
-  constructor(name: string, firstLine: number, indent: number, sink: Sink) {
-    this.name = name;
+  constructor(input: Input, firstLine: number, indent: number, sink: Sink) {
+    this.input = input;
     this.firstLine = firstLine;
     this.indent = indent;
     this.sink = sink;
@@ -58,11 +61,9 @@ export class YamlDocument {
     }
     this.lines.push(line);
     this.size += line.length + 1;
-    if (this.size > MAX_DOCUMENT_SIZE) throw new InputError(`${this.name}:${this.firstLine}: ${TOO_LARGE}`);
+    if (this.size > MAX_DOCUMENT_SIZE) throw this.input.error(TOO_LARGE, this.firstLine);
     if (this.lines.length <= MAX_DOCUMENT_LINES) return this;
-    throw new InputError(
-      `${this.name}:${this.firstLine}: one document or list item has over ${MAX_DOCUMENT_LINES} lines`,
-    );
+    throw this.input.error(`one document or list item has over ${MAX_DOCUMENT_LINES} lines`, this.firstLine);
   }
 
   end(): void {
@@ -78,7 +79,7 @@ export class YamlDocument {
     // YAML has no closing bracket; the kind that kubectl writes after the items is the only sign of the end.
     if (envelope.apiVersion !== undefined && envelope.kind === undefined) {
       const line = this.firstLine + this.lines.length + this.gap.length - 2;
-      throw new InputError(`${this.name}:${line}: the list ends without its kind; the file is cut short`);
+      throw this.input.error('the list ends without its kind; the file is cut short', line);
     }
     for (const item of listAt(envelope, 'items')) list.item(item, this.firstLine + this.gap.index + this.gap.length, 0);
     list.end(envelope);
@@ -97,7 +98,7 @@ export class YamlDocument {
     const isSorted = (this.keys.get('apiVersion') ?? 0) < body && early.length > 0;
     const later = isSorted ? early.reduce((first, [, index]) => Math.min(first, index), Infinity) : this.lines.length;
     const moved = this.lines.splice(later);
-    const next = new YamlDocument(this.name, this.firstLine + later + this.gap.length, this.indent, this.sink);
+    const next = new YamlDocument(this.input, this.firstLine + later + this.gap.length, this.indent, this.sink);
     this.end();
     for (const line of moved) next.add(line, indentOf(line));
     return next;
@@ -141,7 +142,8 @@ export class YamlDocument {
 
   /** The copy frees the text: the parser's strings are slices that would keep all of it alive. */
   private parse(lines: string[], firstLine: number): unknown[] {
-    return JSON.parse(JSON.stringify(parseYaml(`${lines.join('\n')}\n`, this.name, firstLine)));
+    const { name, aliases } = this.input;
+    return JSON.parse(JSON.stringify(parseYaml(`${lines.join('\n')}\n`, name, firstLine, aliases)));
   }
 }
 

@@ -1,6 +1,9 @@
+import { truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
+import { scratch, verdict } from '../support/process.ts';
 import { kubectlYaml, list, PODS, pretty, read, readPiped, yaml } from './samples.ts';
 
 const [A] = PODS;
@@ -39,7 +42,8 @@ describe('bad input is named with its place and cause', () => {
     ['a YAML list cut short', `apiVersion: v1\nitems:\n${ITEM}${ITEM}`, /^in:4: .*cut short/],
     ['a JSON list cut after an item', `{"items": [\n${JSON.stringify(A)}`, /^in:2: .*cut short/],
     ['a missing comma', '{"items": [{\n"a": 1\n"b": 2}]}', /^in:3: not valid JSON: expected a comma/],
-    ['a trailing comma', '{"a": {\n"b": 1,\n}}', /^in:3: not valid JSON: expected a key/],
+    ['a trailing comma', '{"a": {\n"b": 1,\n}}', /^in:3: not valid JSON: expected a key.*remove the comma/],
+    ['a comma after the last item', `[${JSON.stringify(A)},\n]\n`, /^in:2: .*remove the comma/],
     ['an unclosed string', '{"a": {\n"b": "hunter2,\n"c": 1}}', /^in:2: not valid JSON: a line break[^"]*string$/],
     ['a broken envelope', '{"items": []\n"kind": "List"}', /^in:2: not valid JSON: expected a comma or }/],
     ['a comment in JSON', '{"a": {\n// b\n}}', /^in:2: .*no comments/],
@@ -63,6 +67,8 @@ describe('limits', () => {
     ['a JSON string', '{"a": "', 'x'],
     ['a line', 'a: ', 'x'],
     ['a YAML document', 'a: |\n', `  ${'x'.repeat(1021)}\n`],
+    ['a JSON object', '{', '"a":1,'.padEnd(8)],
+    ['YAML that starts as JSON', '{"a": 1, b: ', 'x'],
   ])('stop %s that never ends', async (_, start, filling) => {
     async function* stdin() {
       yield start;
@@ -70,6 +76,38 @@ describe('limits', () => {
       for (;;) yield chunk;
     }
     expect(await messageOf(read(['-'], { stdin: stdin() }))).toMatch(/^in:1: .*larger than 32 MiB/);
+  });
+
+  it('stop many alias bombs that are each below the limit', async () => {
+    const levels = Array.from({ length: 5 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(n ? 10 : 6)}]\n`);
+    const bomb = `${HEAD}metadata: {name: a}\na0: &a0 [1, 2, 3, 4, 5, 6, 7, 8]\n${levels.join('')}---\n`;
+    const objects = [];
+    expect(await messageOf(readPiped(bomb.repeat(2), 65_536, { onObject: () => objects.push(1) }))).toMatch(/aliases/);
+    expect(objects).toHaveLength(1);
+  });
+
+  it('stop a huge file before reading it', async () => {
+    const path = join(scratch({ huge: yaml(A) }), 'huge');
+    truncateSync(path, 8193 * MEBIBYTE);
+    expect(await messageOf(read([path]))).toMatch(/larger than 8 GiB/);
+  });
+
+  it('stop with advice before Node runs out of memory', async () => {
+    const thing = (name) => ({ apiVersion: 'a.io/v1', kind: 'A', metadata: { name }, spec: 'x'.repeat(40_000) });
+    const input = Array.from({ length: 2000 }, (_, index) => JSON.stringify(thing(`a${index}`))).join('\n');
+    const env = { NODE_OPTIONS: '--max-old-space-size=64' };
+    expect(await verdict(['check', '--from', '-'], { input, env })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^error: standard input: too large .*--max-old-space-size/),
+    });
+  });
+
+  it('do not change the items that wait for the kind of a long list', async () => {
+    const items = [A, A].map(({ metadata }) => ({ metadata, note: 'x'.repeat(9 * MEBIBYTE) }));
+    const { objects } = await readPiped(JSON.stringify({ apiVersion: 'v1', items, kind: 'PodList' }));
+    expect(objects.map(({ kind, metadata }) => ({ kind, metadata }))).toEqual(
+      Array(2).fill({ kind: 'Pod', metadata: A.metadata }),
+    );
   });
 
   it('stop a gzip bomb', async () => {

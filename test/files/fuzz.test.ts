@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { parseObjects } from '../../src/files/parse-objects.ts';
 import { InputError } from '../../src/model/errors.ts';
 import { parseYaml } from '../../src/syntax/yaml.ts';
+import { fuzzing } from '../support/fuzzing.ts';
 import { kubectlYaml, list, PODS, pretty, readPiped, yaml } from './samples.ts';
 
-const RUNS = { seed: 1, numRuns: 300 };
 const PIECES = [...'{}[]",:\\\n -#&*|\'é😀', '\n- ', '\n---\n', '\n}', '},{"apiVersion":', 'kind: ', ' &a ', '```'];
 const text = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 6 });
 const spec = fc.oneof(text, fc.jsonValue({ maxDepth: 3 }), fc.dictionary(text, text), fc.constant(PODS));
@@ -29,7 +29,7 @@ it('any objects come back from any layout, in chunks of any size', async () => {
   const property = fc.asyncProperty(objects, layout, fc.integer({ min: 20, max: 5000 }), async (items, write, size) => {
     expect(JSON.stringify((await readPiped(write(items), size)).objects)).toBe(JSON.stringify(items));
   });
-  await fc.assert(property, RUNS);
+  await fc.assert(property, fuzzing(300));
 });
 
 function asJsonOrYaml(text) {
@@ -53,7 +53,7 @@ it('damaged JSON is accepted only if it is JSON or YAML, and then reads the same
     }
     expect(found).toEqual(asJsonOrYaml(broken).items ?? []);
   });
-  fc.assert(property, { ...RUNS, numRuns: 1500 });
+  fc.assert(property, fuzzing(1500));
 });
 
 it('damaged text gives objects or a placed error, whatever the chunks', async () => {
@@ -67,5 +67,5 @@ it('damaged text gives objects or a placed error, whatever the chunks', async ()
   const property = fc.asyncProperty(original, damage, async (content, edits) => {
     expect(await outcome(damaged(content, edits), 33)).toEqual(await outcome(damaged(content, edits), 65_536));
   });
-  await fc.assert(property, RUNS);
+  await fc.assert(property, fuzzing(300));
 });

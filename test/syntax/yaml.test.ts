@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
 import { dumpYaml, parseYaml } from '../../src/syntax/yaml.ts';
+import { fuzzing } from '../support/fuzzing.ts';
 import { AWKWARD_SCALARS } from './awkward-scalars.ts';
 
 describe('parseYaml', () => {
@@ -52,6 +53,6 @@ describe('dumpYaml', () => {
     const property = fc.property(value, (original) => {
       expect(JSON.stringify(parseYaml(dumpYaml(original), 'f'))).toBe(JSON.stringify([original]));
     });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    fc.assert(property, fuzzing(500));
   });
 });
