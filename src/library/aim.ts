@@ -48,6 +48,7 @@ export function selectionOf(
   { targets, namespace, allNamespaces, selector }: ClusterOptions,
   fallback: string,
 ): Selection {
+  if (targets && !Array.isArray(targets)) throw new InputError("targets must be an array, such as ['deploy/web']");
   const wanted = (targets ?? []).flatMap(wantedBy);
   // A list that came back empty must not turn into the whole namespace.
   if (targets && wanted.length === 0)
@@ -57,7 +58,7 @@ export function selectionOf(
   }
   return {
     targets: wanted,
-    namespace: allNamespaces ? undefined : (namespace ?? fallback),
+    namespace: allNamespaces ? undefined : namespace || fallback,
     selector: selector === undefined ? undefined : parseLabelSelector(selector),
   };
 }

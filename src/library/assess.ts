@@ -23,6 +23,8 @@ export interface AssessOptions extends JudgingOptions {
  * const { status, resources } = assess(objects, { now: new Date(), deadline: 600_000 });
  */
 export function assess(objects: Iterable<unknown>, options: AssessOptions = {}): Report {
+  if (typeof objects !== 'object' || !objects?.[Symbol.iterator])
+    throw new InputError('assess takes an array of parsed objects or lists');
   const now = new Date(options.now ?? Date.now()).getTime();
   if (Number.isNaN(now)) throw new InputError('now must be a valid Date');
   const graph = new Graph();

@@ -1,4 +1,6 @@
 import { InputError } from '../model/errors.ts';
+import { isFields } from '../model/untrusted.ts';
+import { didYouMean } from '../model/wording.ts';
 import { RuleBook } from '../rules/rule-book.ts';
 import { DEFAULT_SETTINGS, type Override, type Settings } from '../rules/settings.ts';
 import { type UserRules, unsealRules } from './user-rules.ts';
@@ -24,12 +26,26 @@ export function requireSpan(name: string, value: number | undefined): number | u
   throw new InputError(`${name} must be a number of milliseconds, not ${String(value)}`);
 }
 
+const MATCH_FIELDS = ['kind', 'name', 'namespace', 'labels', 'reason'];
+
+function checked(override: Override, index: number): Override {
+  const place = `overrides[${index}]`;
+  if (!isFields(override?.match)) throw new InputError(`${place} needs a match`);
+  // A misspelt field would narrow nothing, so that the override waived everything.
+  for (const field of Object.keys(override.match)) {
+    const hint = MATCH_FIELDS.includes(field) ? '' : didYouMean(field, MATCH_FIELDS);
+    if (hint !== '') throw new InputError(`${place}.match has no field ${field}${hint}`);
+  }
+  requireSpan(`${place}.deadline`, override.deadline);
+  return override;
+}
+
 export function settingsOf({ deadline, grace, overrides = [] }: JudgingOptions): Settings {
   return {
     ...DEFAULT_SETTINGS,
     deadline: requireSpan('deadline', deadline),
     grace: requireSpan('grace', grace) ?? DEFAULT_SETTINGS.grace,
-    overrides,
+    overrides: overrides.map(checked),
   };
 }
 
