@@ -6,9 +6,8 @@ import type { ClusterFlags, TargetFlags } from './flags.ts';
 export async function withCluster<Result>(
   { kubeconfig, context, as, asGroup }: ClusterFlags,
   work: (client: KubeClient) => Promise<Result>,
-  onWarning?: (warning: string) => void,
 ): Promise<Result> {
-  const client = await connect({ kubeconfig, context, as, asGroups: asGroup, onWarning });
+  const client = await connect({ kubeconfig, context, as, asGroups: asGroup });
   try {
     return await work(client);
   } finally {

@@ -49,7 +49,9 @@ const OVERRIDE = fields({
 });
 
 const CONFIG = fields({
-  version: v.optional(v.literal(CONFIG_VERSION, `must be ${CONFIG_VERSION}; a later one needs a newer Verdict`)),
+  version: v.optional(
+    v.literal(CONFIG_VERSION, `must be the number ${CONFIG_VERSION}; a later one needs a newer Verdict`),
+  ),
   deadline: v.optional(deadline),
   grace: v.optional(parsed(durationOf, 'must be a duration such as 30s, 5m or 1h30m')),
   strict: v.optional(flag),

@@ -2,6 +2,7 @@ import type { Graph } from '../graph/graph.ts';
 import { InputError } from '../model/errors.ts';
 import type { Checked } from '../observe/check.ts';
 import { checkSaved } from '../observe/check-saved.ts';
+import { misspeltMatches } from '../observe/misspellings.ts';
 import { readSaved, type Saved } from '../observe/saved.ts';
 import type { Selection } from '../observe/targets.ts';
 import type { ClusterFlags, SavedFlags, TargetFlags } from './flags.ts';
@@ -35,10 +36,11 @@ async function examineCluster(
   flags: ExamineFlags,
   { rules, settings }: Judging,
 ): Promise<Examined> {
-  const [{ aimedAt, withCluster }, { Observer }, { checkLive }] = await Promise.all([
+  const [{ aimedAt, withCluster }, { Observer }, { checkLive }, { foundNothing, namespaceHint }] = await Promise.all([
     import('./cluster.ts'),
     import('../observe/observer.ts'),
     import('../observe/check.ts'),
+    import('./namespace-hint.ts'),
   ]);
   return withCluster(flags, async (client) => {
     const observer = await Observer.open(client, {
@@ -47,7 +49,10 @@ async function examineCluster(
       everywhere: flags.allNamespaces,
     });
     try {
-      const checked = await checkLive(observer, aimedAt(client, selection, flags), { logs: flags.logs === true });
+      const aimed = aimedAt(client, selection, flags);
+      const checked = await checkLive(observer, aimed, { logs: flags.logs === true });
+      if (foundNothing(checked.judgements)) checked.warnings.push(...(await namespaceHint(client, aimed.namespace)));
+      checked.warnings.push(...misspeltMatches(settings.overrides, observer.types));
       return { ...checked, graph: observer.graph, context: client.context };
     } finally {
       observer.close();
@@ -66,5 +71,7 @@ export async function examine(words: readonly string[], flags: ExamineFlags, jud
   if (!flags.from) return examineCluster(selection, flags, judging);
   const saved = await openSaved(flags.from, flags, judging);
   const { graph, snapshot, wereNeverApplied } = saved;
-  return { ...checkSaved(saved, selection), graph, context: snapshot?.context, wereNeverApplied };
+  const checked = checkSaved(saved, selection);
+  checked.warnings.push(...misspeltMatches(judging.settings.overrides, saved.types));
+  return { ...checked, graph, context: snapshot?.context, wereNeverApplied };
 }

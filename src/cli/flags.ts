@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { deadlineOf, durationOf, timeOf } from '../model/time.ts';
+import { FORMATS, type Format } from '../report/formats.ts';
 
 // The flags that several commands share. This file loads at every start, so it imports nothing heavy.
 
@@ -25,11 +26,12 @@ export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+/** An example that does not name the program is given `verdict` in front. */
 export function withExamples(
   command: Command,
   examples: readonly (readonly [command: string, what: string])[],
 ): Command {
-  const lines = examples.map(([line, what]) => `  # ${what}\n  verdict ${line}`);
+  const lines = examples.map(([line, what]) => `  # ${what}\n  ${line.includes('verdict ') ? '' : 'verdict '}${line}`);
   return command.addHelpText('after', `\nExamples:\n${lines.join('\n\n')}`);
 }
 
@@ -65,7 +67,7 @@ export function withTargets(command: Command): Command {
   return command
     .argument(
       '[target...]',
-      "as for kubectl: deploy/web, StatefulSet/db, pods; or helm/NAME; by default the namespace's top-level objects",
+      "as for kubectl: deploy/web, StatefulSet/db, pods; or helm/NAME, release/NAME; by default the namespace's top-level objects",
     )
     .optionsGroup('Targets:')
     .option('-f, --filename <path>', 'look up the objects that these manifests name; repeatable', repeatable)
@@ -120,14 +122,12 @@ export function withJudgingFlags(command: Command): Command {
   return withRuleFlags(command).optionsGroup('Options:');
 }
 
-export const REPORT_FORMATS = ['tree', 'json', 'yaml', 'markdown', 'junit'] as const;
-
-export interface OutputFlags<Format extends string = (typeof REPORT_FORMATS)[number]> {
-  output: Format;
+export interface OutputFlags<Output extends string = Format> {
+  output: Output;
   all?: boolean;
 }
 
-export function withOutputFlags(command: Command, formats: readonly string[] = REPORT_FORMATS): Command {
+export function withOutputFlags(command: Command, formats: readonly string[] = FORMATS): Command {
   return command
     .addOption(new Option('-o, --output <format>', 'the format of the report').choices(formats).default('tree'))
     .option('--all', 'unfold what is healthy');

@@ -7,6 +7,7 @@ import type { Override, Settings } from '../rules/settings.ts';
 import type { Config } from './config-file.ts';
 import type { JudgingFlags } from './flags.ts';
 import { parseMatch } from './match.ts';
+import { warn } from './terminal.ts';
 
 const DEFAULT_CONFIG = '.verdict.yaml';
 
@@ -34,7 +35,10 @@ function overridesOf({ deadlineFor = [], task = [], service = [], ignore = [] }:
 }
 
 async function configOf(path: string | undefined): Promise<Config> {
-  if (path === undefined && !existsSync(DEFAULT_CONFIG)) return {};
+  if (path === undefined && !existsSync(DEFAULT_CONFIG)) {
+    if (existsSync('.verdict.yml')) warn(`.verdict.yml is not read: name it ${DEFAULT_CONFIG}, or pass --config`);
+    return {};
+  }
   const { readConfig } = await import('./config-file.ts');
   return readConfig(path ?? DEFAULT_CONFIG);
 }

@@ -14,12 +14,26 @@ function termMatch(term: string, flag: string): Match {
   const [, key, value = ''] = /^([\w./-]+)=([\w.*-]*)$/.exec(term) ?? [];
   if (key !== undefined) return pairMatch(key, value, flag);
   const [, kind, name] = /^([\w.-]+|\*)(?:\/([^/=]+))?$/.exec(term) ?? [];
-  if (kind !== undefined) return { kind: kind === '*' ? undefined : kind, name };
+  if (kind !== undefined) return { ...(kind === '*' ? {} : { kind }), ...(name === undefined ? {} : { name }) };
   throw new InputError(`${flag}: "${term}" is not KIND, KIND/NAME, reason=CODE, namespace=NAME or LABEL=VALUE`);
+}
+
+function differingKey(earlier: object, later: object): string | undefined {
+  const given = new Map(Object.entries(earlier));
+  return Object.entries(later).find(([key, value]) => given.has(key) && given.get(key) !== value)?.[0];
 }
 
 /** Reads a flag's MATCH: `ingress/web`, `reason=NoAddress`, `pod,app=runner`. */
 export function parseMatch(text: string, flag: string): Match {
-  const terms = text.split(',').map((term) => termMatch(term.trim(), flag));
-  return Object.assign({}, ...terms, { labels: Object.assign({}, ...terms.map(({ labels }) => labels)) });
+  const match: Match = {};
+  for (const term of text.split(',')) {
+    const { labels, ...fields } = termMatch(term.trim(), flag);
+    const twice = differingKey(match, fields) ?? differingKey(match.labels ?? {}, labels ?? {});
+    if (twice !== undefined)
+      throw new InputError(
+        `${flag}: "${text}" gives ${twice} twice, and all terms must hold; repeat the flag for each`,
+      );
+    Object.assign(match, fields, { labels: { ...match.labels, ...labels } });
+  }
+  return match;
 }

@@ -5,14 +5,16 @@ import { isWell } from '../model/status.ts';
 import { formatDuration, SECOND } from '../model/time.ts';
 import { listing } from '../model/wording.ts';
 import { type ReleaseName, type StepRecord, stepTitle } from '../releases/record.ts';
+import { CYAN, DIM, GREEN, paint, RED } from '../report/colours.ts';
 import { terminalText } from '../report/safe-text.ts';
+import { canRedraw, type Redraw, redrawing } from './redraw.ts';
 import { wantsColour } from './terminal.ts';
 
 const LOOKS = {
-  pending: { symbol: '·', colour: 2 },
-  running: { symbol: '…', colour: 36 },
-  done: { symbol: '✓', colour: 32 },
-  failed: { symbol: '✗', colour: 31 },
+  pending: { symbol: '·', colour: DIM },
+  running: { symbol: '…', colour: CYAN },
+  done: { symbol: '✓', colour: GREEN },
+  failed: { symbol: '✗', colour: RED },
 };
 const MOST_WAITS_SHOWN = 5;
 const REDRAW_MS = 250;
@@ -54,15 +56,16 @@ export class PlanView {
   lastReport: Report | undefined;
   readonly #stream: NodeJS.WriteStream;
   readonly #isLive: boolean;
+  readonly #redraw: Redraw;
   readonly #open = new Map<StepRecord, OpenStep>();
   readonly #warned = new Set<string>();
   readonly #timer: NodeJS.Timeout;
   #outermost: string | undefined;
-  #drawn = 0;
 
   constructor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv) {
     this.#stream = stream;
-    this.#isLive = stream.isTTY === true && env.TERM !== 'dumb';
+    this.#isLive = canRedraw(stream, env);
+    this.#redraw = redrawing(stream);
     const tick = (): void => (this.#isLive ? this.#write([]) : this.#logWaits());
     this.#timer = setInterval(tick, this.#isLive ? REDRAW_MS : LOG_EVERY_MS).unref();
   }
@@ -100,7 +103,7 @@ export class PlanView {
         if (prefix === '') this.lastReport = event.report;
         break;
       case 'log':
-        this.#write([`    ${this.#paint(2, `${terminalText(prefix + event.from)} |`)} ${terminalText(event.line)}`]);
+        this.#write([`    ${this.#paint(DIM, `${terminalText(prefix + event.from)} |`)} ${terminalText(event.line)}`]);
         break;
       case 'note':
         this.#write([terminalText(prefix + event.message)]);
@@ -141,7 +144,7 @@ export class PlanView {
   }
 
   #paint(code: number, text: string): string {
-    return wantsColour(this.#stream) ? `\x1b[${code}m${text}\x1b[0m` : text;
+    return paint({ colour: wantsColour(this.#stream) }, code, text);
   }
 
   #logWaits(): void {
@@ -164,12 +167,6 @@ export class PlanView {
   }
 
   #write(lasting: string[]): void {
-    const live = this.#isLive ? this.#liveLines() : [];
-    const erase = this.#drawn > 0 ? `\x1b[${this.#drawn}F\x1b[J` : '';
-    // With wrapping off, each live line takes one row however long it is.
-    const redrawn = live.length > 0 ? `\x1b[?7l${live.join('\n')}\n\x1b[?7h` : '';
-    const text = erase + lasting.map((line) => `${line}\n`).join('') + redrawn;
-    this.#drawn = live.length;
-    if (text !== '') this.#stream.write(text);
+    this.#redraw(this.#isLive ? this.#liveLines() : [], lasting);
   }
 }

@@ -17,7 +17,7 @@ export function progressBar(stream: NodeJS.WriteStream): ProgressBar {
   };
   return {
     update(bytesRead, totalBytes): void {
-      if (!stream.isTTY || (totalBytes ?? bytesRead) < WORTH_A_BAR) return;
+      if (!stream.isTTY || process.env.TERM === 'dumb' || (totalBytes ?? bytesRead) < WORTH_A_BAR) return;
       if (totalBytes === undefined) show(`Reading: ${Math.floor(bytesRead / MEGABYTE)} MB`);
       else {
         const share = Math.min(1, bytesRead / totalBytes);

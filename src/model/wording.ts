@@ -19,6 +19,13 @@ export function listing(items: readonly string[], limit = 3): string {
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 
+/** Two neighbouring letters have changed places, which is one slip, though it takes two edits to mend. */
+function isSwapOf(one: string, other: string): boolean {
+  let at = 0;
+  while (at < one.length && one[at] === other[at]) at += 1;
+  return one !== other && other === one.slice(0, at) + one.charAt(at + 1) + one.charAt(at) + one.slice(at + 2);
+}
+
 /** The candidate that was most likely meant, if one is close. */
 export function nearMatch(wanted: string, candidates: Iterable<string>): string | undefined {
   const lower = wanted.toLowerCase();
@@ -26,7 +33,8 @@ export function nearMatch(wanted: string, candidates: Iterable<string>): string 
   let bestDistance = Math.min(3, Math.max(1, Math.floor(wanted.length / 3))) + 1;
   for (const candidate of [...candidates].sort()) {
     if (candidate === wanted || Math.abs(candidate.length - wanted.length) >= bestDistance) continue;
-    const apart = distance(lower, candidate.toLowerCase());
+    const edits = distance(lower, candidate.toLowerCase());
+    const apart = edits === 2 && isSwapOf(lower, candidate.toLowerCase()) ? 1 : edits;
     if (apart < bestDistance) [best, bestDistance] = [candidate, apart];
   }
   return best;

@@ -2,7 +2,7 @@ import { builtInKind } from '../graph/built-in-kinds.ts';
 import { isRecordKind } from '../graph/record-kinds.ts';
 import { topLevel } from '../graph/top-level.ts';
 import { InputError } from '../model/errors.ts';
-import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
+import { groupKindOf, kindKey, labelOf, type Ref, refKey } from '../model/ref.ts';
 import { type ResourceType, spellingsOf, typesSpelt } from '../model/resource-type.ts';
 import { selects } from '../model/selector.ts';
 import { at, listAt } from '../model/untrusted.ts';
@@ -32,6 +32,16 @@ function inferNamedRelease(saved: Saved, type: ResourceType, name: string): void
   }
 }
 
+function namespaceMeant({ graph }: Saved, wanted: string | undefined): string {
+  const held = new Set([...graph.resources()].flatMap(({ namespace }) => namespace ?? []));
+  return wanted === undefined || held.has(wanted) ? '' : didYouMean(wanted, held);
+}
+
+function kindLeftOut({ graph }: Saved, word: string): string {
+  const named = [...graph.resources()].find(({ name }) => name === word);
+  return named ? `; did you mean ${labelOf(named)}?` : '';
+}
+
 function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: Selection): Ref[] {
   const { graph, types, snapshot } = saved;
   const where = ('namespace' in target ? target.namespace : undefined) ?? namespace;
@@ -53,13 +63,11 @@ function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: S
   if (found) return found;
 
   const labelled = Object.keys(selector).length > 0 ? ' with those labels' : '';
-  const hint =
-    candidates.length === 0 && 'spelling' in target
-      ? didYouMean(target.spelling, spellingsOf(types))
-      : didYouMean(
-          target.name ?? '',
-          candidates.flat().map(({ name }) => name),
-        );
+  const names = candidates.flat().map(({ name }) => name);
+  const isUnknownKind = candidates.length === 0 && 'spelling' in target;
+  const hint = isUnknownKind
+    ? didYouMean(target.spelling, spellingsOf(types)) || kindLeftOut(saved, target.spelling)
+    : namespaceMeant(saved, where) || didYouMean(target.name ?? '', names);
   throw new InputError(
     `The files hold no ${describeTarget(target)}${labelled}${where === undefined ? '' : ` in namespace ${where}`}${hint}`,
   );
@@ -72,14 +80,14 @@ function selectSaved(saved: Saved, selection: Selection): Ref[] {
     const refs = targets.flatMap((target) => matchesOf(saved, target, selection));
     return [...new Map(refs.map((ref) => [refKey(ref), ref])).values()];
   }
-  const isNarrowed = namespace !== undefined || selector !== undefined;
   const isWanted = (ref: Ref): boolean =>
     (namespace === undefined || ref.namespace === namespace) &&
     (!selector || selects(selector, saved.graph.resource(refKey(ref))?.metadata.labels));
   const refs =
     saved.snapshot?.targets.filter(isWanted) ?? topLevel(saved.graph, [...saved.graph.resources()].filter(isWanted));
   if (refs.length > 0) return refs;
-  throw new InputError(`The files hold nothing to judge${isNarrowed ? ' with that namespace and those labels' : ''}`);
+  const where = namespace === undefined ? '' : ` in namespace ${namespace}${namespaceMeant(saved, namespace)}`;
+  throw new InputError(`The files hold nothing to judge${selector ? ' with those labels' : ''}${where}`);
 }
 
 export function checkSaved(saved: Saved, selection: Selection): Checked {

@@ -9,6 +9,7 @@ import { didYouMean } from '../model/wording.ts';
 import { blindSpots, refusalsIn, silentApis } from './blind-spots.ts';
 import { fetchCauseLogs } from './cause-logs.ts';
 import { FORBIDDEN } from './feed.ts';
+import { misspeltNames } from './misspellings.ts';
 import type { Observer } from './observer.ts';
 import { Prober } from './probe/prober.ts';
 import { judgeServed, subjectsOf } from './probe/subjects.ts';
@@ -101,10 +102,11 @@ export async function checkLive(
   const logWarnings = logs ? await fetchCauseLogs(observer, withoutLogs) : [];
   const judgements = withoutLogs.map(({ ref }) => observer.judge.of(ref));
   const emptiness = judgements.length === 0 ? [`Nothing to judge: found no ${describeSelection(selection)}`] : [];
+  const slips = misspeltNames(observer.graph, selection, judgements);
   const deadGroups = selection.targets.length > 0 ? [] : silentApis(observer.served);
   return {
     judgements,
     now: observer.judge.now,
-    warnings: [...emptiness, ...blindSpots(observer.graph), ...deadGroups, ...logWarnings],
+    warnings: [...emptiness, ...slips, ...blindSpots(observer.graph), ...deadGroups, ...logWarnings],
   };
 }

@@ -13,6 +13,7 @@ import { at, type Fields, fieldsAt, textAt, textsAt } from '../model/untrusted.t
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
 import { Intake } from './intake.ts';
+import { misspeltKinds } from './misspellings.ts';
 import { RECORD_FORMATS, RECORD_TYPES } from './records/formats.ts';
 import { Shelf } from './records/shelf.ts';
 import { isHeader, readHeader, type SnapshotHeader } from './snapshot/header.ts';
@@ -92,13 +93,14 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
   for (const fact of snapshot?.facts ?? []) graph.putFact(fact);
   const now = options.now ?? timeOf(snapshot?.now) ?? Date.now();
   const settings = { ...options.settings, context: options.settings.context ?? snapshot?.context };
+  const types = typesIn(graph);
   return {
     graph,
     judge: new Judge({ graph, rules, settings, now }),
-    types: typesIn(graph),
+    types,
     demand: (): void => undefined,
     snapshot,
     wereNeverApplied: hasSpec && !wasApplied,
-    warnings,
+    warnings: [...warnings, ...misspeltKinds(types)],
   };
 }

@@ -1,13 +1,10 @@
 import type { Report } from '../model/report.ts';
+import type { Format } from './formats.ts';
 import { jsonChunks } from './json.ts';
 import { junitChunks } from './junit.ts';
 import { markdownChunks } from './markdown.ts';
 import { type TreeOptions, treeChunks } from './tree.ts';
 import { yamlChunks } from './yaml.ts';
-
-export const FORMATS = ['tree', 'json', 'yaml', 'markdown', 'junit'] as const;
-
-export type Format = (typeof FORMATS)[number];
 
 /** Only the tree has colour and a width. JSON and YAML never fold anything. */
 export type RenderOptions = TreeOptions;

@@ -1,4 +1,5 @@
 import type { Report, Status, Verdict } from '../model/report.ts';
+import { BLUE, BOLD, CYAN, DIM, GREEN, paint, RED, YELLOW } from './colours.ts';
 import { outlineOf, type Row, type Section } from './outline.ts';
 import { blockedLines, kindsOf, nameOf, remarksOf, SYMBOLS, statusOf, summaryOf, titleOf } from './phrases.ts';
 import type { CauseGroup } from './root-causes.ts';
@@ -16,15 +17,13 @@ interface View extends TreeOptions {
   now: string;
 }
 
-const BOLD = 1;
-const DIM = 2;
 const COLOURS: Record<Status, number> = {
-  Healthy: 32,
-  Suspended: 34,
-  Progressing: 36,
-  Unknown: 33,
-  Missing: 31,
-  Degraded: 31,
+  Healthy: GREEN,
+  Suspended: BLUE,
+  Progressing: CYAN,
+  Unknown: YELLOW,
+  Missing: RED,
+  Degraded: RED,
 };
 const LABEL_WIDTH = '  Evidence  '.length;
 const NARROWEST = 30;
@@ -115,8 +114,4 @@ function wrap(foreign: string, firstColumn: number, column: number, { width = In
     line = breaks ? word : longer;
   }
   return [...lines, line];
-}
-
-function paint({ colour }: View, code: number, text: string): string {
-  return colour && text !== '' ? `\x1b[${code}m${text}\x1b[0m` : text;
 }

@@ -29,6 +29,8 @@ describe.concurrent('exit codes', () => {
     ['a shorter deadline', [slow], ['--deadline', '1m'], 1],
     ['a deadline for one object', [slow], ['--deadline-for', 'pod/sl*:1m'], 1],
     ['a waiver by label', [pod('a'), broken], ['--ignore', 'pod,app=web'], 0],
+    ['a waiver by name and then kind', [pod('a'), broken], ['--ignore', 'name=a,pod'], 1],
+    ['a waiver of two kinds at once', [broken], ['--ignore', 'service,pod'], 2],
     ['a waiver for something else', [broken], ['--ignore', 'namespace=other'], 1],
     ['a pod called a task', [pod('a')], ['--task', 'pod/a'], 3],
   ])('%s', async (_, objects, args, code) => {
@@ -65,7 +67,7 @@ describe.concurrent('targets', () => {
       ['web-1-0', 'other'],
     ],
     [['rs,deploy'], ['web-1', 'web']],
-    [['pods', '-n', 'blog'], ['other']],
+    [['pods', '-n=blog'], ['other']],
     [['pods', '-l', 'app in (web,api),!tier'], ['web-1-0']],
   ])('%j', async (args, expected) => {
     expect(await names(objects, args)).toEqual(expected);
@@ -77,8 +79,11 @@ describe.concurrent('targets', () => {
   });
 
   test.each([
-    [['deploy/wbe'], 'no deploy/wbe'],
-    [['deploy/wep'], 'did you mean web?'],
+    [['deploy/wbe'], 'no deploy/wbe; did you mean web?'],
+    [['other'], 'did you mean Pod/other?'],
+    [['-n', 'blgo'], 'in namespace blgo; did you mean blog?'],
+    [['package.json'], 'put -f or --from before each path'],
+    [['-R'], 'always read with its subfolders'],
     [['deploymnet/web'], 'did you mean deployment?'],
     [['jobs'], 'no jobs'],
     [['-n', 'nowhere'], 'nothing to judge'],
@@ -87,6 +92,27 @@ describe.concurrent('targets', () => {
     [['-l', 'a=(b'], 'not a label selector'],
   ])('%j is refused', async (args, message) => {
     expect(await check(objects, args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+  });
+});
+
+describe.concurrent('a slip that is no error gets a warning', () => {
+  test('in the kind of an object, of a manifest or of a match', async () => {
+    const slips = [object('apps/v1', 'Deploymnet', 'a'), object('v1', 'Servcie', 'b'), object('app/v1', 'Job', 'c')];
+    const sound = [object('serving.knative.dev/v1', 'Service', 'd'), object('v1', 'PodTemplate', 'e')];
+    const folder = scratch({ 'a.json': JSON.stringify(slips[0]) });
+    const { stdout, stderr } = await check([...slips, ...sound], ['-f', folder, '--ignore', 'ingres', '-o', 'json']);
+    expect(JSON.parse(stdout).warnings.flatMap((warning) => warning.split('did you mean ').slice(1))).toEqual([
+      'Deployment?',
+      'apiVersion batch/v1?',
+      'Service?',
+      'ingress?',
+    ]);
+    expect(stderr.match(/did you mean Deployment/g)).toHaveLength(2);
+  });
+
+  test('in the name of the config file', async () => {
+    const { stderr } = await check([slow], [], { cwd: scratch({ '.verdict.yml': 'deadline: 1m' }) });
+    expect(stderr).toContain('.verdict.yml is not read');
   });
 });
 

@@ -16,6 +16,14 @@ async function proxied(space, onTestFinished) {
 }
 
 describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
+  test.for([['check'], ['wait', '--timeout', '0']])('%s suggests a name and a namespace', async (words, { expect }) => {
+    const { namespace, kubectl } = await cluster.newNamespace('access');
+    await kubectl(['create', 'configmap', 'settings']);
+    const said = async (...args) => (await cluster.verdict([...words, ...args])).stderr;
+    expect(await said('cm/setitngs', '-n', namespace)).toContain('did you mean settings?');
+    expect(await said('cm/settings', '-n', `${namespace}x`)).toContain(`did you mean ${namespace}?`);
+  });
+
   test('an absent object is Missing, also in its snapshot; an empty namespace is undecided', async ({ expect }) => {
     const space = await cluster.newNamespace('access');
     expect(await space.verdict(['check', 'deploy/web'])).toMatchObject({

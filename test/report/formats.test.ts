@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { FORMATS, renderReport } from '../../src/report/render.ts';
+import { FORMATS } from '../../src/report/formats.ts';
+import { renderReport } from '../../src/report/render.ts';
 import { markdownBlock, markdownText, terminalText } from '../../src/report/safe-text.ts';
 import { parseYaml } from '../../src/syntax/yaml.ts';
+import { fuzzing } from '../support/fuzzing.ts';
 import { above, broken, reportOf, TROUBLE, verdict } from './samples.ts';
 
 const render = (report, format, options) => renderReport(report, format, { colour: false, ...options });
@@ -41,7 +43,7 @@ const hostile = fc.string({ unit: fc.constantFrom(...PIECES) });
 const forAll = (check) =>
   fc.assert(
     fc.property(hostile, (text) => void check(text)),
-    { seed: 1, numRuns: 200 },
+    fuzzing(200),
   );
 
 describe('text from the cluster', () => {

@@ -2,6 +2,7 @@ import { compare } from '../../deploy/compare.ts';
 import type { Difference } from '../../deploy/diff.ts';
 import { requireAccepted } from '../../deploy/preflight.ts';
 import { count } from '../../model/wording.ts';
+import { BOLD, CYAN, DIM, GREEN, paint, RED } from '../../report/colours.ts';
 import { nameOf } from '../../report/phrases.ts';
 import { terminalText } from '../../report/safe-text.ts';
 import { openSource } from '../../sources/open-source.ts';
@@ -25,17 +26,17 @@ const STATES: Record<Difference['change'], string> = {
   hook: 'hook, would run',
   pipe: 'pipe task, would run and replace its results',
 };
-const COLOURS: Record<string, number> = { '+': 32, '-': 31, '@': 36 };
+const COLOURS: Record<string, number> = { '+': GREEN, '-': RED, '@': CYAN };
 
 const differs = ({ change }: Difference): boolean => change !== 'none' && change !== 'hook';
 
 function* textOf(differences: readonly Difference[], namespace: string, colour: boolean): Generator<string> {
   const painted = (code: number | undefined, line: string): string =>
-    colour && code ? `\x1b[${code}m${terminalText(line)}\x1b[0m\n` : `${terminalText(line)}\n`;
+    `${paint({ colour }, code, terminalText(line))}\n`;
   for (const difference of differences) {
     const { ref, change, remark, lines } = difference;
     yield painted(
-      differs(difference) ? 1 : 2,
+      differs(difference) ? BOLD : DIM,
       `${nameOf(ref, namespace)}: ${STATES[change]}${remark ? ` (${remark})` : ''}`,
     );
     for (const line of lines) yield painted(COLOURS[line.charAt(0)], line);

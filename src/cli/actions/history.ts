@@ -1,20 +1,20 @@
 import { noSuchRelease, readHistory } from '../../deploy/record-store.ts';
 import type { ReleaseRecord } from '../../releases/record.ts';
-import { printableJson, terminalText } from '../../report/safe-text.ts';
+import { printableJson } from '../../report/safe-text.ts';
 import { withCluster } from '../cluster.ts';
 import { releaseNamed } from '../deploying.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { ClusterFlags } from '../flags.ts';
+import { tableLines } from '../table.ts';
 import { print } from '../terminal.ts';
 
 export interface HistoryFlags extends ClusterFlags {
   output: 'table' | 'json';
 }
 
-function entryOf(
-  record: ReleaseRecord,
-  history: readonly ReleaseRecord[],
-): Record<string, string | number | undefined> {
+type Entry = Record<string, string | number | undefined>;
+
+function entryOf(record: ReleaseRecord, history: readonly ReleaseRecord[]): Entry {
   const { revision, status, event, plan, rollback, source, startedAt, endedAt, message } = record;
   const later = history.filter((each) => each.revision > revision);
   const isSuperseded = status === 'deployed' && later.some((each) => each.status === 'deployed');
@@ -32,26 +32,12 @@ function entryOf(
   };
 }
 
-function tableOf(history: readonly ReleaseRecord[]): string[] {
-  const rows = history.map((record) => {
-    const { revision, startedAt, status, event, plan, rolledBackTo, source, version, message } = entryOf(
-      record,
-      history,
-    );
+function tableOf(entries: readonly Entry[]): string[] {
+  const rows = entries.map(({ revision, startedAt, status, event, plan, rolledBackTo, source, version, message }) => {
     const what = rolledBackTo ? `rollback to ${rolledBackTo}` : plan === 'deploy' ? event : `plan ${plan}`;
-    return [revision, startedAt, status, what, source, version, message].map((cell) =>
-      terminalText(String(cell ?? '')),
-    );
+    return [revision, startedAt, status, what, source, version, message];
   });
-  const table = [['REVISION', 'STARTED', 'STATUS', 'EVENT', 'SOURCE', 'VERSION', 'MESSAGE'], ...rows];
-  const widthOf = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  return table.map(
-    (row) =>
-      `${row
-        .map((cell, column) => cell.padEnd(widthOf(column)))
-        .join('  ')
-        .trimEnd()}\n`,
-  );
+  return tableLines([['REVISION', 'STARTED', 'STATUS', 'EVENT', 'SOURCE', 'VERSION', 'MESSAGE'], ...rows]);
 }
 
 export function history(name: string, flags: HistoryFlags): Promise<number> {
@@ -59,13 +45,8 @@ export function history(name: string, flags: HistoryFlags): Promise<number> {
     const release = releaseNamed(name, flags, client);
     const records = await readHistory(client, release);
     if (records.length === 0) throw await noSuchRelease(client, release);
-    const json = (): string =>
-      JSON.stringify(
-        records.map((record) => entryOf(record, records)),
-        null,
-        2,
-      );
-    await print(flags.output === 'json' ? `${printableJson(json())}\n` : tableOf(records));
+    const entries = records.map((record) => entryOf(record, records));
+    await print(flags.output === 'json' ? `${printableJson(JSON.stringify(entries, null, 2))}\n` : tableOf(entries));
     return EXIT.ok;
   });
 }

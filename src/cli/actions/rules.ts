@@ -6,6 +6,7 @@ import { CATALOGUE } from '../../rules/operators/index.ts';
 import type { Rule } from '../../rules/rule.ts';
 import type { JudgingFlags } from '../flags.ts';
 import { judgingOf } from '../judging.ts';
+import { tableLines } from '../table.ts';
 import { print } from '../terminal.ts';
 
 export interface RulesFlags extends Pick<JudgingFlags, 'rules' | 'config'> {
@@ -31,13 +32,10 @@ function listed(all: readonly Pick<Rule, 'name' | 'kinds'>[], origin: Listed['or
 }
 
 function table(known: readonly Listed[]): string {
-  const width = Math.max(...known.map(({ name }) => name.length));
-  const row = (name: string, origin: string, kind: string): string =>
-    `${name.padEnd(width)}  ${origin.padEnd(9)}  ${kind}\n`;
-  const rows = known.flatMap(({ name, origin, kinds }) => kinds.map((kind) => row(name, origin, kindKey(kind))));
+  const rows = known.flatMap(({ name, origin, kinds }) => kinds.map((kind) => [name, origin, kindKey(kind)]));
   const operators = count(known.filter(({ origin }) => origin === 'catalogue').length, 'entry', 'entries');
   const rest = `Kubernetes' other kinds go to the rule "configuration", and other custom kinds to "general".`;
-  return `${row('RULE', 'ORIGIN', 'KIND')}${rows.join('')}\nThe catalogue has ${operators}. ${rest}\n`;
+  return `${tableLines([['RULE', 'ORIGIN', 'KIND'], ...rows]).join('')}\nThe catalogue has ${operators}. ${rest}\n`;
 }
 
 export async function rules({ output, ...flags }: RulesFlags): Promise<void> {

@@ -4,12 +4,14 @@ import { isFailure } from '../../model/status.ts';
 import { formatDuration } from '../../model/time.ts';
 import { type Progress, reportOfWait, type Waited } from '../../observe/wait.ts';
 import { waitOnce } from '../../observe/wait-once.ts';
-import type { Format } from '../../report/render.ts';
+import type { Format } from '../../report/formats.ts';
 import { aimedAt, withCluster } from '../cluster.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { ClusterFlags, JudgingFlags, OutputFlags, TargetFlags } from '../flags.ts';
 import { judgingOf } from '../judging.ts';
+import { foundNothing, namespaceHint } from '../namespace-hint.ts';
 import { printReport } from '../print-report.ts';
+import { canRedraw } from '../redraw.ts';
 import { selectionOf } from '../selection.ts';
 import { complain, print } from '../terminal.ts';
 import { changeLines, jsonLine, jsonLines } from '../waiting/change-lines.ts';
@@ -31,7 +33,7 @@ export interface WaitFlags extends ClusterFlags, TargetFlags, JudgingFlags, Outp
 function displayFor(flags: WaitFlags): Display {
   const { stdout, stderr, env } = process;
   if (flags.output === 'jsonl') return jsonLines(stdout);
-  return stderr.isTTY && env.TERM !== 'dumb' && !env.CI ? liveTree(stderr, flags) : changeLines(stderr);
+  return canRedraw(stderr, env) ? liveTree(stderr, flags) : changeLines(stderr);
 }
 
 /** Why the wait did not pass. */
@@ -58,22 +60,28 @@ export async function wait(words: readonly string[], flags: WaitFlags): Promise<
   const selection = await selectionOf(words, flags);
   const display = displayFor(flags);
   const warned = new Set<string>();
-  const onChange = ({ judgements, now, warnings, note }: Progress): void => {
+  const warnOnce = (warnings: readonly string[]): void => {
     for (const warning of warnings) if (!warned.has(warning) && warned.add(warning)) display.warn(warning);
-    display.show(reportOf(judgements, { now, strict }), note);
   };
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   const { timeout, revision, allowPaused, failFast, logs } = flags;
-  const waited = await withCluster(flags, (client) =>
-    waitOnce(client, aimedAt(client, selection, flags), {
+  const waited = await withCluster(flags, (client) => {
+    const aimed = aimedAt(client, selection, flags);
+    let hinting: Promise<void> | undefined;
+    const onChange = ({ judgements, now, warnings, note }: Progress): void => {
+      warnOnce(warnings);
+      if (foundNothing(judgements)) hinting ??= namespaceHint(client, aimed.namespace).then(warnOnce);
+      display.show(reportOf(judgements, { now, strict }), note);
+    };
+    return waitOnce(client, aimed, {
       ...{ rules, strict, timeout, revision, allowPaused, failFast, logs, onChange },
       settings: { ...settings, settle: flags.settle, probes: flags.probe },
       forDeletion: flags.for === 'delete',
       signal: interruption.signal,
-    }),
-  ).finally(() => {
+    }).finally(() => hinting);
+  }).finally(() => {
     display.close();
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
   });

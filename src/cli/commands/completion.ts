@@ -8,9 +8,9 @@ export function defineCompletion(program: Command): void {
     .description('print a script that completes commands and flags')
     .addArgument(new Argument('<shell>', 'your shell').choices(['bash', 'zsh', 'fish']));
   withExamples(command, [
-    ['completion bash > ~/.local/share/bash-completion/completions/verdict', 'Bash'],
-    ['completion zsh >> ~/.zshrc', 'Zsh'],
-    ['completion fish > ~/.config/fish/completions/verdict.fish', 'Fish'],
+    ["echo 'source <(verdict completion bash)' >> ~/.bashrc", 'Bash'],
+    ["echo 'source <(verdict completion zsh)' >> ~/.zshrc", 'Zsh'],
+    ["echo 'verdict completion fish | source' >> ~/.config/fish/config.fish", 'Fish'],
   ]).action(async (shell: Shell) => {
     const { completion } = await import('../actions/completion.ts');
     await completion(program, shell);

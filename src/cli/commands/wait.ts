@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { MINUTE, SECOND } from '../../model/time.ts';
+import { FORMATS } from '../../report/formats.ts';
 import type { WaitFlags } from '../actions/wait.ts';
 import {
   duration,
   durationOrNone,
-  REPORT_FORMATS,
   withClusterFlags,
   withExamples,
   withJudgingFlags,
@@ -31,7 +31,7 @@ export function defineWait(program: Command): void {
     .option('--no-fail-fast', 'wait out the timeout after a failure')
     .option('--no-probe', 'send no dry runs to webhooks, APIServices and CRDs')
     .option('--no-logs', 'quote no container logs');
-  withOutputFlags(command, [...REPORT_FORMATS, 'jsonl']);
+  withOutputFlags(command, [...FORMATS, 'jsonl']);
   for (const add of [withJudgingFlags, withClusterFlags]) add(command);
   withExamples(command, [
     ['wait -f manifests/', 'After kubectl apply'],

@@ -4,6 +4,7 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { blindSpots } from '../blind-spots.ts';
 import { unknownKindError } from '../check.ts';
+import { misspeltNames } from '../misspellings.ts';
 import type { Observer } from '../observer.ts';
 import { judgeServed, subjectsOf } from '../probe/subjects.ts';
 import { type Selected, selectLive } from '../select.ts';
@@ -49,6 +50,7 @@ export function judgeRound(
     warnings: [
       ...(forDeletion ? [] : misspelt.map(({ message }) => message)),
       ...(judgements.length === 0 && !forDeletion ? [`Found no ${describeSelection(selection)}`] : []),
+      ...misspeltNames(observer.graph, selection, forDeletion ? [] : judgements),
       ...blindSpots(observer.graph),
     ],
   };
