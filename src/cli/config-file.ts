@@ -28,10 +28,11 @@ function fields<const Entries extends v.ObjectEntries>(
   });
 }
 
-const text = v.string('must be text');
+// No name holds these, so a match that did would silently pick nothing.
+const text = v.pipe(v.string('must be text'), v.regex(/^[^“”‘’]*$/, 'has curly quotes; use straight ones'));
 const flag = v.boolean('must be true or false');
 const deadline = parsed(deadlineOf, 'must be a duration such as 30s, 5m or 1h30m, or none');
-const label = v.pipe(v.union([v.string(), v.number(), v.boolean()], 'must be text'), v.transform(String));
+const label = v.pipe(v.union([v.string(), v.number(), v.boolean()], 'must be text'), v.transform(String), text);
 
 const MATCH = fields({
   kind: v.optional(text),

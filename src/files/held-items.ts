@@ -2,14 +2,15 @@
 const ITEM_COST = 256;
 const MOST_HELD_PARSED = 16 * 2 ** 20;
 
-/** The items of a list that must wait for its end. All but the first few are kept as bytes, outside the heap. */
+/** The items of a list that must wait for its end. In a long list they are kept as bytes, outside the heap. */
 export class HeldItems {
   size = 0;
   private readonly items: [value: unknown, line: number][] = [];
 
   add(value: unknown, line: number, size: number): void {
     this.size += size + ITEM_COST;
-    this.items.push([this.size > MOST_HELD_PARSED ? Buffer.from(JSON.stringify(value)) : value, line]);
+    const isPacked = this.size > MOST_HELD_PARSED && size > ITEM_COST;
+    this.items.push([isPacked ? Buffer.from(JSON.stringify(value)) : value, line]);
   }
 
   *[Symbol.iterator](): Generator<[value: unknown, line: number]> {

@@ -11,7 +11,10 @@ const PATTERNS: readonly [Surrounding, RegExp][] = [
   ],
   ['table', /^(?:(?:NAMESPACE|NAME|LAST SEEN|EVENT)\s+[A-Z]{3}|Name: {2,}\S|[a-z][a-z\d.]*\/[\w.-]+(?: {2}|$))/],
   ['prompt', /^(?:[$%❯➜λ›»](?:\s|$)|PS[ >]|[A-Z]:\\|(?:\(\S+\) )?\[?[\w.-]+@[\w.-]+[: \]$#]|\w*sh-[\d.]+[$#])/],
-  ['prompt', /^(?:[^\s"'-][^"']*?[$#%>❯] |> ?)?(?:sudo |\w+ )?(?:kubectl|k|oc|helm|kustomize|verdict|cat)(?:\.exe)? /],
+  [
+    'prompt',
+    /^(?:[^\s"'-][^"']*?[$#%>❯] |> ?|\++ )?(?:sudo |\w+ )?(?:kubectl|k|oc|helm|kustomize|verdict|cat)(?:\.exe)? /,
+  ],
   ['prompt', /^[^"'-][^:"']*[$%❯]\s*$/],
 ];
 

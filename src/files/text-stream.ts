@@ -1,15 +1,15 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { decodeUtf8, encodingOf } from '../syntax/encoding.ts';
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the terminal's colour codes
-const COLOUR = /\x1b\[[\d;?]{0,40}[A-Za-z]/g;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code or line ending that the next piece completes
-const UNFINISHED = /(?:\x1b(?:\[[\d;?]{0,40})?|\r\r?)$/;
-const LONGEST_UNFINISHED = 42;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the terminal's codes for colours and for its title
+const CODES = /\x1b(?:\[[\d;?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,256}\x07)/g;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a code or line ending that the next piece completes
+const UNFINISHED = /(?:\x1b(?:\[[\d;?]{0,40}|\][^\x07\x1b\n]{0,256})?|\r\r?)$/;
+const LONGEST_UNFINISHED = 258;
 
-/** Without colour codes, and with line feeds alone. Neither can be part of a value in JSON or YAML. */
+/** Without terminal codes, and with line feeds alone. Neither can be part of a value in JSON or YAML. */
 export function plainText(text: string): string {
-  const uncoloured = text.includes('\x1b') ? text.replace(COLOUR, '') : text;
+  const uncoloured = text.includes('\x1b') ? text.replace(CODES, '') : text;
   return uncoloured.includes('\r') ? uncoloured.replace(/\r\r?\n|\r/g, '\n') : uncoloured;
 }
 

@@ -17,7 +17,11 @@ const REWORDED: readonly [RegExp, string][] = [
 const PASTED: readonly [RegExp, string][] = [
   [/[:-]\u00a0|^ *\u00a0/m, '; replace the no-break spaces with plain ones'],
   [/^```/m, '; remove the Markdown fences'],
-  [/^(?:\S{0,200}[$%❯] |PS )/m, "; remove the shell's prompt and command"],
+  [/^(?:\S{0,200}[$%❯➜+] |PS )/m, "; remove the shell's prompt and command"],
+  [/^\d{4}-\d\d-\d\dT[\d:.]+Z /, "; remove the log's time from the start of each line"],
+  [/^> /, '; remove the > from the start of each line'],
+  [/^\u200b/m, '; remove the zero-width space from the start of a line'],
+  [/[“”] ?:/, '; replace the curly quotes with straight ones'],
   // biome-ignore lint/suspicious/noControlCharactersInRegex: the start of a terminal's colour code
   [/\x1b\[/, '; save it without colours'],
 ];

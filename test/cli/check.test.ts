@@ -132,6 +132,7 @@ describe.concurrent('the config file', () => {
   test.each([
     ['deadlne: 5m', 'deadlne is not a field; did you mean deadline?'],
     ['deadline: 5', 'deadline must be a duration'],
+    ['overrides: [{match: {name: “a”}}]', 'overrides.0.match.name has curly quotes'],
     ['version: 2', 'needs a newer Verdict'],
     ['overrides: [{ignore: true}]', 'overrides.0.match is required'],
   ])('%s is refused', async (text, message) => {

@@ -146,3 +146,14 @@ describe('readObjects', () => {
     expect((await readPiped(text)).warnings).toEqual([expect.stringContaining('Pod/a was deleted')]);
   });
 });
+
+it.each([
+  [
+    'script',
+    '\x1b]0;me@host: ~\x07\x1b[32mme@host\x1b[0m:~$ kubectl get po\r\n',
+    '\x1b]0;me@host: ~\x07me@host:~$ exit',
+  ],
+  ['set -x', '+ kubectl get po -o yaml\n', '++ cat done'],
+])('what %s adds to the output is passed over', async (_, before, after) => {
+  expect((await readPiped(before + kubectlYaml(list(PODS)) + after, 7)).objects).toEqual(PODS);
+});
