@@ -3,13 +3,12 @@ import type { Resource } from '../model/resource.ts';
 import { isMetadataOnly } from './built-in-kinds.ts';
 import type { Graph } from './graph.ts';
 import { ENDPOINTS, SERVICE } from './kinds/network.ts';
+import { isRecordKind } from './record-kinds.ts';
 
 /** Owners such as a Node, a Pod or a ConfigMap only anchor garbage collection, and would hide what they own. */
 function standsForDependents(owner: Resource): boolean {
   return owner.group === '' ? /^(Service|ReplicationController)$/.test(owner.kind) : !isMetadataOnly(owner);
 }
-
-import { isRecordKind } from './record-kinds.ts';
 
 function ownerOf(graph: Graph, resource: Resource): Resource | undefined {
   if (resource.kind === ENDPOINTS.kind && resource.group === '') {

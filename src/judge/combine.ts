@@ -93,6 +93,7 @@ function unopposedOutcome(reading: Reading, needed: Judgement[], clock: Clock): 
 
 function overdue(reading: Reading, delayed: readonly Judgement[]): Outcome {
   const { finding, timing } = reading;
+  if (finding.inconclusive) return { ...ownOutcome(reading, 'Unknown'), reason: 'NotSeen' };
   const outcome = { ...ownOutcome(reading, 'Degraded'), isFinal: finding.state === 'failed' };
   if (speaksForItself(finding)) return outcome;
   const root = (finding.fix === undefined ? mostToBlame(delayed)?.root : undefined) ?? reading.root;

@@ -5,7 +5,7 @@ import { deadlineOf } from '../model/time.ts';
 import { brief } from '../model/wording.ts';
 import { editedAt } from '../rules/dating.ts';
 import { readDeletion } from '../rules/deletion.ts';
-import type { Finding, Link } from '../rules/finding.ts';
+import { type Finding, type Link, withNotes } from '../rules/finding.ts';
 import { kubectlOn } from '../rules/fixes.ts';
 import type { Rule } from '../rules/rule.ts';
 import { type Matchable, overrideFor } from '../rules/settings.ts';
@@ -81,7 +81,7 @@ function withAnnotationNotes(finding: Finding, { metadata }: Resource): Finding 
   const deadline = metadata.annotations?.[DEADLINE_ANNOTATION];
   if (deadline === undefined || deadlineOf(deadline) !== undefined) return finding;
   const note = `The annotation ${DEADLINE_ANNOTATION} is not used: "${deadline}" is neither a duration such as 30m nor "none"`;
-  return { ...finding, notes: [...(finding.notes ?? []), note] };
+  return withNotes(finding, [note]);
 }
 
 export function readPresent(resource: Resource, world: World): Reading {

@@ -4,9 +4,13 @@ import { earliest, SECOND } from '../model/time.ts';
 /** Most event times are cut to whole seconds. */
 const PRECISION = SECOND;
 
-/** The warnings that were last seen at or after a time. Earlier ones are about a problem that is over. */
+/** The events that were last seen at or after a time. Earlier ones are about a problem that is over. */
+export function eventsSince(events: readonly KubeEvent[], time: number | undefined): KubeEvent[] {
+  return events.filter(({ last }) => (last ?? Infinity) > (time ?? 0) - PRECISION);
+}
+
 export function warningsSince(events: readonly KubeEvent[], time: number | undefined): KubeEvent[] {
-  return events.filter(({ isWarning, last }) => isWarning && (last ?? Infinity) > (time ?? 0) - PRECISION);
+  return eventsSince(events, time).filter(({ isWarning }) => isWarning);
 }
 
 export function withReason(events: readonly KubeEvent[], ...reasons: string[]): KubeEvent[] {

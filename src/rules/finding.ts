@@ -56,6 +56,8 @@ export interface Finding {
   budget?: number;
   /** Its controller says that the deadline has passed. Only a longer one from the user overrides that. */
   expired?: boolean;
+  /** For `slow`: what works can look the same, so at the deadline it is Unknown and not Degraded. */
+  inconclusive?: boolean;
   /** For `struggling`: the trouble has already repeated. */
   repeated?: boolean;
   /** For `blocked` and `struggling`: a longer wait than usual, where the trouble is known to pass slowly. */
@@ -82,4 +84,13 @@ export function linksTo(targets: readonly Ref[], role: Role): Link[] {
 
 export function withLinks(finding: Finding, links: readonly Link[]): Finding {
   return { ...finding, links: [...(finding.links ?? []), ...links] };
+}
+
+export function withNotes(finding: Finding, notes: readonly string[]): Finding {
+  return notes.length === 0 ? finding : { ...finding, notes: [...(finding.notes ?? []), ...notes] };
+}
+
+/** What an object consists of: needed while it calls itself well, and otherwise the first place to look for the cause. */
+export function asParts(parts: readonly Ref[], { state }: Finding): Link[] {
+  return linksTo(parts, state === 'working' ? 'needs' : state === 'suspended' ? 'shows' : 'explains');
 }

@@ -10,16 +10,20 @@ const PROBE = {
   failureThreshold: 'number',
 } as const satisfies Shape<core.Probe>;
 
+/** Newer than kubernetes-types. */
+type RestartRules = { restartPolicyRules?: { exitCodes?: { operator: string; values: number[] } }[] };
+
 const CONTAINER = {
   name: 'text',
   image: 'text',
   restartPolicy: 'text',
+  restartPolicyRules: [{ exitCodes: { operator: 'text', values: ['number'] } }],
   ports: [{ name: 'text' }],
   resources: { requests: 'map', limits: 'map' },
   readinessProbe: {},
   livenessProbe: {},
   startupProbe: PROBE,
-} as const satisfies Shape<core.Container>;
+} as const satisfies Shape<core.Container & RestartRules>;
 
 const TERMINATION = {
   exitCode: 'number',

@@ -8,8 +8,8 @@ export const CLAIM = builtIn(
   'v1',
   'PersistentVolumeClaim',
   {
-    spec: { storageClassName: 'text', volumeName: 'text' },
-    status: { phase: 'text', conditions: [CONDITION] },
+    spec: { storageClassName: 'text', volumeName: 'text', resources: { requests: 'map' } },
+    status: { phase: 'text', capacity: 'map', conditions: [CONDITION] },
   } satisfies Shape<core.PersistentVolumeClaim>,
   { shortNames: ['pvc'] },
 );

@@ -3,7 +3,8 @@ import type * as autoscaling from 'kubernetes-types/autoscaling/v2.d.ts';
 import type * as batch from 'kubernetes-types/batch/v1.d.ts';
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import type * as policy from 'kubernetes-types/policy/v1.d.ts';
-import { builtIn } from '../kind.ts';
+import type { Resource } from '../../model/resource.ts';
+import { type BodyOf, builtIn } from '../kind.ts';
 import type { Shape } from '../shape.ts';
 import { CONDITION, SELECTOR } from './common.ts';
 
@@ -55,6 +56,8 @@ export const STATEFUL_SET = builtIn(
   } satisfies Shape<apps.StatefulSet>,
   { shortNames: ['sts'] },
 );
+
+export type StatefulSet = Resource<BodyOf<typeof STATEFUL_SET>>;
 
 export const DAEMON_SET = builtIn(
   'apps/v1',

@@ -1,12 +1,11 @@
 import { TASK_LABELS } from '../pod/role.ts';
+import { INJECTED } from '../pod/task.ts';
 import { CONDITIONS, luaSet } from './preamble.ts';
 
 // The script cannot match patterns, so these spell out what the pod rule matches.
 const SERVICE_OWNERS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet'];
 const TASK_OWNERS =
   'Job Workflow TaskRun PipelineRun Build BuildRun TFJob PyTorchJob MPIJob XGBoostJob PaddleJob JAXJob';
-const INJECTED =
-  'istio-proxy linkerd-proxy envoy envoy-sidecar consul-dataplane kuma-sidecar daprd vault-agent cloud-sql-proxy cloudsql-proxy';
 const RETRIED =
   'ErrImagePull ImagePullBackOff ImageInspectError RegistryUnavailable SignatureValidationFailed CreateContainerError';
 
@@ -14,7 +13,7 @@ export const POD_SCRIPT = `${CONDITIONS}
 local SERVICE_OWNERS = ${luaSet(SERVICE_OWNERS)}
 local TASK_OWNERS = ${luaSet(TASK_OWNERS.split(' '))}
 local TASK_LABELS = ${luaSet(TASK_LABELS)}
-local INJECTED = ${luaSet(INJECTED.split(' '))}
+local INJECTED = ${luaSet(INJECTED)}
 local RETRIED = ${luaSet(RETRIED.split(' '))}
 local STRUGGLE, STABLE_RUN, SETTLE = 60, 600, 10
 
@@ -74,7 +73,8 @@ end
 
 local function crashes(c)
   local ended, blocked = c.state.terminated, (c.state.waiting or {}).reason
-  local policy = c.role == "sidecar" and "Always" or spec.restartPolicy or "Always"
+  local policy = c.spec.restartPolicy or spec.restartPolicy or "Always"
+  if policy == "Never" and c.spec.restartPolicyRules then policy = "OnFailure" end
   if ended and (ended.exitCode or 0) == 0 and (policy ~= "Always" or c.role == "init") then return nil end
   if ended and policy == "Never" then return say("Degraded", exitOf(c, ended)) end
   local run = ended or c.last

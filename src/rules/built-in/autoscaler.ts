@@ -1,9 +1,9 @@
-import type { BodyOf } from '../../graph/kind.ts';
+import { type BodyOf, kindOf } from '../../graph/kind.ts';
 import { AUTOSCALER } from '../../graph/kinds/workloads.ts';
 import type { Resource } from '../../model/resource.ts';
-import { MINUTE } from '../../model/time.ts';
+import { latest, MINUTE } from '../../model/time.ts';
 import { count } from '../../model/wording.ts';
-import { type Condition, conditionsOf, describeCondition } from '../conditions.ts';
+import { type Condition, conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
 import { type Finding, linksTo } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
@@ -26,13 +26,15 @@ function withoutMetrics(autoscaler: Autoscaler, condition: Condition, context: C
   const lacksSamples = /unready|no metrics returned|no pods/.test(condition.message ?? '');
   const { apiVersion = 'apps/v1', kind, name } = autoscaler.body.spec?.scaleTargetRef ?? {};
   const targets = lacksSamples && kind && name ? [{ apiVersion, kind, name, namespace: autoscaler.namespace }] : [];
+  // The condition is False at zero replicas too, so its time does not move when the first pod starts.
+  const target = targets[0] && context.get(kindOf(apiVersion, targets[0].kind), targets[0].name);
   return {
     state: lacksRequest ? 'blocked' : 'struggling',
     reason: 'MetricsUnavailable',
     message: lacksRequest
       ? `Cannot scale, as the pods request no ${lacksRequest}`
       : 'Cannot get the metrics that it scales by',
-    since: condition.since,
+    since: latest([condition.since, conditionOf(target?.body, 'Available')?.since]),
     tolerance: lacksRequest ? undefined : METRICS_GAP,
     evidence: [describeCondition(condition)],
     fix: lacksRequest
@@ -63,6 +65,16 @@ function read(autoscaler: Autoscaler, context: Context): Finding {
   }
   if (active?.reason === 'ScalingDisabled')
     return { state: 'working', reason: 'Idle', message: 'Its target is scaled to zero' };
+  if (active?.holds === false && active.reason === 'AmbiguousSelector') {
+    return {
+      state: 'blocked',
+      reason: 'CannotScale',
+      message: `Another autoscaler selects the pods of ${targetOf(autoscaler)} too`,
+      since: active.since,
+      evidence: [describeCondition(active)],
+      fix: `Keep one autoscaler for those pods, or give each workload a selector of its own: ${kubectl(context, ['get', 'hpa'], autoscaler.namespace)}`,
+    };
+  }
   if (active?.holds === false) return withoutMetrics(autoscaler, active, context);
   if (!able?.holds) {
     return {

@@ -1,7 +1,16 @@
 import type { BodyOf } from '../../graph/kind.ts';
 import { ENDPOINT_SLICE, ENDPOINTS, type SERVICE } from '../../graph/kinds/network.ts';
 import { POD, type Pod } from '../../graph/kinds/pods.ts';
+import {
+  CRON_JOB,
+  DAEMON_SET,
+  DEPLOYMENT,
+  REPLICA_SET,
+  REPLICATION_CONTROLLER,
+  STATEFUL_SET,
+} from '../../graph/kinds/workloads.ts';
 import type { Resource } from '../../model/resource.ts';
+import { type Labels, selects } from '../../model/selector.ts';
 import { latest, timeOf } from '../../model/time.ts';
 import { hasEnded, isLive, isReady } from '../pod/containers.ts';
 import type { Context } from '../rule.ts';
@@ -53,4 +62,30 @@ export function readyCount({ endpoints, pods }: Backends): number | undefined {
   if (!endpoints) return pods.length > 0 ? pods.filter((pod) => isLive(pod) && isReady(pod)).length : undefined;
   // A dual-stack Service lists each pod twice.
   return new Set(endpoints.filter((endpoint) => endpoint.isReady).map((endpoint) => endpoint.pod ?? endpoint)).size;
+}
+
+/** The workloads whose pods the selector would match, and whether each is meant to have none now. */
+export function workloadsBehind(
+  matchLabels: Labels,
+  context: Context,
+): { workload: Resource<unknown>; isIdle: boolean }[] {
+  const fits = (template?: { metadata?: { labels?: Labels } }): boolean =>
+    selects({ matchLabels }, template?.metadata?.labels);
+  const scaled = [...context.all(DEPLOYMENT), ...context.all(STATEFUL_SET)].filter(({ body }) =>
+    fits(body.spec?.template),
+  );
+  const daemons = context.all(DAEMON_SET).filter(({ body }) => fits(body.spec?.template));
+  const scheduled = context.all(CRON_JOB).filter(({ body }) => fits(body.spec?.jobTemplate?.spec?.template));
+  const usual = [
+    ...scaled.map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 })),
+    ...daemons.map((workload) => ({ workload, isIdle: workload.body.status?.desiredNumberScheduled === 0 })),
+    ...scheduled.map((workload) => ({ workload, isIdle: true })),
+  ];
+  if (usual.length > 0) return usual;
+  // Argo Rollouts and OpenShift run their pods through these. A Deployment's may be revisions that it has left behind.
+  return [...context.all(REPLICA_SET), ...context.all(REPLICATION_CONTROLLER)]
+    .filter(
+      ({ body, metadata }) => fits(body.spec?.template) && metadata.ownerReferences?.[0]?.kind !== DEPLOYMENT.kind,
+    )
+    .map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 }));
 }

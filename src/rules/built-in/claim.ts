@@ -1,10 +1,32 @@
 import { CLAIM } from '../../graph/kinds/storage.ts';
-import { conditionsOf, describeCondition } from '../conditions.ts';
+import { quantityOf } from '../../model/quantity.ts';
+import { type Condition, conditionsOf, describeCondition } from '../conditions.ts';
 import { readDeletion } from '../deletion.ts';
+import { describeEvent } from '../events.ts';
 import type { Finding } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
 import { type Claim, readPending, usersOf } from './pending-claim.ts';
+
+/** Where no driver takes a larger request up, no condition is ever set. */
+function readChange(claim: Claim, conditions: readonly Condition[], context: Context): Finding | undefined {
+  const [wanted, given] = [claim.body.spec?.resources?.requests?.storage, claim.body.status?.capacity?.storage];
+  // A volume that was made and bound by hand may state any size.
+  const isProvisioned = Object.keys(claim.metadata.annotations ?? {}).some((key) =>
+    key.endsWith('/storage-provisioner'),
+  );
+  const isShort = isProvisioned && (quantityOf(wanted) ?? 0) > (quantityOf(given) ?? Infinity);
+  const change = conditions.find(({ type }) => type === 'Resizing' || type === 'ModifyingVolume');
+  if (!change && !isShort) return undefined;
+  return {
+    state: 'slow',
+    reason: 'Resizing',
+    message: isShort ? `Its volume has yet to grow from ${given} to ${wanted}` : 'Its volume is being changed',
+    since: change?.since,
+    evidence: context.events().slice(-1).map(describeEvent),
+    fix: `Check that its storage driver can change volumes, and that the driver's resizer is running: ${kubectlOn(context, 'describe', claim)}`,
+  };
+}
 
 function readBound(claim: Claim, context: Context): Finding {
   const conditions = conditionsOf(claim.body).filter(({ holds }) => holds);
@@ -21,10 +43,9 @@ function readBound(claim: Claim, context: Context): Finding {
       fix,
     };
   }
-  const resizing = conditions.find(({ type }) => type === 'Resizing');
   const awaitsMount = conditions.some(({ type }) => type === 'FileSystemResizePending');
-  if (resizing && !awaitsMount)
-    return { state: 'slow', reason: 'Resizing', message: 'Its volume is being resized', since: resizing.since };
+  const change = awaitsMount ? undefined : readChange(claim, conditions, context);
+  if (change) return change;
   const notes = awaitsMount ? ['Its file system grows when a pod next mounts it'] : undefined;
   return { state: 'working', reason: 'Ready', message: 'Is bound', notes };
 }

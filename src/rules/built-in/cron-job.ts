@@ -2,7 +2,7 @@ import type { BodyOf } from '../../graph/kind.ts';
 import { CRON_JOB, JOB } from '../../graph/kinds/workloads.ts';
 import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
-import { formatTime, latest, MINUTE, SECOND, timeOf } from '../../model/time.ts';
+import { formatTime, HOUR, latest, SECOND, timeOf } from '../../model/time.ts';
 import { createdAt, editedAt } from '../dating.ts';
 import { describeEvent, firstSeen, warningsSince, withReason } from '../events.ts';
 import { type Finding, linksTo } from '../finding.ts';
@@ -11,8 +11,6 @@ import type { Context, Rule } from '../rule.ts';
 import { failureOf, type Job, successOf } from './job.ts';
 
 type CronJob = Resource<BodyOf<typeof CRON_JOB>>;
-
-const HOUR = 60 * MINUTE;
 
 const CANNOT_SCHEDULE = [
   'FailedCreate',
@@ -67,20 +65,44 @@ function readHungRun(cronJob: CronJob, run: Job, jobs: readonly Job[], context: 
   };
 }
 
+/** Under Replace, a run that outlasts its period is deleted, and only an event remains. One that never succeeded may be meant to. */
+function readReplacedRun(cronJob: CronJob, jobs: readonly Job[], context: Context): Finding | undefined {
+  const { spec, status } = cronJob.body;
+  const succeeded = timeOf(status?.lastSuccessfulTime);
+  if (spec?.concurrencyPolicy !== 'Replace' || succeeded === undefined || !status?.active?.length) return undefined;
+  const present = [...jobs, ...status.active].map(({ name }) => name);
+  const cutOff = withReason(context.events(), 'SuccessfulCreate').findLast(
+    ({ message, last = 0 }) =>
+      last > Math.max(succeeded, context.settings.runsSince ?? 0) &&
+      last < (timeOf(status.lastScheduleTime) ?? 0) &&
+      !present.includes(message.split(' ').at(-1)),
+  );
+  if (!cutOff) return undefined;
+  return {
+    state: 'struggling',
+    reason: 'LastRunFailed',
+    message: `Its last run had not succeeded when the next replaced it; the last success was at ${formatTime(succeeded)}`,
+    since: cutOff.last,
+    evidence: [describeEvent(cutOff)],
+    fix: editFix('Make the work faster, or leave more time between runs in the schedule,', cronJob, context),
+  };
+}
+
 /** The last run's outcome, from its Job or, where that is gone or unseen, from the two times in the status. */
 function readLastRun(cronJob: CronJob, jobs: readonly Job[], context: Context): Finding | undefined {
   const { status } = cronJob.body;
   const [scheduled, succeeded] = [timeOf(status?.lastScheduleTime), timeOf(status?.lastSuccessfulTime)];
-  const last = maxBy(
+  // With failedJobsHistoryLimit 0, the successes are all that is kept.
+  const isLastGone = !status?.active?.length && jobs.every((job) => (createdAt(job) ?? Infinity) < (scheduled ?? 0));
+  const newest = maxBy(
     jobs.filter((job) => failureOf(job) ?? successOf(job)),
     createdAt,
   );
+  const last = newest && (failureOf(newest) || !isLastGone) ? newest : undefined;
   const started = last ? createdAt(last) : scheduled;
   // Clusters from before batch/v1 record no successes.
   const recordsSuccess = succeeded !== undefined || cronJob.apiVersion === CRON_JOB.apiVersion;
-  const hasFailed = last
-    ? failureOf(last)
-    : scheduled && recordsSuccess && !status?.active?.length && jobs.length === 0;
+  const hasFailed = last ? failureOf(last) : scheduled && recordsSuccess && isLastGone;
   if (!hasFailed || (succeeded ?? 0) >= (started ?? Infinity)) return undefined;
 
   const history = succeeded === undefined ? 'none has succeeded' : `the last success was at ${formatTime(succeeded)}`;
@@ -115,7 +137,8 @@ function read(cronJob: CronJob, context: Context): Finding {
   );
   const [hung] = underWay.flatMap((run) => readHungRun(cronJob, run, jobs, context) ?? []);
   const trouble = readSchedulingTrouble(cronJob, context);
-  const finding = hung ?? readLastRun(cronJob, jobs, context) ?? trouble ?? scheduled;
+  const finding =
+    hung ?? readLastRun(cronJob, jobs, context) ?? readReplacedRun(cronJob, jobs, context) ?? trouble ?? scheduled;
   return { ...finding, links: [...(finding.links ?? []), ...linksTo(underWay, 'watches'), ...shown] };
 }
 

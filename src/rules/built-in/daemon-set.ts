@@ -6,7 +6,8 @@ import { count } from '../../model/wording.ts';
 import type { Finding } from '../finding.ts';
 import { isLive } from '../pod/containers.ts';
 import type { Context, Rule } from '../rule.ts';
-import { availability, readPodSet, rollingOut } from './owned-pods.ts';
+import { availability, rollingOut } from './owned-pods.ts';
+import { readPodSet } from './pod-set.ts';
 
 type DaemonSet = Resource<BodyOf<typeof DAEMON_SET>>;
 

@@ -8,7 +8,7 @@ import { count } from '../../model/wording.ts';
 import { type Condition, conditionOf, describeCondition } from '../conditions.ts';
 import { createdAt, secondsOf } from '../dating.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
-import { editFix, kubectlOn } from '../fixes.ts';
+import { editFix, kubectl, kubectlOn } from '../fixes.ts';
 import { disruptionOf, hasFailed, isLive } from '../pod/containers.ts';
 import type { Context, Rule } from '../rule.ts';
 import { lastPodChange, podLinks, readShortage } from './owned-pods.ts';
@@ -71,7 +71,8 @@ function readIdle(job: Job, pods: readonly Pod[], context: Context): Finding {
   const shortage = readShortage(job, { pods }, context);
   if (shortage) return shortage;
   const failures = pods.length > 0 ? recentFailures(pods).length : (job.body.status?.failed ?? 0);
-  const since = lastPodChange(pods);
+  // Each resumption sets startTime anew.
+  const since = latest([lastPodChange(pods), timeOf(job.body.status?.startTime)]);
   const links = podLinks(pods, 'explains');
   if (failures === 0) return { state: 'waiting', reason: 'Starting', message: 'Has no pod at work', since, links };
   // Pods that ran side by side make one round of attempts.
@@ -86,6 +87,19 @@ function readIdle(job: Job, pods: readonly Pod[], context: Context): Finding {
     repeated,
     tolerance: LONGEST_BACK_OFF,
     links: repeated ? blameLastFailure(pods) : links,
+  };
+}
+
+/** Kueue suspends a Job until there is quota for it, which nobody means as a pause. */
+function readSuspended(job: Job, context: Context): Finding {
+  const queue = job.metadata.labels?.['kueue.x-k8s.io/queue-name'];
+  if (queue === undefined) return { state: 'suspended', reason: 'Paused', message: 'Is suspended' };
+  return {
+    state: 'slow',
+    reason: 'SchedulingGated',
+    message: `Waits for Kueue to admit it from queue ${queue}`,
+    since: holding(job, 'Suspended')?.since,
+    fix: `See why its Workload is not admitted: ${kubectl(context, ['describe', 'workloads.kueue.x-k8s.io'], job.namespace)}`,
   };
 }
 
@@ -106,7 +120,7 @@ function read(job: Job, context: Context): Finding {
     };
   }
   if (spec?.parallelism === 0 || (spec?.suspend ?? holding(job, 'Suspended'))) {
-    return { state: 'suspended', reason: 'Paused', message: 'Is suspended', links: shown };
+    return { ...readSuspended(job, context), links: shown };
   }
   const live = pods.filter(isLive).length;
   const progress =

@@ -3,9 +3,9 @@ import { POD, type Pod } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
 import { latest, timeOf } from '../../model/time.ts';
 import { count, didYouMean } from '../../model/wording.ts';
-import { createdAt, editedAt, staleStatus } from '../dating.ts';
+import { createdAt, staleStatus } from '../dating.ts';
 import { firstSeen, warningsSince, withReason } from '../events.ts';
-import { type Finding, type Link, linksTo, type Role, withLinks } from '../finding.ts';
+import { type Finding, type Link, linksTo, type Role } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
 import { hasEnded, isLive, isReady, lastStep } from '../pod/containers.ts';
 import type { Context } from '../rule.ts';
@@ -76,7 +76,7 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
   };
 }
 
-export interface Shortage {
+interface Shortage {
   pods: readonly Pod[];
   /** The controller's own word on why, where it has a condition for that. */
   failure?: { message?: string; since?: number };
@@ -118,30 +118,4 @@ export function availability(counted: number | undefined, wanted: number): Findi
 export function rollingOut(updated: number, wanted: number): Finding {
   const message = `Is rolling out: ${updated} of ${count(wanted, 'pod')} ${wanted === 1 ? 'is' : 'are'} on the new revision`;
   return { state: 'waiting', reason: 'RollingOut', message };
-}
-
-export interface PodSet {
-  wanted: number;
-  /** What its status counts say. */
-  counts: Finding;
-  /** How a pod on its way out bears on it. */
-  terminating: Role;
-  isShort(pods: readonly Pod[]): boolean;
-}
-
-/** Reads a controller that rolls its own pods out, with no ReplicaSet between. */
-export function readPodSet(
-  set: Resource<{ status?: { observedGeneration?: number } }>,
-  { wanted, counts, terminating, isShort }: PodSet,
-  context: Context,
-): Finding {
-  const pods = context.owned(POD);
-  const stale = unobserved(set);
-  if (stale) return withLinks(stale, linksTo(pods, 'shows'));
-
-  const since = lastPodChange(pods);
-  const links = podLinks(pods, terminating);
-  if (counts.state === 'working') return { since, ...(unseenPods(pods, wanted, context) ?? counts), links };
-  const shortage = isShort(pods) ? readShortage(set, { pods }, context) : undefined;
-  return shortage ?? { ...counts, since: since && latest([since, editedAt(set)]), links };
 }

@@ -12,12 +12,13 @@ import { editFix, kubectl, kubectlOn } from '../fixes.ts';
 import { hasEnded } from '../pod/containers.ts';
 import { claimNamesOf, lacksNode } from '../pod/scheduling.ts';
 import type { Context } from '../rule.ts';
-import { DEFAULT_DEADLINE } from '../settings.ts';
 
 export type Claim = Resource<BodyOf<typeof CLAIM>>;
 
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 const CLASS_NOT_FOUND = /storageclass\S* "[^"]*" not found/;
+/** A CSI driver answers so while it is still making a volume that takes long. */
+const STILL_AT_WORK = /code = (DeadlineExceeded|Aborted)\b/;
 
 export function usersOf(claim: Claim, context: Context): Pod[] {
   return context.all(POD).filter((pod) => !hasEnded(pod) && claimNamesOf(pod).includes(claim.name));
@@ -61,12 +62,12 @@ function readProvisioning(claim: Claim, provisioner: string | undefined, context
   const failures = withReason(events, 'ProvisioningFailed', 'FailedBinding', 'VolumeMismatch');
   const failure = failures.at(-1);
   const describe = kubectlOn(context, 'describe', claim);
-  if (!failure && provisioner !== NO_PROVISIONER) {
+  if (failure ? STILL_AT_WORK.test(failure.message) : provisioner !== NO_PROVISIONER) {
     return {
       state: 'slow',
       reason: 'Provisioning',
       message: `Waits for a volume${provisioner ? ` from ${provisioner}` : ''}`,
-      evidence: events.slice(-1).map(describeEvent),
+      evidence: (failure ? failures : events).slice(-1).map(describeEvent),
       fix: `Check that ${provisioner ? `the provisioner ${provisioner}` : 'its provisioner'} is running: ${describe}`,
     };
   }
@@ -84,12 +85,12 @@ function readProvisioning(claim: Claim, provisioner: string | undefined, context
 }
 
 /** No provisioner has taken the claim up, and neither its class nor its events can be seen. */
-function readUnseenClass(claim: Claim, className: string, isWanted: boolean, context: Context): Finding {
-  // Unused, it may be waiting by design, so time proves nothing against it.
-  const mayBeIdle = !isWanted && context.hasPassed((createdAt(claim) ?? Infinity) + DEFAULT_DEADLINE);
+function readUnseenClass(className: string, isWanted: boolean, context: Context): Finding {
   return {
-    state: mayBeIdle ? 'unknown' : 'slow',
-    reason: mayBeIdle ? 'NotSeen' : 'Provisioning',
+    state: 'slow',
+    // Unused, it may be waiting by design.
+    inconclusive: !isWanted,
+    reason: 'Provisioning',
     message: `Waits for a volume of StorageClass ${className}, which could not be seen${isWanted ? '' : ' and may bind on first use'}`,
     fix: `Check that the class exists: ${kubectl(context, ['get', 'storageclass', className])}`,
   };
@@ -155,7 +156,7 @@ export function readPending(claim: Claim, context: Context): Finding {
   const provisioner = storageClass?.body.provisioner ?? annotations['volume.kubernetes.io/storage-provisioner'];
   const isUnexplained = className && !provisioner && !lastEvent;
   const finding = isUnexplained
-    ? readUnseenClass(claim, className, Boolean(isWanted), context)
+    ? readUnseenClass(className, Boolean(isWanted), context)
     : readProvisioning(claim, provisioner, context);
   return { ...finding, since: latest([since, finding.since]), servedBy };
 }

@@ -1,8 +1,6 @@
 import { SERVICE } from '../../graph/kinds/network.ts';
 import { POD } from '../../graph/kinds/pods.ts';
-import { CRON_JOB, DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
-import type { Resource } from '../../model/resource.ts';
-import { formatLabels, type Labels, selects } from '../../model/selector.ts';
+import { formatLabels, type Labels } from '../../model/selector.ts';
 import { latest, MINUTE } from '../../model/time.ts';
 import { at } from '../../model/untrusted.ts';
 import { count, didYouMean, nearMatch } from '../../model/wording.ts';
@@ -11,30 +9,14 @@ import { describeEvent, firstSeen, warningsSince } from '../events.ts';
 import { type Finding, linksTo } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import { isLive, isReady } from '../pod/containers.ts';
-import { isTask } from '../pod/role.ts';
+import { isTask, TASK_LABELS } from '../pod/role.ts';
 import type { Context, Rule } from '../rule.ts';
-import { type Backends, backendsOf, readyCount, type Service } from './backends.ts';
+import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
 import { lastPodChange } from './owned-pods.ts';
 import { withProbe } from './serving.ts';
 
 /** Cloud APIs fail a few times while what a load balancer needs is being created. */
 const CLOUD_RETRIES = 3 * MINUTE;
-
-/** The workloads whose pods the selector would match, and whether each is meant to have none now. */
-function workloadsBehind(matchLabels: Labels, context: Context): { workload: Resource<unknown>; isIdle: boolean }[] {
-  const fits = (template?: { metadata?: { labels?: Labels } }): boolean =>
-    selects({ matchLabels }, template?.metadata?.labels);
-  const scaled = [...context.all(DEPLOYMENT), ...context.all(STATEFUL_SET)].filter(({ body }) =>
-    fits(body.spec?.template),
-  );
-  const daemons = context.all(DAEMON_SET).filter(({ body }) => fits(body.spec?.template));
-  const scheduled = context.all(CRON_JOB).filter(({ body }) => fits(body.spec?.jobTemplate?.spec?.template));
-  return [
-    ...scaled.map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 })),
-    ...daemons.map((workload) => ({ workload, isIdle: workload.body.status?.desiredNumberScheduled === 0 })),
-    ...scheduled.map((workload) => ({ workload, isIdle: true })),
-  ];
-}
 
 function selectorHint(selector: Labels, context: Context): string {
   const pods = context.all(POD);
@@ -44,6 +26,14 @@ function selectorHint(selector: Labels, context: Context): string {
     if (match) return `; did you mean ${label}=${match}?`;
   }
   return '';
+}
+
+/** An indexed Job's pods, or a Spark driver, have a Service of their own. A hook's pod may only share the labels. */
+function hasOutlivedTask({ metadata }: Service, matchLabels: Labels, context: Context): boolean {
+  const isForTask =
+    TASK_LABELS.some((label) => label in matchLabels) ||
+    (metadata.ownerReferences ?? []).some(({ kind = '' }) => /^Pod$|Job(Set)?$/.test(kind));
+  return isForTask && context.select(POD, { matchLabels }).some(({ body }) => body.status?.phase === 'Succeeded');
 }
 
 function readWithoutPods(service: Service, selector: Labels, changedAt: number | undefined, context: Context): Finding {
@@ -67,6 +57,8 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
       links: linksTo(workloads, 'explains'),
     };
   }
+  if (hasOutlivedTask(service, selector, context))
+    return { state: 'working', reason: 'Idle', message: 'Its pods have finished their work' };
   return {
     // An operator adds and relabels the pods of its own Services in its own time.
     state: service.metadata.ownerReferences?.length ? 'slow' : 'blocked',

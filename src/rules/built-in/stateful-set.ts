@@ -1,12 +1,11 @@
-import type { BodyOf } from '../../graph/kind.ts';
-import { STATEFUL_SET } from '../../graph/kinds/workloads.ts';
-import type { Resource } from '../../model/resource.ts';
+import type { Pod } from '../../graph/kinds/pods.ts';
+import { STATEFUL_SET, type StatefulSet } from '../../graph/kinds/workloads.ts';
 import { count } from '../../model/wording.ts';
 import type { Finding } from '../finding.ts';
+import { fateOf } from '../pod/outdated.ts';
 import type { Context, Rule } from '../rule.ts';
-import { availability, readPodSet, rollingOut } from './owned-pods.ts';
-
-export type StatefulSet = Resource<BodyOf<typeof STATEFUL_SET>>;
+import { availability, rollingOut } from './owned-pods.ts';
+import { readPodSet } from './pod-set.ts';
 
 function readCounts({ body: { spec, status } }: StatefulSet): Finding {
   const wanted = spec?.replicas ?? 1;
@@ -34,8 +33,9 @@ function readCounts({ body: { spec, status } }: StatefulSet): Finding {
 function read(set: StatefulSet, context: Context): Finding {
   const wanted = set.body.spec?.replicas ?? 1;
   const isShort = (): boolean => (set.body.status?.replicas ?? 0) < wanted;
+  const isReplaced = (pod: Pod): boolean => fateOf(pod, set) === 'replaced';
   // A pod keeps its name, so its successor must wait until it is gone.
-  return readPodSet(set, { wanted, counts: readCounts(set), terminating: 'needs', isShort }, context);
+  return readPodSet(set, { wanted, counts: readCounts(set), terminating: 'needs', isShort, isReplaced }, context);
 }
 
 export const statefulSetRule: Rule<StatefulSet['body']> = { name: 'stateful-set', kinds: [STATEFUL_SET], read };

@@ -1,6 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt } from '../../model/untrusted.ts';
-import { linksTo } from '../finding.ts';
+import { asParts } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import type { Dialect } from './entry.ts';
@@ -35,14 +35,14 @@ const COMPOSED: Dialect = {
   requires: ['Ready'],
   owns: false,
   fix,
-  links: ({ body, namespace }, _context, { state }) => {
+  links: ({ body, namespace }, _context, finding) => {
     const references = [
       at(body, 'spec', 'resourceRef'),
       ...listAt(body, 'spec', 'resourceRefs'),
       ...listAt(body, 'spec', 'crossplane', 'resourceRefs'),
     ];
     const parts = references.flatMap((reference) => refIn(reference, { namespace }));
-    return linksTo(parts, state === 'working' ? 'needs' : state === 'suspended' ? 'shows' : 'explains');
+    return asParts(parts, finding);
   },
 };
 

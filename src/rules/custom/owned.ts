@@ -1,15 +1,16 @@
 import { builtInKind, isPlainGroup } from '../../graph/built-in-kinds.ts';
 import { type Kind, kindOf } from '../../graph/kind.ts';
-import { POD } from '../../graph/kinds/pods.ts';
+import { POD, type Pod } from '../../graph/kinds/pods.ts';
 import { CLAIM } from '../../graph/kinds/storage.ts';
 import { DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
 import { kindKey } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { MINUTE } from '../../model/time.ts';
-import { numberAt, textAt } from '../../model/untrusted.ts';
+import { numberAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { createdAt } from '../dating.ts';
 import type { Finding, Link, Role } from '../finding.ts';
+import { hasEnded } from '../pod/containers.ts';
 import type { Context } from '../rule.ts';
 import { hasStatus } from './silence.ts';
 import { changedAt } from './since.ts';
@@ -28,14 +29,15 @@ type Part =
 
 const WORKLOADS = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET];
 
-function builtInPart({ kind, body }: Resource): Part | undefined {
+function builtInPart(child: Resource): Part | undefined {
+  const { kind, body } = child;
   if (WORKLOADS.some((workload) => workload.kind === kind)) return 'workload';
   switch (kind) {
     case 'ReplicaSet':
     case 'ReplicationController':
       return numberAt(body, 'spec', 'replicas') === 0 ? undefined : 'member';
     case 'Pod':
-      return /^(Failed|Succeeded)$/.test(textAt(body, 'status', 'phase') ?? '') ? 'attempt' : 'member';
+      return hasEnded(child as Pod) ? 'attempt' : 'member';
     case 'Job':
       return conditionOf(body, 'Failed')?.holds || conditionOf(body, 'Complete')?.holds ? 'attempt' : 'member';
     case 'CronJob':

@@ -1,4 +1,5 @@
 import { REPLICA_SET } from '../../graph/kinds/workloads.ts';
+import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { durationOf, latest, SECOND, timeOf } from '../../model/time.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
@@ -6,7 +7,7 @@ import { conditionOf, describeCondition } from '../conditions.ts';
 import { operator } from '../custom/operator.ts';
 import { changedAt } from '../custom/since.ts';
 import { staleStatus } from '../dating.ts';
-import { type Finding, linksTo } from '../finding.ts';
+import { type Finding, type Link, linksTo } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 
@@ -39,18 +40,24 @@ function readFailure(rollout: Resource, context: Context): Finding | undefined {
 function endOfPause({ body }: Resource, pause: unknown): number | undefined {
   const step = listAt(body, 'spec', 'strategy', 'canary', 'steps')[numberAt(body, 'status', 'currentStepIndex') ?? -1];
   const reason = textAt(pause, 'reason');
+  const blueGreen = at(body, 'spec', 'strategy', 'blueGreen');
   const length =
     reason === 'BlueGreenPause'
-      ? at(body, 'spec', 'strategy', 'blueGreen', 'autoPromotionSeconds')
+      ? flagAt(blueGreen, 'autoPromotionEnabled') !== false && at(blueGreen, 'autoPromotionSeconds')
       : reason === 'CanaryPauseStep' && at(step, 'pause', 'duration');
   const duration = durationOf(/^\d+$/.test(String(length)) ? `${length}s` : String(length));
   const start = timeOf(at(pause, 'startTime'));
   return duration && start && start + duration;
 }
 
-function readPause(rollout: Resource): Finding | undefined {
+function readPause(rollout: Resource, context: Context): Finding | undefined {
   const [pause] = listAt(rollout.body, 'status', 'pauseConditions');
   const isByHand = flagAt(rollout.body, 'spec', 'paused');
+  // To promote is to clear pauseConditions. That moves no generation, and the phase stays until the controller sees it.
+  if (!isByHand && pause === undefined && flagAt(rollout.body, 'status', 'controllerPause')) {
+    const written = latest((rollout.metadata.managedFields ?? []).map(({ time }) => timeOf(time)));
+    return { state: 'slow', reason: 'RollingOut', message: 'Is resuming after a pause', since: written ?? context.now };
+  }
   if (!isByHand && pause === undefined && textAt(rollout.body, 'status', 'phase') !== 'Paused') return undefined;
   const end = isByHand ? undefined : endOfPause(rollout, pause);
   if (end) {
@@ -99,7 +106,7 @@ function readUnobserved(rollout: Resource): Finding | undefined {
 
 function readRollout(rollout: Resource, context: Context): Finding | undefined {
   if (!rollout.body.status) return undefined;
-  const settled = readUnobserved(rollout) ?? readFailure(rollout, context) ?? readPause(rollout);
+  const settled = readUnobserved(rollout) ?? readFailure(rollout, context) ?? readPause(rollout, context);
   if (settled) return settled;
   const left = workLeft(rollout);
   if (!left) return { state: 'working', reason: 'Ready', message: 'Is fully promoted' };
@@ -116,17 +123,23 @@ function budget({ body }: Resource): number {
   return (numberAt(body, 'spec', 'progressDeadlineSeconds') ?? 600) * SECOND;
 }
 
+/** The old revision's failures are what a rollout is there to end. A paused one goes on serving from both. */
+function withCurrentRevision(finding: Finding, rollout: Resource, context: Context): Finding {
+  const current = textAt(rollout.body, 'status', 'currentPodHash');
+  const sets = context.owned(REPLICA_SET).filter(({ body }) => body.spec?.replicas !== 0);
+  const isOld = ({ metadata }: Resource<unknown>): boolean =>
+    current !== undefined && (metadata.labels?.['rollouts-pod-template-hash'] ?? current) !== current;
+  const old = new Set<Ref>(finding.state === 'suspended' ? [] : sets.filter(isOld));
+  const links = [...(finding.links ?? []), ...linksTo(sets, 'watches')];
+  return { ...finding, links: links.map((link): Link => (old.has(link.to) ? { ...link, role: 'shows' } : link)) };
+}
+
 export const argoRollouts = operator('argo-rollouts', [
   {
     kinds: ['Rollout.argoproj.io'],
     read: readRollout,
     budget,
-    // A paused canary takes real traffic, so its pods count even then.
-    links: (_rollout, context) =>
-      linksTo(
-        context.owned(REPLICA_SET).filter(({ body }) => body.spec?.replicas !== 0),
-        'watches',
-      ),
+    amend: withCurrentRevision,
   },
   {
     kinds: ['AnalysisRun.argoproj.io', 'Experiment.argoproj.io'],

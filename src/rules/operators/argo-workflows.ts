@@ -5,7 +5,7 @@ import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import { operator } from '../custom/operator.ts';
 import { linksTo } from '../finding.ts';
-import { holdingBack } from './parts/declaring.ts';
+import { holdingBack, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 
 const WORKFLOW = kindOf('argoproj.io/v1alpha1', 'Workflow');
@@ -58,8 +58,12 @@ export const argoWorkflows = operator('argo-workflows', [
     links: (_schedule, context, finding) => lastRunLink(context.owned(WORKFLOW).filter(hasEnded), context, finding),
   },
   {
-    kinds: ['WorkflowTemplate', 'ClusterWorkflowTemplate', 'WorkflowEventBinding', 'WorkflowTaskResult'].map(
-      (kind) => `${kind}.argoproj.io`,
+    kinds: kindsIn(
+      'argoproj.io',
+      'WorkflowTemplate',
+      'ClusterWorkflowTemplate',
+      'WorkflowEventBinding',
+      'WorkflowTaskResult',
     ),
     configuration: true,
     fields: {},

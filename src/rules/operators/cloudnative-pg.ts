@@ -6,9 +6,9 @@ import { conditionOf, describeCondition } from '../conditions.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
-import type { Finding } from '../finding.ts';
+import { type Finding, withNotes } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
-import { annotationPause, holdingBack, kindsIn, tally, withNotes } from './parts/declaring.ts';
+import { annotationPause, holdingBack, kindsIn, tally } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 
 const GROUP = 'postgresql.cnpg.io';

@@ -9,7 +9,7 @@ import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
 import { type Link, linksTo } from '../finding.ts';
 import { EVERYWHERE } from '../rule.ts';
-import { fixIn } from './parts/declaring.ts';
+import { fixIn, kindsIn } from './parts/declaring.ts';
 
 const CORE_PROVIDER = kindOf('operator.cluster.x-k8s.io/v1alpha2', 'CoreProvider');
 
@@ -52,7 +52,7 @@ function healthCheckSignals({ body }: Resource): Signal[] {
 export const clusterApi = operator('cluster-api', [
   {
     ...lifecycle,
-    kinds: ['Cluster', 'MachineDeployment', 'MachineSet', 'MachinePool'].map((kind) => `${kind}.cluster.x-k8s.io`),
+    kinds: kindsIn('cluster.x-k8s.io', 'Cluster', 'MachineDeployment', 'MachineSet', 'MachinePool'),
   },
   {
     ...lifecycle,

@@ -21,6 +21,7 @@ export const configuration = operator('configuration', [
       'BackendConfig.cloud.google.com',
       'FrontendConfig.networking.gke.io',
       'Schedule.astra.netapp.io',
+      ...kindsIn('resource.k8s.io', 'DeviceClass', 'ResourceClaimTemplate', 'ResourceSlice'),
     ],
     configuration: true,
     fields: {},

@@ -1,29 +1,25 @@
 import { operator } from '../custom/operator.ts';
-import { fixIn } from './parts/declaring.ts';
+import { fixIn, kindsIn } from './parts/declaring.ts';
 
 const PROVIDER_SETTINGS = ['ProviderConfig', 'ClusterProviderConfig', 'ProviderConfigUsage'];
 
 // Claims, composites and managed resources can be in any group: see ../custom/crossplane.ts.
 export const crossplane = operator('crossplane', [
   {
-    kinds: ['Provider', 'Configuration', 'Function'].map((kind) => `${kind}.pkg.crossplane.io`),
+    kinds: kindsIn('pkg.crossplane.io', 'Provider', 'Configuration', 'Function'),
     requires: ['Installed', 'Healthy'],
     fix: fixIn('Correct the package, its version or its pull secret'),
   },
   {
-    kinds: ['CompositeResourceDefinition.apiextensions.crossplane.io'],
+    kinds: kindsIn('apiextensions.crossplane.io', 'CompositeResourceDefinition', 'ManagedResourceDefinition'),
     requires: ['Established'],
-    conditions: { 'Established=True': 'ready' },
+    conditions: { 'Established=True': 'ready', 'Established=False/InactiveManagedResource': 'idle' },
     owns: false,
   },
   {
     kinds: [
-      ...['Composition', 'CompositionRevision', 'EnvironmentConfig'].map(
-        (kind) => `${kind}.apiextensions.crossplane.io`,
-      ),
-      ...['DeploymentRuntimeConfig', 'ControllerConfig', 'ImageConfig', 'Lock'].map(
-        (kind) => `${kind}.pkg.crossplane.io`,
-      ),
+      ...kindsIn('apiextensions.crossplane.io', 'Composition', 'CompositionRevision', 'EnvironmentConfig'),
+      ...kindsIn('pkg.crossplane.io', 'DeploymentRuntimeConfig', 'ControllerConfig', 'ImageConfig', 'Lock'),
       ...PROVIDER_SETTINGS.flatMap((kind) => [`${kind}.*.crossplane.io`, `${kind}.*.upbound.io`]),
     ],
     configuration: true,

@@ -4,6 +4,7 @@ import type { Dialect } from '../custom/entry.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
+import { annotationPause } from './parts/declaring.ts';
 
 function nodeSignals({ body }: Resource): Signal[] {
   const sets = listAt(body, 'spec', 'nodeSets').map((set) => numberAt(set, 'count') ?? 0);
@@ -31,10 +32,7 @@ const application: Dialect = {
     kibanaAssociationStatus: ASSOCIATION,
   },
   signals: nodeSignals,
-  pausedBy: ({ metadata }) =>
-    metadata.annotations?.['eck.k8s.elastic.co/managed'] === 'false'
-      ? 'the annotation eck.k8s.elastic.co/managed'
-      : undefined,
+  pausedBy: (resource) => annotationPause(resource, { 'eck.k8s.elastic.co/managed': 'false' }),
 };
 
 export const elastic = operator('elastic', [

@@ -14,15 +14,15 @@ import { fixIn } from './parts/declaring.ts';
 
 const SOURCES = 'source.toolkit.fluxcd.io/v1';
 
-function dependencies(resource: Resource): Ref[] {
-  const { body, namespace } = resource;
-  const sources = [
+function sourcesOf({ body, namespace }: Resource): Ref[] {
+  return [
     at(body, 'spec', 'sourceRef'),
     at(body, 'spec', 'chartRef'),
     at(body, 'spec', 'chart', 'spec', 'sourceRef'),
-  ];
-  return [...sources.flatMap((source) => refIn(source, { apiVersion: SOURCES, namespace })), ...awaitedBy(resource)];
+  ].flatMap((source) => refIn(source, { apiVersion: SOURCES, namespace }));
 }
+
+const dependencies = (resource: Resource): Ref[] => [...sourcesOf(resource), ...awaitedBy(resource)];
 
 /** The HelmChart that the controller makes for a HelmRelease. */
 function chartOf({ body }: Resource): Ref[] {
@@ -56,6 +56,11 @@ function budget({ body }: Resource): number | undefined {
 const applying: Dialect = {
   ...common,
   budget,
+  // It stays Ready on the last artifact for as long as no newer one can be fetched.
+  links: (resource, _context, { state }) =>
+    state === 'working'
+      ? linksTo([...sourcesOf(resource), ...chartOf(resource)], 'watches')
+      : linksTo(chartOf(resource), 'explains'),
   amend: (finding, resource, context) => withApplied(withDeadlock(finding, resource, context), resource, context),
 };
 
@@ -68,7 +73,6 @@ export const flux = operator('flux', [
   {
     ...applying,
     kinds: ['HelmRelease.helm.toolkit.fluxcd.io'],
-    links: (release) => linksTo(chartOf(release), 'explains'),
     fix: fixIn('Correct the chart or its values'),
   },
   {

@@ -85,11 +85,19 @@ function backendsOf({ body, namespace }: Resource): Ref[] {
   return [...new Map(backends.map((backend) => [`${backend.namespace}/${labelOf(backend)}`, backend])).values()];
 }
 
-/** A Gateway with one broken listener still serves the others, so it counts only while it is not programmed. */
+/** A Gateway with one broken listener still serves the others, so a listener counts only for a route that names it. */
+function isServing({ body }: Resource, sectionName: string | undefined): boolean {
+  const listener = listAt(body, 'status', 'listeners').find((one) => sectionName && at(one, 'name') === sectionName);
+  const isDown = conditionsIn(listener).some(({ type, holds }) => type === 'Programmed' && !holds);
+  return !isDown && (conditionOf(body, 'Programmed') ?? conditionOf(body, 'Ready'))?.holds === true;
+}
+
 function routeLinks(route: Resource, context: Context, { state }: Finding): Link[] {
-  const idle = gatewaysOf(route)
-    .flatMap(({ name, namespace }) => context.get(GATEWAY, name, namespace) ?? [])
-    .filter(({ body }) => !(conditionOf(body, 'Programmed') ?? conditionOf(body, 'Ready'))?.holds);
+  const idle = listAt(route.body, 'spec', 'parentRefs').flatMap((reference) =>
+    parentIn(reference, route)
+      .flatMap(({ kind, name, namespace }) => (kind === GATEWAY.kind && context.get(GATEWAY, name, namespace)) || [])
+      .filter((gateway) => !isServing(gateway, textAt(reference, 'sectionName'))),
+  );
   return [...linksTo(idle, state === 'working' ? 'needs' : 'explains'), ...linksTo(backendsOf(route), 'needs')];
 }
 

@@ -5,10 +5,10 @@ import { count } from '../../model/wording.ts';
 import type { Dialect } from '../custom/entry.ts';
 import { operator } from '../custom/operator.ts';
 import type { Signal } from '../custom/signal.ts';
+import { asParts } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import { EVERYWHERE } from '../rule.ts';
 import { fixIn } from './parts/declaring.ts';
-import { asParts } from './parts/linking.ts';
 
 const GROUP = 'actions.github.com';
 const LISTENER = kindOf(`${GROUP}/v1alpha1`, 'AutoscalingListener');

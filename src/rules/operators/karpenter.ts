@@ -76,6 +76,8 @@ export const karpenter = operator('karpenter', [
   {
     ...settings,
     kinds: ['NodePool.karpenter.sh'],
+    // Ready leaves this out: the pool is valid, but its nodes do not launch or join.
+    conditions: { ...settings.conditions, 'NodeRegistrationHealthy=False': 'unhealthy' },
     dependencies: nodeClassOf,
     fix: fixIn('Correct the requirements or nodeClassRef'),
   },

@@ -9,9 +9,9 @@ import { signalOf } from '../custom/condition-signals.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
-import { linksTo } from '../finding.ts';
+import { asParts, linksTo } from '../finding.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
-import { asParts, lastRunLink } from './parts/linking.ts';
+import { lastRunLink } from './parts/linking.ts';
 
 const BROADCAST_JOB = kindOf('apps.kruise.io/v1alpha1', 'BroadcastJob');
 

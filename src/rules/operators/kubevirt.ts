@@ -8,9 +8,9 @@ import { signalOf } from '../custom/condition-signals.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
-import { linksTo } from '../finding.ts';
+import { linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
-import { fixIn, kindsIn, withNotes } from './parts/declaring.ts';
+import { fixIn, kindsIn } from './parts/declaring.ts';
 
 const INSTANCE = kindOf('kubevirt.io/v1', 'VirtualMachineInstance');
 

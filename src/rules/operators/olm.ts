@@ -6,11 +6,10 @@ import { signalOf } from '../custom/condition-signals.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
-import { type Finding, type Link, linksTo } from '../finding.ts';
+import { asParts, type Finding, type Link, linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
-import { fixIn, holdingBack, kindsIn, withNotes } from './parts/declaring.ts';
-import { asParts } from './parts/linking.ts';
+import { fixIn, holdingBack, kindsIn } from './parts/declaring.ts';
 
 const GROUP = 'operators.coreos.com';
 

@@ -10,8 +10,9 @@ import { signalOf } from '../custom/condition-signals.ts';
 import { operator } from '../custom/operator.ts';
 import { refIn } from '../custom/references.ts';
 import type { Signal } from '../custom/signal.ts';
+import { asParts } from '../finding.ts';
 import { fixIn, kindsIn, tally } from './parts/declaring.ts';
-import { asParts, lastRunLink, servedThrough } from './parts/linking.ts';
+import { lastRunLink, servedThrough } from './parts/linking.ts';
 
 const BUILD = kindOf('build.openshift.io/v1', 'Build');
 

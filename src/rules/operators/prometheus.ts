@@ -1,16 +1,25 @@
 import { operator } from '../custom/operator.ts';
+import { kindsIn } from './parts/declaring.ts';
 
-const inGroup = (...kinds: string[]): string[] => kinds.map((kind) => `${kind}.monitoring.coreos.com`);
+const GROUP = 'monitoring.coreos.com';
 
 export const prometheus = operator('prometheus', [
   {
     // Older operators write no status, and then the StatefulSets decide.
-    kinds: inGroup('Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler'),
+    kinds: kindsIn(GROUP, 'Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler'),
     // Degraded means that some pods are ready, False that none is.
     conditions: { 'Available=Degraded': 'unready', 'Available=False': 'unhealthy', 'Reconciled=False': 'error' },
   },
   {
-    kinds: inGroup('ServiceMonitor', 'PodMonitor', 'Probe', 'ScrapeConfig', 'PrometheusRule', 'AlertmanagerConfig'),
+    kinds: kindsIn(
+      GROUP,
+      'ServiceMonitor',
+      'PodMonitor',
+      'Probe',
+      'ScrapeConfig',
+      'PrometheusRule',
+      'AlertmanagerConfig',
+    ),
     configuration: true,
   },
 ]);

@@ -10,10 +10,9 @@ import { operator } from '../custom/operator.ts';
 import { pausedBy } from '../custom/pause.ts';
 import { refIn } from '../custom/references.ts';
 import type { Sense, Signal } from '../custom/signal.ts';
-import { linksTo } from '../finding.ts';
+import { asParts, linksTo } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
 import { fixIn, kindsIn, tally } from './parts/declaring.ts';
-import { asParts } from './parts/linking.ts';
 
 const GROUP = 'kafka.strimzi.io';
 const POD_SET = kindOf('core.strimzi.io/v1beta2', 'StrimziPodSet');
@@ -76,6 +75,7 @@ export const strimzi = operator('strimzi', [
   {
     ...reporting,
     kinds: kindsIn(GROUP, 'KafkaTopic', 'KafkaUser'),
+    conditions: { ...reporting.conditions, 'Unmanaged=True': 'paused' },
     // Their operators also run on their own, with no Kafka object to be absent.
     links: (resource) => linksTo(clusterOf(resource, 'Kafka'), 'explains'),
   },

@@ -23,6 +23,8 @@ export const velero = operator('velero', [
         InProgress: 'running',
         WaitingForPluginOperations: 'running',
         Finalizing: 'running',
+        FinalizingPartiallyFailed: 'error',
+        '*': 'busy',
       },
     },
     explanation,

@@ -1,4 +1,4 @@
-import type { ContainerSpec, ContainerStatus, Pod } from '../../graph/kinds/pods.ts';
+import type { ContainerSpec, ContainerStatus, Pod, Termination } from '../../graph/kinds/pods.ts';
 import { latest, timeOf } from '../../model/time.ts';
 import { type Condition, conditionOf } from '../conditions.ts';
 import { createdAt } from '../dating.ts';
@@ -52,13 +52,33 @@ export function lastStep(pod: Pod): number | undefined {
   return latest([createdAt(pod), timeOf(pod.body.status?.startTime), ...steps, ...changes]);
 }
 
+/** Whether the kubelet starts the container again after this exit. Its own rules and policy go ahead of the pod's. */
+function isRestarted(pod: Pod, { role, spec }: Container, { exitCode = 0 }: Termination): boolean {
+  const isRuled = spec.restartPolicyRules?.some(
+    ({ exitCodes }) => exitCodes?.values?.includes(exitCode) === (exitCodes?.operator === 'In'),
+  );
+  const policy = spec.restartPolicy ?? pod.body.spec?.restartPolicy ?? 'Always';
+  return isRuled || (exitCode === 0 ? policy === 'Always' && role !== 'init' : policy !== 'Never');
+}
+
+/** How the container ended, if that was for good. */
+export function finalExitOf(pod: Pod, container: Container): Termination | undefined {
+  const ending = container.status.state?.terminated;
+  return ending && !isRestarted(pod, container, ending) ? ending : undefined;
+}
+
+/** Argo Workflows' own container, which saves a step's logs and outputs and then ends. */
+function isTidyingUp({ metadata }: Pod, { name }: Container): boolean {
+  return name === 'wait' && metadata.labels?.['workflows.argoproj.io/workflow'] !== undefined;
+}
+
 /** The kubelet sets the phase only some seconds after the last container has ended. */
 export function hasFailed(pod: Pod): boolean {
   const { spec, status } = pod.body;
   if (status?.phase === 'Failed') return true;
   if (spec?.restartPolicy !== 'Never' || status?.phase === 'Succeeded') return false;
-  const states = containersOf(pod).flatMap(({ role, status: { state } }) => (role === 'sidecar' ? [] : [state]));
-  return states.some((state) => state?.terminated?.exitCode) && !states.some((state) => state?.running);
+  const workers = containersOf(pod).filter((one) => one.role !== 'sidecar' && !isTidyingUp(pod, one));
+  return workers.some((one) => finalExitOf(pod, one)?.exitCode) && !workers.some((one) => one.status.state?.running);
 }
 
 export function hasEnded(pod: Pod): boolean {

@@ -1,10 +1,11 @@
 import type { KubeEvent } from '../../graph/event.ts';
 import { SECRET } from '../../graph/kinds/configuration.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
+import { MINUTE } from '../../model/time.ts';
 import { createdAt } from '../dating.ts';
-import { describeEvent, firstSeen, withReason } from '../events.ts';
-import type { Finding } from '../finding.ts';
-import { editFix } from '../fixes.ts';
+import { describeEvent, eventsSince, firstSeen, withReason } from '../events.ts';
+import { type Finding, linksTo } from '../finding.ts';
+import { editFix, kubectl } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import { type Container, lastStep } from './containers.ts';
 
@@ -48,19 +49,44 @@ function pullFailure(pod: Pod, image: string, why: string, context: Context): Fi
   };
 }
 
+/** The imagePullSecrets that the kubelet could not get. */
+function secretsNamedBy(lack: KubeEvent | undefined): string[] {
+  return /\((.*?)\)/.exec(lack?.message ?? '')?.[1]?.split(', ') ?? [];
+}
+
 /** The kubelet's next try may be minutes away, and its complaint stands until then. */
 function readArrivedSecret(
   image: string,
-  lack: KubeEvent | undefined,
+  secrets: readonly string[],
   failure: KubeEvent | undefined,
   context: Context,
 ): Finding | undefined {
-  const arrival = (/\((.*?)\)/.exec(lack?.message ?? '')?.[1]?.split(', ') ?? [])
+  const arrival = secrets
     .flatMap((name) => context.get(SECRET, name) ?? [])
     .find((secret) => (createdAt(secret) ?? 0) >= (failure?.last ?? Infinity));
   if (!arrival) return undefined;
   const message = `Waits for the kubelet to pull image ${image} again, now that Secret ${arrival.name} is there`;
   return { state: 'slow', reason: 'Starting', message, since: createdAt(arrival) };
+}
+
+/** Many pods name a pull secret that they do not need, so a missing one is only blamed for a refusal. */
+function withMissingSecret(
+  finding: Finding,
+  pod: Pod,
+  image: string,
+  secrets: readonly string[],
+  context: Context,
+): Finding {
+  const name = secrets.find((secret) => !context.get(SECRET, secret));
+  if (finding.reason !== 'ImagePullDenied' || name === undefined) return finding;
+  const login = ['--docker-server=REGISTRY', '--docker-username=USER', '--docker-password=TOKEN'];
+  const create = kubectl(context, ['create', 'secret', 'docker-registry', name, ...login], pod.namespace);
+  return {
+    ...finding,
+    message: `The registry refuses to serve image ${image}, and its imagePullSecret ${name} does not exist`,
+    fix: `If the image name is right, create the Secret: ${create}`,
+    links: linksTo(context.producersOf(SECRET, name), 'explains'),
+  };
 }
 
 /** Reads a container that waits for its image. */
@@ -106,10 +132,13 @@ function readPull(pod: Pod, container: Container, image: string, context: Contex
   }
   const why = (failure?.message ?? message).replaceAll(image, '');
   const lackedSecret = withReason(context.events(), 'FailedToRetrieveImagePullSecret').slice(-1);
-  const mended = readArrivedSecret(image, lackedSecret[0], failure, context);
+  const secrets = secretsNamedBy(lackedSecret[0]);
+  // The kubelet repeats its complaint before each try, for as long as it is true.
+  const stillLacked = eventsSince(lackedSecret, (failure?.last ?? 0) - MINUTE).length > 0 ? secrets : [];
+  const mended = readArrivedSecret(image, secrets, failure, context);
   return (
     mended ?? {
-      ...pullFailure(pod, image, why, context),
+      ...withMissingSecret(pullFailure(pod, image, why, context), pod, image, stillLacked, context),
       since: firstSeen(failures) ?? lastStep(pod),
       evidence: [failure ? describeEvent(failure) : `${reason}: ${message}`, ...lackedSecret.map(describeEvent)],
     }

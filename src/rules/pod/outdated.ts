@@ -1,19 +1,23 @@
 import type { Pod } from '../../graph/kinds/pods.ts';
-import { STATEFUL_SET } from '../../graph/kinds/workloads.ts';
+import { STATEFUL_SET, type StatefulSet } from '../../graph/kinds/workloads.ts';
 import type { Finding } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 
-/** A StatefulSet waits for a broken pod to become ready before it replaces it, so mending the template is not enough. */
-export function withOutdatedFix(finding: Finding, pod: Pod, context: Context): Finding {
-  const { ownerReferences, labels } = pod.metadata;
-  const owner = finding.fix && ownerReferences?.find(({ kind }) => kind === STATEFUL_SET.kind)?.name;
-  const { spec, status } = (owner ? context.get(STATEFUL_SET, owner)?.body : undefined) ?? {};
-  const revision = labels?.['controller-revision-hash'];
-  if (!revision || (status?.updateRevision ?? revision) === revision) return finding;
+/** What a StatefulSet does with a broken pod. Mostly it waits for one to become ready before it replaces it. */
+export function fateOf(pod: Pod, { body: { spec, status } }: StatefulSet): 'kept' | 'replaced' | 'stuck' {
+  const revision = pod.metadata.labels?.['controller-revision-hash'];
+  if (!revision || (status?.updateRevision ?? revision) === revision) return 'kept';
   const { type, rollingUpdate } = spec?.updateStrategy ?? {};
-  const isHeldBack = Number(pod.name.split('-').at(-1)) < (rollingUpdate?.partition ?? 0);
-  if (isHeldBack || (spec?.podManagementPolicy === 'Parallel' && type !== 'OnDelete')) return finding;
+  if (Number(pod.name.split('-').at(-1)) < (rollingUpdate?.partition ?? 0)) return 'kept';
+  return spec?.podManagementPolicy === 'Parallel' && type !== 'OnDelete' ? 'replaced' : 'stuck';
+}
+
+/** Mending the template is not enough for a pod that is stuck on an old revision. */
+export function withOutdatedFix(finding: Finding, pod: Pod, context: Context): Finding {
+  const owner = finding.fix && pod.metadata.ownerReferences?.find(({ kind }) => kind === STATEFUL_SET.kind)?.name;
+  const set = owner ? context.get(STATEFUL_SET, owner) : undefined;
+  if (!set || fateOf(pod, set) !== 'stuck') return finding;
   const fix = `StatefulSet ${owner} has a newer revision, but will not replace this pod by itself, so delete it: ${kubectlOn(context, 'delete', pod)}`;
   return { ...finding, fix };
 }

@@ -1,15 +1,17 @@
 import type { BodyOf } from '../../graph/kind.ts';
 import { POD, type Pod } from '../../graph/kinds/pods.ts';
 import { maxBy } from '../../model/order.ts';
-import { latest, MINUTE, timeOf } from '../../model/time.ts';
+import { latest, MINUTE } from '../../model/time.ts';
+import { conditionOf, describeCondition } from '../conditions.ts';
 import { secondsOf } from '../dating.ts';
 import { readDeletion } from '../deletion.ts';
-import { describeEvent, withReason } from '../events.ts';
+import { describeEvent, warningsSince, withReason } from '../events.ts';
 import { type Finding, withLinks } from '../finding.ts';
-import { editFix, kubectlOn } from '../fixes.ts';
+import { kubectlOn } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
-import { type Container, containersOf, disruptionOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
-import { readCrashes, readFinalExit } from './crashes.ts';
+import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
+import { readCrashes } from './crashes.ts';
+import { readFailed } from './failed.ts';
 import { readImage } from './images.ts';
 import { withOutdatedFix } from './outdated.ts';
 import { nodeLinks, readSettling, readUnready, readWithheld } from './readiness.ts';
@@ -29,36 +31,34 @@ function readTerminating(pod: Pod, context: Context): Finding {
   return withLinks({ fix, ...finding }, nodeLinks(pod, context));
 }
 
-function readFailed(pod: Pod, containers: readonly Container[], context: Context): Finding {
-  const disruption = disruptionOf(pod);
-  const { reason = disruption?.reason, message = disruption?.message } = pod.body.status ?? {};
-  const endings = containers.flatMap(({ status }) => status.state?.terminated ?? []);
-  const culprit = containers.find(({ role, status }) => role !== 'sidecar' && status.state?.terminated?.exitCode);
-  const ending = culprit?.status.state?.terminated;
-  if (culprit && ending && reason === undefined) return readFinalExit(pod, culprit, ending, context);
-  const isEvicted = reason === 'Evicted';
-  return {
-    state: 'failed',
-    reason: isEvicted ? 'Evicted' : 'PodFailed',
-    message: `${isEvicted ? 'Was evicted' : `Has failed${reason ? ` (${reason})` : ''}`}${message ? `: ${message}` : ''}`,
-    since: latest([lastStep(pod), ...endings.map(({ finishedAt }) => timeOf(finishedAt))]),
-    fix: isEvicted ? editFix('Request as much as the pod uses', pod, context) : undefined,
-  };
-}
-
 function readStarting(pod: Pod, containers: readonly Container[], context: Context): Finding {
   const hasBegun = containers.some(({ status }) => status.state?.running ?? status.state?.terminated);
   const trouble = hasBegun ? undefined : readSetUp(pod, context);
   if (trouble) return trouble;
-  const pull = withReason(context.events(), 'Pulling', 'Pulled').at(-1);
+  const events = context.events();
+  const pull = withReason(events, 'Pulling', 'Pulled').at(-1);
+  const since = latest([lastStep(pod), pull?.first]);
+  const warning = warningsSince(events, since).findLast(({ reason }) => reason !== 'FailedScheduling');
   return {
     state: 'slow',
     reason: 'Starting',
     message: pull?.reason === 'Pulling' ? 'Is pulling its image' : 'Its containers have not started yet',
-    since: latest([lastStep(pod), pull?.first]),
-    evidence: pull ? [describeEvent(pull)] : [],
+    since,
+    evidence: [warning, pull].flatMap((event) => (event ? describeEvent(event) : [])),
     links: containers.length === 0 ? nodeLinks(pod, context) : [],
   };
+}
+
+function readServing(pod: Pod): Finding {
+  const finding: Finding = {
+    state: 'working',
+    reason: 'Ready',
+    message: 'Is running and ready',
+    since: readySince(pod),
+  };
+  // Only a pod whose spec was changed can be waiting for a resize.
+  const resize = (pod.metadata.generation ?? 1) > 1 ? conditionOf(pod.body, 'PodResizePending') : undefined;
+  return resize?.holds ? { ...finding, notes: [`It keeps its old resources: ${describeCondition(resize)}`] } : finding;
 }
 
 function readContainers(pod: Pod, containers: readonly Container[], context: Context): Finding {
@@ -83,15 +83,7 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const unready = running.find(({ status }) => status.ready === false);
   if (unready) return readUnready(pod, unready, context);
   if (!isReady(pod)) return readWithheld(pod, context);
-  const since = readySince(pod);
-  return (
-    readSettling(pod, containers, context) ?? {
-      state: 'working',
-      reason: 'Ready',
-      message: 'Is running and ready',
-      since,
-    }
-  );
+  return readSettling(pod, containers, context) ?? readServing(pod);
 }
 
 /** A node that is down leaves its pods' statuses as they were. Nodes are many, so an ordinary start does not ask for them. */

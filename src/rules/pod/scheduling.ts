@@ -12,7 +12,7 @@ import { lastStep } from './containers.ts';
 
 const NODE_CLAIM = kindOf('karpenter.sh/v1', 'NodeClaim');
 
-const AWAITS_CLAIM = /persistent ?volume(?!'s node affinity)|VolumeBinding/i;
+const AWAITS_CLAIM = /persistent ?volume(?!'s node affinity|Claim with)|VolumeBinding/i;
 
 /** The scheduler has turned the pod down, and not for want of a claim. */
 export function lacksNode({ body }: Pod): boolean {
@@ -48,6 +48,9 @@ const REMEDIES: [objection: RegExp, remedy: string][] = [
     /volume node affinity|PersistentVolume's node affinity|volume zone/,
     "Add a node where the pod's volume is, or use another volume",
   ],
+  [/ReadWriteOncePod/, 'Stop the other pod that uses the claim, or give this one a claim of its own,'],
+  [/allocate all claims|resourceclaim/i, 'Provide the devices that it claims, or correct resourceClaims,'],
+  [/pod affinity/, 'Start the pods that it must be near, or relax the pod affinity'],
   [/anti-affinity/, 'Add a node, or relax the pod anti-affinity'],
   [/topology spread/, 'Add a node where one is lacking, or relax topologySpreadConstraints'],
   [/free ports/, 'Add a node, or drop the hostPort'],

@@ -8,15 +8,25 @@ import type { Context } from '../rule.ts';
 import { type Container, lastStep } from './containers.ts';
 
 /** Injected beside the work by meshes and agents, and never ending by themselves. */
-const INJECTED =
-  /^(istio-proxy|linkerd-proxy|envoy(-sidecar)?|consul-dataplane|kuma-sidecar|daprd|vault-agent|cloud-?sql-proxy)$/;
+export const INJECTED = [
+  'istio-proxy',
+  'linkerd-proxy',
+  'envoy',
+  'envoy-sidecar',
+  'consul-dataplane',
+  'kuma-sidecar',
+  'daprd',
+  'vault-agent',
+  'cloud-sql-proxy',
+  'cloudsql-proxy',
+];
 
 /** Reads a task whose containers have all started. */
 export function readRunningTask(pod: Pod, containers: readonly Container[], context: Context): Finding {
   const main = containers.filter(({ role }) => role === 'main');
   const running = main.filter(({ status }) => status.state?.running).map(({ name }) => name);
   const ended = main.flatMap(({ status }) => status.state?.terminated ?? []);
-  if (ended.length > 0 && running.length > 0 && running.every((name) => INJECTED.test(name))) {
+  if (ended.length > 0 && running.length > 0 && running.every((name) => INJECTED.includes(name))) {
     return {
       state: 'blocked',
       reason: 'SidecarKeepsTaskAlive',

@@ -3,7 +3,7 @@ import type { Resource } from '../../model/resource.ts';
 import { latest } from '../../model/time.ts';
 import { conditionsOf } from '../conditions.ts';
 import { editedAt } from '../dating.ts';
-import type { Finding, Link, State } from '../finding.ts';
+import { type Finding, type Link, type State, withNotes } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
 import type { Context, Rule } from '../rule.ts';
 import type { RationedCheck } from './rationing.ts';
@@ -76,12 +76,8 @@ function findingOf(status: Status, hearing: Hearing): Finding {
       return ours.state === 'running' ? { ...ours, message, links: explaining(ours) } : unwell('slow', hearing);
     case 'Missing':
       // The object is there, so something of its own has yet to appear. A sync in Argo CD waits for that too.
-      return withNote(unwell('slow', hearing), `${hearing.name} says Missing`);
+      return withNotes(unwell('slow', hearing), [`${hearing.name} says Missing`]);
   }
-}
-
-function withNote(finding: Finding, note: string | undefined): Finding {
-  return note === undefined ? finding : { ...finding, notes: [...(finding.notes ?? []), note] };
 }
 
 function read({ name, check }: Script, rule: Rule, resource: Resource, context: Context): Finding {
@@ -89,10 +85,11 @@ function read({ name, check }: Script, rule: Rule, resource: Resource, context: 
   // A status says nothing of a deletion, and Argo CD does not ask a script either.
   if (resource.metadata.deletionTimestamp !== undefined) return ours;
   if (resource.group === '' && resource.kind === 'Secret') {
-    return withNote(ours, `${name} was not run, as Verdict never reads a Secret's values`);
+    return withNotes(ours, [`${name} was not run, as Verdict never reads a Secret's values`]);
   }
   const answer = check(resource.whole ?? resource.body, context);
-  if (answer.outcome === 'nothing') return withNote(ours, `${name} gave no status, so the rule ${rule.name} judged it`);
+  if (answer.outcome === 'nothing')
+    return withNotes(ours, [`${name} gave no status, so the rule ${rule.name} judged it`]);
   if (answer.outcome !== 'status') {
     const state = answer.outcome === 'error' && answer.mayPass ? 'silent' : 'unknown';
     return { state, reason: 'RuleFailed', message: `Rule ${name} failed: ${answer.error}`, links: shown(ours) };
@@ -100,7 +97,7 @@ function read({ name, check }: Script, rule: Rule, resource: Resource, context: 
   const { status } = answer;
   const message = answer.message?.trim() || `${name} says ${status}`;
   const finding = findingOf(status, { name, message, ours, resource, context });
-  return withNote(finding, answer.note);
+  return withNotes(finding, answer.note === undefined ? [] : [answer.note]);
 }
 
 /** The rule for one kind that a script covers: the script's status, with our deadline and root cause. */

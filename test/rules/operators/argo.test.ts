@@ -61,6 +61,51 @@ describe('an Application', () => {
     expect(verdict.message).toContain('unverified: Deployment/web could not be seen');
   });
 
+  describe('that Argo CD has long called Progressing', () => {
+    const slow = { status: 'Progressing' };
+    const stuck = (resources, more) => application({ health: 'Progressing', resources, ...more });
+
+    test('is Degraded at the deadline, which a new deploy restarts', () => {
+      expect(judge(stuck([WEB])).status).toBe('Degraded');
+      expect(judge(stuck([{ ...WEB, health: slow }, POD])).status).toBe('Degraded');
+      const deployed = stuck([WEB], { history: [{ deployedAt: ago(HOUR) }, { deployedAt: ago(20) }] });
+      deployed.status.health.lastTransitionTime = ago(HOUR);
+      expect(judge(deployed).status).toBe('Progressing');
+    });
+
+    test('is Unknown where a pod that works would explain that word', () => {
+      const unknown = { status: 'Unknown', reason: 'NotSeen' };
+      expect(judge(stuck([WEB, { ...POD, health: slow }]))).toMatchObject(unknown);
+      expect(judge(stuck([POD], { destination: { name: 'east' } }))).toMatchObject(unknown);
+      const withPod = (restartPolicy) =>
+        judge([stuck([WEB, { ...POD, name: 'working' }]), workingPod({ restartPolicy })]);
+      expect(withPod('Never')).toMatchObject(unknown);
+      expect(withPod('Always').status).toBe('Degraded');
+    });
+  });
+
+  test.each([
+    ['Failed', 'Degraded'],
+    ['Hydrating', 'Progressing'],
+    ['Hydrated', 'Healthy'],
+  ])('whose hydration is %s is %s', (phase, status) => {
+    const currentOperation = { phase, startedAt: ago(200), message: 'kustomize build failed' };
+    const hydrated = application({ sourceHydrator: { currentOperation } });
+    hydrated.spec.sourceHydrator = {};
+    expect(judge([hydrated, deployment(1)]).status).toBe(status);
+  });
+
+  test('is not Healthy when its source has become empty and Argo CD refuses to sync', () => {
+    const message = 'Skipping sync attempt to abc: auto-sync will wipe out all resources';
+    const emptied = application({
+      sync: 'OutOfSync',
+      resources: [{ ...WEB, status: 'OutOfSync', requiresPruning: true }],
+      operationState: { phase: 'Succeeded' },
+      conditions: [{ type: 'SyncError', message, lastTransitionTime: ago(HOUR) }],
+    });
+    expect(judge(emptied).cause?.message).toContain('wipe out');
+  });
+
   test('prefers a failure that it can see to one that it is told of', () => {
     expect(blamed(judge([application({ health: 'Degraded', resources: [WEB, POD] }), brokenPod()]))).toBe('Pod/broken');
   });
@@ -149,6 +194,29 @@ describe('a Rollout', () => {
     expect(judge(paused({ duration: '1h' }, HOUR))).toMatchObject({ status: 'Progressing', deadline: ago(-600) });
   });
 
+  test('that was promoted is no longer paused, whatever its phase still says', () => {
+    const promoted = rollout({ phase: 'Paused', controllerPause: true });
+    promoted.metadata.managedFields = [{ manager: 'kubectl-argo-rollouts', subresource: 'status', time: ago(1) }];
+    expect(judge(promoted)).toMatchObject({ status: 'Progressing', reason: 'RollingOut' });
+  });
+
+  test('is not promoted by autoPromotionSeconds where that is switched off', () => {
+    const status = { phase: 'Paused', pauseConditions: [{ reason: 'BlueGreenPause', startTime: ago(9) }] };
+    const at = (autoPromotionEnabled) =>
+      judge(rollout(status, { strategy: { blueGreen: { autoPromotionEnabled, autoPromotionSeconds: 30 } } })).status;
+    expect([at(undefined), at(false)]).toEqual(['Progressing', 'Suspended']);
+  });
+
+  test('is not failed by the revision that it is replacing', () => {
+    const rolling = made('Rollout.argoproj.io', { age: 9, status: { phase: 'Progressing', currentPodHash: 'new' } });
+    const brokenOn = (hash) => {
+      const metadata = { labels: { 'rollouts-pod-template-hash': hash } };
+      const set = made('ReplicaSet.apps', { owner: rolling, metadata, status: { replicas: 1 } });
+      return judge([rolling, set, brokenPod({ owner: set })]).status;
+    };
+    expect([brokenOn('old'), brokenOn('new')]).toEqual(['Progressing', 'Degraded']);
+  });
+
   test('with no phase is done only once promoted', () => {
     const counts = { replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
     expect(judge(rollout(counts)).reason).toBe('RollingOut');
@@ -169,6 +237,23 @@ describe('a Workflow', () => {
   test('may run for as long as it needs, and retry its steps', () => {
     const running = workflow({ phase: 'Running' });
     expect(judge([running, failedPod(running)])).toMatchObject({ status: 'Progressing', deadline: null });
+  });
+
+  test('is not failed by a step that has failed while its logs are still being saved', () => {
+    const running = workflow({ phase: 'Running' });
+    const beside = (name, state) => {
+      const containerStatuses = [
+        { name, state },
+        { name: 'main', state: { terminated: { exitCode: 1 } } },
+      ];
+      const metadata = { labels: { 'workflows.argoproj.io/workflow': 'one' } };
+      const status = { phase: 'Running', containerStatuses };
+      return judge([running, made('Pod', { owner: running, metadata, spec: { restartPolicy: 'Never' }, status })])
+        .status;
+    };
+    expect(beside('wait', { running: {} })).toBe('Progressing');
+    expect(beside('wait', { terminated: { exitCode: 0 } })).toBe('Progressing');
+    expect(beside('istio-proxy', { running: {} })).toBe('Degraded');
   });
 
   test('blames the failed step, not the exit handler after it', () => {

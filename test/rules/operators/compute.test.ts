@@ -16,6 +16,7 @@ import {
   reads,
   UNREADY,
   UNREPORTED,
+  UNWELL,
 } from './readings.ts';
 
 const VM = 'VirtualMachine.kubevirt.io';
@@ -92,6 +93,7 @@ reads(CLAIM, [
 ]);
 reads('NodePool.karpenter.sh', [
   [READY, 'Ready=True', freshly('Ready=True', 'NodeRegistrationHealthy=Unknown')],
+  [UNWELL, 'RegistrationFailed', freshly('Ready=True', 'NodeRegistrationHealthy=False/RegistrationFailed')],
   [EXISTS, 'configuration', undefined, { apiVersion: 'karpenter.sh/v1beta1' }],
 ]);
 

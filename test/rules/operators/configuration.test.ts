@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { made } from '../custom/objects.ts';
-import { BLOCKED, EXISTS, freshly, judge, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
+import { BLOCKED, EXISTS, freshly, IDLE, judge, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
 
 test.each([
   'Middleware.traefik.containo.us',
@@ -17,6 +17,7 @@ test.each([
   'PolicyException.kyverno.io',
   'Assign.mutations.gatekeeper.sh',
   'Instrumentation.opentelemetry.io',
+  'DeviceClass.resource.k8s.io',
 ])('%s needs no status', (type) => {
   expect(judge(made(type))).toMatchObject({ status: 'Healthy', reason: 'Exists' });
 });
@@ -24,6 +25,10 @@ test.each([
 reads('CiliumNetworkPolicy.cilium.io', [[BLOCKED, 'bad port', freshly('Valid=False: bad port')]]);
 reads('CiliumLoadBalancerIPPool.cilium.io', [
   [EXISTS, 'configuration', freshly('cilium.io/IPsAvailable=Unknown/noreason: 14')],
+]);
+reads('ManagedResourceDefinition.apiextensions.crossplane.io', [
+  [IDLE, 'Inactive', freshly('Established=False/InactiveManagedResource')],
+  [READY, 'Established', freshly('Established=True/EstablishedManagedResource')],
 ]);
 reads('KongPlugin.configuration.konghq.com', [[EXISTS, 'configuration', freshly('Programmed=Unknown/Pending')]]);
 reads('VerticalPodAutoscaler.autoscaling.k8s.io', [

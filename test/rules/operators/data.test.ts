@@ -100,6 +100,7 @@ reads('KafkaRebalance.kafka.strimzi.io', [
   [BUSY, 'ProposalReady', freshly('ProposalReady=True'), annotated({ 'strimzi.io/rebalance-auto-approval': 'true' })],
   [RUNNING, 'Rebalancing', freshly('Rebalancing=True')],
 ]);
+reads('KafkaTopic.kafka.strimzi.io', [[PAUSED, 'Unmanaged', freshly('Unmanaged=True')]]);
 reads('KafkaNodePool.kafka.strimzi.io', [[EXISTS, 'configuration', { replicas: 3, conditions: [] }]]);
 reads('Connector.platform.confluent.io', [
   [
@@ -169,6 +170,7 @@ test.each([
   expect(blamed(after(good, bad))).toBe('Backup/new');
 });
 
+reads('Backup.velero.io', [[BUSY, 'ReadyToStart', { phase: 'ReadyToStart' }]]);
 reads('Restore.velero.io', [
   [RUNNING, 'InProgress', { phase: 'InProgress' }],
   [FAILED, 'no backup', { phase: 'FailedValidation', validationErrors: ['no backup'] }],

@@ -86,3 +86,11 @@ test('a wait that cannot end is named, although nothing has failed', () => {
   const { cause } = judge([waiting('top', 'a'), waiting('a', 'b'), waiting('b', 'a')]);
   expect(cause.message).toMatch(/cycle: (a → b → a|b → a → b)$/);
 });
+
+test('what is ready on its last artifact does not hide a source that can no longer be fetched', () => {
+  const ready = kustomization('Ready=True', { sourceRef: { kind: 'GitRepository', name: 'repo' } });
+  const source = (said) =>
+    made('GitRepository.source.toolkit.fluxcd.io', { name: 'repo', status: { conditions: [said] } });
+  expect(blamed(judge([ready, source(condition('Ready=False/GitOperationFailed: 401'))]))).toBe('GitRepository/repo');
+  expect(judge([ready, source(condition('Ready=False/GitOperationFailed: reset', 5))]).status).toBe('Healthy');
+});

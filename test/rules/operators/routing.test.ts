@@ -52,3 +52,18 @@ test.each([
   expect(before(workingPod).status).toBe('Healthy');
   expect(blamed(before(brokenPod))).toBe('Pod/broken');
 });
+
+test('an accepted route is not served by a listener that is not programmed', () => {
+  const listeners = [
+    { name: 'http', ...saying('Programmed=True') },
+    { name: 'https', ...saying('Programmed=False/Invalid', 'ResolvedRefs=False/InvalidCertificateRef') },
+  ];
+  const gateway = made('Gateway.gateway.networking.k8s.io', { status: { ...saying('Programmed=True'), listeners } });
+  const through = (sectionName) => {
+    const parentRef = { name: 'one', sectionName };
+    const status = { parents: [{ parentRef, ...saying('Accepted=True') }] };
+    return judge([made('HTTPRoute.gateway.networking.k8s.io', { spec: { parentRefs: [parentRef] }, status }), gateway]);
+  };
+  expect(blamed(through('https'))).toBe('Gateway/one');
+  expect([through('http').status, through(undefined).status]).toEqual(['Healthy', 'Healthy']);
+});

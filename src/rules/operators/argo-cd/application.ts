@@ -1,6 +1,6 @@
 import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
-import { timeOf } from '../../../model/time.ts';
+import { latest, timeOf } from '../../../model/time.ts';
 import { at, listAt, textAt } from '../../../model/untrusted.ts';
 import { count, listing } from '../../../model/wording.ts';
 import { conditionsOf } from '../../conditions.ts';
@@ -8,21 +8,27 @@ import type { Finding, Link, Role } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
-import { hearsay, type Managed, managedBy, otherCluster, whyArgoDiffers } from './resources.ts';
+import { hearsay, type Managed, managedBy, mayAwaitPodExit, otherCluster, whyArgoDiffers } from './resources.ts';
 import { readEarlierRevision, wantedRevision } from './revision.ts';
 
-/** Its conditions have no status: each that is present holds. `SyncError` only repeats a failed operation. */
+const REMEDIES = new Map([
+  ['InvalidSpecError', 'Correct the project, source or destination'],
+  ['SyncError', 'Restore its manifests, or correct the source or sync policy,'],
+]);
+
+/** Its conditions have no status: each that is present holds. `SyncError` repeats a failed operation, unless a sync was skipped. */
 function readConditions(application: Resource, context: Context): Finding | undefined {
   const hasOperation = at(application.body, 'status', 'operationState') !== undefined;
   const errors = conditionsOf(application.body).filter(
-    ({ type }) => type.endsWith('Error') && !(type === 'SyncError' && hasOperation),
+    ({ type, message }) =>
+      type.endsWith('Error') && !(type === 'SyncError' && hasOperation && !message?.startsWith('Skipping')),
   );
   const error = errors.find(({ type }) => type === 'InvalidSpecError') ?? errors[0];
   if (!error) return undefined;
   const isInvalid = error.type === 'InvalidSpecError';
-  const instruction = isInvalid
-    ? 'Correct the project, source or destination'
-    : 'Give Argo CD access to the repository (argocd repo add), mend its manifests, or correct the source';
+  const instruction =
+    REMEDIES.get(error.type) ??
+    'Give Argo CD access to the repository (argocd repo add), mend its manifests, or correct the source';
   return {
     state: isInvalid ? 'blocked' : 'struggling',
     reason: 'ReconcileError',
@@ -30,6 +36,23 @@ function readConditions(application: Resource, context: Context): Finding | unde
     since: error.since,
     evidence: errors.map(({ type }) => `Condition ${type}`),
     fix: editFix(instruction, application, context),
+  };
+}
+
+/** Until its manifests are rendered to the branch that it syncs from, it stays in sync with the old ones. */
+function readHydration(application: Resource): Finding | undefined {
+  const operation = at(application.body, 'status', 'sourceHydrator', 'currentOperation');
+  const phase = at(application.body, 'spec', 'sourceHydrator') && textAt(operation, 'phase');
+  if (phase !== 'Failed' && phase !== 'Hydrating') return undefined;
+  const since = timeOf(at(operation, 'startedAt'));
+  if (phase === 'Hydrating')
+    return { state: 'slow', reason: 'Syncing', message: 'Its source is being hydrated', since };
+  return {
+    state: 'struggling',
+    reason: 'ReconcileError',
+    message: `Its source cannot be hydrated: ${textAt(operation, 'message') ?? 'no message'}`,
+    since,
+    fix: `Mend its dry source, or Argo CD's right to push, and refresh it: ${argocd('get', application)} --refresh`,
   };
 }
 
@@ -68,14 +91,14 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
   const { health, about } = heard;
   const cluster = otherCluster(application);
   const unseen = about.length > 0 ? listing(about.map(({ ref }) => labelOf(ref))) : 'its resources';
-  const times = [
-    at(application.body, 'status', 'health', 'lastTransitionTime'),
-    at(application.body, 'status', 'operationState', 'finishedAt'),
-  ];
+  const { status } = application.body;
+  const changed =
+    timeOf(at(status, 'health', 'lastTransitionTime')) ?? timeOf(at(status, 'operationState', 'finishedAt'));
   return {
     ...((Object.hasOwn(HEARD, health) ? HEARD[health] : undefined) ?? { state: 'unknown', reason: 'NotSeen' }),
     message: `Argo CD says ${health} (unverified: ${cluster ? `it deploys to ${cluster}` : `${unseen} could not be seen`})`,
-    since: times.map(timeOf).find((time) => time !== undefined),
+    since: latest([changed, timeOf(at(listAt(status, 'history').at(-1), 'deployedAt'))]),
+    inconclusive: health === 'Progressing' && mayAwaitPodExit(managed),
     evidence: about
       .slice(0, 3)
       .map(({ ref, message }) => `${labelOf(ref)} is ${health}${message ? `: ${message}` : ''}`),
@@ -100,9 +123,10 @@ export function readApplication(application: Resource, context: Context): Findin
     };
   }
   const health = textAt(application.body, 'status', 'health', 'status');
-  const earlier = readConditions(application, context) ? undefined : readEarlierRevision(application, context);
+  const error = readConditions(application, context);
+  const earlier = error ? undefined : readEarlierRevision(application, context);
   if (earlier) return earlier;
-  const trouble = readConditions(application, context) ?? readChangedSource(application) ?? readOperation(application);
+  const trouble = error ?? readChangedSource(application) ?? readOperation(application) ?? readHydration(application);
   if (!trouble && !health && !textAt(application.body, 'status', 'sync', 'status')) return undefined;
 
   const managed = managedBy(application, context);

@@ -1,7 +1,7 @@
 import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
-import { at, listAt, textAt } from '../../../model/untrusted.ts';
+import { at, listAt, textAt, textsAt } from '../../../model/untrusted.ts';
 import { listing, shellWord } from '../../../model/wording.ts';
 import { changedAt } from '../../custom/since.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
@@ -20,15 +20,15 @@ function linksToResults(application: Resource, results: readonly unknown[]): Lin
   return otherCluster(application) === undefined ? linksTo(results.flatMap(refOfEntry), 'explains') : [];
 }
 
-function revisionsIn(holder: unknown): string {
-  return textAt(holder, 'revision') ?? listAt(holder, 'revisions').join();
+export function revisionsIn(holder: unknown): string[] {
+  return [textAt(holder, 'revision') ?? [], textsAt(holder, 'revisions')].flat();
 }
 
 /** A failure is history once a later revision is in sync. */
 function isSuperseded({ body }: Resource): boolean {
-  const failed = revisionsIn(at(body, 'status', 'operationState', 'syncResult'));
+  const failed = revisionsIn(at(body, 'status', 'operationState', 'syncResult')).join();
   const sync = at(body, 'status', 'sync');
-  return textAt(sync, 'status') === 'Synced' && failed !== '' && failed !== revisionsIn(sync);
+  return textAt(sync, 'status') === 'Synced' && failed !== '' && failed !== revisionsIn(sync).join();
 }
 
 export function readFailure(application: Resource, operation: unknown): Finding {

@@ -80,10 +80,21 @@ export function hearsay(
   return { health, about: unseen.filter((one) => (one.health ?? 'Healthy') === health) };
 }
 
+const isExpectedToExit = ({ live }: Managed): boolean =>
+  /^(Never|OnFailure)$/.test(String(at(live?.body, 'spec', 'restartPolicy')));
+
+/** Argo CD calls a working pod Progressing for as long as it does not exit, so there that word proves nothing. */
+export function mayAwaitPodExit(managed: readonly Managed[]): boolean {
+  const isPod = ({ ref }: Managed): boolean => ref.kind === 'Pod' && ref.apiVersion === 'v1';
+  const named = managed.filter(({ isSeen, health }) => !isSeen && health === 'Progressing');
+  if (named.length > 0) return named.every(isPod);
+  return managed.some((one) => isPod(one) && (!one.isSeen || isExpectedToExit(one)));
+}
+
 /** Why Argo CD finds fault with resources that work. */
 export function whyArgoDiffers(managed: readonly Managed[]): string {
   const doubted = managed.filter(({ health, live }) => live && health !== 'Healthy');
-  const pod = doubted.find(({ live }) => /^(Never|OnFailure)$/.test(String(at(live?.body, 'spec', 'restartPolicy'))));
+  const pod = doubted.find(isExpectedToExit);
   if (pod) {
     const policy = textAt(pod.live?.body, 'spec', 'restartPolicy');
     return `${labelOf(pod.ref)} is a service that works; Argo CD waits for every pod with restartPolicy ${policy} to exit`;

@@ -1,15 +1,12 @@
 import type { Resource } from '../../../model/resource.ts';
-import { at, textAt, textsAt } from '../../../model/untrusted.ts';
+import { at, textAt } from '../../../model/untrusted.ts';
 import type { Finding } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
-import { argocd, readFailure, readOperation } from './operation.ts';
+import { argocd, readFailure, readOperation, revisionsIn } from './operation.ts';
 
 export function wantedRevision({ name }: Resource, { settings: { revision } }: Context): string | undefined {
   return revision?.applications.includes(name) ? revision.wanted : undefined;
 }
-
-const revisionsIn = (holder: unknown): string[] =>
-  [textAt(holder, 'revision') ?? [], textsAt(holder, 'revisions')].flat();
 
 /** A commit may be shortened as Git does it. Anything else, such as a chart's version, must be equal. */
 function isAt(holder: unknown, wanted: string): boolean {

@@ -27,10 +27,6 @@ export function holdingBack(finding: Finding): Finding {
   return finding.state === 'suspended' ? { ...finding, undelivered: true } : finding;
 }
 
-export function withNotes(finding: Finding, notes: readonly string[]): Finding {
-  return notes.length === 0 ? finding : { ...finding, notes: [...(finding.notes ?? []), ...notes] };
-}
-
 export function tally(ready: number, wanted: number, noun: string): Signal {
   const sense = ready < wanted ? 'unready' : wanted === 0 ? 'idle' : 'ready';
   return { sense, source: `${ready} of ${count(wanted, noun)} ready` };

@@ -7,11 +7,6 @@ import { createdAt, editedAt } from '../../dating.ts';
 import { type Finding, type Link, linksTo, withLinks } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
 
-/** What an object consists of: needed while it calls itself well, and otherwise the first place to look for the cause. */
-export function asParts(parts: readonly Ref[], { state }: Finding): Link[] {
-  return linksTo(parts, state === 'working' ? 'needs' : state === 'suspended' ? 'shows' : 'explains');
-}
-
 /** A schedule is as well as the last of its runs that ended, unless that was before this deploy. */
 export function lastRunLink(ended: readonly Resource<unknown>[], context: Context, { state }: Finding): Link[] {
   const run = maxBy(ended, (candidate) => createdAt(candidate) ?? 0);

@@ -1,0 +1,70 @@
+import type { KubeEvent } from '../../graph/event.ts';
+import type { Pod } from '../../graph/kinds/pods.ts';
+import { maxBy } from '../../model/order.ts';
+import type { Resource } from '../../model/resource.ts';
+import { earliest } from '../../model/time.ts';
+import { createdAt, editedAt } from '../dating.ts';
+import { describeEvent, firstSeen, withReason } from '../events.ts';
+import { type Finding, linksTo } from '../finding.ts';
+import { kubectl } from '../fixes.ts';
+import { containersOf, hasFailed, isLive, isReady } from '../pod/containers.ts';
+import { REPEATED_RESTARTS, STABLE_RUN } from '../pod/crashes.ts';
+import type { Context } from '../rule.ts';
+
+// Pods that a node refuses or evicts are replaced without end, and such a replacement is no progress.
+
+function churn(replaced: number, failed: readonly Pod[], since: number | undefined): Finding {
+  const last = maxBy(failed, createdAt);
+  return {
+    state: 'struggling',
+    reason: 'PodFailed',
+    message: `Its pods keep failing: ${replaced} were replaced within minutes`,
+    since,
+    repeated: true,
+    links: linksTo(last ? [last] : [], 'explains'),
+  };
+}
+
+/** For a ReplicaSet, which leaves its failed pods where they are. */
+export function readKeptFailures(pods: readonly Pod[], wanted: number, context: Context): Finding | undefined {
+  const failed = pods.filter((pod) => hasFailed(pod) && !context.hasPassed((createdAt(pod) ?? 0) + STABLE_RUN));
+  if (failed.length === 0 || failed.length < REPEATED_RESTARTS * wanted) return undefined;
+  return churn(failed.length, failed, earliest(failed.map(createdAt)));
+}
+
+/** The events that tell of failed pods, by the place that each pod had: a DaemonSet's node, or a StatefulSet's name. */
+function lossesByPlace(events: readonly KubeEvent[]): KubeEvent[][] {
+  const losses = new Map<string, KubeEvent[]>();
+  for (const event of withReason(events, 'FailedDaemonPod', 'SuccessfulDelete')) {
+    const place = / on node \S+|Pod \S+ in StatefulSet/.exec(event.message)?.[0];
+    // The count of an event may go back months.
+    const isRapid = (event.last ?? 0) - (event.first ?? 0) < event.count * STABLE_RUN;
+    if (place !== undefined && isRapid) losses.set(place, [...(losses.get(place) ?? []), event]);
+  }
+  return [...losses.values()];
+}
+
+/** For a DaemonSet or StatefulSet, which deletes its failed pods, so that only its events count them. */
+export function readDeletedFailures(
+  set: Resource<unknown>,
+  pods: readonly Pod[],
+  context: Context,
+): Finding | undefined {
+  if (pods.some((pod) => isLive(pod) && !isReady(pod) && containersOf(pod).length > 0)) return undefined;
+  // A count that began before the last edit may be about what that edit mended, unless it has gone on rising.
+  const edited = editedAt(set) ?? 0;
+  const recent = context
+    .events()
+    .filter(({ first = 0, last = 0 }) => first >= edited || last >= edited + context.settings.grace)
+    .filter(({ last = 0 }) => !context.hasPassed(last + STABLE_RUN));
+  // A StatefulSet says the same of a pod that it deletes for a change of its spec, and at times says it twice.
+  const changes = set.kind === 'StatefulSet' ? 2 * ((set.metadata.generation ?? 1) - 1) : 0;
+  const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -changes);
+  const worst = maxBy(lossesByPlace(recent), failuresIn);
+  if (!worst || failuresIn(worst) < REPEATED_RESTARTS) return undefined;
+  return {
+    ...churn(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),
+    evidence: worst.slice(-1).map(describeEvent),
+    fix: `See why their node refuses or evicts them: ${kubectl(context, ['events', '--types=Warning'], set.namespace)}`,
+  };
+}
