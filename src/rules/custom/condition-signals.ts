@@ -160,7 +160,7 @@ export function signalOf(condition: Condition, sense: Sense): Signal {
 export function conditionSignals(conditions: readonly Condition[], dialect: Dialect): Signal[] {
   const summaries = conditions.filter((condition) => SUMMARY.test(nameOf(condition)));
   const isReady = summaries.length > 0 && summaries.every(({ holds }) => holds);
-  const readySince = summaries.find(({ type, holds }) => type === 'Ready' && holds)?.since ?? 0;
+  const readySince = summaries.find(({ type, holds }) => /^ready$/i.test(type) && holds)?.since ?? 0;
   return conditions.flatMap((condition) => {
     const meaning = meaningOf(condition, dialect);
     if (meaning) return meaning === 'ignore' ? [] : [signalOf(condition, meaning)];

@@ -56,7 +56,7 @@ const ACTIVITY =
   /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
 
 const EARLY = anyOf(
-  '^(new|init|initial|scheduled|submitted|requested|started)$|out ?of ?(sync|date)|outdated|yellow',
+  '^(new|init|initial|scheduled|submitted|requested|started|ready to (start|run))$|out ?of ?(sync|date)|outdated|yellow',
   '^(initiali[sz]ation|reconciliation|creation|installation|rollout|start ?up|setup|requeued?)$',
 );
 
@@ -114,10 +114,11 @@ export function opensWithError(message = ''): boolean {
   return /^(error|failed|cannot|unable)\b/i.test(message);
 }
 
-const TASK = /\b(run|job|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|operation)$/;
+const TASK =
+  /\b(run|job( set)?|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|operation)$/;
 
 /** Whether a kind is named like something that runs once and ends. */
 export function namesTask(kind: string): boolean {
   const words = wordsOf(kind);
-  return TASK.test(words) && !/\b(cron|scheduled?|recurring)\b/.test(words);
+  return TASK.test(words) && !/\b(cron|scheduled?|recurring)\b|^service (im|ex)port$/.test(words);
 }

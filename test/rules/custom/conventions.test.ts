@@ -41,6 +41,12 @@ test.each([
   ['a part of the spec that is not in effect', STRUGGLING, c('Available=True', 'TopologyReconciled=False/Error')],
   ['a name in one case', 'Degraded', { buildstatus: 'failed' }],
   ['a copy for another API version', SLOW, { phase: 'Provisioning', v1beta2: c('Probe=False/ProbeFailed') }],
+  ['readiness only to start', SLOW, { phase: 'ReadyToStart' }],
+  [
+    'an error from before it was ready, in a history',
+    'Healthy',
+    { conditions: [condition('Error=True/ErrorReconcile', 900), condition('ready=True', 5)] },
+  ],
   ['a step flag', 'Healthy', { provisioned: true }],
   ['a failure flag', 'Degraded', { failed: true }],
   ['a pause flag', 'Suspended', { phase: 'Running', paused: true }],
@@ -57,4 +63,13 @@ test('a fault in the first generation counts although observedGeneration was nev
   const status = { observedGeneration: -1, ...c('Ready=False/BuildFailed') };
   const reason = (generation) => judge(made('Widget.example.com', { metadata: { generation }, status })).reason;
   expect([reason(1), reason(2)]).toEqual(['ReconcileError', 'NotObserved']);
+});
+
+test.each([
+  ['JobSet.jobset.x-k8s.io', SLOW, c('StartupPolicyCompleted=True')],
+  ['JobSet.jobset.x-k8s.io', 'Healthy', c('StartupPolicyCompleted=True', 'Completed=True/AllJobsCompleted')],
+  ['ServiceExport.multicluster.x-k8s.io', 'Healthy', c('Valid=True', 'Conflict=False')],
+  ['DataExport.example.com', SLOW, c('Valid=True')],
+])('only a task has to end: %s is %s', (type, wanted, status) => {
+  expect(outcome(judge(made(type, { age: 5, status })))).toBe(wanted);
 });

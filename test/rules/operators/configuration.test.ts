@@ -18,6 +18,8 @@ test.each([
   'Assign.mutations.gatekeeper.sh',
   'Instrumentation.opentelemetry.io',
   'DeviceClass.resource.k8s.io',
+  'ResourceClaim.resource.k8s.io',
+  'EnvoyProxy.gateway.envoyproxy.io',
 ])('%s needs no status', (type) => {
   expect(judge(made(type))).toMatchObject({ status: 'Healthy', reason: 'Exists' });
 });
