@@ -7,11 +7,13 @@ import { dump } from 'js-yaml';
 const LOADED_ON_DEMAND =
   /^(@hono\/.*|@marcbachmann\/cel-js|diff|hono|https-proxy-agent|prom-client|re2js|socks-proxy-agent|tar\/parse|ws)$/;
 
+const ENTRIES = ['all', 'check'];
+
 const COMMON = { bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
 
 const sampleYaml = () => dump(JSON.parse(readFileSync('examples/troubled-cluster.json', 'utf8')));
 
-/** One script with its bytecode, which src/cli/launcher.ts starts. ES modules cannot be started that way. */
+/** Scripts with their bytecode, which src/cli/entries/launcher.ts starts. ES modules cannot be started that way. */
 export async function bundleCommand(options) {
   const setAside = {};
   const setAsidePlugin = {
@@ -27,17 +29,20 @@ export async function bundleCommand(options) {
   const commonJs = { ...COMMON, ...options, format: 'cjs', minify: true, supported: { 'dynamic-import': false } };
   const command = await build({
     ...commonJs,
-    entryPoints: ['src/cli/main.ts'],
-    outfile: 'dist/command.js',
+    entryPoints: ENTRIES.map((name) => `src/cli/entries/${name}.ts`),
+    outdir: 'dist',
     plugins: [setAsidePlugin],
     banner: { js: '(function (require) {' },
     footer: { js: '})' },
   });
-  await build({ ...commonJs, entryPoints: ['src/cli/launcher.ts'], outfile: 'dist/verdict.js' });
+  await build({ ...commonJs, entryPoints: ['src/cli/entries/launcher.ts'], outfile: 'dist/verdict.js' });
   const packages = await build({ ...commonJs, entryPoints: setAside, outdir: 'dist/packages' });
   writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
   const typicalRun = ['check', '--from', '-', '--exit-zero'];
-  execFileSync(process.execPath, ['scripts/save-bytecode.js', ...typicalRun], { input: sampleYaml(), stdio: 'pipe' });
+  for (const name of ENTRIES) {
+    const args = ['scripts/save-bytecode.js', `dist/${name}`, ...typicalRun];
+    execFileSync(process.execPath, args, { input: sampleYaml(), stdio: 'pipe' });
+  }
   return [command.metafile, packages.metafile];
 }
 

@@ -1,10 +1,11 @@
-// Runs the bundled command with this script's arguments, and saves the bytecode of all that the run compiled.
+// Runs the bundle that the first argument names with the others, and saves the bytecode of all that the run compiled.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { Script } from 'node:vm';
 
-const filename = resolve('dist/command.js');
+const [entry] = process.argv.splice(2, 1);
+const filename = resolve(`${entry}.js`);
 const script = new Script(readFileSync(filename, 'utf8'), { filename });
-process.on('exit', () => writeFileSync('dist/command.bytecode', script.createCachedData()));
+process.on('exit', () => writeFileSync(`${entry}.bytecode`, script.createCachedData()));
 script.runInThisContext()(createRequire(filename));

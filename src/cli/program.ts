@@ -1,4 +1,4 @@
-import { Command, type ParseOptionsResult } from 'commander';
+import type { Command } from 'commander';
 import { defineApply } from './commands/apply.ts';
 import { defineCheck } from './commands/check.ts';
 import { defineCompletion } from './commands/completion.ts';
@@ -13,8 +13,7 @@ import { defineRun } from './commands/run.ts';
 import { defineServe } from './commands/serve.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
 import { defineWait } from './commands/wait.ts';
-import { withExamples } from './flags.ts';
-import { inCommandersForm, withHint } from './kubectl-habits.ts';
+import { programOf } from './root-command.ts';
 
 /** Each declares its flags in commands/, and loads its work from actions/ only when it runs. */
 const COMMANDS = [
@@ -34,23 +33,6 @@ const COMMANDS = [
   defineCompletion,
 ];
 
-class Program extends Command {
-  override parseOptions(words: string[]): ParseOptionsResult {
-    return super.parseOptions(inCommandersForm(words, this.commands));
-  }
-}
-
 export function createProgram(): Command {
-  const program = new Program('verdict')
-    .description('Says whether anything in a Kubernetes cluster works, and if not, why not.')
-    .version(PACKAGE_VERSION)
-    .exitOverride();
-  for (const define of COMMANDS) define(program);
-  for (const command of program.commands)
-    command.configureOutput({ outputError: (complaint, write): void => write(withHint(complaint, command)) });
-  program.showHelpAfterError('verdict --help lists the commands.');
-  return withExamples(program, [
-    ['check -n shop', 'What is wrong in a namespace, and how to fix it'],
-    ['check --help', 'The flags of one command'],
-  ]);
+  return programOf(COMMANDS);
 }

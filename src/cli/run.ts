@@ -1,7 +1,6 @@
-import { CommanderError } from 'commander';
+import { type Command, CommanderError } from 'commander';
 import { ClusterError, InputError, messageOf } from '../model/errors.ts';
 import { EXIT, exitCodeOfError } from './exit-codes.ts';
-import { createProgram } from './program.ts';
 import { complain } from './terminal.ts';
 
 // A reader that has gone, as `head` does, is no error. Any other failure to write must not pass for success.
@@ -23,10 +22,13 @@ function fail(error: unknown): void {
   process.exitCode = exitCodeOfError(error);
 }
 
-// Node exits 0 when nothing is left to wait for, even if the work never finished.
-const failUnfinished = (): void => fail(new Error('it stopped before its work was done'));
-process.once('beforeExit', failUnfinished);
-void createProgram()
-  .parseAsync()
-  .catch(fail)
-  .finally(() => process.off('beforeExit', failUnfinished));
+/** Runs the command that the process's arguments name, and sets its exit code. */
+export function run(program: Command): void {
+  // Node exits 0 when nothing is left to wait for, even if the work never finished.
+  const failUnfinished = (): void => fail(new Error('it stopped before its work was done'));
+  process.once('beforeExit', failUnfinished);
+  void program
+    .parseAsync()
+    .catch(fail)
+    .finally(() => process.off('beforeExit', failUnfinished));
+}

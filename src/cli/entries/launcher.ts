@@ -12,8 +12,8 @@ function requireLazily(id: string): unknown {
   return SLOW_TO_LOAD.test(id) ? new Proxy({}, { get: (_, name): unknown => require(id)[name] }) : require(id);
 }
 
-const filename = join(__dirname, 'command.js');
-const bytecode = join(__dirname, 'command.bytecode');
+const entry = join(__dirname, process.argv[2] === 'check' ? 'check' : 'all');
+const [filename, bytecode] = [`${entry}.js`, `${entry}.bytecode`];
 const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
 const start: (load: typeof requireLazily) => void = new Script(readFileSync(filename, 'utf8'), {
   filename,

@@ -1,0 +1,29 @@
+import { Command, type ParseOptionsResult } from 'commander';
+import { withExamples } from './flags.ts';
+import { inCommandersForm, withHint } from './kubectl-habits.ts';
+import { streamOf } from './standard-streams.ts';
+
+class Program extends Command {
+  override parseOptions(words: string[]): ParseOptionsResult {
+    return super.parseOptions(inCommandersForm(words, this.commands));
+  }
+}
+
+export function programOf(commands: readonly ((program: Command) => void)[]): Command {
+  const program = new Program('verdict')
+    .description('Says whether anything in a Kubernetes cluster works, and if not, why not.')
+    .version(PACKAGE_VERSION)
+    .configureOutput({
+      writeOut: (text): void => void streamOf('stdout').write(text),
+      writeErr: (text): void => void streamOf('stderr').write(text),
+    })
+    .exitOverride();
+  for (const define of commands) define(program);
+  for (const command of program.commands)
+    command.configureOutput({ outputError: (complaint, write): void => write(withHint(complaint, command)) });
+  program.showHelpAfterError('verdict --help lists the commands.');
+  return withExamples(program, [
+    ['check -n shop', 'What is wrong in a namespace, and how to fix it'],
+    ['check --help', 'The flags of one command'],
+  ]);
+}
