@@ -11,7 +11,24 @@ const ENTRIES = ['all', 'check'];
 
 const COMMON = { bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
 
-const sampleYaml = () => dump(JSON.parse(readFileSync('examples/troubled-cluster.json', 'utf8')));
+/** esbuild escapes all but the characters in regular expressions. */
+function makeAscii(entry) {
+  const path = `dist/${entry}.js`;
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+}
+
+/** Bytecode is saved for what a run calls, so this one reads both formats, from a file and from a pipe. */
+function saveBytecode(entry) {
+  const example = 'examples/troubled-cluster.json';
+  const typicalRun = ['check', '--from', example, '--from', '-', '--exit-zero'];
+  const list = JSON.parse(readFileSync(example, 'utf8'));
+  const input = dump({ ...list, items: list.items.filter(({ kind }) => kind !== 'Snapshot') });
+  execFileSync(process.execPath, ['scripts/save-bytecode.js', `dist/${entry}`, ...typicalRun], {
+    input,
+    stdio: 'pipe',
+  });
+}
 
 /** Scripts with their bytecode, which src/cli/entries/launcher.ts starts. ES modules cannot be started that way. */
 export async function bundleCommand(options) {
@@ -32,17 +49,14 @@ export async function bundleCommand(options) {
     entryPoints: ENTRIES.map((name) => `src/cli/entries/${name}.ts`),
     outdir: 'dist',
     plugins: [setAsidePlugin],
-    banner: { js: '(function (require) {' },
+    // Gives the same function whether it is run as a script or required as a module.
+    banner: { js: "(typeof module === 'object' ? module : {}).exports = (function (require) {" },
     footer: { js: '})' },
   });
   await build({ ...commonJs, entryPoints: ['src/cli/entries/launcher.ts'], outfile: 'dist/verdict.js' });
   const packages = await build({ ...commonJs, entryPoints: setAside, outdir: 'dist/packages' });
   writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
-  const typicalRun = ['check', '--from', '-', '--exit-zero'];
-  for (const name of ENTRIES) {
-    const args = ['scripts/save-bytecode.js', `dist/${name}`, ...typicalRun];
-    execFileSync(process.execPath, args, { input: sampleYaml(), stdio: 'pipe' });
-  }
+  for (const step of [makeAscii, saveBytecode]) ENTRIES.forEach(step);
   return [command.metafile, packages.metafile];
 }
 

@@ -7,5 +7,5 @@ import { Script } from 'node:vm';
 const [entry] = process.argv.splice(2, 1);
 const filename = resolve(`${entry}.js`);
 const script = new Script(readFileSync(filename, 'utf8'), { filename });
-process.on('exit', () => writeFileSync(`${entry}.bytecode`, script.createCachedData()));
+process.on('exit', () => writeFileSync(`${entry}.${process.versions.v8}.bytecode`, script.createCachedData()));
 script.runInThisContext()(createRequire(filename));

@@ -1,6 +1,5 @@
 import { DeployError, DeployTimeout } from '../deploy/errors.ts';
 import type { DeployOptions, Protected } from '../deploy/session.ts';
-
 import type { KubeClient } from '../kube/client.ts';
 import { InputError } from '../model/errors.ts';
 import type { ReleaseName } from '../releases/record.ts';
@@ -16,6 +15,7 @@ import { PlanView } from './plan-view.ts';
 import { printReport } from './print-report.ts';
 import { standardInput } from './selection.ts';
 import { type SourceFlags, sourceOptionsOf } from './source-flags.ts';
+import { streamOf } from './standard-streams.ts';
 import { complain, print } from './terminal.ts';
 
 /** As a shell reports a process that the signal ended. */
@@ -65,7 +65,7 @@ export async function deploying(
 ): Promise<number> {
   const judging = await judgingOf(flags);
   const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle, probes: flags.probe };
-  const view = new PlanView(process.stderr, process.env);
+  const view = new PlanView(streamOf('stderr'), process.env);
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const [name, code] of Object.entries(SIGNAL_EXITS))
@@ -79,7 +79,7 @@ export async function deploying(
     else for (const warning of view.lastReport?.warnings ?? []) warn(warning);
     const line = `${terminalText(summary)}\n`;
     if (isPlain) await print([line]);
-    else process.stderr.write(line);
+    else streamOf('stderr').write(line);
     return view.lastReport ? exitCodeOf(view.lastReport.status) : EXIT.ok;
   };
   const health = (): string => (view.lastReport?.status === 'Unknown' ? 'of unknown health' : 'healthy');

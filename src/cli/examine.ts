@@ -26,7 +26,7 @@ export async function openSaved(
   flags: SavedFlags & ClusterFlags,
   { rules, settings }: Judging,
 ): Promise<Saved> {
-  const bar = progressBar(process.stderr);
+  const bar = progressBar();
   const options = { rules, settings: { ...settings, context: flags.context }, now: flags.now };
   return readSaved(paths, { ...options, stdin: standardInput(), onProgress: bar.update }).finally(bar.clear);
 }

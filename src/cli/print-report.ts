@@ -1,6 +1,7 @@
 import type { Report } from '../model/report.ts';
 import { reportChunks } from '../report/render.ts';
 import type { OutputFlags } from './flags.ts';
+import { terminalOf } from './standard-streams.ts';
 import { print, wantsColour, warn } from './terminal.ts';
 
 /** Prints a report to standard output, and its warnings, but for those in `warned`, to standard error. */
@@ -9,13 +10,7 @@ export async function printReport(
   { output, all }: OutputFlags,
   warned?: ReadonlySet<string>,
 ): Promise<void> {
-  const { stdout } = process;
-  await print(
-    reportChunks(report, output, {
-      colour: wantsColour(stdout),
-      width: stdout.isTTY ? stdout.columns : undefined,
-      all,
-    }),
-  );
+  const terminal = terminalOf('stdout');
+  await print(reportChunks(report, output, { colour: wantsColour(terminal), width: terminal?.columns, all }));
   for (const warning of report.warnings) if (!warned?.has(warning)) warn(warning);
 }

@@ -1,3 +1,5 @@
+import { streamOf, terminalOf } from './standard-streams.ts';
+
 const CELLS = 30;
 const MEGABYTE = 1_000_000;
 /** Smaller input is read before a bar could be seen. */
@@ -9,15 +11,15 @@ export interface ProgressBar {
 }
 
 /** Shows how much of a large input has been read, on a terminal only. */
-export function progressBar(stream: NodeJS.WriteStream): ProgressBar {
+export function progressBar(): ProgressBar {
   let shown = '';
   const show = (line: string): void => {
-    if (line !== shown) stream.write(`\r\x1b[K${line}`);
+    if (line !== shown) streamOf('stderr').write(`\r\x1b[K${line}`);
     shown = line;
   };
   return {
     update(bytesRead, totalBytes): void {
-      if (!stream.isTTY || process.env.TERM === 'dumb' || (totalBytes ?? bytesRead) < WORTH_A_BAR) return;
+      if ((totalBytes ?? bytesRead) < WORTH_A_BAR || !terminalOf('stderr') || process.env.TERM === 'dumb') return;
       if (totalBytes === undefined) show(`Reading: ${Math.floor(bytesRead / MEGABYTE)} MB`);
       else {
         const share = Math.min(1, bytesRead / totalBytes);

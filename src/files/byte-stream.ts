@@ -1,6 +1,6 @@
-import { open } from 'node:fs/promises';
 import { InputError, messageOf } from '../model/errors.ts';
 import { at } from '../model/untrusted.ts';
+import { close, open, read } from './file-calls.ts';
 import { formatSize, MAX_INPUT_SIZE } from './limits.ts';
 
 const CHUNK_SIZE = 512 * 1024;
@@ -28,22 +28,25 @@ export async function* chunksOfFile(path: string, shownAs = path): AsyncGenerato
   const fail = (error: unknown): never => {
     throw fileError(shownAs, error);
   };
-  const file = await open(path).catch(fail);
-  const read = async (): Promise<Buffer> => {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null).catch(fail);
+  const file = await open(path, 'r').catch(fail);
+  const next = async (): Promise<Buffer> => {
+    const { buffer, bytesRead } = await read(file, Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null).catch(fail);
     return buffer.subarray(0, bytesRead);
   };
+  let ahead: Promise<Buffer> | undefined;
   try {
-    let chunk = await read();
+    let chunk = await next();
     while (chunk.length > 0) {
       // The next read runs while this chunk is parsed. A pipe, whose read may never end, gives shorter chunks.
-      const ahead = chunk.length === CHUNK_SIZE ? read() : undefined;
+      ahead = chunk.length === CHUNK_SIZE ? next() : undefined;
       ahead?.catch(() => undefined);
       yield chunk;
-      chunk = await (ahead ?? read());
+      chunk = await (ahead ?? next());
     }
   } finally {
-    await file.close();
+    // A read that outlived the descriptor could take bytes from the next file to be opened.
+    await ahead?.catch(() => undefined);
+    await close(file);
   }
 }
 

@@ -1,7 +1,7 @@
-import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../model/errors.ts';
 import { fileError } from './byte-stream.ts';
+import { readdir, realpath, stat } from './file-calls.ts';
 
 export interface Input {
   /** `-` for standard input. */

@@ -24,11 +24,12 @@ export interface ReadOptions extends ObjectHandlers {
  */
 export async function readObjects(paths: readonly string[], options: ReadOptions): Promise<void> {
   const { signal } = options;
-  signal?.throwIfAborted();
+  if (!signal) return readAll(paths, options);
+  signal.throwIfAborted();
   const finished = new AbortController();
   // A pipe can stay silent for ever, so an abort does not wait for the next chunk.
   const aborted = new Promise<never>((_, reject) => {
-    signal?.addEventListener('abort', () => reject(signal.reason), { signal: finished.signal });
+    signal.addEventListener('abort', () => reject(signal.reason), { signal: finished.signal });
   });
   await Promise.race([readAll(paths, options), aborted]).finally(() => finished.abort());
 }

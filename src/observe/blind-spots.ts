@@ -4,7 +4,9 @@ import { isRecordKind } from '../graph/record-kinds.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { kindKey } from '../model/ref.ts';
 import { brief, listing } from '../model/wording.ts';
-import { FORBIDDEN } from './feed.ts';
+
+/** The refusal of a list that RBAC forbids. */
+export const FORBIDDEN = 'forbidden';
 
 export function refusalsIn(graph: Graph): ListFact[] {
   return [...graph.facts()]

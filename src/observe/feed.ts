@@ -10,6 +10,7 @@ import type { Addressable } from '../kube/paths.ts';
 import { type ClusterError, messageOf } from '../model/errors.ts';
 import { refKey } from '../model/ref.ts';
 import { textAt } from '../model/untrusted.ts';
+import { FORBIDDEN } from './blind-spots.ts';
 import type { Intake } from './intake.ts';
 import { recordFormatOf } from './records/formats.ts';
 import { Shelf } from './records/shelf.ts';
@@ -22,8 +23,6 @@ export interface FeedTarget {
   onChange(): void;
   onFailure(error: unknown): void;
 }
-
-export const FORBIDDEN = 'forbidden';
 
 /** Whether the graph holds that version of the object or a later one, or like the server holds none. */
 export function hasReached(graph: Graph, key: string, version: string | undefined): boolean {

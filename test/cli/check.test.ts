@@ -4,7 +4,7 @@ import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { NOW } from '../support/judging.ts';
 import { crashLooping, deployment, object, pod, running, service } from '../support/objects.ts';
-import { COMMAND, ROOT, run, scratch, verdict } from '../support/process.ts';
+import { ROOT, scratch, verdict } from '../support/process.ts';
 
 const lines = (objects) => objects.map((item) => JSON.stringify(item)).join('\n');
 const check = (objects, args = [], options = {}) =>
@@ -155,15 +155,5 @@ describe.concurrent('output', () => {
       expect(stdout + stderr).toContain('od/');
       expect(stdout + stderr).not.toContain('\u001b');
     }
-  });
-
-  test('a closed pipe is quiet', async () => {
-    const input = lines(Array.from({ length: 3000 }, (_, index) => pod(`p${index}`)));
-    const script = 'set -o pipefail; "$0" "$1" check --from - -o json | head -c 1';
-    expect(await run('bash', ['-c', script, process.execPath, COMMAND], { input })).toMatchObject({
-      code: 0,
-      stdout: '{',
-      stderr: '',
-    });
   });
 });

@@ -10,6 +10,7 @@ import type { DeployFlags } from '../deploy-flags.ts';
 import { deploying } from '../deploying.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { SourceFlags } from '../source-flags.ts';
+import { terminalOf } from '../standard-streams.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 export interface DiffFlags extends Omit<DeployFlags, 'output'>, SourceFlags {
@@ -51,7 +52,7 @@ export function diff(path: string, flags: DiffFlags): Promise<number> {
     const source = await openSource(path, sourceOptions);
     const aim = { name: flags.name, namespace: flags.namespace || undefined };
     const { release, differences, checked } = await compare(source, aim, options);
-    await print(textOf(differences, release.namespace, wantsColour(process.stdout)));
+    await print(textOf(differences, release.namespace, wantsColour(terminalOf('stdout'))));
     requireAccepted(checked, 'and could not be compared');
     return differences.some(differs) && !flags.exitZero ? EXIT.failed : EXIT.ok;
   });

@@ -13,6 +13,7 @@ import { foundNothing, namespaceHint } from '../namespace-hint.ts';
 import { printReport } from '../print-report.ts';
 import { canRedraw } from '../redraw.ts';
 import { selectionOf } from '../selection.ts';
+import { streamOf } from '../standard-streams.ts';
 import { complain, print } from '../terminal.ts';
 import { changeLines, jsonLine, jsonLines } from '../waiting/change-lines.ts';
 import type { Display } from '../waiting/display.ts';
@@ -31,9 +32,9 @@ export interface WaitFlags extends ClusterFlags, TargetFlags, JudgingFlags, Outp
 }
 
 function displayFor(flags: WaitFlags): Display {
-  const { stdout, stderr, env } = process;
-  if (flags.output === 'jsonl') return jsonLines(stdout);
-  return canRedraw(stderr, env) ? liveTree(stderr, flags) : changeLines(stderr);
+  if (flags.output === 'jsonl') return jsonLines(streamOf('stdout'));
+  const stderr = streamOf('stderr');
+  return canRedraw(stderr, process.env) ? liveTree(stderr, flags) : changeLines(stderr);
 }
 
 /** Why the wait did not pass. */

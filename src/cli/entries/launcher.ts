@@ -1,22 +1,28 @@
 #!/usr/bin/env node
-// Starts the bundled command from the bytecode that the build has saved, as compiling is half of a small run. Another
-// version of Node refuses that bytecode, and compiles as usual.
+// Starts a bundle from the bytecode that the build has saved, as compiling would double the time of a small run.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
-/** The bundle imports these by name at its start, but judging a file seldom calls them. */
-const SLOW_TO_LOAD = /^node:(child_process|crypto|http|https|zlib)$/;
+/** The bundles import these by name at their start, but judging a file seldom calls them. */
+const SLOW_TO_LOAD = /^node:(child_process|crypto|fs\/promises|http|https|zlib)$/;
 
 function requireLazily(id: string): unknown {
   return SLOW_TO_LOAD.test(id) ? new Proxy({}, { get: (_, name): unknown => require(id)[name] }) : require(id);
 }
 
-const entry = join(__dirname, process.argv[2] === 'check' ? 'check' : 'all');
-const [filename, bytecode] = [`${entry}.js`, `${entry}.bytecode`];
-const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
-const start: (load: typeof requireLazily) => void = new Script(readFileSync(filename, 'utf8'), {
-  filename,
-  cachedData,
-}).runInThisContext();
-start(requireLazily);
+function load(entry: string): (load: typeof requireLazily) => void {
+  const [filename, bytecode] = [`${entry}.js`, `${entry}.${process.versions.v8}.bytecode`];
+  if (existsSync(bytecode)) {
+    // The build makes a bundle ASCII, which is read several times as fast as UTF-8.
+    return new Script(readFileSync(filename, 'latin1'), {
+      filename,
+      cachedData: readFileSync(bytecode),
+    }).runInThisContext();
+  }
+  // Another version of Node built it. From 22.8 on, Node can keep bytecode of its own.
+  require('node:module').enableCompileCache?.();
+  return require(filename);
+}
+
+load(join(__dirname, process.argv[2] === 'check' ? 'check' : 'all'))(requireLazily);
