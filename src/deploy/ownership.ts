@@ -58,9 +58,12 @@ export function otherOwnerOf(live: ApiObject, release: ReleaseName): Owner | und
 }
 
 /** An id that does not describe its own object is a copy, which Argo CD disregards too. */
-export function trackingApplication({ apiVersion, kind, name }: Ref, id = ''): string | undefined {
+export function trackingApplication({ apiVersion, kind, namespace, name }: Ref, id = ''): string | undefined {
   const [application, type, ...place] = id.split(':');
-  const describesIt = type === `${groupOf(apiVersion)}/${kind}` && place.join(':').endsWith(`/${name}`);
+  const where = place.join(':');
+  // For a cluster-scoped object, the id has the Application's destination.
+  const isHere = namespace ? where === `${namespace}/${name}` : where.endsWith(`/${name}`);
+  const describesIt = isHere && type === `${groupOf(apiVersion)}/${kind}`;
   return describesIt ? application : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { runInNewContext } from 'node:vm';
+import { createContext, Script } from 'node:vm';
 import { InputError } from '../model/errors.ts';
 import { at } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
@@ -29,13 +29,26 @@ export function renderTemplate(source: string, data: unknown, options: RenderOpt
     return execute(parse(source), fromData(data), progress);
   };
   try {
-    // Only the VM's timeout can interrupt one long step, such as a regular expression on a large text.
-    return runInNewContext('render()', { render }, { timeout: timeLimit });
+    return withinTime(timeLimit, render);
   } catch (error) {
     const { message, line = progress.place.line } = faultOf(error, timeLimit);
     const { source: words } = progress.place;
     const quoted = words === undefined ? '' : `at <${brief(words, 200)}>: `;
     throw new InputError(`${fileName}:${line}: ${quoted}${brief(message)}`);
+  }
+}
+
+/** Shared, as making one takes longer than most renders. It holds nothing between them. */
+const CONTEXT = createContext({});
+const CALL = new Script('work()');
+
+/** Only the VM's timeout can interrupt one long step, such as a regular expression on a large text. */
+function withinTime(timeout: number, work: () => string): string {
+  CONTEXT.work = work;
+  try {
+    return CALL.runInContext(CONTEXT, { timeout });
+  } finally {
+    CONTEXT.work = undefined;
   }
 }
 

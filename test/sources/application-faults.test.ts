@@ -94,10 +94,15 @@ describe.concurrent('an Application is refused', () => {
     [{ source: { repoURL, path: 'jsonnet' } }, 'jsonnet/main.jsonnet is Jsonnet'],
     [{ source: { repoURL, directory: { jsonnet: { tlas: [{ name: 'a' }] } } } }, 'Jsonnet is not supported'],
     [{ source: { repoURL: `oci://${host}/a` } }, 'is an OCI artifact'],
+    [{ source: { repoURL, tagPrefix: 'web/' } }, 'ranges of tags are not supported'],
     [{ sourceHydrator: {} }, 'the source hydrator is not supported'],
     [
       { source: { repoURL }, ignoreDifferences: [{ kind: 'A', jqPathExpressions: ['.a | keys'] }] },
       '".a | keys" is not supported',
+    ],
+    [
+      { source: { repoURL }, ignoreDifferences: [{ kind: 'A', jqPathExpressions: ['.a'.repeat(5001)] }] },
+      'longer than 10000 characters',
     ],
     [{}, 'spec has neither source nor sources'],
   ])('for what is not supported: %j', async (spec, message) => {

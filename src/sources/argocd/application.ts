@@ -89,6 +89,7 @@ const SOURCE = only({
   repoURL: v.pipe(someText, v.trim(), v.nonEmpty('is empty')),
   path: text,
   targetRevision: text,
+  tagPrefix: unsupported('ranges of tags are'),
   chart: text,
   ref: text,
   name: text,

@@ -1,5 +1,6 @@
 import { RE2JS } from 're2js';
 import { InputError } from '../../model/errors.ts';
+import { brief } from '../../model/wording.ts';
 
 const ACROSS_FOLDERS: Record<string, string> = { '**/': '.*/', '**': '.*', '*': '.*', '?': '.' };
 const WITHIN_FOLDER: Record<string, string> = { '**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' };
@@ -20,6 +21,6 @@ export function globMatcher(glob: string, byFolder = false): (text: string) => b
     const compiled = RE2JS.compile(pattern, RE2JS.DOTALL);
     return (text) => compiled.matches(text);
   } catch {
-    throw new InputError(`"${glob}" is not a valid pattern`);
+    throw new InputError(`"${brief(glob, 200)}" is not a valid pattern`);
   }
 }

@@ -7,12 +7,14 @@ type Test = (value: unknown) => boolean;
 /** A key or index, `*` for all of them, or a filter. */
 type Segment = string | Test;
 
+const LONGEST = 10_000;
 const STRING = String.raw`"(?:[^"\\]|\\["\\/nt])*"`;
 const KEY = new RegExp(String.raw`^(?:\.([a-z_]\w*)|\.(${STRING})|\.?\[\s*(${STRING}|\d+)?\s*\])\??`, 'i');
 const COMPARISON = new RegExp(String.raw`^\s*(==|!=)\s*(${STRING}|-?\d+|true|false|null)\s*`);
 
 /** Gives the paths that the expression names in an object. */
 export function compileJqPath(expression: string): (object: unknown) => string[][] {
+  if (expression.length > LONGEST) throw new InputError(`jqPathExpressions: one is longer than ${LONGEST} characters`);
   let rest = expression.trim();
   const take = (pattern: RegExp): RegExpExecArray | null => {
     const match = pattern.exec(rest);

@@ -49,7 +49,7 @@ export async function compilePackage(kudo: Package, request: Request, context: C
   const pipeImage = request.pipeImage ?? attempt?.pipeImage;
   const { state, selection } = decide(kudo, { ...request, given, pipeImage }, before);
   const [served] = await Promise.all([client?.discover({ signal }), refuseOldCluster(kudo, context)]);
-  const instance = { ...kudo, ...release, values: state.values, pipeImage: state.pipeImage };
+  const instance = { ...kudo, ...release, values: state.values, pipeImage: state.pipeImage, rendered: { size: 0 } };
   refuseHugePlans(instance);
 
   const { cleanup, deploy, ...others } = compileAll(selection.plan, { instance, served, warn });

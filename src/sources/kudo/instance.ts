@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import type { Manifest } from '../../deploy/plan.ts';
+import { formatSize } from '../../files/limits.ts';
 import { renderTemplate } from '../../go-template/index.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Fields } from '../../model/untrusted.ts';
 import { labelOfManifest, parseOutput } from '../manifest.ts';
+import { MAX_RENDERED_SIZE } from './limits.ts';
 import type { Package } from './package.ts';
 import { templateValue, type Values } from './parameters.ts';
 import { dropOverriddenVariables } from './repeated-variables.ts';
@@ -14,6 +16,8 @@ export interface Instance extends Package {
   namespace: string;
   values: Values;
   pipeImage: string | undefined;
+  /** Counts what has been rendered for it so far. */
+  rendered: { size: number };
 }
 
 /** Where in a plan a task is used. */
@@ -44,7 +48,10 @@ export function renderText(instance: Instance, template: string, position?: Posi
     Pipes: position?.pipes,
   };
   const source = instance.bundle.templates[template] ?? '';
-  return renderTemplate(source, variables, { fileName: templatePath(instance, template) });
+  const text = renderTemplate(source, variables, { fileName: templatePath(instance, template) });
+  instance.rendered.size += text.length;
+  if (instance.rendered.size <= MAX_RENDERED_SIZE) return text;
+  throw new InputError(`${instance.bundle.path}: its plans render to more than ${formatSize(MAX_RENDERED_SIZE)}`);
 }
 
 export function renderObjects(instance: Instance, template: string, position?: Position): Manifest[] {

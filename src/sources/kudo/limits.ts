@@ -9,3 +9,5 @@ export const MAX_ARCHIVE_ENTRIES = 10_000;
 export const MAX_PACKAGES = 100;
 /** Uses of a template in one package's plans. Each is rendered anew. */
 export const MAX_TEMPLATE_USES = 5_000;
+/** What all those uses come to. */
+export const MAX_RENDERED_SIZE = 64 * MEBIBYTE;

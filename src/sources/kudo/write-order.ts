@@ -6,6 +6,7 @@
 import type { PlannedObject, Step, Task } from '../../deploy/plan.ts';
 import { labelOf } from '../../model/ref.ts';
 import { labelOfManifest } from '../manifest.ts';
+import { groupBy } from '../order/item.ts';
 import { configurationOf } from './mounted-configuration.ts';
 
 function writtenBy(tasks: readonly Task[]): Set<string> {
@@ -37,12 +38,14 @@ export function inWriteOrder({ name, tasks: listed }: Step): Step {
 
 /** Parallel steps that would race over one ConfigMap or Secret become one step. */
 export function withoutRaces(steps: readonly Step[]): Step[] {
+  const writers = groupBy(steps, ({ tasks }) => [...writtenBy(tasks)]);
   const racing = new Set<Step>();
-  for (const writer of steps) {
-    const written = writtenBy(writer.tasks);
-    const isReader = (task: Task): boolean => task.kind === 'apply' && task.objects.some((one) => reads(one, written));
-    for (const reader of steps.filter((step) => step !== writer && step.tasks.some(isReader)))
-      racing.add(writer).add(reader);
+  for (const reader of steps) {
+    const objects = reader.tasks.flatMap((task) => (task.kind === 'apply' ? task.objects : []));
+    const read = objects.flatMap(({ manifest }) => configurationOf(manifest)).map(labelOf);
+    for (const writer of read.flatMap((label) => writers.get(label) ?? [])) {
+      if (writer !== reader) racing.add(writer).add(reader);
+    }
   }
   const joined = steps.filter((step) => racing.has(step));
   const one = { name: joined.map(({ name }) => name).join(' + '), tasks: joined.flatMap(({ tasks }) => tasks) };

@@ -1,3 +1,4 @@
+import type { HookEvent } from '../../deploy/plan.ts';
 import { compareText } from '../../model/order.ts';
 import { kindKey } from '../../model/ref.ts';
 import { isExtension, joinPatchJobs, linkExtensions } from './extensions.ts';
@@ -49,11 +50,13 @@ function waitsForTurn(item: Item, seenFrom: Item): boolean {
 /** Helm runs the Jobs and Pods of one weight in the order of their names, each to its end. */
 function takeTurns(items: readonly Item[]): boolean {
   const runners = items.filter(runsInTurn).sort((a, b) => compareStages(a, b) || compareText(a.name, b.name));
+  const lastOn = new Map<HookEvent, Item>();
   let linked = false;
-  for (const [index, item] of runners.entries()) {
-    for (const earlier of runners.slice(0, index)) {
-      const sharesEvent = earlier.hook?.events.some((event) => item.hook?.events.includes(event));
-      if (compareStages(earlier, item) !== 0 || !sharesEvent) continue;
+  for (const item of runners) {
+    for (const event of item.hook?.events ?? []) {
+      const earlier = lastOn.get(event);
+      lastOn.set(event, item);
+      if (!earlier || compareStages(earlier, item) !== 0) continue;
       item.follows.add(earlier);
       linked = true;
     }

@@ -126,6 +126,10 @@ test.each([
   [{ tasks: [apply('app', 'apps.yaml')] }, 'has no templates/apps.yaml; did you mean app.yaml?'],
   [{ tasks: [apply('app', '../params.yaml')] }, 'lies outside templates/'],
   [{ tasks: [apply('app', ...Array(5001).fill('app.yaml'))] }, 'more than 5000 times'],
+  [
+    { tasks: [apply('app', ...Array(7).fill('app.yaml'))], templates: { 'app.yaml': '#{{ repeat 10000000 "a" }}' } },
+    'render to more than 64 MiB',
+  ],
   [{ parameters: { A: {} } }, 'params.yaml: parameters must be a list'],
   [{ parameters: [{ name: 'A', type: 'int' }] }, 'parameters[A].type must be one of'],
   [{ templates: { 'app.yaml': '\n{{ .Params.NONE }}' } }, 'templates/app.yaml:2: at <.Params.NONE>'],
