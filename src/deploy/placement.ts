@@ -9,7 +9,7 @@ import type { ReleaseName } from '../releases/record.ts';
 import { CRD, isKind } from './core-types.ts';
 import { marksOf } from './ownership.ts';
 import { type Manifest, type Rendering, type Task, tasksOf } from './plan.ts';
-import { kindDefinedBy, manifestsOf, objectsOf, plansOf, refOfManifest } from './plan-contents.ts';
+import { kindKeyDefinedBy, manifestsOf, objectsOf, plansOf, refOfManifest } from './plan-contents.ts';
 import type { Session } from './session.ts';
 
 /** An exported manifest has these, and the server would refuse them or take them as preconditions. */
@@ -51,7 +51,7 @@ function tidy(manifest: Manifest, release: ReleaseName, isOwned: boolean): void 
 
 function scopesOf(tasks: Task[], served: ServedTypes): (type: Pick<Ref, 'apiVersion' | 'kind'>) => boolean {
   const defined = new Map(
-    tasks.flatMap(manifestsOf).map((crd) => [kindDefinedBy(crd), textAt(crd, 'spec', 'scope') !== 'Cluster']),
+    tasks.flatMap(manifestsOf).map((crd) => [kindKeyDefinedBy(crd), textAt(crd, 'spec', 'scope') !== 'Cluster']),
   );
   return (type) => served.byKind(groupKindOf(type))?.namespaced ?? defined.get(kindKey(groupKindOf(type))) ?? true;
 }

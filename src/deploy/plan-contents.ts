@@ -38,7 +38,7 @@ export function lastTouches(tasks: readonly Task[]): Map<string, Task> {
 }
 
 /** `Widget.example.com`, for a CRD. */
-export function kindDefinedBy(manifest: Manifest): string | undefined {
+export function kindKeyDefinedBy(manifest: Manifest): string | undefined {
   if (!isKind(manifest, CRD)) return undefined;
   return `${textAt(manifest, 'spec', 'names', 'kind')}.${textAt(manifest, 'spec', 'group')}`;
 }

@@ -10,7 +10,7 @@ import { DeployError } from './errors.ts';
 import { inspectHook } from './hooks.ts';
 import { type Inspection, inspect } from './inspect.ts';
 import type { Manifest, PlannedObject, Task } from './plan.ts';
-import { keyOfManifest, kindDefinedBy, objectsOf, refOfManifest } from './plan-contents.ts';
+import { keyOfManifest, kindKeyDefinedBy, objectsOf, refOfManifest } from './plan-contents.ts';
 import { readInBulk } from './read-in-bulk.ts';
 import { explained, isNamespaceYoung, isWebhookDown, mayPass, UnservedKind } from './refusals.ts';
 import { withConfigHash } from './restart.ts';
@@ -56,7 +56,7 @@ class Pending {
     if (!(error instanceof ApiError || error instanceof UnservedKind)) return this.#deletedFirst(manifest);
     const definer = this.#manifests.find(
       (other) =>
-        kindDefinedBy(other) === kindKey(groupKindOf(manifest)) ||
+        kindKeyDefinedBy(other) === kindKey(groupKindOf(manifest)) ||
         (other.kind === 'APIService' && textAt(other, 'spec', 'group') === groupOf(manifest.apiVersion)),
     );
     if (definer) return `it needs ${labelOf(refOfManifest(definer))} first`;

@@ -7,7 +7,7 @@ import type { Addressable } from '../kube/paths.ts';
 import { type Fields, listAt, textAt } from '../model/untrusted.ts';
 import type { ReleaseRecord } from '../releases/record.ts';
 import { CLAIMS, CRD, isCustom, isKind, STATEFUL_SETS } from './core-types.ts';
-import { kindDefinedBy } from './plan-contents.ts';
+import { kindKeyDefinedBy } from './plan-contents.ts';
 import type { Protected, Session } from './session.ts';
 
 export interface Protection {
@@ -51,7 +51,7 @@ const OWNS_NO_DATA = /^(v1|batch\/.*|(rbac\.authorization|networking)\.k8s\.io\/
 /** Whether deleting `live` deletes the owner that this reference names. */
 function takesOwner(live: ApiObject, owner: unknown): boolean {
   const type = { apiVersion: textAt(owner, 'apiVersion') ?? '', kind: textAt(owner, 'kind') ?? '' };
-  return textAt(owner, 'uid') === live.metadata.uid || isKind(type, kindDefinedBy(live) ?? '');
+  return textAt(owner, 'uid') === live.metadata.uid || isKind(type, kindKeyDefinedBy(live) ?? '');
 }
 
 /** A bound claim that Kubernetes would delete along with the object. */

@@ -8,7 +8,7 @@ describe('errors', () => {
   });
 
   it.each([
-    ['a\n{{ .nmae }}{{ .name }}', '2: at <.nmae>: map has no entry for key "nmae"'],
+    ['a\n{{ .nmae }}{{ .name }}', '2: at <.nmae>: map has no entry for key "nmae"; did you mean name?'],
     [
       '{{/*\n*/ -}}\n\n{{ .nested.iner }}',
       '4: at <.nested.iner>: map has no entry for key "iner"; did you mean inner?',
