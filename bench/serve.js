@@ -7,12 +7,11 @@ import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { COMMAND } from './measuring.js';
 import { BusyCluster } from './serve/busy-cluster.js';
 
 const CHANGES_PER_SECOND = 200;
 const SCRAPE_EVERY = 15_000;
-const COMMAND = fileURLToPath(new URL('../dist/verdict.js', import.meta.url));
 
 const textAt = async (url) => (await fetch(url)).text();
 
@@ -69,6 +68,14 @@ async function load(cluster, url, seconds) {
   };
 }
 
+function peaksByMinute(samples) {
+  const size = 60_000 / SCRAPE_EVERY;
+  const minutes = Math.floor(samples.length / size);
+  return Array.from({ length: minutes }, (_, minute) =>
+    Math.max(...samples.slice(minute * size, (minute + 1) * size + 1)),
+  );
+}
+
 async function measure(pods, seconds) {
   const cluster = new BusyCluster(pods);
   const folder = mkdtempSync(join(tmpdir(), 'verdict-bench-'));
@@ -97,7 +104,7 @@ async function measure(pods, seconds) {
       'Not seen': unseen,
       Cores: ((last.cpu - first.cpu) / ((last.at - first.at) / 1000)).toFixed(2),
       'Most memory': `${Math.max(...memory)} MB`,
-      'MB, each minute': memory.filter((_, index) => index % (60_000 / SCRAPE_EVERY) === 0).join(' '),
+      'Most in each minute': peaksByMinute(memory).join(' '),
       'Load average': loadavg()[0].toFixed(1),
     };
   } finally {

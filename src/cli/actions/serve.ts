@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { setFlagsFromString } from 'node:v8';
 import { connect, type KubeClient } from '../../kube/client.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { requireSafe } from '../../server/access.ts';
 import { Board } from '../../server/board.ts';
 import { ChangeLog } from '../../server/change-log.ts';
 import { followCluster } from '../../server/follow-cluster.ts';
+import { keepHeapTight } from '../../server/heap.ts';
 import { listen } from '../../server/listen.ts';
 import { savedBoard } from '../../server/saved-board.ts';
 import { warningsOf } from '../../server/served-report.ts';
@@ -70,8 +70,6 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const token = await tokenOf(flags);
   requireSafe(address, token);
   const judging = await judgingOf(flags);
-  // By default V8 lets garbage reach several times the live heap before it collects, which a pod's limit cannot afford.
-  setFlagsFromString('--heap-growing-percent=40');
   const log = new ChangeLog();
   const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
   const clusters = saved ? [] : await clustersOf(flags, log);
@@ -90,6 +88,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopping.abort());
+  keepHeapTight(stopping.signal);
   try {
     await print(`Serving at ${server.url}\n`);
     relayWarnings(boards, log);
