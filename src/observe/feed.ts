@@ -111,9 +111,13 @@ export class Feed {
     }
   }
 
-  /** One operator's dead conversion webhook or API must not end a check of everything else. */
+  /**
+   * One operator's dead conversion webhook or API must not end a check of everything else, and nor must a narrow role.
+   * A permission that ends between two pages is another matter: objects are known to be there, and not all were seen.
+   */
   #isAboutThisKind(error: unknown): error is ApiError {
-    return hasCode(error, 403, 404, 405) || (error instanceof ApiError && error.code >= 500 && isExtension(this.scope));
+    if (hasCode(error, 403, 405)) return this.#held.size === 0;
+    return hasCode(error, 404) || (error instanceof ApiError && error.code >= 500 && isExtension(this.scope));
   }
 
   #hear(event: FollowEvent): void {
@@ -145,9 +149,13 @@ export class Feed {
     this.#target.onChange();
   }
 
-  #complete(present: Set<string>): void {
+  #keepOnly(present: Set<string>): void {
     for (const key of this.#held) if (!present.has(key)) (this.#shelf ?? this.#target.graph).remove(key);
     [this.#held, this.#relisted] = [present, undefined];
+  }
+
+  #complete(present: Set<string>): void {
+    this.#keepOnly(present);
     this.state = 'listed';
     this.isFailing = false;
     this.#target.graph.putFact({ fact: 'list', ...this.scope });
@@ -160,6 +168,8 @@ export class Feed {
       this.trouble = undefined;
       this.#complete(new Set());
     } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
+      // The first pages alone would pass for the whole, and nothing would keep them up to date.
+      this.#keepOnly(new Set());
       this.state = 'refused';
       this.isFailing = error.code >= 500;
       this.trouble = undefined;

@@ -111,6 +111,8 @@ describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
         stderr: '',
       });
     }
+    proxy.inject(lists('pods'), faults.stall(), { times: 1 });
+    expect(await run('check')).toMatchObject({ code: 1, stderr: '' });
     proxy.inject(lists('jobs'), faults.status(500));
     const { code, stdout, stderr } = await run('check');
     expect({ code, stdout }).toEqual({ code: 4, stdout: '' });

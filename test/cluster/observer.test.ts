@@ -38,6 +38,18 @@ describe.skipIf(!hasCluster).concurrent('an observer that runs for long', () => 
     test.expect(judged('same')).toBe(before[0]);
   });
 
+  it('holds nothing of a custom kind whose second page fails', async (test) => {
+    const { apply, namespace, proxy, observer, load } = await observed(test);
+    for (const name of ['one', 'two'])
+      await apply({ apiVersion: 'lab.example/v1', kind: 'Provider', metadata: { name } });
+    const isList = ({ path, watch }) => !watch && path.endsWith('/providers');
+    proxy.inject((request) => isList(request) && request.query.continue, faults.status(500));
+    proxy.inject(isList, faults.pageSize(1));
+    const scope = { group: 'lab.example', kind: 'Provider', namespace };
+    await load(scope);
+    test.expect([observer.graph.inScope(scope), observer.isPartlyBlind]).toEqual([[], true]);
+  });
+
   it('stops watching a namespace that does not exist', async (test) => {
     const { namespace, proxy, observer, load } = await observed(test, { everywhere: true });
     proxy.inject(({ path }) => path === '/api/v1/configmaps', faults.status(403));

@@ -3,10 +3,9 @@ import { cluster, hasCluster } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 import { serve } from '../support/serving.ts';
 
-/** More than one page of a list holds. */
-const OBJECTS = 510;
+const OBJECTS = 12;
 
-test.skipIf(!hasCluster)('no command loses an object to an expired continue token', async (context) => {
+test.skipIf(!hasCluster)('no command loses an object between the pages of a list', async (context) => {
   const [space, proxy] = await Promise.all([cluster.newNamespace('paging'), startFaultProxy(cluster.kubeconfig)]);
   context.onTestFinished(() => proxy.close());
   const labels = { set: 'paged' };
@@ -17,7 +16,9 @@ test.skipIf(!hasCluster)('no command loses an object to an expired continue toke
   }));
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
   const flags = ['--kubeconfig', proxy.kubeconfig];
-  const expireOnce = () => proxy.inject(({ query }) => query.continue !== undefined, faults.status(410), { times: 1 });
+  const isLaterPage = ({ query }) => query.continue !== undefined;
+  const expireOnce = () => proxy.inject(isLaterPage, faults.status(410), { times: 1 });
+  proxy.inject((request) => request.query.limit && !isLaterPage(request), faults.pageSize(5));
 
   expect(await space.verdict(['apply', '-', '--name', 'paged'], { input })).toMatchObject({ code: 0 });
   for (const args of [
@@ -35,4 +36,12 @@ test.skipIf(!hasCluster)('no command loses an object to an expired continue toke
   const { json } = await serve(context, [...flags, '-n', space.namespace]);
   await expect.poll(async () => (await json('report?kind=ConfigMap&limit=1000')).resources.length).toBe(OBJECTS);
   expect(expiry.hits).toBe(1);
+
+  proxy.inject(isLaterPage, faults.status(403));
+  const refused = [['check', 'cm'], ['check'], ['wait', 'cm']].map((args) => space.verdict([...args, ...flags]));
+  const partial = await serve(context, [...flags, '-n', space.namespace]);
+  await expect
+    .poll(() => partial.json('report'))
+    .toMatchObject({ status: 'Unknown', resources: [], sources: [{ state: 'loading', trouble: 'injected 403' }] });
+  expect(await Promise.all(refused)).toMatchObject(Array(3).fill({ code: 4, stdout: '' }));
 });

@@ -49,6 +49,11 @@ export const faults = {
   },
   /** Passes the request on with these headers in place of its own. */
   requestHeaders: (headers) => async (call) => relay(await call.forward(headers), call.response),
+  /** Asks the server for pages of this size. */
+  pageSize: (size) => async (call) => {
+    call.incoming.url = call.incoming.url.replace(/\blimit=\d+/, `limit=${size}`);
+    relay(await call.forward(), call.response);
+  },
   /** Dates the answer as a server would whose clock is `ms` ahead. */
   skewDate: (ms) => async (call) => {
     const answer = await call.forward();
