@@ -7,10 +7,16 @@ const MOST_KEPT = 0.8;
 /** Garbage alone seldom gets this far. */
 const WORTH_COLLECTING = 0.88;
 
+function limitAskedFor(): number {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
+  const mebibytes = [...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1];
+  return Number(mebibytes) * 2 ** 20 || Infinity;
+}
+
 /** Stops with advice where Node would soon crash with a stack trace, as in a container with little memory. */
 export class HeapGuard {
-  /** What `--max-old-space-size` sets. V8 only tells its sum with the young generation at its largest. */
-  private limit = Infinity;
+  /** Of the old generation. V8 only tells its sum with the young generation at its largest. */
+  private limit = limitAskedFor();
 
   requireRoom(name: string): void {
     if (this.usedShare() < WORTH_COLLECTING) return;

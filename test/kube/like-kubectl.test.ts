@@ -56,6 +56,7 @@ describe.skipIf(!hasTools).concurrent('a kubeconfig means what it means to kubec
     ['the gcp provider', { user: { 'auth-provider': { name: 'gcp' } } }, 'refused'],
     ['a server name', { cluster: { 'tls-server-name': 'api.test' } }, { serverName: 'api.test' }],
     ['a wrong server name', { cluster: { 'tls-server-name': 'other.test' } }, 'refused'],
+    ['a wrong address for a server name', { cluster: { 'tls-server-name': '192.0.2.1' } }, 'refused'],
     ['a wrong authority', { cluster: { 'certificate-authority-data': base64(alice.cert) } }, 'refused'],
     ['no authority', { cluster: NO_INLINE_CA }, 'refused'],
     ['no verification', { cluster: { ...NO_INLINE_CA, 'insecure-skip-tls-verify': true } }, bearer('secret')],
@@ -137,6 +138,10 @@ describe.skipIf(!hasTools).concurrent('a kubeconfig means what it means to kubec
     const env = { KUBECONFIG, NO_PROXY: '', no_proxy: '', ...setting };
     expectAlike(test, await both(api, env), { serverName: 'api.test', client: 'alice' });
     test.expect(asked).toEqual(['api.test:443 Basic YTpi', 'api.test:443 Basic YTpi']);
+    const misnamed = api.configFile({
+      cluster: { server: 'https://api.test', 'tls-server-name': '192.0.2.1', ...setting },
+    });
+    expectAlike(test, await both(api, { ...env, KUBECONFIG: misnamed }), 'refused');
   });
 
   it('a SOCKS proxy, which resolves the name', async (test) => {

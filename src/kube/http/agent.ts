@@ -10,8 +10,21 @@ import { hostOf } from '../config/proxy.ts';
 /** Load balancers drop idle connections without a word, commonly after a minute. */
 const IDLE_SOCKET_MS = 30_000;
 
+const serverNameOf = ({ serverName, url }: Endpoint): string => serverName ?? hostOf(url);
+
+export async function agentFor(endpoint: Endpoint, connectMs: number, closed: AbortSignal): Promise<http.Agent> {
+  const agent: http.Agent & { options?: ConnectionOptions } = await poolFor(endpoint, connectMs, closed);
+  // Newer Nodes reuse no connection whose request brought this check. In a constructor, it would meet the proxy too.
+  agent.options = {
+    ...agent.options,
+    checkServerIdentity: (_host, certificate): Error | undefined =>
+      checkServerIdentity(serverNameOf(endpoint), certificate),
+  };
+  return agent;
+}
+
 /** A pool without a limit: each watch holds a socket, and must not keep a request waiting. */
-export async function agentFor({ url, proxy }: Endpoint, connectMs: number, closed: AbortSignal): Promise<http.Agent> {
+async function poolFor({ url, proxy }: Endpoint, connectMs: number, closed: AbortSignal): Promise<http.Agent> {
   const pool = { keepAlive: true, timeout: IDLE_SOCKET_MS };
   if (!proxy) return url.protocol === 'https:' ? new https.Agent(pool) : new http.Agent(pool);
   if (proxy.protocol.startsWith('socks')) {
@@ -26,7 +39,7 @@ export async function agentFor({ url, proxy }: Endpoint, connectMs: number, clos
 /** Given with each request, so that the pool keeps the connections of an old and a new certificate apart. */
 export function tlsOptions(endpoint: Endpoint, { cert, key }: Credential): ConnectionOptions {
   if (endpoint.url.protocol !== 'https:') return {};
-  const name = endpoint.serverName ?? hostOf(endpoint.url);
+  const name = serverNameOf(endpoint);
   // Go trusts any certificate that it is given as an authority, root or not.
   const material: SecureContextOptions = { ca: endpoint.ca, cert, key, allowPartialTrustChain: true };
   try {
@@ -35,7 +48,6 @@ export function tlsOptions(endpoint: Endpoint, { cert, key }: Credential): Conne
       secureContext: createSecureContext(material),
       rejectUnauthorized: !endpoint.insecure,
       servername: isIP(name) ? '' : name,
-      checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
     };
   } catch {
     throw new InputError('The client certificate and key are damaged, encrypted, or do not belong together');
