@@ -12,8 +12,8 @@ import { refKey } from '../model/ref.ts';
 import { textAt } from '../model/untrusted.ts';
 import { FORBIDDEN } from './blind-spots.ts';
 import type { Intake } from './intake.ts';
+import { Archive } from './records/archive.ts';
 import { recordFormatOf } from './records/formats.ts';
-import { Shelf } from './records/shelf.ts';
 
 export interface FeedTarget {
   client: KubeClient;
@@ -53,7 +53,7 @@ export class Feed {
   readonly #target: FeedTarget;
   readonly #stopped = new AbortController();
   /** For a kind of release, whose Secrets must not reach the graph. */
-  readonly #shelf: Shelf | undefined;
+  readonly #archive: Archive | undefined;
   readonly #listing: ListOptions;
   #held = new Set<string>();
   #relisted: Set<string> | undefined;
@@ -63,7 +63,7 @@ export class Feed {
     this.type = type;
     this.#target = target;
     const format = recordFormatOf(scope);
-    this.#shelf = format && new Shelf(target.graph, format);
+    this.#archive = format && new Archive(target.graph, format);
     this.#listing = { namespace: scope.namespace, labelSelector: format?.labelSelector };
   }
 
@@ -86,7 +86,7 @@ export class Feed {
     const versions = new Map(
       objects.map((object) => [refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion') ?? '']),
     );
-    return this.#shelf?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
+    return this.#archive?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
   }
 
   /** Stops, and takes back its claim to have listed, and the objects that its heir does not hold. */
@@ -94,7 +94,7 @@ export class Feed {
     const { graph } = this.#target;
     const inherited = heir ? heir.#held : undefined;
     this.stop();
-    for (const key of this.#held) if (!inherited?.has(key)) (this.#shelf ?? graph).remove(key);
+    for (const key of this.#held) if (!inherited?.has(key)) (this.#archive ?? graph).remove(key);
     graph.remove(factKey({ fact: 'list', ...this.scope }));
   }
 
@@ -129,12 +129,12 @@ export class Feed {
         this.isGone = false;
         break;
       case 'put': {
-        const key = (this.#shelf ?? intake).replace(event.object);
+        const key = (this.#archive ?? intake).replace(event.object);
         if (key !== undefined) for (const keys of [this.#held, this.#relisted]) keys?.add(key);
         break;
       }
       case 'delete':
-        (this.#shelf ?? graph).remove(refKey(event.ref));
+        (this.#archive ?? graph).remove(refKey(event.ref));
         for (const keys of [this.#held, this.#relisted]) keys?.delete(refKey(event.ref));
         break;
       case 'listed':
@@ -150,7 +150,7 @@ export class Feed {
   }
 
   #keepOnly(present: Set<string>): void {
-    for (const key of this.#held) if (!present.has(key)) (this.#shelf ?? this.#target.graph).remove(key);
+    for (const key of this.#held) if (!present.has(key)) (this.#archive ?? this.#target.graph).remove(key);
     [this.#held, this.#relisted] = [present, undefined];
   }
 

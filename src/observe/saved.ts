@@ -14,8 +14,8 @@ import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
 import { Intake } from './intake.ts';
 import { misspeltKinds } from './misspellings.ts';
+import { Archive } from './records/archive.ts';
 import { RECORD_FORMATS, RECORD_TYPES } from './records/formats.ts';
-import { Shelf } from './records/shelf.ts';
 import { isHeader, readHeader, type SnapshotHeader } from './snapshot/header.ts';
 import type { View } from './view.ts';
 
@@ -63,7 +63,7 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
   const { rules, stdin, onProgress, signal } = options;
   const graph = new Graph();
   const intake = new Intake(graph, rules);
-  const shelves = RECORD_FORMATS.map((format) => new Shelf(graph, format));
+  const archives = RECORD_FORMATS.map((format) => new Archive(graph, format));
   const warnings: string[] = [];
   let snapshot: SnapshotHeader | undefined;
   let [hasSpec, wasApplied] = [false, false];
@@ -78,7 +78,7 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
     wasApplied ||= cameFromCluster(object);
     intake.add(object);
     // A snapshot holds the releases themselves, and their Secrets without data.
-    if (object.kind === 'Secret' && !snapshot) for (const shelf of shelves) shelf.replace(object);
+    if (object.kind === 'Secret' && !snapshot) for (const archive of archives) archive.replace(object);
   };
   const onDeleted = (object: Fields): void => intake.remove(object);
   await readObjects(paths, {

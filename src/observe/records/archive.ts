@@ -1,6 +1,7 @@
 import type { Graph } from '../../graph/graph.ts';
 import { RECORD_API_VERSION } from '../../graph/record-kinds.ts';
 import { resourceOf } from '../../graph/resource-of.ts';
+import { SetIndex } from '../../graph/set-index.ts';
 import { maxBy } from '../../model/order.ts';
 import { type Ref, refKey } from '../../model/ref.ts';
 import { type Fields, textAt } from '../../model/untrusted.ts';
@@ -14,12 +15,13 @@ interface Entry {
 }
 
 /** Takes one tool's record Secrets, keeps only their summaries, and holds an object in the graph for each release. */
-export class Shelf {
+export class Archive {
   readonly #graph: Graph;
   readonly #format: RecordFormat;
   /** By the key of their Secret. */
   readonly #entries = new Map<string, Entry>();
-  /** By the key of their release. */
+  /** By the key of their release, as are the keys of its parts. */
+  readonly #byRelease = new SetIndex<Entry>();
   readonly #partKeys = new Map<string, string[]>();
 
   constructor(graph: Graph, format: RecordFormat) {
@@ -42,19 +44,21 @@ export class Shelf {
     const field = (name: string): string | undefined => textAt(secret, 'metadata', name);
     const key = refKey({ apiVersion: 'v1', kind: 'Secret', namespace: release.namespace, name: field('name') ?? '' });
     const revision = this.#format.summarize(secret);
-    this.#entries.set(key, {
+    const entry = {
       release,
       revision,
       resourceVersion: field('resourceVersion'),
       creationTimestamp: field('creationTimestamp'),
-    });
+    };
+    this.#take(key);
+    this.#entries.set(key, entry);
+    this.#byRelease.add(refKey(release), entry);
     this.#assemble(release);
     return key;
   }
 
   remove(key: string): void {
-    const entry = this.#entries.get(key);
-    this.#entries.delete(key);
+    const entry = this.#take(key);
     if (entry) this.#assemble(entry.release);
   }
 
@@ -65,9 +69,16 @@ export class Shelf {
     return versions.size === this.#entries.size && [...versions].every(isAsNew);
   }
 
+  #take(key: string): Entry | undefined {
+    const entry = this.#entries.get(key);
+    this.#entries.delete(key);
+    if (entry) this.#byRelease.delete(refKey(entry.release), entry);
+    return entry;
+  }
+
   #assemble(release: Ref): void {
     const { apiVersion, kind, namespace, name } = release;
-    const entries = [...this.#entries.values()].filter((entry) => refKey(entry.release) === refKey(release));
+    const entries = [...this.#byRelease.get(refKey(release))];
     const revisions = entries.map(({ revision }) => revision).filter((revision) => revision !== undefined);
     const fields = this.#format.assemble(revisions);
     const parts = (this.#format.parts?.(revisions) ?? []).flatMap((part) => resourceOf({ apiVersion, ...part }) ?? []);
