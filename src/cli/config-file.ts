@@ -28,8 +28,11 @@ function fields<const Entries extends v.ObjectEntries>(
   });
 }
 
-// No name holds these, so a match that did would silently pick nothing.
-const text = v.pipe(v.string('must be text'), v.regex(/^[^“”‘’]*$/, 'has curly quotes; use straight ones'));
+// A word processor's quotes are none to YAML, and no name holds them.
+const text = v.pipe(
+  v.string('must be text'),
+  v.transform((given) => given.replace(/^[“”‘’](.*)[“”‘’]$/, '$1')),
+);
 const flag = v.boolean('must be true or false');
 const deadline = parsed(deadlineOf, 'must be a duration such as 30s, 5m or 1h30m, or none');
 const label = v.pipe(v.union([v.string(), v.number(), v.boolean()], 'must be text'), v.transform(String), text);

@@ -22,15 +22,15 @@ function deadlineOverride(text: string): Override {
   const deadline = deadlineOf(text.slice(split + 1));
   if (split < 0 || deadline === undefined)
     throw new InputError(`--deadline-for: "${text}" is not MATCH:DURATION, such as kafka/main:30m`);
-  return { match: parseMatch(text.slice(0, split), '--deadline-for'), deadline };
+  return { match: parseMatch(text.slice(0, split), '--deadline-for', warn), deadline };
 }
 
 function overridesOf({ deadlineFor = [], task = [], service = [], ignore = [] }: JudgingFlags): Override[] {
   return [
     ...deadlineFor.map(deadlineOverride),
-    ...task.map((text): Override => ({ match: parseMatch(text, '--task'), lifecycle: 'task' })),
-    ...service.map((text): Override => ({ match: parseMatch(text, '--service'), lifecycle: 'service' })),
-    ...ignore.map((text): Override => ({ match: parseMatch(text, '--ignore'), ignore: true })),
+    ...task.map((text): Override => ({ match: parseMatch(text, '--task', warn), lifecycle: 'task' })),
+    ...service.map((text): Override => ({ match: parseMatch(text, '--service', warn), lifecycle: 'service' })),
+    ...ignore.map((text): Override => ({ match: parseMatch(text, '--ignore', warn), ignore: true })),
   ];
 }
 

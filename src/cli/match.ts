@@ -24,15 +24,13 @@ function differingKey(earlier: object, later: object): string | undefined {
 }
 
 /** Reads a flag's MATCH: `ingress/web`, `reason=NoAddress`, `pod,app=runner`. */
-export function parseMatch(text: string, flag: string): Match {
+export function parseMatch(text: string, flag: string, onWarning: (warning: string) => void): Match {
   const match: Match = {};
   for (const term of text.split(',')) {
     const { labels, ...fields } = termMatch(term.trim(), flag);
     const twice = differingKey(match, fields) ?? differingKey(match.labels ?? {}, labels ?? {});
     if (twice !== undefined)
-      throw new InputError(
-        `${flag}: "${text}" gives ${twice} twice, and all terms must hold; repeat the flag for each`,
-      );
+      onWarning(`${flag}: "${text}" gives ${twice} twice, and only the last counts; repeat the flag for each`);
     Object.assign(match, fields, { labels: { ...match.labels, ...labels } });
   }
   return match;

@@ -30,7 +30,6 @@ describe.concurrent('exit codes', () => {
     ['a deadline for one object', [slow], ['--deadline-for', 'pod/sl*:1m'], 1],
     ['a waiver by label', [pod('a'), broken], ['--ignore', 'pod,app=web'], 0],
     ['a waiver by name and then kind', [pod('a'), broken], ['--ignore', 'name=a,pod'], 1],
-    ['a waiver of two kinds at once', [broken], ['--ignore', 'service,pod'], 2],
     ['a waiver for something else', [broken], ['--ignore', 'namespace=other'], 1],
     ['a pod called a task', [pod('a')], ['--task', 'pod/a'], 3],
   ])('%s', async (_, objects, args, code) => {
@@ -110,6 +109,11 @@ describe.concurrent('a slip that is no error gets a warning', () => {
     expect(stderr.match(/did you mean Deployment/g)).toHaveLength(2);
   });
 
+  test('of two kinds in one match', async () => {
+    const result = await check([broken], ['--ignore', 'service,pod']);
+    expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining('gives kind twice, and only the last') });
+  });
+
   test('in the name of the config file', async () => {
     const { stderr } = await check([slow], [], { cwd: scratch({ '.verdict.yml': 'deadline: 1m' }) });
     expect(stderr).toContain('.verdict.yml is not read');
@@ -129,10 +133,13 @@ describe.concurrent('the config file', () => {
     expect((await withConfig(Buffer.from(text, 'utf16le'), [broken])).code).toBe(0);
   });
 
+  test('with curly quotes, it means the same', async () => {
+    expect((await withConfig('overrides: [{match: {name: “broken”}, ignore: true}]', [broken])).code).toBe(0);
+  });
+
   test.each([
     ['deadlne: 5m', 'deadlne is not a field; did you mean deadline?'],
     ['deadline: 5', 'deadline must be a duration'],
-    ['overrides: [{match: {name: “a”}}]', 'overrides.0.match.name has curly quotes'],
     ['version: 2', 'needs a newer Verdict'],
     ['overrides: [{ignore: true}]', 'overrides.0.match is required'],
   ])('%s is refused', async (text, message) => {

@@ -13,7 +13,7 @@ const PIECES = [...'ab/=!,()*.:[] 019-hms\n\\é', ' in ', ' notin ', 'reason=', 
 const junk = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 12 });
 
 test.each([
-  ['a match', (text) => parseMatch(text, '--ignore')],
+  ['a match', (text) => parseMatch(text, '--ignore', () => {})],
   ['a selector', parseLabelSelector],
   ['targets', (text) => parseTargets(text.split(' '))],
   ['a duration', (text) => expect(durationOf(text) ?? 0).toBeGreaterThanOrEqual(0)],
@@ -43,7 +43,7 @@ test('the terms of a match mean the same in any order', () => {
   const terms = { pod: { kind: 'pod' }, 'name=a*': { name: 'a*' }, 'namespace=b': { namespace: 'b' }, '*': {} };
   const property = fc.property(fc.shuffledSubarray(Object.keys(terms)), (given) => {
     const expected = Object.assign({ labels: { a: '1', b: '2' } }, ...given.map((term) => terms[term]));
-    expect(parseMatch(['a=1', ...given, 'b=2'].join(), '--ignore')).toEqual(expected);
+    expect(parseMatch(['a=1', ...given, 'b=2'].join(), '--ignore', () => {})).toEqual(expected);
   });
   fc.assert(property, fuzzing(200));
 });
