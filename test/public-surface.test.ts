@@ -28,6 +28,20 @@ test('the reasons are those that are pinned', () => {
   expect(sorted([...REASONS])).toBe(pinned.reasons);
 });
 
+test('the routes and JSON fields are those that are pinned', () => {
+  const [api, report] = ['openapi', 'report.schema'].map((name) =>
+    JSON.parse(readFileSync(join(ROOT, `schema/${name}.json`), 'utf8')),
+  );
+  const fieldsOf = (schema) =>
+    typeof schema === 'object' && schema !== null
+      ? [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(fieldsOf)]
+      : [];
+  const byName = (parts, wordsOf) =>
+    Object.fromEntries(Object.entries(parts).map(([name, part]) => [name, sorted([...new Set(wordsOf(part))])]));
+  expect(byName(api.paths, ({ get }) => get.parameters?.map(({ name }) => name))).toEqual(pinned.routes);
+  expect(byName({ report, ...api.components.schemas }, fieldsOf)).toEqual(pinned.fields);
+});
+
 test('a stored config file of format 1 opens whole', async () => {
   const stored = ['--from', 'test/fixtures/stored/snapshot-v1.json', '--config', 'test/fixtures/stored/config-v1.yaml'];
   const { code, stdout } = await verdict([
