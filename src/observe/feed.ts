@@ -22,6 +22,8 @@ export interface FeedTarget {
   /** Something in the graph, or the feed's own state, has changed. */
   onChange(): void;
   onFailure(error: unknown): void;
+  /** Reads discovery again, which moves or withdraws a feed whose kind is no longer where it was. */
+  rediscover(): Promise<void>;
 }
 
 /** Whether the graph holds that version of the object or a later one, or like the server holds none. */
@@ -40,7 +42,7 @@ export function isExtension({ group }: Scope): boolean {
 /** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
 export class Feed {
   readonly scope: Scope;
-  readonly type: Addressable;
+  type: Addressable;
   state: 'loading' | 'listed' | 'refused' = 'loading';
   /** Set while it is out of touch: what it has put into the graph may be stale. */
   trouble: ClusterError | undefined;
@@ -48,10 +50,12 @@ export class Feed {
   isFailing = false;
   /** Set while the server has no such kind in this version. */
   isGone = false;
+  /** Set from then until it is known whether its objects are gone too, or only served in another version. */
+  isInDoubt = false;
   /** When the server last sent news, by `performance.now()`. A watch that merely ends on time proves nothing. */
   heardAt = -Infinity;
   readonly #target: FeedTarget;
-  readonly #stopped = new AbortController();
+  #stopped = new AbortController();
   /** For a kind of release, whose Secrets must not reach the graph. */
   readonly #archive: Archive | undefined;
   readonly #listing: ListOptions;
@@ -67,6 +71,10 @@ export class Feed {
     this.#listing = { namespace: scope.namespace, labelSelector: format?.labelSelector };
   }
 
+  get isEmpty(): boolean {
+    return this.#held.size === 0;
+  }
+
   start(watches: boolean): void {
     const { client, onFailure } = this.#target;
     const { signal } = this.#stopped;
@@ -77,6 +85,17 @@ export class Feed {
 
   stop(): void {
     this.#stopped.abort();
+  }
+
+  /** Watches its kind where that is served now. It keeps its objects until the new list is complete. */
+  moveTo(type: Addressable): void {
+    this.stop();
+    this.#stopped = new AbortController();
+    this.type = type;
+    this.isGone = false;
+    this.isInDoubt = true;
+    this.trouble = undefined;
+    this.start(true);
   }
 
   /** Whether a fresh list shows that what the graph holds under these keys is up to date. */
@@ -107,7 +126,8 @@ export class Feed {
       this.#hear({ type: 'listed' });
     } catch (error) {
       if (!this.#isAboutThisKind(error)) throw error;
-      this.#hear({ type: 'refused', error });
+      if (this.#saysGone(error)) this.#relisted = new Set();
+      this.#hear(this.#saysGone(error) ? { type: 'listed' } : { type: 'refused', error });
     }
   }
 
@@ -118,6 +138,10 @@ export class Feed {
   #isAboutThisKind(error: unknown): error is ApiError {
     if (hasCode(error, 403, 405)) return this.#held.size === 0;
     return hasCode(error, 404) || (error instanceof ApiError && error.code >= 500 && isExtension(this.scope));
+  }
+
+  #saysGone(error: ClusterError): boolean {
+    return hasCode(error, 404) && this.scope.group.includes('.');
   }
 
   #hear(event: FollowEvent): void {
@@ -158,15 +182,17 @@ export class Feed {
     this.#keepOnly(present);
     this.state = 'listed';
     this.isFailing = false;
+    this.isInDoubt = false;
     this.#target.graph.putFact({ fact: 'list', ...this.scope });
   }
 
   #fail(error: ClusterError, isLasting: boolean): void {
     // Just after an outage, a 404 may only mean that the server has not loaded its definitions yet.
-    if (hasCode(error, 404) && this.scope.group.includes('.') && (isLasting || !this.trouble)) {
+    this.isInDoubt = this.#saysGone(error) && (isLasting || !this.trouble);
+    if (this.isInDoubt) {
       this.isGone = true;
       this.trouble = undefined;
-      this.#complete(new Set());
+      if (isLasting) void this.#endDoubt(error);
     } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
       // The first pages alone would pass for the whole, and nothing would keep them up to date.
       this.#keepOnly(new Set());
@@ -176,5 +202,19 @@ export class Feed {
       const refusal = error.code === 403 ? FORBIDDEN : messageOf(error);
       this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });
     } else this.trouble = error;
+  }
+
+  /** For a kind that discovery still names, and that stays unserved. Objects that were there are not proven gone. */
+  async #endDoubt(error: ClusterError): Promise<void> {
+    const { signal } = this.#stopped;
+    const isAnswered = await this.#target.rediscover().then(
+      () => true,
+      () => false,
+    );
+    if (signal.aborted || !this.isGone || !this.isInDoubt) return;
+    this.isInDoubt = false;
+    if (isAnswered && this.isEmpty) this.#complete(new Set());
+    else this.trouble = error;
+    this.#target.onChange();
   }
 }

@@ -47,7 +47,7 @@ export class Feeds {
   }
 
   get isLoading(): boolean {
-    return this.#unplaced.length > 0 || this.all.some(({ state }) => state === 'loading');
+    return this.#unplaced.length > 0 || this.all.some(({ state, isInDoubt }) => state === 'loading' || isInDoubt);
   }
 
   /** The feed that brings this object, if it can be listed. */
@@ -72,7 +72,14 @@ export class Feeds {
   follow(served: ServedTypes): void {
     this.#served = served;
     // Discovery alone is no proof: one of several API servers may be behind the others.
-    this.#drop(({ isGone, type }) => isGone && !served.byApiVersion(type));
+    for (const feed of this.all.filter(({ isGone }) => isGone && !this.#isStopped)) {
+      const { type } = feed;
+      const versions = served.versionsOf(groupKindOf(type)).filter(({ namespaced }) => namespaced === type.namespaced);
+      if (versions.some(({ apiVersion, plural }) => apiVersion === type.apiVersion && plural === type.plural)) continue;
+      if (versions[0]) feed.moveTo(versions[0]);
+      // Between two versions discovery may name neither, while a deleted definition takes its objects with it first.
+      else if (feed.isEmpty || !feed.isInDoubt) this.#drop((other) => other === feed);
+    }
     this.#placeAll();
   }
 

@@ -55,6 +55,7 @@ export class Observer implements View {
       graph: this.graph,
       intake: this.intake,
       onChange: (): void => this.wake(),
+      rediscover: (): Promise<void> => this.rediscover(),
       onUnserved: (): void => this.expectNewKinds(),
       onFailure: (error): void => {
         this.#failure ??= { error };
