@@ -5,8 +5,9 @@ import { typesSpelt } from '../model/resource-type.ts';
 import { isWell } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { brief } from '../model/wording.ts';
-import type { Detail, ShownEvent } from '../report/live.ts';
+import type { Detail, Moment, ShownEvent } from '../report/live.ts';
 import type { Board } from './board.ts';
+import type { Entry } from './entry.ts';
 
 const MOST_EVENTS = 20;
 
@@ -30,6 +31,14 @@ function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
     }));
 }
 
+/** The newest moment is read as the present, so it must not be a stale Healthy. */
+function timelineOf(board: Board, { judgement, timeline }: Entry): Moment[] {
+  const since = board.staleSince(judgement);
+  if (since === undefined) return timeline;
+  const message = 'Out of touch with the cluster';
+  return [{ at: formatTime(since), status: 'Unknown', reason: 'Stale', message }, ...timeline];
+}
+
 export interface Named {
   /** As kubectl spells it. */
   kind: string;
@@ -51,6 +60,6 @@ export function detailOf(board: Board, { kind, namespace, name }: Named): Detail
     now: formatTime(board.now()),
     verdict: board.verdictOf(judgement),
     events: eventsUnder(view.graph, judgement),
-    timeline: entry?.timeline ?? [],
+    timeline: entry ? timelineOf(board, entry) : [],
   };
 }

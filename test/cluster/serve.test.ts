@@ -86,7 +86,8 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     expect(await page.locator('.Healthy').count()).toBe(0);
     const stale = { status: 'Unknown', reason: 'Stale', lastKnown: 'Healthy' };
     expect(await json('report')).toMatchObject({ status: 'Unknown', resources: [stale] });
-    expect((await json('objects/cm/before')).verdict).toMatchObject(stale);
+    const timeline = [{ status: 'Unknown', reason: 'Stale' }, { status: 'Healthy' }];
+    expect(await json('objects/cm/before')).toMatchObject({ verdict: stale, timeline });
     expect((await ask('api/v1/objects/cm/after')).status).toBe(503);
     await expect.poll(() => events.findLast(({ name }) => name === 'objects').data).toMatchObject([stale]);
     expect(await text('metrics')).toContain('verdict_cluster_up{context="proxied"} 0');
