@@ -71,5 +71,8 @@ describe.skipIf(!hasBrowser).concurrent('the page', () => {
     test.expect(await page.locator('main').evaluate((main) => main.scrollWidth)).toBeLessThanOrEqual(360);
     await page.getByRole('searchbox').fill('item-14999');
     await test.expect.poll(() => page.locator('.row .name').allInnerTexts()).toEqual(['ConfigMap/item-14999']);
+    await page.goto(`${url}?object=Job.batch/shop/old`);
+    const widthOf = async (part) => (await page.locator(`.is-cause ${part}`).boundingBox()).width;
+    test.expect(await widthOf('.who')).toBe(await widthOf('.saying'));
   });
 });
