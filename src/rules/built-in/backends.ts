@@ -82,10 +82,18 @@ export function workloadsBehind(
     ...scheduled.map((workload) => ({ workload, isIdle: true })),
   ];
   if (usual.length > 0) return usual;
-  // Argo Rollouts and OpenShift run their pods through these. A Deployment's may be revisions that it has left behind.
-  return [...context.all(REPLICA_SET), ...context.all(REPLICATION_CONTROLLER)]
-    .filter(
-      ({ body, metadata }) => fits(body.spec?.template) && metadata.ownerReferences?.[0]?.kind !== DEPLOYMENT.kind,
-    )
+  // Argo Rollouts and OpenShift run their pods through these.
+  const sets = [...context.all(REPLICA_SET), ...context.all(REPLICATION_CONTROLLER)];
+  const ownerOf = ({ metadata }: Resource<unknown>): string | undefined => {
+    const owner = metadata.ownerReferences?.[0];
+    return owner && `${owner.kind}/${owner.name}`;
+  };
+  const atWork = new Set(sets.filter(({ body }) => body.spec?.replicas !== 0).flatMap((set) => ownerOf(set) ?? []));
+  // A revision that was left behind has labels that the current one may have lost.
+  const isLeftBehind = (set: (typeof sets)[number]): boolean =>
+    set.metadata.ownerReferences?.[0]?.kind === DEPLOYMENT.kind ||
+    (set.body.spec?.replicas === 0 && atWork.has(ownerOf(set) ?? ''));
+  return sets
+    .filter((set) => fits(set.body.spec?.template) && !isLeftBehind(set))
     .map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 }));
 }

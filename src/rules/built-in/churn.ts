@@ -32,16 +32,35 @@ export function readKeptFailures(pods: readonly Pod[], wanted: number, context: 
   return churn(failed.length, failed, earliest(failed.map(createdAt)));
 }
 
-/** The events that tell of failed pods, by the place that each pod had: a DaemonSet's node, or a StatefulSet's name. */
-function lossesByPlace(events: readonly KubeEvent[]): KubeEvent[][] {
+const PLACE = / on node ([^\s,]+)|^\w+ Pod (\S+) in StatefulSet/;
+
+/** Events by the place that their pod had: a DaemonSet's node, or a StatefulSet's name. One that works again is left out. */
+function lossesByPlace(events: readonly KubeEvent[], pods: readonly Pod[]): KubeEvent[][] {
+  const working = pods.filter((pod) => isLive(pod) && isReady(pod));
   const losses = new Map<string, KubeEvent[]>();
-  for (const event of withReason(events, 'FailedDaemonPod', 'SuccessfulDelete')) {
-    const place = / on node \S+|Pod \S+ in StatefulSet/.exec(event.message)?.[0];
+  for (const event of events) {
+    const [, node, name] = PLACE.exec(event.message) ?? [];
+    const place = node ?? name;
+    const isSuccessor = (pod: Pod): boolean =>
+      (node ? pod.body.spec?.nodeName : pod.name) === place && (createdAt(pod) ?? 0) >= (event.first ?? 0);
+    if (place === undefined || working.some(isSuccessor)) continue;
     // The count of an event may go back months.
     const isRapid = (event.last ?? 0) - (event.first ?? 0) < event.count * STABLE_RUN;
-    if (place !== undefined && isRapid) losses.set(place, [...(losses.get(place) ?? []), event]);
+    if (isRapid) losses.set(place, [...(losses.get(place) ?? []), event]);
   }
   return [...losses.values()];
+}
+
+/** The events that count lost pods, and how many in each place are no failures. */
+function tallyOf(set: Resource<unknown>, events: readonly KubeEvent[]): { reason: string; excused: number } {
+  if (set.kind !== 'StatefulSet') return { reason: 'FailedDaemonPod', excused: 0 };
+  // It says the same of a pod that it replaces for a change of its spec, and at times says it twice.
+  const changes = 2 * ((set.metadata.generation ?? 1) - 1);
+  // From 1.27 to 1.30 it reports any deletion, even a drain's, many times over, beside these.
+  const repeatsItself = withReason(events, 'RecreatingFailedPod', 'RecreatingTerminatedPod').length > 0;
+  return repeatsItself
+    ? { reason: 'SuccessfulCreate', excused: changes + 1 }
+    : { reason: 'SuccessfulDelete', excused: changes };
 }
 
 /** For a DaemonSet or StatefulSet, which deletes its failed pods, so that only its events count them. */
@@ -57,10 +76,9 @@ export function readDeletedFailures(
     .events()
     .filter(({ first = 0, last = 0 }) => first >= edited || last >= edited + context.settings.grace)
     .filter(({ last = 0 }) => !context.hasPassed(last + STABLE_RUN));
-  // A StatefulSet says the same of a pod that it deletes for a change of its spec, and at times says it twice.
-  const changes = set.kind === 'StatefulSet' ? 2 * ((set.metadata.generation ?? 1) - 1) : 0;
-  const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -changes);
-  const worst = maxBy(lossesByPlace(recent), failuresIn);
+  const { reason, excused } = tallyOf(set, context.events());
+  const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -excused);
+  const worst = maxBy(lossesByPlace(withReason(recent, reason), pods), failuresIn);
   if (!worst || failuresIn(worst) < REPEATED_RESTARTS) return undefined;
   return {
     ...churn(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),

@@ -42,6 +42,29 @@ describe('pods that are replaced without end', () => {
     expect(judge([database(), starting, deletions({ count: 12 })]).status).toBe('Progressing');
   });
 
+  test('are counted by their creations where the controller tells of each deletion many times', () => {
+    const told = (reason, message, count, first) =>
+      event(database(), reason, message, { count, first, type: 'Normal' });
+    const created = (count) =>
+      judge([
+        database(),
+        fresh,
+        deletions({ count: 13 }),
+        told('RecreatingTerminatedPod', 'StatefulSet shop/db is recreating terminated Pod db-0', 13, 60),
+        told('SuccessfulCreate', 'create Pod db-0 in StatefulSet db successful', count, 90),
+        told('SuccessfulCreate', 'create Claim data-db-0 Pod db-0 in StatefulSet db success', 1, 91),
+      ]).status;
+    expect([created(3), created(4)]).toEqual(['Progressing', 'Degraded']);
+  });
+
+  test('are over for a pod that is ready again', () => {
+    const set = { ...database(), spec: { replicas: 2 } };
+    set.status = { ...set.status, replicas: 2, updatedReplicas: 2, readyReplicas: 1, availableReplicas: 1 };
+    const next = { ...fresh, metadata: { ...fresh.metadata, name: 'db-1', uid: 'db-1' } };
+    const back = pod('db-0', running(20), { age: 21, metadata: ownedBy(set) });
+    expect(judge([set, back, next, deletions({ count: 5, last: 22 })]).status).toBe('Progressing');
+  });
+
   test('do not fail a StatefulSet that has just been mended', () => {
     const mendedAt = (age) => {
       const mended = database(2);
@@ -64,6 +87,12 @@ describe('pods that are replaced without end', () => {
       );
     expect(judge([agent, refused, ...lostOn('a', 'a', 'a')]).cause?.name).toBe('agent-d');
     expect(judge([agent, refused, ...lostOn('a', 'b', 'c')]).status).toBe('Progressing');
+    const besideReady = (age) => {
+      const ready = pod('agent-e', running(age), { age, metadata: ownedBy(agent), spec: { nodeName: 'a' } });
+      return judge([agent, ready, ...lostOn('a', 'a', 'a')]).status;
+    };
+    // The older one is what maxSurge keeps until a successor works.
+    expect([besideReady(5), besideReady(900)]).toEqual(['Progressing', 'Degraded']);
   });
 });
 
@@ -217,5 +246,11 @@ describe('a Service with no pods', () => {
     expect(judge([...empty, under(object('argoproj.io/v1alpha1', 'Rollout', 'web'))]).reason).toBe('Idle');
     // A Deployment's old revision has labels that its new one may have lost.
     expect(judge([...empty, under(object('apps/v1', 'Deployment', 'web'))]).reason).toBe('SelectorMatchesNothing');
+    const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'web');
+    const relabelled = object(apiVersion, kind, 'web-2', {
+      metadata: ownedBy(rollout),
+      spec: { replicas: 1, template: { metadata: { labels: { app: 'shop' } } } },
+    });
+    expect(judge([...empty, under(rollout), relabelled]).reason).toBe('SelectorMatchesNothing');
   });
 });
