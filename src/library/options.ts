@@ -36,7 +36,7 @@ function checked(override: Override, index: number): Override {
     const hint = MATCH_FIELDS.includes(field) ? '' : didYouMean(field, MATCH_FIELDS);
     if (hint !== '') throw new InputError(`${place}.match has no field ${field}${hint}`);
   }
-  requireSpan(`${place}.deadline`, override.deadline);
+  requireSpan(`${place}.deadline`, override.deadline ?? undefined);
   return override;
 }
 

@@ -20,3 +20,7 @@ test.each([
 test("an empty namespace is the context's, as on the command line", () => {
   expect(selectionOf({ namespace: '' }, 'shop').namespace).toBe('shop');
 });
+
+test("an override's deadline may be null, as when it comes from JSON", () => {
+  expect(overriding({ match: { kind: 'Pod' }, deadline: null })().status).toBe('Degraded');
+});
