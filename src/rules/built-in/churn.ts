@@ -1,4 +1,5 @@
 import type { KubeEvent } from '../../graph/event.ts';
+import { NODE } from '../../graph/kinds/cluster.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
 import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
@@ -34,8 +35,11 @@ export function readKeptFailures(pods: readonly Pod[], wanted: number, context: 
 
 const PLACE = / on node ([^\s,]+)|^\w+ Pod (\S+) in StatefulSet/;
 
-/** Events by the place that their pod had: a DaemonSet's node, or a StatefulSet's name. One that works again is left out. */
-function lossesByPlace(events: readonly KubeEvent[], pods: readonly Pod[]): KubeEvent[][] {
+/**
+ * Events by the place that their pod had: a DaemonSet's node, or a StatefulSet's name. One that works again is left out,
+ * and so is a node that has gone: while it shut down, it refused every pod.
+ */
+function lossesByPlace(events: readonly KubeEvent[], pods: readonly Pod[], context: Context): KubeEvent[][] {
   const working = pods.filter((pod) => isLive(pod) && isReady(pod));
   const losses = new Map<string, KubeEvent[]>();
   for (const event of events) {
@@ -44,6 +48,7 @@ function lossesByPlace(events: readonly KubeEvent[], pods: readonly Pod[]): Kube
     const isSuccessor = (pod: Pod): boolean =>
       (node ? pod.body.spec?.nodeName : pod.name) === place && (createdAt(pod) ?? 0) >= (event.first ?? 0);
     if (place === undefined || working.some(isSuccessor)) continue;
+    if (node !== undefined && !context.get(NODE, node) && context.isListed(NODE)) continue;
     // The count of an event may go back months.
     const isRapid = (event.last ?? 0) - (event.first ?? 0) < event.count * STABLE_RUN;
     if (isRapid) losses.set(place, [...(losses.get(place) ?? []), event]);
@@ -78,7 +83,7 @@ export function readDeletedFailures(
     .filter(({ last = 0 }) => !context.hasPassed(last + STABLE_RUN));
   const { reason, excused } = tallyOf(set, context.events());
   const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -excused);
-  const worst = maxBy(lossesByPlace(withReason(recent, reason), pods), failuresIn);
+  const worst = maxBy(lossesByPlace(withReason(recent, reason), pods, context), failuresIn);
   if (!worst || failuresIn(worst) < REPEATED_RESTARTS) return undefined;
   return {
     ...churn(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),

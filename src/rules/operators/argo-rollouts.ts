@@ -50,13 +50,13 @@ function endOfPause({ body }: Resource, pause: unknown): number | undefined {
   return duration && start && start + duration;
 }
 
-function readPause(rollout: Resource, context: Context): Finding | undefined {
+function readPause(rollout: Resource): Finding | undefined {
   const [pause] = listAt(rollout.body, 'status', 'pauseConditions');
   const isByHand = flagAt(rollout.body, 'spec', 'paused');
   // To promote is to clear pauseConditions. That moves no generation, and the phase stays until the controller sees it.
   if (!isByHand && pause === undefined && flagAt(rollout.body, 'status', 'controllerPause')) {
     const written = latest((rollout.metadata.managedFields ?? []).map(({ time }) => timeOf(time)));
-    return { state: 'slow', reason: 'RollingOut', message: 'Is resuming after a pause', since: written ?? context.now };
+    return { state: 'slow', reason: 'RollingOut', message: 'Is resuming after a pause', since: written };
   }
   if (!isByHand && pause === undefined && textAt(rollout.body, 'status', 'phase') !== 'Paused') return undefined;
   const end = isByHand ? undefined : endOfPause(rollout, pause);
@@ -106,7 +106,7 @@ function readUnobserved(rollout: Resource): Finding | undefined {
 
 function readRollout(rollout: Resource, context: Context): Finding | undefined {
   if (!rollout.body.status) return undefined;
-  const settled = readUnobserved(rollout) ?? readFailure(rollout, context) ?? readPause(rollout, context);
+  const settled = readUnobserved(rollout) ?? readFailure(rollout, context) ?? readPause(rollout);
   if (settled) return settled;
   const left = workLeft(rollout);
   if (!left) return { state: 'working', reason: 'Ready', message: 'Is fully promoted' };

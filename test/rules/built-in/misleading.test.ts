@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { headerObject } from '../../../src/observe/snapshot/header.ts';
 import { ago, judge } from '../../support/judging.ts';
 import {
   condition,
@@ -13,6 +14,7 @@ import {
   running,
   service,
 } from '../../support/objects.ts';
+import { verdict } from '../../support/process.ts';
 
 // Objects that look well, or on their way, and are not; and the other way round.
 
@@ -74,7 +76,7 @@ describe('pods that are replaced without end', () => {
     expect([mendedAt(2), mendedAt(40)]).toEqual(['Progressing', 'Degraded']);
   });
 
-  test('fail a DaemonSet once one node has lost three, and the last is the cause', () => {
+  test('fail a DaemonSet once one node has lost three, and the last is the cause', async () => {
     const status = { observedGeneration: 1, desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberAvailable: 2 };
     const agent = object('apps/v1', 'DaemonSet', 'agent', { status });
     const refused = pod('agent-d', { state: {} }, { age: 2, metadata: ownedBy(agent), status: refusal });
@@ -93,6 +95,19 @@ describe('pods that are replaced without end', () => {
     };
     // The older one is what maxSurge keeps until a successor works.
     expect([besideReady(5), besideReady(900)]).toEqual(['Progressing', 'Degraded']);
+
+    const targets = [{ apiVersion: 'apps/v1', kind: 'DaemonSet', ...agent.metadata }];
+    const header = headerObject({
+      formatVersion: 1,
+      now: ago(0),
+      targets,
+      facts: [{ fact: 'list', group: '', kind: 'Node' }],
+    });
+    const withOnlyNode = async (name) => {
+      const items = [header, agent, ...lostOn('a', 'a', 'a'), { apiVersion: 'v1', kind: 'Node', metadata: { name } }];
+      return (await verdict(['check', '--from', '-'], { input: JSON.stringify(items) })).code;
+    };
+    expect([await withOnlyNode('a'), await withOnlyNode('b')]).toEqual([1, 3]);
   });
 });
 

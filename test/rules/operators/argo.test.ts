@@ -198,6 +198,8 @@ describe('a Rollout', () => {
     const promoted = rollout({ phase: 'Paused', controllerPause: true });
     promoted.metadata.managedFields = [{ manager: 'kubectl-argo-rollouts', subresource: 'status', time: ago(1) }];
     expect(judge(promoted)).toMatchObject({ status: 'Progressing', reason: 'RollingOut' });
+    promoted.metadata.managedFields = undefined;
+    expect(judge(promoted, { now: new Date('2030-01-01') }).status).toBe('Degraded');
   });
 
   test('is not promoted by autoPromotionSeconds where that is switched off', () => {
