@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { decodeUtf8, encodingOf } from '../syntax/encoding.ts';
+import { decodeUtf8, encodingOf, wideDecoder } from '../syntax/encoding.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the terminal's codes for colours and for its title
 const CODES = /\x1b(?:\[[\d;?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,256}\x07)/g;
@@ -30,10 +30,7 @@ type Decode = (chunk: Buffer, isLast: boolean) => string;
 
 function decoderFor(start: Buffer): Decode {
   const encoding = encodingOf(start);
-  if (encoding !== 'utf-8') {
-    const decoder = new TextDecoder(encoding);
-    return (chunk, isLast) => decoder.decode(chunk, { stream: !isLast });
-  }
+  if (encoding !== 'utf-8') return wideDecoder(encoding);
   let rest: Buffer = Buffer.alloc(0);
   return (chunk, isLast) => {
     const bytes = rest.length === 0 ? chunk : Buffer.concat([rest, chunk]);

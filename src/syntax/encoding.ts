@@ -1,9 +1,13 @@
-export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+import { isUtf32, utf32Decoder } from './utf-32.ts';
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'utf-32le' | 'utf-32be';
 
 const SNIFFED_BYTES = 64;
 
-/** By the byte order mark, or else by the zero bytes that UTF-16 puts beside ASCII. */
+/** By the byte order mark, or else by the zero bytes that UTF-16 and UTF-32 put beside ASCII. */
 export function encodingOf(start: Uint8Array): Encoding {
+  if (isUtf32(start.subarray(0, SNIFFED_BYTES), true)) return 'utf-32le';
+  if (isUtf32(start.subarray(0, SNIFFED_BYTES), false)) return 'utf-32be';
   if (start[0] === 0xff && start[1] === 0xfe) return 'utf-16le';
   if (start[0] === 0xfe && start[1] === 0xff) return 'utf-16be';
   const pairs = Math.min(start.length, SNIFFED_BYTES) >> 1;
@@ -18,10 +22,17 @@ export function encodingOf(start: Uint8Array): Encoding {
   return big * 4 > pairs ? 'utf-16be' : 'utf-8';
 }
 
-/** Text as editors and shells save it: UTF-8 or UTF-16, with or without a byte order mark, or else Windows-1252. */
+/** Text as editors and shells save it: UTF-8, 16 or 32, with or without a byte order mark, or else Windows-1252. */
 export function decodeText(bytes: Uint8Array): string {
   const encoding = encodingOf(bytes);
-  return encoding === 'utf-8' ? decodeUtf8(bytes) : new TextDecoder(encoding).decode(bytes);
+  return encoding === 'utf-8' ? decodeUtf8(bytes) : wideDecoder(encoding)(bytes, true);
+}
+
+/** Decodes UTF-16 or UTF-32 chunk by chunk, without the byte order mark. */
+export function wideDecoder(encoding: Exclude<Encoding, 'utf-8'>): (chunk: Uint8Array, isLast: boolean) => string {
+  if (encoding === 'utf-32le' || encoding === 'utf-32be') return utf32Decoder(encoding === 'utf-32le');
+  const decoder = new TextDecoder(encoding);
+  return (chunk, isLast) => decoder.decode(chunk, { stream: !isLast });
 }
 
 /** UTF-8 without its byte order mark. Bytes that are not UTF-8 are read as Windows-1252. */

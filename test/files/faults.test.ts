@@ -30,6 +30,7 @@ describe('bad input is named with its place and cause', () => {
     ['a description', 'Name:         a\nNamespace:    b\n', /^in:1: .*-o yaml/],
     ['names', 'deployment.apps/web\n', /^in:1: .*-o yaml/],
     ['a refusal', '{"kind":"Status","apiVersion":"v1","message":"forbidden"}', /^in:1: .*forbidden/],
+    ['a video, which starts as UTF-32 does', '\0\0\0 ftypisom\0\0\x02\0', /binary data/],
     ['binary data', 'PK\x03\x04\0\0\0\0\0\0', /binary data/],
     ['prose', 'hello there', /^in:1: not a Kubernetes object/],
     ['no kind', `${HEAD}metadata: {name: a}\n---\napiVersion: v1\nmetadata: {name: b}`, /^in:5: .*no kind/],

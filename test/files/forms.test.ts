@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { parseObjects } from '../../src/files/parse-objects.ts';
-import { kubectlYaml, list, PODS, pod, pretty, readPiped, yaml } from './samples.ts';
+import { kubectlYaml, list, PODS, pod, pretty, readPiped, utf32, yaml } from './samples.ts';
 
 const [A, B, C, D] = PODS;
 const BARE = PODS.map(({ apiVersion, kind, ...rest }) => rest);
@@ -44,6 +44,8 @@ const FORMS = {
   'gzip of UTF-16': gzipSync(utf16(`\ufeff${YAML}`)),
   'a byte order mark on each part': `\ufeff${yaml(A)}\ufeff${yaml(B)}\ufeff${pretty(list([C, D]))}`,
   'UTF-16 from PowerShell': utf16(`\ufeff${JSON_LIST}`),
+  'UTF-32 from PowerShell': utf32(`\ufeff${JSON_LIST}`),
+  'UTF-32 BE with no mark': utf32(YAML).swap32(),
   'UTF-16 BE with no mark': utf16(YAML).swap16(),
   'Windows-1252': Buffer.from(YAML.replaceAll('–', '\x96'), 'latin1'),
   CRLF: YAML.replaceAll('\n', '\r\n'),

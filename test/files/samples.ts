@@ -15,6 +15,8 @@ export const yaml = (value) => dumpYaml(value);
 export const kubectlYaml = (value) =>
   dumpYaml(value).replace(/(?<=^items:\n)(?:(?: .*)?\n)+/m, (items) => items.replace(/^ {2}/gm, ''));
 
+export const utf32 = (text) => Buffer.from(Uint32Array.from(text, (character) => character.codePointAt(0)).buffer);
+
 export async function read(paths, options = {}) {
   const found = { objects: [], origins: [], warnings: [] };
   const onObject = (object, origin) => {
