@@ -48,6 +48,7 @@ export const STATEFUL_SET = builtIn(
     spec: {
       ...SCALED,
       minReadySeconds: 'number',
+      ordinals: { start: 'number' },
       podManagementPolicy: 'text',
       updateStrategy: { type: 'text', rollingUpdate: { partition: 'number' } },
       volumeClaimTemplates: [{ metadata: { name: 'text' }, spec: { storageClassName: 'text' } }],

@@ -9,7 +9,8 @@ export function fateOf(pod: Pod, { body: { spec, status } }: StatefulSet): 'kept
   const revision = pod.metadata.labels?.['controller-revision-hash'];
   if (!revision || (status?.updateRevision ?? revision) === revision) return 'kept';
   const { type, rollingUpdate } = spec?.updateStrategy ?? {};
-  if (Number(pod.name.split('-').at(-1)) < (rollingUpdate?.partition ?? 0)) return 'kept';
+  const place = Number(pod.name.split('-').at(-1)) - (spec?.ordinals?.start ?? 0);
+  if (place < (rollingUpdate?.partition ?? 0)) return 'kept';
   return spec?.podManagementPolicy === 'Parallel' && type !== 'OnDelete' ? 'replaced' : 'stuck';
 }
 

@@ -196,6 +196,15 @@ describe('StatefulSet and DaemonSet', () => {
     expect(judge([set({ rollingUpdate: { partition: 1 } }, 2), old]).cause.fix).toContain('kubectl logs');
   });
 
+  test('a partition counts from the first ordinal', () => {
+    const numbered = set({ rollingUpdate: { partition: 1 } }, 1);
+    numbered.spec.ordinals = { start: 5 };
+    const metadata = { ...ownedBy(numbered), labels: { 'controller-revision-hash': 'a' } };
+    const fixFor = (name) => judge([numbered, pod(name, crashLooping(), { metadata })]).cause.fix;
+    expect(fixFor('db-5')).toContain('kubectl logs');
+    expect(fixFor('db-6')).toContain('kubectl delete pod/db-6');
+  });
+
   test('a StatefulSet waits for a pod that will not go', () => {
     const waitingSet = set({}, 2);
     const stuck = pod('db-2', up, { metadata: { ...ownedBy(waitingSet), deletionTimestamp: ago(900) } });
