@@ -53,6 +53,7 @@ export const INGRESS = builtIn(
       defaultBackend: BACKEND,
       backend: BACKEND,
       rules: [{ http: { paths: [{ backend: BACKEND }] } }],
+      tls: [{ secretName: 'text' }],
     },
     status: ADDRESSES,
   } satisfies Shape<networking.Ingress & { spec?: { backend?: Backend } }>,

@@ -1,6 +1,7 @@
 import { type BodyOf, kindOf } from '../../graph/kind.ts';
 import { INGRESS, INGRESS_CLASS, SERVICE } from '../../graph/kinds/network.ts';
 import type { Resource } from '../../model/resource.ts';
+import { textAt } from '../../model/untrusted.ts';
 import { count, didYouMean } from '../../model/wording.ts';
 import { editedAt } from '../dating.ts';
 import { describeEvent, warningsSince } from '../events.ts';
@@ -121,11 +122,20 @@ function readAddress(ingress: Ingress, services: readonly Service[], context: Co
   };
 }
 
+/** The Secrets themselves are not looked for: controllers fall back on a default, or keep them in a namespace of their own. */
+function certificatesOf({ body, metadata }: Ingress, context: Context): Resource[] {
+  const secrets = (body.spec?.tls ?? []).flatMap(({ secretName }) => secretName ?? []);
+  const makesOne = (certificate: Resource): boolean =>
+    secrets.includes(textAt(certificate.body, 'spec', 'secretName') ?? '');
+  const named = secrets.length === 0 ? [] : context.all(CERTIFICATE).filter(makesOne);
+  const isIssued = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith('cert-manager.io/'));
+  return [...new Set([...named, ...(isIssued ? context.owned(CERTIFICATE) : [])])];
+}
+
 function read(ingress: Ingress, context: Context): Finding {
   const backends = backendsIn(ingress, context);
   const services = [...new Set(backends.flatMap(({ service }) => service ?? []))];
-  const isIssued = Object.keys(ingress.metadata.annotations ?? {}).some((key) => key.startsWith('cert-manager.io/'));
-  const links = linksTo([...services, ...(isIssued ? context.owned(CERTIFICATE) : [])], 'needs');
+  const links = linksTo([...services, ...certificatesOf(ingress, context)], 'needs');
   const broken = backends.map((backend) => readBackend(ingress, backend, context)).find((found) => found !== undefined);
   if (broken) return { ...broken, since: editedAt(ingress), links };
   const [address] = ingress.body.status?.loadBalancer?.ingress ?? [];

@@ -1,11 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { ago, judge } from '../../support/judging.ts';
 import {
+  condition,
   crashLooping,
   deployment,
   ended,
   endpointSlice,
   object,
+  ownedBy,
   pod,
   running,
   service,
@@ -95,6 +97,31 @@ describe('Ingress', () => {
 
   test('a port that the Service lacks is named', () => {
     expect(judge([ingress('nginx', served, 8080), ...backend]).cause.message).toBe('Service web has no port 8080');
+  });
+
+  test('it needs the Certificate that makes its TLS Secret, and no other', () => {
+    const secured = ingress('nginx', served);
+    secured.spec.tls = [{ hosts: ['default.example.com'] }, { secretName: 'web-tls' }];
+    const failing = (secretName) =>
+      object('cert-manager.io/v1', 'Certificate', 'site', {
+        spec: { secretName },
+        status: {
+          conditions: [condition('Ready', 'False', 900), condition('Issuing', 'False', 900, { reason: 'Failed' })],
+        },
+      });
+    expect(judge([secured, ...backend, failing('web-tls')])).toMatchObject({
+      status: 'Degraded',
+      cause: { kind: 'Certificate', name: 'site' },
+    });
+    expect(judge([secured, ...backend, failing('other-tls')]).status).toBe('Healthy');
+    expect(judge([secured, ...backend, failing(undefined)]).status).toBe('Healthy');
+
+    // A snapshot may lack `spec.tls`.
+    const annotated = ingress('nginx', served);
+    annotated.metadata.annotations = { 'cert-manager.io/issuer': 'ca' };
+    const owned = failing('web-tls');
+    Object.assign(owned.metadata, ownedBy(annotated));
+    expect(judge([annotated, ...backend, owned]).cause.kind).toBe('Certificate');
   });
 
   test('a Service that the file lacks is not Missing', () => {
