@@ -5,6 +5,7 @@ import { Judge } from '../../src/judge/judge.ts';
 import { RuleBook } from '../../src/rules/rule-book.ts';
 import { DEFAULT_SETTINGS } from '../../src/rules/settings.ts';
 import { ago, judge, NOW } from '../support/judging.ts';
+import { ended } from '../support/objects.ts';
 
 const podWith = (container, metadata = {}) => ({
   apiVersion: 'v1',
@@ -32,6 +33,20 @@ test.each([
   graph.put(pod);
   const settings = { ...DEFAULT_SETTINGS, settlesFirstStart: true };
   expect(new Judge({ graph, rules: new RuleBook(), settings, now: NOW.getTime() }).of(pod).reason).toBe(reason);
+});
+
+test.each([
+  [0, 2, 0, 'Degraded'],
+  [0, 11, 0, 'Healthy'],
+  [30, 11, 0, 'Degraded'],
+  [0, 2, 3600, 'Healthy'],
+])('with a settle time of %i s, a container up for %i s after a run of %i s is %s', (settle, up, lastRun, status) => {
+  const state = { running: { startedAt: ago(up) } };
+  const pod = resourceOf(podWith({ ready: true, restartCount: 4, state, lastState: ended(1, up + 40, lastRun) }));
+  const graph = new Graph();
+  graph.put(pod);
+  const settings = { ...DEFAULT_SETTINGS, settle: settle * 1000, settlesFirstStart: true };
+  expect(new Judge({ graph, rules: new RuleBook(), settings, now: NOW.getTime() }).of(pod).status).toBe(status);
 });
 
 test.each([

@@ -11,6 +11,8 @@ export const STABLE_RUN = 10 * MINUTE;
 export const REPEATED_RESTARTS = 3;
 /** The kubelet's pause after the third crash in a row. */
 const REPEATED_BACK_OFF = 40 * SECOND;
+/** A shorter settle time trusts a first start. It does not excuse a container that is known to crash. */
+const SHORTEST_TRIAL = 10 * SECOND;
 
 function hasRepeated({ status }: Container, ending: Termination): boolean {
   // restartCount covers the pod's whole life; the back-off and the length of the runs cover only this bout.
@@ -50,7 +52,7 @@ function readRestarted(pod: Pod, container: Container, ending: Termination, cont
   // Init containers run again when their node has restarted.
   if (container.role === 'init' && ending.exitCode === 0) return undefined;
   const lastRun = lengthOf(ending);
-  const trial = Math.max(context.settings.settle, lastRun < STABLE_RUN ? 2 * lastRun : 0);
+  const trial = Math.max(context.settings.settle, lastRun < STABLE_RUN ? Math.max(SHORTEST_TRIAL, 2 * lastRun) : 0);
   if (context.hasPassed(started + trial)) return undefined;
   const finding = crashing(pod, container, ending, context);
   if (finding.repeated) return finding;
