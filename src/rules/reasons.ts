@@ -82,6 +82,9 @@ export const REASONS = [
   'ApiUnavailable',
   'CaBundleMissing',
   'NotServing',
+  'NotApproved',
+  'NotIssued',
+  'SigningRefused',
   // Releases
   'ReleasePending',
   'ReleaseFailed',

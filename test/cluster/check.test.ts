@@ -1,6 +1,7 @@
 import { describe, test } from 'vitest';
-import { cluster, hasCluster, scenario } from '../support/cluster.ts';
-import { verdict } from '../support/process.ts';
+import { base64 } from '../support/certificate.ts';
+import { cluster, hasCluster, scenario, uniqueName } from '../support/cluster.ts';
+import { scratch, succeed, verdict } from '../support/process.ts';
 
 const VIEWER = ['--as', 'viewer'];
 const SHORT = ['--deadline', '15s', '--grace', '5s'];
@@ -82,6 +83,32 @@ describe.skipIf(!hasCluster).concurrent('check on a real cluster, as an admin an
       .poll(check, { interval: 2000 })
       .toMatchObject({ text: expect.stringContaining('did you mean standard?'), warnings: [] });
     expect((await check(...VIEWER)).warnings).toEqual(['Not allowed to see StorageClass across the cluster']);
+  });
+
+  test('a signing request is followed from its approval to its certificate, or to its refusal', async ({ expect }) => {
+    const making = 'req -new -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -subj /CN=ada';
+    const request = base64(await succeed('openssl', making.split(' '), { cwd: scratch() }));
+    for (const [usage, wanted] of [
+      ['client auth', { code: 0, reason: 'Completed' }],
+      ['server auth', { code: 1, reason: 'SigningRefused', text: expect.stringContaining('invalid usage') }],
+    ]) {
+      const name = uniqueName('signing');
+      const spec = { request, signerName: 'kubernetes.io/kube-apiserver-client', usages: [usage] };
+      await cluster.apply({
+        apiVersion: 'certificates.k8s.io/v1',
+        kind: 'CertificateSigningRequest',
+        metadata: { name },
+        spec,
+      });
+      expect(await report(cluster.verdict(['check', `csr/${name}`, '-o', 'json']))).toMatchObject({
+        code: 3,
+        reason: 'NotApproved',
+      });
+      await cluster.kubectl(['certificate', 'approve', name]);
+      expect(await report(cluster.verdict(['wait', `csr/${name}`, '--timeout', '60s', '-o', 'json']))).toMatchObject(
+        wanted,
+      );
+    }
   });
 
   test('a finalizer that holds a deletion is named', async ({ expect }) => {

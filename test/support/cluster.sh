@@ -279,6 +279,7 @@ cmd_node() {
   daemon kube-controller-manager kube-controller-manager --kubeconfig "$e/admin.kubeconfig" \
     --leader-elect=false --secure-port 0 --root-ca-file "$p/ca.crt" \
     --service-account-private-key-file "$p/sa.key" --flex-volume-plugin-dir /var/lib/kubelet/volume-plugins \
+    --cluster-signing-cert-file "$p/ca.crt" --cluster-signing-key-file "$p/ca.key" \
     --kube-api-qps 100 --kube-api-burst 200
   daemon kube-scheduler kube-scheduler --kubeconfig "$e/admin.kubeconfig" --leader-elect=false --secure-port 0
   daemon kubelet kubelet --kubeconfig "$e/kubelet.kubeconfig" --config "$e/kubelet.yaml" --node-ip "$NODE_IP"

@@ -1,5 +1,6 @@
 import type * as admission from 'kubernetes-types/admissionregistration/v1.d.ts';
 import type * as extensions from 'kubernetes-types/apiextensions/v1.d.ts';
+import type * as certificates from 'kubernetes-types/certificates/v1.d.ts';
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import { builtIn } from '../kind.ts';
 import type { Shape } from '../shape.ts';
@@ -53,6 +54,16 @@ export const API_SERVICE = builtIn(
   'APIService',
   { spec: { group: 'text', version: 'text', service: SERVICE_REFERENCE }, status: { conditions: [CONDITION] } },
   { namespaced },
+);
+
+export const SIGNING_REQUEST = builtIn(
+  'certificates.k8s.io/v1',
+  'CertificateSigningRequest',
+  {
+    spec: { signerName: 'text' },
+    status: { certificate: 'text', conditions: [CONDITION] },
+  } satisfies Shape<certificates.CertificateSigningRequest>,
+  { namespaced, shortNames: ['csr'] },
 );
 
 const WEBHOOKS = {

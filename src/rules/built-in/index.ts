@@ -16,6 +16,7 @@ import { nodeRule } from './node.ts';
 import { releaseRule } from './release.ts';
 import { replicaSetRule } from './replica-set.ts';
 import { serviceRule } from './service.ts';
+import { signingRequestRule } from './signing-request.ts';
 import { statefulSetRule } from './stateful-set.ts';
 import { volumeRule } from './volume.ts';
 import { webhookConfigurationRule } from './webhook-configuration.ts';
@@ -38,6 +39,7 @@ export const BUILT_IN_RULES: readonly Rule[] = [
   releaseRule,
   replicaSetRule,
   serviceRule,
+  signingRequestRule,
   statefulSetRule,
   volumeRule,
   webhookConfigurationRule,

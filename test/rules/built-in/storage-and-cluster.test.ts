@@ -182,3 +182,34 @@ describe('claims that no provisioner holds up', () => {
     expect(judge([claim({ volumeName: 'disk' }), released]).cause.fix).toContain('{"spec":{"claimRef":null}}');
   });
 });
+
+describe('CertificateSigningRequest', () => {
+  const request = (conditions, certificate) =>
+    object('certificates.k8s.io/v1', 'CertificateSigningRequest', 'ada', {
+      metadata: { namespace: undefined },
+      spec: { signerName: 'example.com/signer' },
+      status: { conditions, certificate },
+    });
+  const approved = (age) => condition('Approved', 'True', age);
+
+  test.each([
+    ['an issued one', request([approved(900)], 'LS0t'), { status: 'Healthy', reason: 'Completed' }],
+    ['one that was just approved', request([approved(5)]), { status: 'Progressing', reason: 'NotIssued' }],
+    [
+      'one that its signer never takes up',
+      request([approved(900)]),
+      { status: 'Degraded', cause: { reason: 'NotIssued', fix: expect.stringContaining('example.com/signer') } },
+    ],
+    [
+      'one that nobody approves',
+      request(),
+      { status: 'Degraded', cause: { reason: 'NotApproved', fix: expect.stringContaining('certificate approve ada') } },
+    ],
+    [
+      'one that its signer has refused',
+      request([approved(5), condition('Failed', 'True', 5, { message: 'invalid usage' })]),
+      { status: 'Degraded', cause: { reason: 'SigningRefused', evidence: ['Failed=True: invalid usage'] } },
+    ],
+    ['a denied one from before v1, with no status', request([{ type: 'Denied' }]), { reason: 'SigningRefused' }],
+  ])('%s', (_, signingRequest, wanted) => expect(judge(signingRequest)).toMatchObject(wanted));
+});
