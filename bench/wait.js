@@ -51,7 +51,7 @@ async function lateWebhook({ namespace, folder }) {
   await succeed('kubectl', ['create', 'secret', 'tls', 'operator-tls', '-n', namespace, '--key', key, '--cert', cert]);
   return fixture('webhook-late')
     .replaceAll('__NS__', namespace)
-    .replace('__NODE__', process.execPath)
+    .replace('__NODE_PREFIX__', join(process.execPath, '../..'))
     .replace('__CA__', readFileSync(cert, 'base64'));
 }
 

@@ -4,9 +4,13 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { ROOT, run, scratch, succeed } from './support/process.ts';
 
-// npm needs the user's own registry settings and cache, and none of the variables that `npm test` has set.
+// npm needs the user's own registry settings, authorities and cache, and none of the variables that `npm test` has set.
 const unset = Object.keys(process.env).filter((name) => /^npm_(?!config_(registry|cache|userconfig)$)/i.test(name));
-const env = { ...Object.fromEntries(unset.map((name) => [name, undefined])), HOME: process.env.VERDICT_TEST_REAL_HOME };
+const env = {
+  ...Object.fromEntries(unset.map((name) => [name, undefined])),
+  HOME: process.env.VERDICT_TEST_REAL_HOME,
+  NODE_EXTRA_CA_CERTS: process.env.VERDICT_TEST_REAL_CA_CERTS || undefined,
+};
 const npm = (args, cwd) => succeed('npm', [...args, '--no-audit', '--no-fund', '--prefer-offline'], { cwd, env });
 const EXAMPLE = ['check', '--from', join(ROOT, 'examples/troubled-cluster.json')];
 

@@ -1,6 +1,6 @@
 import { describe, it } from 'vitest';
 import { base64, makeCertificate } from '../support/certificate.ts';
-import { hasCluster, scenario, uniqueName } from '../support/cluster.ts';
+import { hasCluster, NODE_PREFIX, scenario, uniqueName } from '../support/cluster.ts';
 import {
   asText,
   broken,
@@ -32,7 +32,7 @@ async function operatorChart(onTestFinished, { withProvider = true, listensAfter
     .replaceAll('lab.example', group)
     .replaceAll('__NS__', namespace)
     .replace('15000', String(listensAfter))
-    .replace('__NODE__', process.execPath)
+    .replace('__NODE_PREFIX__', NODE_PREFIX)
     .replace('__CA__', base64(cert));
   const rest = [
     definition(group),

@@ -1,8 +1,8 @@
-import { cpSync, readFileSync, realpathSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import yaml from 'js-yaml';
 import { expect, it, onTestFinished } from 'vitest';
-import { cluster, hasCluster, IMAGE, tool } from '../support/cluster.ts';
+import { cluster, hasCluster, IMAGE, NODE_PREFIX, tool } from '../support/cluster.ts';
 import { ROOT, run, scratch } from '../support/process.ts';
 
 const TOKEN = '0123456789abcdef0123';
@@ -16,13 +16,13 @@ function withoutImage({
   const app = scratch();
   cpSync(join(ROOT, 'dist'), join(app, 'dist'), { recursive: true });
   const mounts = {
-    '/node': realpathSync(process.execPath),
+    '/host': NODE_PREFIX,
     '/lib': '/usr/lib',
     '/lib64': '/usr/lib64',
     '/app/dist': join(app, 'dist'),
   };
   const [container] = spec.containers;
-  Object.assign(container, { image: IMAGE, command: ['/node', '/app/dist/verdict.js'] });
+  Object.assign(container, { image: IMAGE, command: ['/host/bin/node', '/app/dist/verdict.js'] });
   for (const [index, [mountPath, path]] of Object.entries(mounts).entries()) {
     spec.volumes.push({ name: `host-${index}`, hostPath: { path } });
     container.volumeMounts.push({ name: `host-${index}`, mountPath, readOnly: true });

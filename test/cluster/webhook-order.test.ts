@@ -4,7 +4,7 @@ import { afterAll, expect, test } from 'vitest';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { configMap, object, yaml } from '../sources/support.ts';
 import { base64 } from '../support/certificate.ts';
-import { cluster, hasCluster, IMAGE, scenario, uniqueName } from '../support/cluster.ts';
+import { cluster, hasCluster, IMAGE, NODE_PREFIX, scenario, uniqueName } from '../support/cluster.ts';
 import { scratch, succeed } from '../support/process.ts';
 
 const namespace = uniqueName('order');
@@ -25,7 +25,7 @@ async function stampingWebhook() {
   const patch = base64(JSON.stringify([{ op: 'add', path: '/metadata/annotations/stamped', value: 'yes' }]));
   const text = scenario('webhook-late')
     .replaceAll('__NS__', namespace)
-    .replace('__NODE__', process.execPath)
+    .replace('__NODE_PREFIX__', NODE_PREFIX)
     .replace('__CA__', cert)
     .replace('15000', '3000')
     .replace('allowed: true', `allowed: true, patchType: 'JSONPatch', patch: '${patch}'`)

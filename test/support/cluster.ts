@@ -10,6 +10,8 @@ const { VERDICT_TEST_KUBECONFIG: KUBECONFIG, VERDICT_TEST_TOOLS: TOOLS } = proce
 export const hasTools = Boolean(TOOLS);
 export const hasCluster = hasTools && Boolean(KUBECONFIG);
 export const IMAGE = 'localhost/busybox:lab';
+/** A pod that runs Node mounts all of its installation, as some builds keep their libraries there. */
+export const NODE_PREFIX = dirname(dirname(process.execPath));
 
 /** The path of `kubectl`, `helm3` or `helm4`. */
 export const tool = (name) => join(TOOLS, name);

@@ -1,4 +1,5 @@
 import { base64, makeCertificate } from '../../support/certificate.ts';
+import { NODE_PREFIX } from '../../support/cluster.ts';
 import { deployment, list, podSpec, service } from './objects.ts';
 
 /** An admission webhook, a conversion webhook and an API server in one. It listens once `release` is called. */
@@ -25,11 +26,11 @@ const timer = setInterval(() => fs.existsSync('/tmp/go') && (clearInterval(timer
 /** Deploys the server as `name`, and gives the clientConfig for each of its paths. */
 export async function deployExtension(space, name = 'operator') {
   const { cert, key } = await makeCertificate(name, `${name}.${space.namespace}.svc`);
-  const mounts = { node: [process.execPath, '/host/node'], lib: ['/usr/lib', '/lib'], lib64: ['/usr/lib64', '/lib64'] };
+  const mounts = { node: [NODE_PREFIX, '/host'], lib: ['/usr/lib', '/lib'], lib64: ['/usr/lib64', '/lib64'] };
   const volumes = Object.entries(mounts).map(([name, [path]]) => ({ name, hostPath: { path } }));
   const volumeMounts = Object.entries(mounts).map(([name, [, mountPath]]) => ({ name, mountPath, readOnly: true }));
   const spec = podSpec(
-    'exec /host/node /code/server.js',
+    'exec /host/bin/node /code/server.js',
     { volumeMounts: [...volumeMounts, { name: 'code', mountPath: '/code' }] },
     { volumes: [...volumes, { name: 'code', configMap: { name } }] },
   );
