@@ -201,7 +201,7 @@ describe.skipIf(!hasCluster).concurrent('the API, live', () => {
     await expect.poll(() => outage.hits).toBeGreaterThan(4);
     outage.remove();
     await expect.poll(async () => statusesIn(await json('report'))).toEqual({ 'Role/reader': 'Healthy' });
-    expect((await json('report')).warnings.join()).not.toContain(group);
+    await expect.poll(async () => (await json('report')).warnings.join()).not.toContain(group);
   });
 
   it('takes in a new kind, follows it to a new version, and doubts only that kind when its API fails', async (test) => {
