@@ -106,8 +106,8 @@ describe('a directory', () => {
     'app/values.yaml': 'replicas: 1',
     'app/empty.yaml': '',
     'app/README.md': '# Hello',
-    'app/link.yaml': { link: '../shared/d.yaml' },
-    'shared/d.yaml': map('d'),
+    'app/link.yaml': { link: '../common/d.yaml' },
+    'common/d.yaml': map('d'),
     'scopes/all.yaml': yaml(
       object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'r'),
       configMap('own', {}, { namespace: 'x' }),
@@ -134,7 +134,7 @@ describe('a directory', () => {
     const other = gitRepository({ 'd.yaml': map('d', { from: 'last' }) });
     const { objects, warnings } = await renderApp({
       sources: [
-        { repoURL, path: 'shared' },
+        { repoURL, path: 'common' },
         { repoURL: other.url, path: '.' },
       ],
     });
