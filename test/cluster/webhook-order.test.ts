@@ -1,11 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { configMap, object, yaml } from '../sources/support.ts';
-import { base64 } from '../support/certificate.ts';
+import { base64, makeCertificate } from '../support/certificate.ts';
 import { cluster, hasCluster, IMAGE, NODE_PREFIX, scenario, uniqueName } from '../support/cluster.ts';
-import { scratch, succeed } from '../support/process.ts';
 
 const namespace = uniqueName('order');
 
@@ -17,22 +14,18 @@ afterAll(async () => {
 
 /** The late webhook of the scenarios, made to stamp every pod and ConfigMap of its own namespace. */
 async function stampingWebhook() {
-  const cwd = scratch();
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -keyout key -out cert';
-  const names = ['-subj', '/CN=test', '-addext', `subjectAltName=DNS:operator-webhook.${namespace}.svc`];
-  await succeed('openssl', [...request.split(' '), ...names], { cwd });
-  const [cert, key] = ['cert', 'key'].map((file) => base64(readFileSync(join(cwd, file))));
+  const { cert, key } = await makeCertificate('test', `operator-webhook.${namespace}.svc`);
   const patch = base64(JSON.stringify([{ op: 'add', path: '/metadata/annotations/stamped', value: 'yes' }]));
   const text = scenario('webhook-late')
     .replaceAll('__NS__', namespace)
     .replace('__NODE_PREFIX__', NODE_PREFIX)
-    .replace('__CA__', cert)
+    .replace('__CA__', base64(cert))
     .replace('15000', '3000')
     .replace('allowed: true', `allowed: true, patchType: 'JSONPatch', patch: '${patch}'`)
     .replace('ValidatingWebhook', 'MutatingWebhook')
     .replace('[lab.example]', '[""]')
     .replace('[CREATE, UPDATE], resources: [providers]', '[CREATE], resources: [pods, configmaps]');
-  const tls = object('v1', 'Secret', 'operator-tls', { data: { 'tls.crt': cert, 'tls.key': key } });
+  const tls = object('v1', 'Secret', 'operator-tls', { data: { 'tls.crt': base64(cert), 'tls.key': base64(key) } });
   return [...parseYaml(text, 'scenario'), tls];
 }
 

@@ -19,6 +19,15 @@ const podWith = (container, metadata = {}) => ({
   },
 });
 
+/** As `wait` judges it: a first start has to settle too. */
+function judgeWhileWaiting(object, settle = DEFAULT_SETTINGS.settle) {
+  const pod = resourceOf(object);
+  const graph = new Graph();
+  graph.put(pod);
+  const settings = { ...DEFAULT_SETTINGS, settle, settlesFirstStart: true };
+  return new Judge({ graph, rules: new RuleBook(), settings, now: NOW.getTime() }).of(pod);
+}
+
 test.each([
   ['within the second that its start time leaves open', 12, 10, 10, 'Settling'],
   ['after that second', 12, 11, 11, 'Ready'],
@@ -28,11 +37,8 @@ test.each([
   ['when an old pod had its status written again', 3600, 3590, 1, 'Ready'],
 ])('a container with no probe, %s', (_, created, started, reported, reason) => {
   const metadata = { creationTimestamp: ago(created), managedFields: [{ subresource: 'status', time: ago(reported) }] };
-  const pod = resourceOf(podWith({ ready: true, state: { running: { startedAt: ago(started) } } }, metadata));
-  const graph = new Graph();
-  graph.put(pod);
-  const settings = { ...DEFAULT_SETTINGS, settlesFirstStart: true };
-  expect(new Judge({ graph, rules: new RuleBook(), settings, now: NOW.getTime() }).of(pod).reason).toBe(reason);
+  const pod = podWith({ ready: true, state: { running: { startedAt: ago(started) } } }, metadata);
+  expect(judgeWhileWaiting(pod).reason).toBe(reason);
 });
 
 test.each([
@@ -42,11 +48,8 @@ test.each([
   [0, 2, 3600, 'Healthy'],
 ])('with a settle time of %i s, a container up for %i s after a run of %i s is %s', (settle, up, lastRun, status) => {
   const state = { running: { startedAt: ago(up) } };
-  const pod = resourceOf(podWith({ ready: true, restartCount: 4, state, lastState: ended(1, up + 40, lastRun) }));
-  const graph = new Graph();
-  graph.put(pod);
-  const settings = { ...DEFAULT_SETTINGS, settle: settle * 1000, settlesFirstStart: true };
-  expect(new Judge({ graph, rules: new RuleBook(), settings, now: NOW.getTime() }).of(pod).status).toBe(status);
+  const pod = podWith({ ready: true, restartCount: 4, state, lastState: ended(1, up + 40, lastRun) });
+  expect(judgeWhileWaiting(pod, settle * 1000).status).toBe(status);
 });
 
 test.each([
