@@ -1,6 +1,6 @@
-export type { Target } from './library/aim.ts';
 export { type AssessOptions, assess } from './library/assess.ts';
 export { type CheckOptions, check } from './library/check.ts';
+export type { Target } from './library/cluster-options.ts';
 export { loadRules } from './library/load-rules.ts';
 export type { UserRules } from './library/user-rules.ts';
 export { type WaitOptions, type WaitResult, wait } from './library/wait.ts';

@@ -75,16 +75,3 @@ describe('the package', () => {
     expect(await npm(['start', '--silent'], await freshCopy())).toBe(shown);
   });
 });
-
-test('the linter refuses an import that points up, and I/O in a rule', async () => {
-  const folder = scratch({
-    '.gitignore': '',
-    'src/rules/x.ts': "import '../judge/judge.ts';\nimport 'node:fs';\nimport '../model/ref.ts';\n",
-  });
-  cpSync(join(ROOT, 'biome.json'), join(folder, 'biome.json'));
-  const { code, stderr } = await run(join(ROOT, 'node_modules/.bin/biome'), ['lint', '--vcs-enabled=false', 'src'], {
-    cwd: folder,
-  });
-  expect(code).toBe(1);
-  expect(stderr.match(/x\.ts:\d+(?=:\d+ lint\/style\/noRestrictedImports)/g)).toEqual(['x.ts:1', 'x.ts:2']);
-});

@@ -1,6 +1,6 @@
 import { connect, type KubeClient } from '../kube/client.ts';
 import type { Selection } from '../observe/targets.ts';
-import type { ClusterFlags, TargetFlags } from './flags.ts';
+import type { ClusterFlags, TargetFlags } from './flags/common.ts';
 
 /** Runs `work` with a client for the cluster that the flags name, and closes it afterwards. */
 export async function withCluster<Result>(

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { readDocuments } from '../files/read-documents.ts';
 import { InputError } from '../model/errors.ts';
-import { deadlineOf, durationOf } from '../model/time.ts';
+import { parseDeadline, parseDuration } from '../model/time.ts';
 import { didYouMean } from '../model/wording.ts';
 import { REASONS } from '../rules/reasons.ts';
 
@@ -34,7 +34,7 @@ const text = v.pipe(
   v.transform((given) => given.replace(/^[“”‘’](.*)[“”‘’]$/, '$1')),
 );
 const flag = v.boolean('must be true or false');
-const deadline = parsed(deadlineOf, 'must be a duration such as 30s, 5m or 1h30m, or none');
+const deadline = parsed(parseDeadline, 'must be a duration such as 30s, 5m or 1h30m, or none');
 const label = v.pipe(v.union([v.string(), v.number(), v.boolean()], 'must be text'), v.transform(String), text);
 
 const MATCH = fields({
@@ -57,7 +57,7 @@ const CONFIG = fields({
     v.literal(CONFIG_VERSION, `must be the number ${CONFIG_VERSION}; a later one needs a newer Verdict`),
   ),
   deadline: v.optional(deadline),
-  grace: v.optional(parsed(durationOf, 'must be a duration such as 30s, 5m or 1h30m')),
+  grace: v.optional(parsed(parseDuration, 'must be a duration such as 30s, 5m or 1h30m')),
   strict: v.optional(flag),
   overrides: v.nullish(v.array(OVERRIDE, 'must be a list')),
   rules: v.nullish(

@@ -1,22 +1,22 @@
-import { DeployError, DeployTimeout } from '../deploy/errors.ts';
 import type { DeployOptions, Protected } from '../deploy/session.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { InputError } from '../model/errors.ts';
+import { DeployError, DeployTimeout } from '../plan/errors.ts';
 import type { ReleaseName } from '../releases/record.ts';
 import { terminalText } from '../report/safe-text.ts';
 import { resolverFor } from '../sources/open-source.ts';
 import type { SourceOptions } from '../sources/options.ts';
 import { withCluster } from './cluster.ts';
-import { DEFAULT_TIMEOUT, type DeployFlags } from './deploy-flags.ts';
 import { EXIT, exitCodeOf } from './exit-codes.ts';
-import type { ClusterFlags } from './flags.ts';
-import { judgingOf } from './judging.ts';
-import { PlanView } from './plan-view.ts';
-import { printReport } from './print-report.ts';
-import { standardInput } from './selection.ts';
-import { type SourceFlags, sourceOptionsOf } from './source-flags.ts';
-import { streamOf } from './standard-streams.ts';
-import { complain, print } from './terminal.ts';
+import type { ClusterFlags } from './flags/common.ts';
+import { DEFAULT_TIMEOUT, type DeployFlags } from './flags/deploy.ts';
+import { standardInput } from './flags/selection.ts';
+import { type SourceFlags, sourceOptionsOf } from './flags/source.ts';
+import { loadJudging } from './judging.ts';
+import { complain, print } from './terminal/output.ts';
+import { PlanView } from './terminal/plan-view.ts';
+import { printReport } from './terminal/print-report.ts';
+import { streamOf } from './terminal/standard-streams.ts';
 
 /** As a shell reports a process that the signal ended. */
 const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const;
@@ -63,7 +63,7 @@ export async function deploying(
   flags: DeployFlags & SourceFlags,
   work: (given: Deploying) => Promise<number>,
 ): Promise<number> {
-  const judging = await judgingOf(flags);
+  const judging = await loadJudging(flags);
   const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle, probes: flags.probe };
   const view = new PlanView(streamOf('stderr'), process.env);
   const interrupt = new AbortController();

@@ -1,14 +1,14 @@
+import type { Checked } from '../check/check-live.ts';
+import { checkSaved } from '../check/check-saved.ts';
+import { readSaved, type Saved } from '../check/read-saved.ts';
 import type { Graph } from '../graph/graph.ts';
 import { InputError } from '../model/errors.ts';
-import type { Checked } from '../observe/check.ts';
-import { checkSaved } from '../observe/check-saved.ts';
-import { misspeltMatches } from '../observe/misspellings.ts';
-import { readSaved, type Saved } from '../observe/saved.ts';
+import { misspelledMatches } from '../observe/misspellings.ts';
 import type { Selection } from '../observe/targets.ts';
-import type { ClusterFlags, SavedFlags, TargetFlags } from './flags.ts';
+import type { ClusterFlags, SavedFlags, TargetFlags } from './flags/common.ts';
+import { selectionOf, standardInput } from './flags/selection.ts';
 import type { Judging } from './judging.ts';
-import { progressBar } from './progress-bar.ts';
-import { selectionOf, standardInput } from './selection.ts';
+import { progressBar } from './terminal/progress-bar.ts';
 
 export interface ExamineFlags extends ClusterFlags, TargetFlags, SavedFlags {
   logs?: boolean;
@@ -39,7 +39,7 @@ async function examineCluster(
   const [{ aimedAt, withCluster }, { Observer }, { checkLive }, { foundNothing, namespaceHint }] = await Promise.all([
     import('./cluster.ts'),
     import('../observe/observer.ts'),
-    import('../observe/check.ts'),
+    import('../check/check-live.ts'),
     import('./namespace-hint.ts'),
   ]);
   return withCluster(flags, async (client) => {
@@ -52,7 +52,7 @@ async function examineCluster(
       const aimed = aimedAt(client, selection, flags);
       const checked = await checkLive(observer, aimed, { logs: flags.logs === true });
       if (foundNothing(checked.judgements)) checked.warnings.push(...(await namespaceHint(client, aimed.namespace)));
-      checked.warnings.push(...misspeltMatches(settings.overrides, observer.types));
+      checked.warnings.push(...misspelledMatches(settings.overrides, observer.types));
       return { ...checked, graph: observer.graph, context: client.context };
     } finally {
       observer.close();
@@ -72,6 +72,6 @@ export async function examine(words: readonly string[], flags: ExamineFlags, jud
   const saved = await openSaved(flags.from, flags, judging);
   const { graph, snapshot, wereNeverApplied } = saved;
   const checked = checkSaved(saved, selection);
-  checked.warnings.push(...misspeltMatches(judging.settings.overrides, saved.types));
+  checked.warnings.push(...misspelledMatches(judging.settings.overrides, saved.types));
   return { ...checked, graph, context: snapshot?.context, wereNeverApplied };
 }

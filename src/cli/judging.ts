@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { type JudgingOptions, ruleBookOf, settingsOf } from '../library/options.ts';
 import { InputError } from '../model/errors.ts';
-import { deadlineOf } from '../model/time.ts';
+import { parseDeadline } from '../model/time.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Override, Settings } from '../rules/settings.ts';
 import type { Config } from './config-file.ts';
-import type { JudgingFlags } from './flags.ts';
-import { parseMatch } from './match.ts';
-import { warn } from './terminal.ts';
+import type { JudgingFlags } from './flags/common.ts';
+import { parseMatch } from './flags/match.ts';
+import { warn } from './terminal/output.ts';
 
 const DEFAULT_CONFIG = '.verdict.yaml';
 
@@ -19,7 +19,7 @@ export interface Judging {
 
 function deadlineOverride(text: string): Override {
   const split = text.lastIndexOf(':');
-  const deadline = deadlineOf(text.slice(split + 1));
+  const deadline = parseDeadline(text.slice(split + 1));
   if (split < 0 || deadline === undefined)
     throw new InputError(`--deadline-for: "${text}" is not MATCH:DURATION, such as kafka/main:30m`);
   return { match: parseMatch(text.slice(0, split), '--deadline-for', warn), deadline };
@@ -50,7 +50,7 @@ async function rulesOf({ rules = [], config: path }: JudgingFlags, config: Confi
 }
 
 /** Joins the flags and the config file. The flags win. */
-export async function judgingOf(flags: JudgingFlags): Promise<Judging> {
+export async function loadJudging(flags: JudgingFlags): Promise<Judging> {
   const config = await configOf(flags.config);
   const options: JudgingOptions = {
     deadline: flags.deadline ?? config.deadline,

@@ -1,7 +1,7 @@
 import { Command, type ParseOptionsResult } from 'commander';
-import { withExamples } from './flags.ts';
-import { inCommandersForm, withHint } from './kubectl-habits.ts';
-import { streamOf } from './standard-streams.ts';
+import { withExamples } from './flags/common.ts';
+import { inCommandersForm, withHint } from './flags/kubectl-habits.ts';
+import { streamOf } from './terminal/standard-streams.ts';
 
 class Program extends Command {
   override parseOptions(words: string[]): ParseOptionsResult {

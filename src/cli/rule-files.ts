@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { readDocuments } from '../files/read-documents.ts';
 import { sealRules, type UserRules } from '../library/user-rules.ts';
-import type { Definition } from '../rules/scripts/definition.ts';
-import { definitionsIn } from '../rules/scripts/definitions-in.ts';
-import { fluxDefinitions } from '../rules/scripts/flux-definitions.ts';
-import { userRulesOf } from '../rules/scripts/user-rules.ts';
+import type { Definition } from '../scripts/definition.ts';
+import { definitionsIn } from '../scripts/definitions-in.ts';
+import { fluxDefinitions } from '../scripts/flux-definitions.ts';
+import { userRulesOf } from '../scripts/user-rules.ts';
 import type { Config } from './config-file.ts';
 
 async function definitionsInFiles(paths: readonly string[]): Promise<Definition[]> {

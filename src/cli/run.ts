@@ -1,7 +1,7 @@
 import { type Command, CommanderError } from 'commander';
 import { ClusterError, InputError, messageOf } from '../model/errors.ts';
 import { EXIT, exitCodeOfError } from './exit-codes.ts';
-import { complain } from './terminal.ts';
+import { complain } from './terminal/output.ts';
 
 function fail(error: unknown): void {
   if (error instanceof CommanderError) {

@@ -1,122 +1,40 @@
-/** What an apply would change, object by object, with no Secret value in it. */
+import type { Source } from '../plan/source.ts';
+import type { ReleaseName } from '../releases/record.ts';
+import { previewSource, type ReleaseTarget, releaseOf } from './apply.ts';
+import { type Difference, differencesOf } from './preflight/object-diff.ts';
+import type { Checked } from './preflight/preflight.ts';
+import { WHY_CHILD_IS_KEPT } from './prune/protection.ts';
+import { openChild } from './runner/tasks/child.ts';
+import { type DeployOptions, openSession } from './session.ts';
 
-import { structuredPatch } from 'diff';
-import { type Ref, refOf } from '../model/ref.ts';
-import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
-import { dumpYaml } from '../syntax/yaml.ts';
-import { runsToEnd } from './hooks.ts';
-import { withLiveValues } from './ignored-fields.ts';
-import { contentOf } from './inspect.ts';
-import { MASK, type Mask } from './mask.ts';
-import type { Manifest } from './plan.ts';
-import { refOfManifest } from './plan-contents.ts';
-import type { Checked } from './preflight.ts';
-import { fatesOfLeftovers, type Preview } from './preview.ts';
-
-import type { Doomed } from './prune.ts';
-import { findLive } from './remove.ts';
-import type { Session } from './session.ts';
-
-export interface Difference {
-  ref: Ref;
-  change: 'create' | 'update' | 'recreate' | 'none' | 'hook' | 'pipe' | 'prune' | 'leftover';
-  /** Why it is unchecked, must be recreated, or is left in place. */
-  remark?: string;
-  /** The hunks of a unified diff. */
-  lines: string[];
+export interface Comparison {
+  release: ReleaseName;
+  differences: Difference[];
+  checked: Checked[];
 }
 
-const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const OPEN_IN_SECRET = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
-/** Past this many changed lines, finding the shortest diff would take too long. */
-const MOST_EDITS = 4000;
-
-function masked(value: unknown, mask: Mask): unknown {
-  if (typeof value === 'string') return mask.text(value);
-  if (Array.isArray(value)) return value.map((item) => masked(item, mask));
-  if (!isFields(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, masked(item, mask)]));
-}
-
-function textOf(object: Manifest | undefined, other: Manifest | undefined, side: string, mask: Mask): string {
-  if (!object) return '';
-  const content: Fields = structuredClone(contentOf(object));
-  delete fieldsAt(content, 'metadata', 'annotations')[LAST_APPLIED];
-  if (object.kind === 'Secret') {
-    // One that the server has yet to check may hold its values anywhere, as under a misspelt `stringData`.
-    for (const [field, value] of Object.entries(content))
-      if (!OPEN_IN_SECRET.includes(field) && !(field === 'data' && isFields(value))) content[field] = MASK;
-    const data = fieldsAt(content, 'data');
-    const others = fieldsAt(other, 'data');
-    for (const key of Object.keys(data))
-      data[key] = key in others && others[key] !== data[key] ? `${MASK} (${side})` : MASK;
+/** What an apply would change in a release and in its children, theirs included. */
+export async function compare(source: Source, aim: ReleaseTarget, options: DeployOptions): Promise<Comparison> {
+  // A diff shows what stands in the way of an apply too, and needs no flag to look at it.
+  const session = openSession(releaseOf(source, aim, options), { ...options, isDiff: true, createNamespace: true });
+  const preview = await previewSource(session, source, aim);
+  const parts = [{ differences: await differencesOf(session, preview), checked: preview.checked }];
+  for (const task of preview.tasks.filter((each) => each.kind === 'child')) {
+    const { source: child, parents } = await openChild(session, task);
+    parts.push(await compare(child, {}, { ...options, parents }));
   }
-  return dumpYaml(masked(content, mask));
-}
-
-function linesOf(before: Manifest | undefined, after: Manifest | undefined, mask: Mask): string[] {
-  const [old, fresh] = [textOf(before, after, 'before', mask), textOf(after, before, 'after', mask)];
-  const patch = structuredPatch('', '', old, fresh, '', '', { context: 3, maxEditLength: MOST_EDITS });
-  const signed = (sign: string, text: string): string[] =>
-    text
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => sign + line);
-  if (!patch) return [...signed('-', old), ...signed('+', fresh)];
-  return patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldLines === 0 ? 0 : oldStart},${oldLines} +${newLines === 0 ? 0 : newStart},${newLines} @@`,
-    ...lines,
-  ]);
-}
-
-/** Of the live object, only the fields that the manifest has: with no dry run, defaults would look removed. */
-function within(live: unknown, wanted: unknown): unknown {
-  if (Array.isArray(live) && Array.isArray(wanted)) return live.map((item, index) => within(item, wanted[index]));
-  if (!isFields(live) || !isFields(wanted)) return live;
-  return Object.fromEntries(
-    Object.keys(wanted)
-      .filter((key) => key in live)
-      .map((key) => [key, within(live[key], wanted[key])]),
-  );
-}
-
-async function differenceOf(session: Session, { object, task, inspection, unchecked }: Checked): Promise<Difference> {
-  const ref = refOfManifest(object.manifest);
-  if (task.kind === 'pipe') return { ref, change: 'pipe', lines: [] };
-  if (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate'))
-    return { ref, change: 'hook', lines: [] };
-  const live = inspection ? inspection.live : (await findLive(session, ref))?.live;
-  if (live) session.mask.learn(live);
-  const result = inspection?.result ?? object.manifest;
-  const after = live && object.ignore ? withLiveValues(result, live, object.ignore) : result;
-  const before = inspection?.result || !live ? live : (within(live, after) as Manifest);
-  const lines = linesOf(before, after, session.mask);
-  const isSame = inspection?.change === 'none' || (lines.length === 0 && (object.ignore || !inspection));
-  const change = isSame ? 'none' : (inspection?.change ?? (live ? 'update' : 'create'));
-  const remark = inspection?.immutable
-    ? `${inspection.immutable.join(', ')} cannot be changed`
-    : unchecked && `unchecked: ${unchecked}`;
-  return { ref, change, remark, lines };
-}
-
-export async function differencesOf(session: Session, previewed: Preview): Promise<Difference[]> {
-  const { checked, prunes } = previewed;
-  const { doomed, spared } = await fatesOfLeftovers(session, previewed);
-  for (const { live } of doomed) session.mask.learn(live);
-  const written = await Promise.all(checked.filter(({ error }) => !error).map((each) => differenceOf(session, each)));
-  const left = ({ owned, live }: Omit<Doomed, 'type'>, remark: string): Difference =>
-    /\bIgnoreExtraneous\b/.test(textAt(live, 'metadata', 'annotations', COMPARE_OPTIONS) ?? '')
-      ? { ref: refOf(owned), change: 'none', lines: [] }
-      : { ref: refOf(owned), change: 'leftover', remark, lines: [] };
-  return [
-    ...written,
-    ...doomed.map(
-      ({ owned, live }): Difference =>
-        prunes
-          ? { ref: refOf(owned), change: 'prune', lines: linesOf(live, undefined, session.mask) }
-          : left({ owned, live }, 'deleted only with --prune'),
-    ),
-    ...spared.map((each) => left(each, each.why)),
+  const left = ({ name, namespace }: ReleaseName, remark?: string): Difference => ({
+    ref: { apiVersion: '', kind: 'release', name, namespace },
+    ...(remark ? { change: 'leftover', remark } : { change: 'prune' }),
+    lines: [],
+  });
+  const former = [
+    ...preview.formerChildren.map((child) => left(child, preview.prunes ? undefined : 'deleted only with --prune')),
+    ...preview.keptChildren.map((child) => left(child, WHY_CHILD_IS_KEPT)),
   ];
+  return {
+    release: session.release,
+    differences: [...parts.flatMap(({ differences }) => differences), ...former],
+    checked: parts.flatMap(({ checked }) => checked),
+  };
 }

@@ -1,11 +1,11 @@
 import { InputError } from '../model/errors.ts';
 import { lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
-import { resume, rollbackTo } from './choose-revision.ts';
-import { redeploy } from './deploy.ts';
-import { hasLease } from './lease.ts';
-import { checkReleaseName } from './record-store.ts';
-import type { Deployed } from './revision.ts';
+import { redeploy } from './apply.ts';
+import { resume, rollbackTo } from './runner/choose-revision.ts';
+import type { Deployed } from './runner/run-revision.ts';
 import { type DeployOptions, openSession, withTimeout } from './session.ts';
+import { hasLease } from './store/lease.ts';
+import { checkReleaseName } from './store/record-store.ts';
 
 /** A rollback whose command still held the Lease was killed at its very end, or ran beside this one. */
 function isRollbackUnderWay({ rollback, status }: ReleaseRecord, wasLeased: boolean): boolean {

@@ -1,13 +1,13 @@
+import { onAbort } from '../async/abort.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { onAbort } from '../kube/http/timing.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
 import { formatDuration } from '../model/time.ts';
+import { DeployTimeout } from '../plan/errors.ts';
+import type { Resolver } from '../plan/source.ts';
 import type { ReleaseName, StepRecord } from '../releases/record.ts';
-import { DeployTimeout } from './errors.ts';
-import type { GateOptions } from './gate.ts';
 import { Mask } from './mask.ts';
-import type { Resolver } from './source.ts';
+import type { GateOptions } from './runner/gate.ts';
 
 /** What is never deleted without a flag of its own. */
 export type Protected = 'namespaces' | 'crds' | 'claims' | 'kept';

@@ -1,9 +1,9 @@
 import { InputError } from '../model/errors.ts';
 import { type Fields, isFields, listAt, textAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
-import { HeldItems } from './held-items.ts';
+import { HeldItems } from './documents/held-items.ts';
+import type { ListSink, Sink } from './documents/sink.ts';
 import { formatSize, MAX_HELD_SIZE } from './limits.ts';
-import type { ListSink, Sink } from './sink.ts';
 
 /** The document was never meant as a Kubernetes object, unlike one that is incomplete. */
 export class ForeignDocumentError extends InputError {}

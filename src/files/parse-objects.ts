@@ -1,7 +1,7 @@
 import type { Fields } from '../model/untrusted.ts';
+import { plainText } from './bytes/text-stream.ts';
+import { Scanner } from './documents/scanner.ts';
 import { ObjectSink } from './object-sink.ts';
-import { Scanner } from './scanner.ts';
-import { plainText } from './text-stream.ts';
 
 /** The objects in a text that is already in hand. It may have none. */
 export function parseObjects(text: string, name: string): Fields[] {

@@ -1,8 +1,8 @@
 import { InputError } from '../model/errors.ts';
-import { chunksOfFile, unpacked } from './byte-stream.ts';
+import { chunksOfFile, unpacked } from './bytes/byte-stream.ts';
+import { textOf } from './bytes/text-stream.ts';
+import { Scanner } from './documents/scanner.ts';
 import { formatSize, MAX_DOCUMENT_SIZE } from './limits.ts';
-import { Scanner } from './scanner.ts';
-import { textOf } from './text-stream.ts';
 
 /** The documents of a config or rules file, of any shape, however it was saved. An empty file has none. */
 export async function readDocuments(path: string): Promise<unknown[]> {

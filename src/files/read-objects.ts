@@ -1,12 +1,12 @@
 import { InputError } from '../model/errors.ts';
 import { count, listing } from '../model/wording.ts';
-import { chunksOfFile, inputTooLarge, unpacked } from './byte-stream.ts';
+import { chunksOfFile, inputTooLarge, unpacked } from './bytes/byte-stream.ts';
+import { type Input, inputsOf } from './bytes/inputs.ts';
+import { textOf } from './bytes/text-stream.ts';
+import { Scanner } from './documents/scanner.ts';
 import type { HeapGuard } from './heap-guard.ts';
-import { type Input, inputsOf } from './inputs.ts';
 import { MAX_INPUT_SIZE, MAX_OBJECTS } from './limits.ts';
 import { ForeignDocumentError, type ObjectHandlers, ObjectSink } from './object-sink.ts';
-import { Scanner } from './scanner.ts';
-import { textOf } from './text-stream.ts';
 
 const HEAP_WATCH_STEP = 2 ** 20;
 

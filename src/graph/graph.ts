@@ -4,10 +4,10 @@ import type { OwnerReference, Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
 import type { KubeEvent } from './event.ts';
 import { type Fact, factKey, type Scope } from './facts.ts';
+import { KindIndex } from './kind-index.ts';
 import { KindMap } from './kind-map.ts';
 import { NamespacedIndex } from './namespaced-index.ts';
 import { SetIndex } from './set-index.ts';
-import { Shelf } from './shelf.ts';
 import { eventTopic, topicsOf } from './topics.ts';
 
 function refersTo({ apiVersion, kind, name, uid }: OwnerReference, owner: Resource): boolean {
@@ -23,7 +23,7 @@ export class Graph {
   readonly #resources = new Map<string, Resource>();
   readonly #events = new Map<string, KubeEvent>();
   readonly #facts = new Map<string, Fact>();
-  readonly #shelves = new KindMap<Shelf>();
+  readonly #shelves = new KindMap<KindIndex>();
   readonly #byOwnerName = new NamespacedIndex();
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
   readonly #listeners = new Set<(topics: string[]) => void>();
@@ -37,7 +37,7 @@ export class Graph {
   put(resource: Resource): void {
     this.remove(resource.key);
     this.#resources.set(resource.key, resource);
-    (this.#shelves.get(resource) ?? this.#shelves.set(resource, new Shelf())).add(resource);
+    (this.#shelves.get(resource) ?? this.#shelves.set(resource, new KindIndex())).add(resource);
     for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.add(name, resource);
     this.#announce(() => topicsOf(resource));
   }

@@ -1,17 +1,17 @@
 import { type GroupKind, groupOf } from '../model/ref.ts';
 import type { Fields } from '../model/untrusted.ts';
-import { type Cut, cutterFor, type Fault } from './shape.ts';
+import { type Fault, type Projected, projectorFor } from './projection.ts';
 
 /** A kind to look up in the graph, with the type of body that its objects have there. */
 export interface Kind<Body = Fields> extends GroupKind {
   apiVersion: string;
-  cut?: (object: Fields, fault: Fault) => Body;
+  project?: (object: Fields, fault: Fault) => Body;
 }
 
 export type BodyOf<K> = K extends Kind<infer Body> ? Body : never;
 
 export interface BuiltInKind<Body = Fields> extends Kind<Body> {
-  cut: (object: Fields, fault: Fault) => Body;
+  project: (object: Fields, fault: Fault) => Body;
   namespaced: boolean;
   shortNames: string[];
   /** Rules read nothing but its metadata, so nothing more is fetched. */
@@ -28,7 +28,7 @@ export function builtIn<const S extends object>(
   kind: string,
   shape: S,
   { namespaced = true, shortNames = [] }: { namespaced?: boolean; shortNames?: string[] } = {},
-): BuiltInKind<Cut<S>> {
+): BuiltInKind<Projected<S>> {
   const metadataOnly = Object.keys(shape).length === 0;
-  return { ...kindOf(apiVersion, kind), cut: cutterFor(shape), namespaced, shortNames, metadataOnly };
+  return { ...kindOf(apiVersion, kind), project: projectorFor(shape), namespaced, shortNames, metadataOnly };
 }

@@ -3,9 +3,9 @@ import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { Metadata, Resource, Write } from '../model/resource.ts';
 import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../model/untrusted.ts';
 import { builtInKind, isPlainGroup } from './built-in-kinds.ts';
-import { cutterFor, type Fault, type Shape } from './shape.ts';
+import { type Fault, type Projection, projectorFor } from './projection.ts';
 
-const cutMetadata = cutterFor({
+const cutMetadata = projectorFor({
   uid: 'text',
   resourceVersion: 'text',
   generation: 'number',
@@ -15,9 +15,9 @@ const cutMetadata = cutterFor({
   annotations: 'map',
   finalizers: ['text'],
   ownerReferences: [{ apiVersion: 'text', kind: 'text', name: 'text', uid: 'text', controller: 'flag' }],
-} as const satisfies Shape<ObjectMeta>);
+} as const satisfies Projection<ObjectMeta>);
 
-const cutWrite = cutterFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
+const cutWrite = projectorFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
 
 /** Annotations that rules read on built-in kinds. Any other may hold a copy of the object, or a secret. */
 const USED_ANNOTATION = new RegExp(
@@ -81,7 +81,7 @@ export function resourceOf(object: Fields, keepsWhole?: (type: GroupKind) => boo
     namespace,
     name,
     metadata: metadataOf(raw, isLean),
-    body: isLean ? (builtIn?.cut(object, fault) ?? {}) : object,
+    body: isLean ? (builtIn?.project(object, fault) ?? {}) : object,
   };
   if (fault.path) resource.malformed = fault.path.join('.');
   if (isLean && kind !== 'Secret' && keepsWhole?.(type)) resource.whole = object;

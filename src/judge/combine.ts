@@ -1,11 +1,11 @@
 import { labelOf } from '../model/ref.ts';
-import { isWell } from '../model/status.ts';
+import { isHealthyOrSuspended } from '../model/status.ts';
 import { formatDuration, latest } from '../model/time.ts';
 import { brief, count } from '../model/wording.ts';
 import type { Finding } from '../rules/finding.ts';
-import type { Judgement, Root } from './judgement.ts';
-import type { Reading } from './reading.ts';
-import { type Linked, mostToBlame, type Say, sayOf, strongestPatience } from './say.ts';
+import type { Evaluation } from './evaluation.ts';
+import type { Judgement, RootCause } from './judgement.ts';
+import { groupLinksByRole, type Linked, type LinksByRole, mostToBlame, strongestPatience } from './links-by-role.ts';
 
 export interface Clock {
   grace: number;
@@ -23,7 +23,7 @@ function speaksForItself({ state }: Finding): boolean {
   return state === 'failed' || state === 'blocked' || state === 'struggling';
 }
 
-function failedThrough(child: Judgement, { finding, timing }: Reading): Outcome {
+function failedThrough(child: Judgement, { finding, timing }: Evaluation): Outcome {
   const isOwnWord = timing !== undefined && finding.state !== 'silent' && finding.state !== 'running';
   const problem = child.status === 'Missing' ? 'does not exist' : 'is Degraded';
   return {
@@ -36,12 +36,12 @@ function failedThrough(child: Judgement, { finding, timing }: Reading): Outcome 
   };
 }
 
-function waitingMessage(message: string, root: Root | undefined): string {
+function waitingMessage(message: string, root: RootCause | undefined): string {
   return root ? `${message}; waiting for ${labelOf(root.ref)} (${root.reason})` : message;
 }
 
 /** For an object that has no complaint of its own, or waits only for what it needs. */
-function waitingFor(delayed: readonly Judgement[], { finding, timing }: Reading): Outcome {
+function waitingFor(delayed: readonly Judgement[], { finding, timing }: Evaluation): Outcome {
   const child = mostToBlame(delayed) as Judgement;
   const isOwnWord = timing !== undefined && finding.state !== 'silent';
   return {
@@ -56,7 +56,7 @@ function waitingFor(delayed: readonly Judgement[], { finding, timing }: Reading)
 }
 
 /** A missing link may still arrive within the grace. */
-function missingAsDelay(child: Judgement, reading: Reading, clock: Clock): Judgement {
+function missingAsDelay(child: Judgement, reading: Evaluation, clock: Clock): Judgement {
   if (child.status !== 'Missing') return child;
   const since = reading.timing?.since ?? latest([reading.finding.since, reading.editedAt]);
   const deadline = (since ?? -Infinity) + clock.grace;
@@ -65,14 +65,14 @@ function missingAsDelay(child: Judgement, reading: Reading, clock: Clock): Judge
 }
 
 function ownOutcome(
-  { finding: { reason, message, since }, timing, root }: Reading,
+  { finding: { reason, message, since }, timing, root }: Evaluation,
   status: Outcome['status'],
 ): Outcome {
   return { status, reason, message, since: timing?.since ?? since, root };
 }
 
 /** For a finding that says nothing against the object, whose links have not failed. */
-function unopposedOutcome(reading: Reading, needed: Judgement[], clock: Clock): Outcome {
+function unopposedOutcome(reading: Evaluation, needed: Judgement[], clock: Clock): Outcome {
   const { finding, timing } = reading;
   if (finding.state === 'suspended') return ownOutcome(reading, 'Suspended');
   const delayed = withStatus(needed, 'Progressing');
@@ -91,7 +91,7 @@ function unopposedOutcome(reading: Reading, needed: Judgement[], clock: Clock): 
   return { ...ownOutcome(reading, 'Progressing'), deadline: timing.limit, patience: 'slow' };
 }
 
-function overdue(reading: Reading, delayed: readonly Judgement[]): Outcome {
+function overdue(reading: Evaluation, delayed: readonly Judgement[]): Outcome {
   const { finding, timing } = reading;
   if (finding.inconclusive) return { ...ownOutcome(reading, 'Unknown'), reason: 'NotSeen' };
   const outcome = { ...ownOutcome(reading, 'Degraded'), isFinal: finding.state === 'failed' };
@@ -103,7 +103,7 @@ function overdue(reading: Reading, delayed: readonly Judgement[]): Outcome {
 }
 
 /** For an unsettled finding whose links have not failed. */
-function unsettledOutcome(reading: Reading, needed: Judgement[], say: Say, clock: Clock): Outcome {
+function unsettledOutcome(reading: Evaluation, needed: Judgement[], say: LinksByRole, clock: Clock): Outcome {
   const { finding, timing = { since: undefined, limit: Infinity, patience: 'slow' } } = reading;
   const delayed = withStatus(needed, 'Progressing');
   const producers = finding.state === 'failed' ? [] : withStatus(say.explaining, 'Progressing');
@@ -129,7 +129,7 @@ function unsettledOutcome(reading: Reading, needed: Judgement[], say: Say, clock
   };
 }
 
-function outcomeOf(reading: Reading, say: Say, clock: Clock): Outcome {
+function outcomeOf(reading: Evaluation, say: LinksByRole, clock: Clock): Outcome {
   const { finding, timing } = reading;
   if (finding.state === 'working' && say.children.length === 0) return ownOutcome(reading, 'Healthy');
   if (reading.absence) return ownOutcome(reading, reading.absence === 'proven' ? 'Missing' : 'Unknown');
@@ -151,31 +151,36 @@ function outcomeOf(reading: Reading, say: Say, clock: Clock): Outcome {
   return failedThrough({ ...failed, status: original?.status ?? failed.status }, reading);
 }
 
-function notesOf({ finding: { claim, notes }, root: own }: Reading, { status, root }: Outcome): string[] | undefined {
+function notesOf(
+  { finding: { otherOpinion: claim, notes }, root: own }: Evaluation,
+  { status, root }: Outcome,
+): string[] | undefined {
   if (!claim || claim.status === status) return notes?.map((note) => brief(note));
   // An object that is its own cause has said why already.
   const blame = root && root.ref !== own?.ref ? `${labelOf(root.ref)}: ${root.message}` : undefined;
-  const why = root && !isWell(status) ? blame : claim.why;
+  const why = root && !isHealthyOrSuspended(status) ? blame : claim.why;
   return [...(notes ?? []), `${claim.by} says ${claim.status}${why ? `, but ${why}` : ''}`].map((note) => brief(note));
 }
 
 /** Whether all that is wrong with the object is something that the user waived. */
-function isWaived(reading: Reading, say: Say, links: readonly Linked[], clock: Clock): boolean {
+function isWaived(reading: Evaluation, say: LinksByRole, links: readonly Linked[], clock: Clock): boolean {
   const waitsOnWaived = say.hasWaivedNeed && reading.finding.state === 'waiting';
   if (reading.waiver !== 'finding' && !waitsOnWaived) return reading.waiver === 'object';
-  const mended: Reading = {
+  const fixed: Evaluation = {
     ...reading,
     absence: undefined,
     timing: undefined,
     finding: { ...reading.finding, state: 'working' },
   };
-  return reading.waiver === 'object' || isWell(outcomeOf(mended, sayOf(links, false), clock).status);
+  return (
+    reading.waiver === 'object' || isHealthyOrSuspended(outcomeOf(fixed, groupLinksByRole(links, false), clock).status)
+  );
 }
 
 /** Turns one object's finding, the time and the judgements of its links into its own judgement. */
-export function combine(reading: Reading, links: readonly Linked[], clock: Clock): Judgement {
+export function combine(reading: Evaluation, links: readonly Linked[], clock: Clock): Judgement {
   const { ref, key, rule, finding } = reading;
-  const say = sayOf(links, reading.timing !== undefined);
+  const say = groupLinksByRole(links, reading.timing !== undefined);
   const outcome = outcomeOf(reading, say, clock);
   return {
     ref,

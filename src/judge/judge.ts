@@ -4,15 +4,15 @@ import { type Ref, refKey } from '../model/ref.ts';
 import type { Role } from '../rules/finding.ts';
 import { type Clock, combine } from './combine.ts';
 import { forEachComponent } from './components.ts';
+import { type Evaluation, evaluateAbsent, evaluatePresent } from './evaluation.ts';
 import type { Judgement } from './judgement.ts';
-import { type Reading, readAbsent, readPresent } from './reading.ts';
-import type { World } from './recording-context.ts';
-import { type Linked, mostToBlame } from './say.ts';
+import { type Linked, mostToBlame } from './links-by-role.ts';
+import type { JudgeInputs } from './recording-context.ts';
 
 interface Node {
   key: string;
   ref: Ref;
-  reading?: Reading;
+  reading?: Evaluation;
   judgement?: Judgement;
 }
 
@@ -26,7 +26,7 @@ const carriesFailure = ({ role }: { role: Role }): boolean =>
  * judgements that rested on it.
  */
 export class Judge {
-  readonly #world: World;
+  readonly #world: JudgeInputs;
   readonly #nodes = new Map<string, Node>();
   readonly #readers = new SetIndex<Node>();
   readonly #parents = new SetIndex<Node>();
@@ -37,7 +37,7 @@ export class Judge {
   #firstTimer: number | undefined = Infinity;
   #outdated = new Set<string>();
 
-  constructor(world: World) {
+  constructor(world: JudgeInputs) {
     this.#world = { ...world };
     if (!world.onDemand) return;
     this.#stopFollowing = world.graph.onChange((topics) => {
@@ -111,10 +111,10 @@ export class Judge {
     return node;
   }
 
-  #read(node: Node): Reading {
+  #read(node: Node): Evaluation {
     if (node.reading) return node.reading;
     const resource = this.#world.graph.resource(node.key);
-    const reading = resource ? readPresent(resource, this.#world) : readAbsent(node.ref, this.#world);
+    const reading = resource ? evaluatePresent(resource, this.#world) : evaluateAbsent(node.ref, this.#world);
     node.reading = reading;
     if (reading.topics) {
       for (const topic of reading.topics) this.#readers.add(topic, node);

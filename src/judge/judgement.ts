@@ -4,7 +4,7 @@ import type { Finding } from '../rules/finding.ts';
 import type { Reason } from '../rules/reasons.ts';
 
 /** The object at the end of an unwell object's chain: the cause of a failure, or what a delay waits for. */
-export interface Root {
+export interface RootCause {
   ref: Ref;
   key: string;
   reason: Reason;
@@ -33,8 +33,8 @@ export interface Judgement {
   deadline?: number;
   patience?: Patience;
   /** Present unless it is Healthy or Suspended. */
-  root?: Root;
-  /** Degraded in a way that cannot mend by itself. */
+  root?: RootCause;
+  /** Degraded in a way that cannot recover by itself. */
   isFinal?: boolean;
   /** It, or something that it needs, is paused with a revision undelivered. */
   undelivered?: boolean;

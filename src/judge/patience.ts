@@ -1,13 +1,13 @@
 import { refKey } from '../model/ref.ts';
 import type { Patience } from '../model/report.ts';
 import type { Resource } from '../model/resource.ts';
-import { deadlineOf, latest, MINUTE, timeOf } from '../model/time.ts';
+import { latest, MINUTE, parseDeadline, timeOf } from '../model/time.ts';
 import { conditionsOf } from '../rules/conditions.ts';
-import { editedAt } from '../rules/dating.ts';
 import { firstSeen, warningsSince } from '../rules/events.ts';
 import type { Finding } from '../rules/finding.ts';
 import { DEFAULT_DEADLINE, overrideFor } from '../rules/settings.ts';
-import type { RecordingContext, World } from './recording-context.ts';
+import { editedAt } from '../rules/timestamps.ts';
+import type { JudgeInputs, RecordingContext } from './recording-context.ts';
 
 export const DEADLINE_ANNOTATION = 'kube-verdict/deadline';
 
@@ -25,7 +25,7 @@ interface Subject {
   resource: Resource;
   finding: Finding;
   context: RecordingContext;
-  world: World;
+  world: JudgeInputs;
 }
 
 /** For a finding with no time of its own. Repeats of a warning are no progress, so only its first sighting counts. */
@@ -51,7 +51,7 @@ function lineOf({ resource, finding, context, world }: Subject): Resource[] {
 /** The deadline that the user gave this very object or its owners. */
 function assignedDeadline(line: Resource[], { finding, world }: Subject): number | undefined {
   for (const holder of line) {
-    const annotated = deadlineOf(holder.metadata.annotations?.[DEADLINE_ANNOTATION] ?? '');
+    const annotated = parseDeadline(holder.metadata.annotations?.[DEADLINE_ANNOTATION] ?? '');
     const assigned = annotated ?? overrideFor('deadline', world.settings, holder, finding.reason)?.deadline;
     if (assigned !== undefined) return assigned;
   }

@@ -13,18 +13,18 @@ import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
 
 /** What the judge holds for all objects. */
-export interface World {
+export interface JudgeInputs {
   graph: Graph;
   rules: RuleBook;
   settings: Settings;
   now: number;
   /** Only where the graph is still being filled: hears of every scope that a rule asks about. */
   onDemand?: (scope: Scope) => void;
-  excuse?: Excuse;
+  excuse?: IgnorePolicy;
 }
 
 /** Waives an object, or only its finding. `resource` is undefined for an absent one; `asked` has the keys that its rule looked up. */
-export type Excuse = (subject: {
+export type IgnorePolicy = (subject: {
   key: string;
   resource?: Resource;
   finding: Finding;
@@ -42,10 +42,10 @@ export class RecordingContext implements Context {
   readonly topics: Set<string> | undefined;
   /** The first time at which an answer of `hasPassed` changes. */
   changesAt = Infinity;
-  readonly #world: World;
+  readonly #world: JudgeInputs;
   readonly #subject: Pick<Resource, 'key' | 'namespace'>;
 
-  constructor(world: World, subject: Pick<Resource, 'key' | 'namespace'>) {
+  constructor(world: JudgeInputs, subject: Pick<Resource, 'key' | 'namespace'>) {
     this.#world = world;
     this.#subject = subject;
     this.settings = world.settings;

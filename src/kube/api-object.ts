@@ -1,7 +1,7 @@
 import { ClusterError } from '../model/errors.ts';
 import { type Ref, refOf } from '../model/ref.ts';
+import type { Addressable } from '../model/resource-type.ts';
 import { type Fields, isFields, textAt } from '../model/untrusted.ts';
-import type { Addressable } from './paths.ts';
 
 /** An object as the server sent it. */
 export interface ApiObject extends Fields {

@@ -1,9 +1,9 @@
+import { unlessAborted } from '../async/abort.ts';
 import { ClusterError } from '../model/errors.ts';
 import { groupOf } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import { at, flagAt, listAt, textAt, textsAt } from '../model/untrusted.ts';
 import { hasCode } from './errors.ts';
-import { unlessAborted } from './http/timing.ts';
 import type { Transport } from './http/transport.ts';
 import { apiPath } from './paths.ts';
 import { type FailedGroup, ServedTypes } from './served-types.ts';

@@ -56,9 +56,9 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
 }
 
 /** Whether the same request may well succeed a moment later. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.fault !== 'unreachable';
-  // The server answers 500 to an apply with an unknown or mistyped field, which no retry mends.
+  // The server answers 500 to an apply with an unknown or mistyped field, which no retry fixes.
   if (hasCode(error, 500) && /^failed to create typed (patch|live) object/.test(error.message)) return false;
   return hasCode(error, 408, 429, 500, 502, 503, 504);
 }

@@ -1,10 +1,11 @@
 import { ClusterError } from '../model/errors.ts';
 import { type Ref, refOf } from '../model/ref.ts';
+import type { Addressable } from '../model/resource-type.ts';
 import { at, textAt } from '../model/untrusted.ts';
 import { type ApiObject, acceptMetadata, asObject } from './api-object.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode } from './errors.ts';
-import { type Addressable, pathOf } from './paths.ts';
+import { pathOf } from './paths.ts';
 
 export interface ListOptions {
   /** All namespaces when absent. */

@@ -1,10 +1,11 @@
+import type { Addressable } from '../model/resource-type.ts';
 import type { Fields } from '../model/untrusted.ts';
 import { textAt } from '../model/untrusted.ts';
 import { type ApiObject, acceptMetadata, asObject } from './api-object.ts';
 import type { KubeClient } from './client.ts';
 import { type ApiError, hasCode } from './errors.ts';
 import type { ApiRequest } from './http/transport.ts';
-import { type Addressable, pathOf } from './paths.ts';
+import { pathOf } from './paths.ts';
 
 export interface Named {
   namespace?: string;

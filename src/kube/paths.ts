@@ -1,8 +1,5 @@
 import { InputError } from '../model/errors.ts';
-import type { ResourceType } from '../model/resource-type.ts';
-
-/** As much of a type as it takes to address it, so that a well-known one needs no discovery. */
-export type Addressable = Pick<ResourceType, 'apiVersion' | 'kind' | 'plural' | 'namespaced'>;
+import type { Addressable } from '../model/resource-type.ts';
 
 export interface Place {
   /** Ignored for a cluster-scoped type. A collection without one spans all namespaces. */

@@ -1,12 +1,13 @@
 import type { RequestOptions } from 'node:https';
 import type { ClientOptions, WebSocket } from 'ws';
+import { onAbort } from '../async/abort.ts';
 import { ClusterError } from '../model/errors.ts';
 import { listAt, numberAt, textAt } from '../model/untrusted.ts';
 import type { KubeClient } from './client.ts';
 import { parseJson, readRefusal } from './http/body.ts';
 import { connectionError, networkFault } from './http/network-fault.ts';
 import { withRetries } from './http/retry.ts';
-import { onAbort, watchdog } from './http/timing.ts';
+import { watchdog } from './http/timing.ts';
 import type { Transport } from './http/transport.ts';
 import { PODS, pathOf } from './paths.ts';
 import type { Container } from './pod-logs.ts';

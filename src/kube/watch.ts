@@ -1,3 +1,4 @@
+import type { Addressable } from '../model/resource-type.ts';
 import { at, numberAt, textAt } from '../model/untrusted.ts';
 import { type ApiObject, acceptMetadata, asObject } from './api-object.ts';
 import type { KubeClient } from './client.ts';
@@ -5,7 +6,7 @@ import { ApiError } from './errors.ts';
 import { parseJson, readLines } from './http/body.ts';
 import { connectionError } from './http/network-fault.ts';
 import type { ListOptions } from './list.ts';
-import { type Addressable, pathOf } from './paths.ts';
+import { pathOf } from './paths.ts';
 
 export type WatchEvent = { resourceVersion: string | undefined } & (
   | { type: 'put' | 'delete'; object: ApiObject }

@@ -1,12 +1,12 @@
 import { Graph } from '../graph/graph.ts';
 import { topLevel } from '../graph/top-level.ts';
+import { buildReport } from '../judge/build-report.ts';
 import { Judge } from '../judge/judge.ts';
-import { reportOf } from '../judge/report-of.ts';
 import { InputError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
 import { isFields } from '../model/untrusted.ts';
 import { count } from '../model/wording.ts';
-import { Intake } from '../observe/intake.ts';
+import { GraphWriter } from '../observe/graph-writer.ts';
 import { type JudgingOptions, ruleBookOf, settingsOf } from './options.ts';
 import { itemsOf } from './typed-objects.ts';
 
@@ -29,11 +29,11 @@ export function assess(objects: Iterable<unknown>, options: AssessOptions = {}):
   if (Number.isNaN(now)) throw new InputError('now must be a valid Date');
   const graph = new Graph();
   const rules = ruleBookOf(options);
-  const intake = new Intake(graph, rules);
+  const intake = new GraphWriter(graph, rules);
   const items = [...objects].flatMap(itemsOf);
   const unusable = items.filter((item) => !(isFields(item) && intake.add(item))).length;
   const judge = new Judge({ graph, rules, settings: settingsOf(options), now });
   const judgements = topLevel(graph, graph.resources()).map((resource) => judge.of(resource));
   const warnings = unusable > 0 ? [`Left out ${count(unusable, 'value')} with no kind or no name`] : [];
-  return reportOf(judgements, { now, strict: options.strict, warnings });
+  return buildReport(judgements, { now, strict: options.strict, warnings });
 }

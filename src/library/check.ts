@@ -1,7 +1,7 @@
-import { reportOf } from '../judge/report-of.ts';
+import { buildReport } from '../judge/build-report.ts';
 import type { Report } from '../model/report.ts';
 import type { Observer as OpenObserver } from '../observe/observer.ts';
-import { type ClusterOptions, selectionOf } from './aim.ts';
+import { type ClusterOptions, selectionOf } from './cluster-options.ts';
 import { type JudgingOptions, ruleBookOf, settingsOf } from './options.ts';
 
 export interface CheckOptions extends ClusterOptions, JudgingOptions {
@@ -23,7 +23,7 @@ export async function check(options: CheckOptions = {}): Promise<Report> {
   const [{ connect }, { Observer }, { checkLive }] = await Promise.all([
     import('../kube/client.ts'),
     import('../observe/observer.ts'),
-    import('../observe/check.ts'),
+    import('../check/check-live.ts'),
   ]);
   const client = await connect({ kubeconfig, context });
   let observer: OpenObserver | undefined;
@@ -32,7 +32,7 @@ export async function check(options: CheckOptions = {}): Promise<Report> {
     observer = await Observer.open(client, { rules, settings, everywhere: options.allNamespaces, signal });
     const { judgements, now, warnings } = await checkLive(observer, selection, { logs, signal });
     signal?.throwIfAborted();
-    return reportOf(judgements, { now, warnings, strict });
+    return buildReport(judgements, { now, warnings, strict });
   } finally {
     observer?.close();
     client.close();

@@ -1,6 +1,6 @@
 import { InputError } from '../model/errors.ts';
-import { definitionsIn } from '../rules/scripts/definitions-in.ts';
-import { userRulesOf } from '../rules/scripts/user-rules.ts';
+import { definitionsIn } from '../scripts/definitions-in.ts';
+import { userRulesOf } from '../scripts/user-rules.ts';
 import { sealRules, type UserRules } from './user-rules.ts';
 
 /**

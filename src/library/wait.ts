@@ -1,12 +1,12 @@
-import { reportOf } from '../judge/report-of.ts';
+import { buildReport } from '../judge/build-report.ts';
 import { InputError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
 import { MINUTE } from '../model/time.ts';
-import type { Progress } from '../observe/wait.ts';
 import { type Change, changeTracker } from '../report/changes.ts';
 import { DEFAULT_SETTINGS } from '../rules/settings.ts';
-import { selectionOf } from './aim.ts';
+import type { Progress } from '../wait/wait.ts';
 import type { CheckOptions } from './check.ts';
+import { selectionOf } from './cluster-options.ts';
 import { requireSpan, ruleBookOf, settingsOf } from './options.ts';
 
 export interface WaitOptions extends CheckOptions {
@@ -47,13 +47,13 @@ export async function wait(options: WaitOptions = {}): Promise<WaitResult> {
   const [rules, settings] = [ruleBookOf(options), { ...settingsOf(options), settle, probes: options.probe !== false }];
   const changesIn = changeTracker();
   const tell = ({ judgements, now, warnings }: Progress): void => {
-    const report = reportOf(judgements, { now, warnings, strict });
+    const report = buildReport(judgements, { now, warnings, strict });
     for (const change of changesIn(report)) options.onChange?.(change, report);
   };
   const [{ connect }, { waitOnce }, { reportOfWait }] = await Promise.all([
     import('../kube/client.ts'),
-    import('../observe/wait-once.ts'),
-    import('../observe/wait.ts'),
+    import('../wait/wait-once.ts'),
+    import('../wait/wait.ts'),
   ]);
   const client = await connect({ kubeconfig, context });
   try {

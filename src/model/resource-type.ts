@@ -12,12 +12,15 @@ export interface ResourceType extends GroupKind {
   verbs: readonly string[];
 }
 
+/** As much of a type as it takes to address it, so that a well-known one needs no discovery. */
+export type Addressable = Pick<ResourceType, 'apiVersion' | 'kind' | 'plural' | 'namespaced'>;
+
 /**
  * The types that a kubectl spelling stands for: one for `deploy`, `deployments.apps` or `Deployment.v1.apps`, several
  * for a category such as `all`, none for an unknown word. Where several fit, the earliest in `types` wins.
  */
-export function typesSpelt(spelling: string, types: readonly ResourceType[]): ResourceType[] {
-  const lower = spelling.toLowerCase();
+export function typesSpelt(resourceArg: string, types: readonly ResourceType[]): ResourceType[] {
+  const lower = resourceArg.toLowerCase();
   const [name = '', ...qualifiers] = lower.split('.');
   for (const inScope of scopesOf(qualifiers)) {
     const candidates = types.filter(inScope);

@@ -13,7 +13,7 @@ export function worstOf(statuses: Iterable<Status>): Status {
   return worst;
 }
 
-export function isWell(status: Status): boolean {
+export function isHealthyOrSuspended(status: Status): boolean {
   return status === 'Healthy' || status === 'Suspended';
 }
 

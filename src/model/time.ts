@@ -8,7 +8,7 @@ export const DAY = 24 * HOUR;
 const UNITS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 
 /** Reads a duration as Go writes it (`90s`, `1h30m`), with days too. */
-export function durationOf(text: string): number | undefined {
+export function parseDuration(text: string): number | undefined {
   if (text === '0') return 0;
   if (!/^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(text)) return undefined;
   const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h|d)/g)];
@@ -16,12 +16,12 @@ export function durationOf(text: string): number | undefined {
 }
 
 /** A duration, or `none` for Infinity. */
-export function deadlineOf(text: string): number | undefined {
-  return text === 'none' ? Infinity : durationOf(text);
+export function parseDeadline(text: string): number | undefined {
+  return text === 'none' ? Infinity : parseDuration(text);
 }
 
 export function requireDuration(text: string, what: string): number {
-  const duration = durationOf(text);
+  const duration = parseDuration(text);
   if (duration === undefined) throw new InputError(`${what}: "${text}" is not a duration such as 30s, 5m or 1h30m`);
   return duration;
 }

@@ -19,7 +19,7 @@ export function listing(items: readonly string[], limit = 3): string {
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 
-/** Two neighbouring letters have changed places, which is one slip, though it takes two edits to mend. */
+/** Two neighbouring letters have changed places, which is one slip, though it takes two edits to fix. */
 function isSwapOf(one: string, other: string): boolean {
   let at = 0;
   while (at < one.length && one[at] === other[at]) at += 1;

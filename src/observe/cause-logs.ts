@@ -1,4 +1,4 @@
-import type { Judgement, Root } from '../judge/judgement.ts';
+import type { Judgement, RootCause } from '../judge/judgement.ts';
 import { hasCode } from '../kube/errors.ts';
 import { readLogs } from '../kube/pod-logs.ts';
 import { messageOf } from '../model/errors.ts';
@@ -11,7 +11,7 @@ const MOST_LOGS = 12;
 /** A kubelet that is down must not hold the verdict up. */
 const TIME_LIMIT = 4 * SECOND;
 
-async function fetchLog({ client, graph }: Observer, { ref, key, log }: Root): Promise<void> {
+async function fetchLog({ client, graph }: Observer, { ref, key, log }: RootCause): Promise<void> {
   if (!log) return;
   const container = { namespace: ref.namespace ?? '', pod: ref.name, container: log.container };
   const options = { tailLines: TAIL_LINES, limitBytes: 64_000, retry: false, signal: AbortSignal.timeout(TIME_LIMIT) };

@@ -25,19 +25,19 @@ function kindMeantBy(written: Typed): Typed | undefined {
 }
 
 /** For kinds that Kubernetes does not have, in groups that are its own. */
-export function misspeltKinds(written: Iterable<Typed>): string[] {
+export function misspelledKinds(written: Iterable<Typed>): string[] {
   const warnings = new Set<string>();
   for (const type of written) {
     const meant = kindMeantBy(type);
     if (!meant) continue;
-    const mended = meant.kind === type.kind ? `apiVersion ${meant.apiVersion}` : meant.kind;
-    warnings.add(`Kubernetes has no kind "${type.kind}" in ${brief(type.apiVersion, 80)}; did you mean ${mended}?`);
+    const fixed = meant.kind === type.kind ? `apiVersion ${meant.apiVersion}` : meant.kind;
+    warnings.add(`Kubernetes has no kind "${type.kind}" in ${brief(type.apiVersion, 80)}; did you mean ${fixed}?`);
   }
   return [...warnings];
 }
 
 /** For absent objects whose names were typed by hand. */
-export function misspeltNames(graph: Graph, { targets }: Selection, judgements: readonly Judgement[]): string[] {
+export function misspelledNames(graph: Graph, { targets }: Selection, judgements: readonly Judgement[]): string[] {
   const typed = new Set(targets.flatMap((target) => ('spelling' in target ? (target.name ?? []) : [])));
   return judgements.flatMap(({ ref, status }) => {
     if (status !== 'Missing' || !typed.has(ref.name) || graph.find(groupKindOf(ref), ref.namespace, ref.name))
@@ -49,7 +49,7 @@ export function misspeltNames(graph: Graph, { targets }: Selection, judgements: 
 }
 
 /** Short names are left out, as any short word is near one of them. */
-export function misspeltMatches(overrides: readonly Override[], types: readonly ResourceType[]): string[] {
+export function misspelledMatches(overrides: readonly Override[], types: readonly ResourceType[]): string[] {
   return [...new Set(overrides.flatMap(({ match }) => match.kind ?? []))].flatMap((kind) => {
     if (kind.length < 5 || typesSpelt(kind, types).length > 0) return [];
     const hint = didYouMean(kind, spellingsOf(types));

@@ -1,5 +1,5 @@
 import type { KubeClient } from '../kube/client.ts';
-import { follow } from '../kube/follow.ts';
+import { listAndWatch } from '../kube/list-and-watch.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import { SECOND } from '../model/time.ts';
 
@@ -27,7 +27,7 @@ export function followNewKinds(
     poll();
     return;
   }
-  follow(client, definitions, { metadataOnly: true, signal }, ({ type }) => {
+  listAndWatch(client, definitions, { metadataOnly: true, signal }, ({ type }) => {
     if (signal.aborted || type === 'lost') return;
     if (type === 'refused') return poll();
     cancel();

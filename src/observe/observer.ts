@@ -1,8 +1,8 @@
 import type { Scope } from '../graph/facts.ts';
 import { Graph } from '../graph/graph.ts';
-import { DEFINITION, NAMESPACE } from '../graph/kinds/cluster.ts';
+import { CRD, NAMESPACE } from '../graph/kinds/cluster.ts';
 import { Judge } from '../judge/judge.ts';
-import type { Excuse } from '../judge/recording-context.ts';
+import type { IgnorePolicy } from '../judge/recording-context.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import type { ClusterError } from '../model/errors.ts';
@@ -10,14 +10,14 @@ import type { Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
-import type { Feed } from './feed.ts';
-import { Feeds, type FeedsOptions } from './feeds.ts';
-import { Intake } from './intake.ts';
+import { GraphWriter } from './graph-writer.ts';
+import type { Informer } from './informer.ts';
+import { InformerSet, type InformerSetOptions } from './informer-set.ts';
 import { followNewKinds } from './new-kinds.ts';
-import { RECORD_TYPES } from './records/formats.ts';
+import { RECORD_TYPES } from './record-formats.ts';
 import type { View } from './view.ts';
 
-export interface ObserverOptions extends FeedsOptions {
+export interface ObserverOptions extends InformerSetOptions {
   rules: RuleBook;
   settings: Settings;
   signal?: AbortSignal;
@@ -31,11 +31,11 @@ export class Observer implements View {
   readonly client: KubeClient;
   readonly graph = new Graph();
   readonly judge: Judge;
-  readonly intake: Intake;
+  readonly intake: GraphWriter;
   readonly settings: Settings;
   readonly #options: ObserverOptions;
   readonly #closed = new AbortController();
-  readonly #feeds: Feeds;
+  readonly #feeds: InformerSet;
   readonly #sleepers = new Set<() => void>();
   readonly #discoveries = { asked: 0, answered: 0 };
   #followsNewKinds = false;
@@ -49,8 +49,8 @@ export class Observer implements View {
     this.client = client;
     this.#options = options;
     this.settings = { ...options.settings, context: client.context };
-    this.intake = new Intake(this.graph, options.rules);
-    this.#feeds = new Feeds(served, options, {
+    this.intake = new GraphWriter(this.graph, options.rules);
+    this.#feeds = new InformerSet(served, options, {
       client,
       graph: this.graph,
       intake: this.intake,
@@ -95,14 +95,14 @@ export class Observer implements View {
   }
 
   /** A further judge of the same graph. Its user advances its time, and closes it. */
-  openJudge(excuse?: Excuse): Judge {
+  openJudge(excuse?: IgnorePolicy): Judge {
     const { graph, settings } = this;
     const onDemand = (scope: Scope): void => this.demand(scope);
     return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, excuse });
   }
 
   /** The feed that brings this object, if it can be listed. */
-  feedOf(ref: Ref): Feed | undefined {
+  feedOf(ref: Ref): Informer | undefined {
     return this.#feeds.of(ref);
   }
 
@@ -154,7 +154,7 @@ export class Observer implements View {
   expectNewKinds(): void {
     if (!this.#options.watches || this.#followsNewKinds) return;
     this.#followsNewKinds = true;
-    followNewKinds(this.client, this.served.byKind(DEFINITION), () => this.rediscover(), this.#closed.signal);
+    followNewKinds(this.client, this.served.byKind(CRD), () => this.rediscover(), this.#closed.signal);
   }
 
   close(): void {

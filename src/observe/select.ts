@@ -5,7 +5,7 @@ import { topLevel } from '../graph/top-level.ts';
 import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { preferredVersions, type ResourceType, typesSpelt } from '../model/resource-type.ts';
-import { inferRelease } from './records/infer.ts';
+import { inferRelease } from './infer-release.ts';
 import type { Selection, Target } from './targets.ts';
 import type { View } from './view.ts';
 

@@ -3,14 +3,14 @@ import type { Ref } from '../model/ref.ts';
 import type { LabelSelector } from '../model/selector.ts';
 
 /** A kind as kubectl spells it, with a name for one object or without for all. */
-export interface SpeltTarget {
+export interface TypedTarget {
   spelling: string;
   name?: string;
   namespace?: string;
 }
 
 /** A `Ref` without a namespace takes the selection's, if its kind has namespaces. */
-export type Target = SpeltTarget | Ref;
+export type Target = TypedTarget | Ref;
 
 /** What to judge. With no targets, the top-level objects. */
 export interface Selection {
@@ -36,13 +36,13 @@ export function namesEachObject({ targets }: Selection): boolean {
 }
 
 /** Reads kubectl's forms: `deploy/web svc/web`, `deploy web api`, `deploy,svc`. */
-export function parseTargets(words: readonly string[]): SpeltTarget[] {
+export function parseTargets(words: readonly string[]): TypedTarget[] {
   const [first, ...rest] = words;
   const isBare = (word: string): boolean => !word.includes('/');
   if (first !== undefined && rest.length > 0 && words.every(isBare)) {
     return first.split(',').flatMap((spelling) => rest.map((name) => ({ spelling, name })));
   }
-  return words.flatMap((word): SpeltTarget[] => {
+  return words.flatMap((word): TypedTarget[] => {
     if (isBare(word) && word !== '') return word.split(',').map((spelling) => ({ spelling }));
     const [spelling, name, ...more] = word.split('/');
     if (!spelling || !name || more.length > 0)

@@ -1,5 +1,5 @@
 import type { Report } from '../model/report.ts';
-import { isWell } from '../model/status.ts';
+import { isHealthyOrSuspended } from '../model/status.ts';
 import { nameOf } from './phrases.ts';
 import { groupByCause } from './root-causes.ts';
 import { terminalText } from './safe-text.ts';
@@ -20,7 +20,7 @@ export function githubAnnotations(report: Report, problem: string): string[] {
   const others = report.resources
     .filter(
       ({ status, ignored, cause }) =>
-        !ignored && !cause && (!isWell(status) || report.status === status) && status !== 'Healthy',
+        !ignored && !cause && (!isHealthyOrSuspended(status) || report.status === status) && status !== 'Healthy',
     )
     .map((verdict) => annotation(`${nameOf(verdict)} is ${verdict.status}`, [verdict.message]));
   const all = [...causes, ...others].slice(0, MOST_ANNOTATIONS);

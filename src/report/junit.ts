@@ -1,6 +1,6 @@
 import { labelOf } from '../model/ref.ts';
 import type { Report, Verdict } from '../model/report.ts';
-import { isFailure, isWell } from '../model/status.ts';
+import { isFailure, isHealthyOrSuspended } from '../model/status.ts';
 import { terminalText, xmlEscaped } from './safe-text.ts';
 import { targetText } from './tree.ts';
 
@@ -22,7 +22,7 @@ export function* junitChunks(report: Report, all: boolean): Generator<string> {
 function outcomeOf({ status, reason, ignored }: Verdict, report: Report): Outcome {
   if (ignored || (reason === 'NoStatus' && status === 'Unknown' && report.status !== 'Unknown')) return 'skipped';
   if (isFailure(status)) return 'failure';
-  return isWell(status) ? 'passed' : 'error';
+  return isHealthyOrSuspended(status) ? 'passed' : 'error';
 }
 
 function testCase(target: Verdict, report: Report, all: boolean): string {

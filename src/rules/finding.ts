@@ -72,7 +72,7 @@ export interface Finding {
   log?: { container: string; previous: boolean };
   notes?: string[];
   /** What another tool says of the object. Where the verdict differs, a note says so and why. */
-  claim?: { by: string; status: string; why?: string };
+  otherOpinion?: { by: string; status: string; why?: string };
   links?: Link[];
   /** Whose deadline applies where the object has no owner: a claim takes that of its pod. */
   servedBy?: Ref;

@@ -3,7 +3,7 @@ import { KindMap } from '../graph/kind-map.ts';
 import { type GroupKind, kindKey } from '../model/ref.ts';
 import { BUILT_IN_RULES } from './built-in/index.ts';
 import { plainRule } from './built-in/plain.ts';
-import { generalRule } from './custom/general.ts';
+import { generalRule } from './generic/general.ts';
 import { CATALOGUE } from './operators/index.ts';
 import type { Rule, UserRules } from './rule.ts';
 

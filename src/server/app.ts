@@ -5,18 +5,18 @@ import openapi from '../../schema/openapi.json' with { type: 'json' };
 import reportSchema from '../../schema/report.schema.json' with { type: 'json' };
 import { InputError, messageOf } from '../model/errors.ts';
 import { bears, namesLoopback, SECURITY_HEADERS } from './access.ts';
-import type { Board } from './board.ts';
 import { detailOf } from './detail.ts';
 import { scrape } from './metrics.ts';
-import { boardsNamed, reportQueryOf, requireKnown } from './query.ts';
+import { reportQueryOf, requireKnown, storesNamed } from './query.ts';
 import { kindsSpelt, servedReport, warningsOf } from './served-report.ts';
 import type { Streams } from './streams.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 /** The page's files, by the path at which each is served. */
 export type PageFiles = Record<string, { type: string; text: string }>;
 
 export interface AppOptions {
-  boards: readonly Board[];
+  boards: readonly VerdictStore[];
   streams: Streams;
   page: PageFiles;
   token: string | undefined;
@@ -28,11 +28,11 @@ type Bound = { Bindings: HttpBindings };
 
 const parametersOf = ({ req }: Context): URLSearchParams => new URL(req.url).searchParams;
 
-function answerObject(c: Context, boards: readonly Board[]): Response {
+function answerObject(c: Context, boards: readonly VerdictStore[]): Response {
   const parameters = parametersOf(c);
   requireKnown(parameters, ['namespace', 'context']);
   const context = parameters.get('context');
-  const [board, other] = boardsNamed(boards, context ? [context] : []);
+  const [board, other] = storesNamed(boards, context ? [context] : []);
   if (!board || other) throw new InputError('Several contexts are watched, so give "context"');
   const { kind = '', name = '' } = c.req.param();
   const namespace = parameters.get('namespace') || undefined;

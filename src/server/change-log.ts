@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { StreamEvents } from '../report/live.ts';
+import type { StreamEvents } from '../wire/served.ts';
 
 /** Almost a minute of a busy cluster. A reader that is further behind starts over. */
 const CAPACITY = 10_000;

@@ -2,19 +2,19 @@ import type { Graph } from '../graph/graph.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import { labelOf } from '../model/ref.ts';
 import { typesSpelt } from '../model/resource-type.ts';
-import { isWell } from '../model/status.ts';
+import { isHealthyOrSuspended } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { brief } from '../model/wording.ts';
-import type { Detail, Moment, ShownEvent } from '../report/live.ts';
-import type { Board } from './board.ts';
-import type { Entry } from './entry.ts';
+import type { Detail, Moment, ShownEvent } from '../wire/served.ts';
+import type { StoredVerdict } from './entry.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 const MOST_EVENTS = 20;
 
 function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
   const reached = new Set([top]);
   for (const { children } of reached) {
-    for (const { judgement } of children) if (!isWell(judgement.status)) reached.add(judgement);
+    for (const { judgement } of children) if (!isHealthyOrSuspended(judgement.status)) reached.add(judgement);
   }
   return [...reached]
     .flatMap(({ key }) => graph.resource(key) ?? [])
@@ -32,7 +32,7 @@ function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
 }
 
 /** The newest moment is read as the present, so it must not be a stale Healthy. */
-function timelineOf(board: Board, { judgement, timeline }: Entry): Moment[] {
+function timelineOf(board: VerdictStore, { judgement, timeline }: StoredVerdict): Moment[] {
   const since = board.staleSince(judgement);
   if (since === undefined) return timeline;
   const message = 'Out of touch with the cluster';
@@ -47,7 +47,7 @@ export interface Named {
 }
 
 /** Any object that the board's graph holds, top-level or not. */
-export function detailOf(board: Board, { kind, namespace, name }: Named): Detail | undefined {
+export function detailOf(board: VerdictStore, { kind, namespace, name }: Named): Detail | undefined {
   const { view, source } = board;
   if (!view) return undefined;
   const [resource] = typesSpelt(kind, view.types).flatMap(

@@ -1,16 +1,16 @@
+import { buildVerdict } from '../judge/build-report.ts';
 import type { Judgement } from '../judge/judgement.ts';
-import { verdictOf } from '../judge/report-of.ts';
 import type { Cause, Verdict } from '../model/report.ts';
 import { isFailure } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
-import type { Moment, Release, Summary } from '../report/live.ts';
 import { groupByCause } from '../report/root-causes.ts';
+import type { Moment, Release, Summary } from '../wire/served.ts';
 
 const MOST_MOMENTS = 20;
 const MOST_CAUSES = 3;
 
 /** A top-level object as the server holds it. */
-export interface Entry {
+export interface StoredVerdict {
   judgement: Judgement;
   statusSince: number;
   summary: Summary;
@@ -23,7 +23,7 @@ export const idOf = (context: string, key: string): string => (context === '' ? 
 /** One for each way of failing: a workload's pods fail alike, each in its own words. */
 function causesOf(judgement: Judgement): Cause[] | undefined {
   if (!isFailure(judgement.status)) return undefined;
-  const groups = groupByCause({ resources: [verdictOf(judgement)] }, ({ kind, reason, name }) =>
+  const groups = groupByCause({ resources: [buildVerdict(judgement)] }, ({ kind, reason, name }) =>
     JSON.stringify([kind, reason, kind === 'Pod' || name]),
   );
   return groups.length > 0 ? groups.slice(0, MOST_CAUSES).map(({ cause }) => cause) : undefined;
@@ -37,7 +37,10 @@ export interface Sighting {
 }
 
 /** An object that is seen for the first time is dated by its own evidence, so that a restart does not make it new. */
-export function entryAfter(before: Entry | undefined, { context, judgement, release, now }: Sighting): Entry {
+export function entryAfter(
+  before: StoredVerdict | undefined,
+  { context, judgement, release, now }: Sighting,
+): StoredVerdict {
   const { ref, key, status, reason, message, since = now, deadline } = judgement;
   const at = before ? now : Math.min(since, now);
   const statusSince = before?.judgement.status === status ? before.statusSince : at;

@@ -1,15 +1,15 @@
+import { pause } from '../async/abort.ts';
 import { EVENT } from '../graph/event.ts';
 import { SECRET } from '../graph/kinds/configuration.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { pause } from '../kube/http/timing.ts';
 import { ClusterError } from '../model/errors.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { Observer, type ObserverOptions } from '../observe/observer.ts';
-import type { Board } from './board.ts';
-import { Contact } from './contact.ts';
-import { Courier } from './courier.ts';
+import { ConnectionMonitor } from './connection-monitor.ts';
 import { followPlans } from './follow-plans.ts';
 import { LogFetcher } from './log-fetcher.ts';
+import { Publisher } from './publisher.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 const CHECK_EVERY = SECOND / 2;
 const RETRY_AFTER = 3 * SECOND;
@@ -22,7 +22,7 @@ export interface FollowClusterOptions extends Pick<ObserverOptions, 'rules' | 's
 }
 
 /** A server outlasts its cluster's outages, the one at its start included. */
-async function openObserver(client: KubeClient, board: Board, options: FollowClusterOptions): Promise<Observer> {
+async function openObserver(client: KubeClient, board: VerdictStore, options: FollowClusterOptions): Promise<Observer> {
   const { rules, settings, signal } = options;
   const everywhere = board.source.namespace === undefined;
   for (;;) {
@@ -36,10 +36,10 @@ async function openObserver(client: KubeClient, board: Board, options: FollowClu
   }
 }
 
-async function keepCurrent(observer: Observer, board: Board, options: FollowClusterOptions): Promise<never> {
+async function keepCurrent(observer: Observer, board: VerdictStore, options: FollowClusterOptions): Promise<never> {
   const logs = options.logs ? new LogFetcher(observer, options.onWarning) : undefined;
-  const courier = new Courier(observer, board, logs);
-  const contact = new Contact(observer, board);
+  const courier = new Publisher(observer, board, logs);
+  const contact = new ConnectionMonitor(observer, board);
   observer.demand({ ...EVENT, namespace: board.source.namespace });
   observer.expectNewKinds();
   let checkedAt = -Infinity;
@@ -69,7 +69,11 @@ async function keepDiscovering(observer: Observer, signal: AbortSignal): Promise
 }
 
 /** Keeps a board filled from a cluster until the signal aborts. It only reads, and never a Secret. */
-export async function followCluster(client: KubeClient, board: Board, options: FollowClusterOptions): Promise<void> {
+export async function followCluster(
+  client: KubeClient,
+  board: VerdictStore,
+  options: FollowClusterOptions,
+): Promise<void> {
   let observer: Observer | undefined;
   try {
     observer = await openObserver(client, board, options);

@@ -1,19 +1,19 @@
-import { LEASES } from '../deploy/core-types.ts';
 import { refOfObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { type FollowEvent, follow } from '../kube/follow.ts';
+import { type ListWatchEvent, listAndWatch } from '../kube/list-and-watch.ts';
 import { type Ref, refKey } from '../model/ref.ts';
+import { LEASES } from '../objects/core-types.ts';
 import { PROGRESS, type Progress, progressIn } from '../releases/progress.ts';
-import type { ReleasePlan } from '../report/live.ts';
-import type { Board } from './board.ts';
-import { RECONNECTING } from './contact.ts';
+import type { ReleasePlan } from '../wire/served.ts';
+import { RECONNECTING } from './connection-monitor.ts';
 import { idOf } from './entry.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 /**
  * Keeps a board's plans up to date. The label spares it every node's heartbeat. While they cannot be followed none is
  * shown, as an old plan could say `deployed` of a release that has since failed.
  */
-export async function followPlans(client: KubeClient, board: Board, signal: AbortSignal): Promise<void> {
+export async function followPlans(client: KubeClient, board: VerdictStore, signal: AbortSignal): Promise<void> {
   const { context, namespace } = board.source;
   let plans = new Map<string, ReleasePlan>();
   let isCurrent = true;
@@ -31,7 +31,7 @@ export async function followPlans(client: KubeClient, board: Board, signal: Abor
     else plans.delete(id);
     show([id]);
   };
-  const hear = (event: FollowEvent): void => {
+  const hear = (event: ListWatchEvent): void => {
     if (event.type === 'listing') plans = new Map();
     if (event.type === 'listed') show([...board.plans.keys()].filter((id) => !plans.has(id)));
     if (event.type === 'put') note(refOfObject(event.object), progressIn(event.object));
@@ -43,6 +43,6 @@ export async function followPlans(client: KubeClient, board: Board, signal: Abor
       show([...plans.keys()].filter((id) => !board.plans.has(id)));
     }
   };
-  await follow(client, LEASES, { namespace, labelSelector: PROGRESS, metadataOnly: true, signal }, hear);
+  await listAndWatch(client, LEASES, { namespace, labelSelector: PROGRESS, metadataOnly: true, signal }, hear);
   clearTimeout(doubt);
 }

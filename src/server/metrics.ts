@@ -3,9 +3,9 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import { groupKindOf, kindKey } from '../model/ref.ts';
 import { STATUSES } from '../model/status.ts';
 import { SECOND, timeOf } from '../model/time.ts';
-import type { Summary } from '../report/live.ts';
-import type { Board } from './board.ts';
+import type { Summary } from '../wire/served.ts';
 import type { Streams } from './streams.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 /** Only this many objects of a cluster get series of their own, the worst first. All are counted. */
 const MOST_OBJECTS = 5000;
@@ -16,7 +16,7 @@ const OBJECTS_AT_ONCE = 100;
 const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
 
 /** A new registry for each scrape, so that no series outlives its object. */
-async function registryOf(boards: readonly Board[], streams: Streams): Promise<Registry> {
+async function registryOf(boards: readonly VerdictStore[], streams: Streams): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -62,7 +62,10 @@ async function registryOf(boards: readonly Board[], streams: Streams): Promise<R
   return registry;
 }
 
-export async function scrape(boards: readonly Board[], streams: Streams): Promise<{ text: string; type: string }> {
+export async function scrape(
+  boards: readonly VerdictStore[],
+  streams: Streams,
+): Promise<{ text: string; type: string }> {
   const registry = await registryOf(boards, streams);
   const parts: string[] = [];
   for (const { name } of registry.getMetricsAsArray()) {

@@ -3,7 +3,7 @@ import type { Status } from '../model/report.ts';
 import { STATUSES } from '../model/status.ts';
 import { requireDuration } from '../model/time.ts';
 import { didYouMean, listing } from '../model/wording.ts';
-import type { Board } from './board.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 /** Each list is empty when it was not given. */
 export interface ReportQuery {
@@ -27,7 +27,7 @@ export function requireKnown(parameters: URLSearchParams, known: readonly string
   );
 }
 
-export function boardsNamed(boards: readonly Board[], contexts: readonly string[]): readonly Board[] {
+export function storesNamed(boards: readonly VerdictStore[], contexts: readonly string[]): readonly VerdictStore[] {
   const watched = boards.map(({ source }) => source.context);
   const unknown = contexts.find((context) => !watched.includes(context));
   if (unknown !== undefined) throw new InputError(`Context "${unknown}" is not watched${didYouMean(unknown, watched)}`);

@@ -5,10 +5,10 @@ import {
   RELEASE,
   RELEASE_NAMESPACE,
   trackingApplication,
-} from '../deploy/ownership.ts';
+} from '../deploy/write/ownership.ts';
 import type { Resource } from '../model/resource.ts';
 import { textAt } from '../model/untrusted.ts';
-import type { Release } from '../report/live.ts';
+import type { Release } from '../wire/served.ts';
 
 /** The release that an object belongs to, by the annotations that deploy tools leave. */
 export function releaseOf(resource: Resource): Release | undefined {

@@ -1,4 +1,4 @@
-import { overallStatus, silenceOf } from '../judge/report-of.ts';
+import { overallStatus, silenceOf } from '../judge/build-report.ts';
 import { InputError } from '../model/errors.ts';
 import { compareText } from '../model/order.ts';
 import { groupKindOf, kindKey } from '../model/ref.ts';
@@ -7,10 +7,10 @@ import { spellingsOf, typesSpelt } from '../model/resource-type.ts';
 import { worstOf } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { didYouMean } from '../model/wording.ts';
-import type { ServedVerdict, SourceState } from '../report/live.ts';
-import type { Board } from './board.ts';
-import type { Entry } from './entry.ts';
-import { boardsNamed, continueTokenOf, type ReportQuery } from './query.ts';
+import type { ServedVerdict, SourceState } from '../wire/served.ts';
+import type { StoredVerdict } from './entry.ts';
+import { continueTokenOf, type ReportQuery, storesNamed } from './query.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 export interface ServedReport extends Report {
   resources: ServedVerdict[];
@@ -21,7 +21,7 @@ export interface ServedReport extends Report {
 }
 
 /** The `kindKey`s that a word of kubectl's stands for in any of the boards. */
-export function kindsSpelt(spelling: string, boards: readonly Board[]): string[] {
+export function kindsSpelt(spelling: string, boards: readonly VerdictStore[]): string[] {
   const typeLists = boards.map(({ view }) => view?.types);
   const keys = typeLists.flatMap((types = []) => typesSpelt(spelling, types).map(kindKey));
   if (keys.length > 0 || typeLists.includes(undefined)) return keys;
@@ -42,14 +42,14 @@ export function warningsOf({ context, state, trouble, warnings }: SourceState): 
 
 interface Match {
   id: string;
-  board: Board;
-  entry: Entry;
+  board: VerdictStore;
+  entry: StoredVerdict;
   staleSince: number | undefined;
 }
 
-function inScope(boards: readonly Board[], { namespaces, kinds: spellings }: ReportQuery): Match[] {
+function inScope(boards: readonly VerdictStore[], { namespaces, kinds: spellings }: ReportQuery): Match[] {
   const kinds = spellings.flatMap((spelling) => kindsSpelt(spelling, boards));
-  const isWanted = ({ summary }: Entry): boolean =>
+  const isWanted = ({ summary }: StoredVerdict): boolean =>
     (namespaces.length === 0 || namespaces.includes(summary.namespace ?? '')) &&
     (spellings.length === 0 || kinds.includes(kindKey(groupKindOf(summary))));
   return boards.flatMap((board) =>
@@ -67,9 +67,9 @@ function passes({ board, entry, staleSince }: Match, { statuses, lasting }: Repo
 }
 
 /** Its status covers all that `context`, `namespace` and `kind` select: no other filter or page can hide a failure. */
-export function servedReport(allBoards: readonly Board[], query: ReportQuery, strict: boolean): ServedReport {
+export function servedReport(allBoards: readonly VerdictStore[], query: ReportQuery, strict: boolean): ServedReport {
   const { limit, after } = query;
-  const boards = boardsNamed(allBoards, query.contexts);
+  const boards = storesNamed(allBoards, query.contexts);
   const scope = inScope(boards, query);
   const trusted = scope.filter(({ staleSince }) => staleSince === undefined).map(({ entry }) => entry.judgement);
   const matches = scope.filter((match) => passes(match, query));

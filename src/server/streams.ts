@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { formatTime, SECOND } from '../model/time.ts';
-import type { Board } from './board.ts';
 import { type ChangeLog, frameOf } from './change-log.ts';
+import type { VerdictStore } from './verdict-store.ts';
 
 const EVENTS_PER_WRITE = 200;
 
@@ -17,11 +17,15 @@ export interface StreamTiming {
 export class Streams {
   readers = 0;
   dropped = 0;
-  readonly #boards: readonly Board[];
+  readonly #boards: readonly VerdictStore[];
   readonly #log: ChangeLog;
   readonly #timing: StreamTiming;
 
-  constructor(boards: readonly Board[], log: ChangeLog, timing = { heartbeat: 5 * SECOND, patience: 15 * SECOND }) {
+  constructor(
+    boards: readonly VerdictStore[],
+    log: ChangeLog,
+    timing = { heartbeat: 5 * SECOND, patience: 15 * SECOND },
+  ) {
     this.#boards = boards;
     this.#log = log;
     this.#timing = timing;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Manifest } from '../deploy/plan.ts';
-import type { Source } from '../deploy/source.ts';
-import { inputsOf } from '../files/inputs.ts';
+import { inputsOf } from '../files/bytes/inputs.ts';
 import { readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
+import type { Manifest } from '../plan/plan.ts';
+import type { Source } from '../plan/source.ts';
 import { identityOfPath, releaseNameFrom } from './identity.ts';
 import { kustomizationIn } from './kustomize.ts';
 import { labelOfManifest, manifestOf, nameOf } from './manifest.ts';

@@ -1,5 +1,5 @@
-import type { Manifest, Rendering } from '../deploy/plan.ts';
-import type { Source } from '../deploy/source.ts';
+import type { Manifest, Rendering } from '../plan/plan.ts';
+import type { Source } from '../plan/source.ts';
 import { digestOf } from './digest.ts';
 import { orderObjects } from './order/order-objects.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import type { Manifest } from '../deploy/plan.ts';
-import type { Source } from '../deploy/source.ts';
 import { InputError } from '../model/errors.ts';
+import type { Manifest } from '../plan/plan.ts';
+import type { Source } from '../plan/source.ts';
 import { fixedSource } from './fixed-source.ts';
 import { identityOfPath, releaseNameFrom } from './identity.ts';
 import { parseOutput } from './manifest.ts';

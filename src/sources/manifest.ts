@@ -1,7 +1,7 @@
-import type { Manifest } from '../deploy/plan.ts';
 import { ObjectSink } from '../files/object-sink.ts';
 import { groupOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
+import type { Manifest } from '../plan/plan.ts';
 import { parseYaml } from '../syntax/yaml.ts';
 
 /** For an object from src/files, which has checked its apiVersion, kind and name. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Resolver, Source } from '../deploy/source.ts';
 import { InputError } from '../model/errors.ts';
+import type { Resolver, Source } from '../plan/source.ts';
 import { applicationIn } from './argocd/child.ts';
 import { namingOfFiles, readManifests } from './files.ts';
 import { fixedSource } from './fixed-source.ts';

@@ -1,5 +1,5 @@
-import { type Manifest, type PlannedObject, type Task, tasksOf } from '../deploy/plan.ts';
-import type { Resolver, Source } from '../deploy/source.ts';
+import { type Manifest, type PlannedObject, type Task, tasksOf } from '../plan/plan.ts';
+import type { Resolver, Source } from '../plan/source.ts';
 import { applicationIn } from './argocd/child.ts';
 import { isApplication } from './manifest.ts';
 import { withoutCredentials } from './redact.ts';

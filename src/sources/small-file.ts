@@ -1,4 +1,4 @@
-import { chunksOfFile } from '../files/byte-stream.ts';
+import { chunksOfFile } from '../files/bytes/byte-stream.ts';
 import { formatSize, MAX_DOCUMENT_SIZE } from '../files/limits.ts';
 import { InputError } from '../model/errors.ts';
 

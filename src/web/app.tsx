@@ -2,10 +2,10 @@ import type { VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { SECOND } from '../model/time.ts';
 import { byRelease, inScope, worstFirst } from './arrange.ts';
+import type { ClientStore } from './client-store.ts';
 import { onKey } from './keyboard.ts';
-import type { Mirror } from './mirror.ts';
-import { NO_FILTERS, type Place, usePlace } from './place.ts';
-import { SceneContext } from './scene.ts';
+import { PageContext } from './page-context.ts';
+import { NO_FILTERS, type UrlState, useUrlState } from './url-state.ts';
 import { Attention } from './views/attention.tsx';
 import { Banners } from './views/banners.tsx';
 import { Details } from './views/details.tsx';
@@ -20,7 +20,7 @@ import { Toolbar } from './views/toolbar.tsx';
 const DRAW_EVERY = 200;
 
 /** Draws again when the mirror has changed, and each second for the clocks. */
-function useRedraw(mirror: Mirror): void {
+function useRedraw(mirror: ClientStore): void {
   const [, setMark] = useState('');
   useEffect(() => {
     const timer = setInterval(() => setMark(`${mirror.version}/${Math.floor(Date.now() / SECOND)}`), DRAW_EVERY);
@@ -28,11 +28,11 @@ function useRedraw(mirror: Mirror): void {
   }, [mirror]);
 }
 
-function Content({ mirror, place }: { mirror: Mirror; place: Place }): VNode {
+function Content({ mirror, place }: { mirror: ClientStore; place: UrlState }): VNode {
   const all = useMemo(() => worstFirst(mirror.summaries()), [mirror.version]);
   const scope = useMemo(() => inScope(all, place), [all, place]);
   const shown = place.status ? scope.filter(({ status }) => status === place.status) : scope;
-  const isFiltered = Object.keys(NO_FILTERS).some((name) => place[name as keyof Place]);
+  const isFiltered = Object.keys(NO_FILTERS).some((name) => place[name as keyof UrlState]);
   const sources = [...mirror.contents.sources.values()].filter(({ context }) => (place.context ?? context) === context);
   const isCurrent =
     mirror.connection === 'open' && sources.every(({ state, trouble }) => state !== 'loading' && !trouble);
@@ -75,8 +75,8 @@ function Content({ mirror, place }: { mirror: Mirror; place: Place }): VNode {
   );
 }
 
-export function App({ mirror }: { mirror: Mirror }): VNode {
-  const place = usePlace();
+export function App({ mirror }: { mirror: ClientStore }): VNode {
+  const place = useUrlState();
   useRedraw(mirror);
   useEffect(() => {
     addEventListener('keydown', onKey);
@@ -91,7 +91,7 @@ export function App({ mirror }: { mirror: Mirror }): VNode {
     onlyNamespace: other ? undefined : first?.namespace,
   };
   return (
-    <SceneContext.Provider value={scene}>
+    <PageContext.Provider value={scene}>
       <Header mirror={mirror} />
       <Banners mirror={mirror} />
       <div class="panes">
@@ -104,6 +104,6 @@ export function App({ mirror }: { mirror: Mirror }): VNode {
           <Details key={`${place.of}/${place.object}`} mirror={mirror} object={place.object} context={place.of} />
         )}
       </div>
-    </SceneContext.Provider>
+    </PageContext.Provider>
   );
 }

@@ -1,9 +1,9 @@
 import { compareText } from '../model/order.ts';
 import type { Cause, Status } from '../model/report.ts';
 import { severityOf } from '../model/status.ts';
-import type { Release, ReleasePlan, Summary } from '../report/live.ts';
 import { likenessOf } from '../report/root-causes.ts';
-import type { Place } from './place.ts';
+import type { Release, ReleasePlan, Summary } from '../wire/served.ts';
+import type { UrlState } from './url-state.ts';
 
 export function releaseId(context: string, { tool, namespace = '', name }: Release): string {
   return [tool, namespace, name, context].join('/');
@@ -15,7 +15,7 @@ function searchedText({ kind, name, namespace, reason, message, waitsFor, releas
 }
 
 /** By every filter but the status, as the counts of the statuses are taken from the result. */
-export function inScope(summaries: Summary[], { q = '', namespace, kind, context, release }: Place): Summary[] {
+export function inScope(summaries: Summary[], { q = '', namespace, kind, context, release }: UrlState): Summary[] {
   const words = q.toLowerCase().match(/\S+/g) ?? [];
   return summaries.filter((summary) => {
     if ((namespace && summary.namespace !== namespace) || (kind && summary.kind !== kind)) return false;

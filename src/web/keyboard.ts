@@ -1,4 +1,4 @@
-import { go, NO_SELECTION } from './place.ts';
+import { go, NO_SELECTION } from './url-state.ts';
 
 export const VIEWS = [
   { view: '', title: 'Needs attention' },

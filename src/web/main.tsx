@@ -1,8 +1,8 @@
 import { render } from 'preact';
 import { App } from './app.tsx';
-import { Mirror } from './mirror.ts';
+import { ClientStore } from './client-store.ts';
 import { stayConnected } from './stay-connected.ts';
 
-const mirror = new Mirror();
+const mirror = new ClientStore();
 render(<App mirror={mirror} />, document.body);
 void stayConnected(mirror);

@@ -1,6 +1,6 @@
 import { SECOND } from '../model/time.ts';
 import { ask } from './api.ts';
-import type { Mirror, StreamEvent } from './mirror.ts';
+import type { ClientStore, StreamEvent } from './client-store.ts';
 
 /** More than two of the server's heartbeats. */
 const LONGEST_SILENCE = 12 * SECOND;
@@ -26,7 +26,7 @@ async function readFrames(
 }
 
 /** Feeds the mirror from the stream of changes, resuming whenever it breaks, until the server asks for a token. */
-export async function stayConnected(mirror: Mirror): Promise<void> {
+export async function stayConnected(mirror: ClientStore): Promise<void> {
   let lastId = '';
   for (;;) {
     const over = new AbortController();

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { SECOND } from '../model/time.ts';
-import type { Detail } from '../report/live.ts';
+import type { Detail } from '../wire/served.ts';
 import { ask } from './api.ts';
 
 /** Events and children change without a word on the stream, which speaks only of top-level verdicts. */

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseMatch } from '../../src/cli/match.ts';
+import { parseMatch } from '../../src/cli/flags/match.ts';
 import { proxyFor } from '../../src/kube/config/proxy.ts';
 import { InputError } from '../../src/model/errors.ts';
 import { selects } from '../../src/model/selector.ts';
-import { durationOf } from '../../src/model/time.ts';
+import { parseDuration } from '../../src/model/time.ts';
 import { parseLabelSelector } from '../../src/observe/label-selector.ts';
 import { parseTargets } from '../../src/observe/targets.ts';
 import { fuzzing } from '../support/fuzzing.ts';
@@ -16,7 +16,7 @@ test.each([
   ['a match', (text) => parseMatch(text, '--ignore', () => {})],
   ['a selector', parseLabelSelector],
   ['targets', (text) => parseTargets(text.split(' '))],
-  ['a duration', (text) => expect(durationOf(text) ?? 0).toBeGreaterThanOrEqual(0)],
+  ['a duration', (text) => expect(parseDuration(text) ?? 0).toBeGreaterThanOrEqual(0)],
   ['NO_PROXY', (NO_PROXY) => proxyFor(new URL('https://[2001:db8::1]'), undefined, { HTTPS_PROXY: 'p', NO_PROXY })],
 ])('any text is read as %s, or refused as bad input', (_, parse) => {
   const property = fc.property(junk, (text) => {
@@ -34,7 +34,7 @@ test('a duration is the sum of its parts', () => {
   const parts = fc.array(fc.tuple(fc.nat(999), fc.constantFrom(...units)), { minLength: 1 });
   const property = fc.property(parts, (given) => {
     const sum = given.reduce((total, [amount, [, size]]) => total + amount * size, 0);
-    expect(durationOf(given.map(([amount, [unit]]) => amount + unit).join(''))).toBe(sum);
+    expect(parseDuration(given.map(([amount, [unit]]) => amount + unit).join(''))).toBe(sum);
   });
   fc.assert(property, fuzzing(200));
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inCommandersForm } from '../../src/cli/kubectl-habits.ts';
+import { inCommandersForm } from '../../src/cli/flags/kubectl-habits.ts';
 import { createProgram } from '../../src/cli/program.ts';
 import { succeed, verdict } from '../support/process.ts';
 

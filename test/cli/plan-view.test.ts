@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
-import { PlanView } from '../../src/cli/plan-view.ts';
-import { liveTree } from '../../src/cli/waiting/live-tree.ts';
+import { PlanView } from '../../src/cli/terminal/plan-view.ts';
+import { liveTree } from '../../src/cli/terminal/waiting/live-tree.ts';
 
 const release = { name: 'app', namespace: 'shop' };
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseYaml } from '../../src/syntax/yaml.ts';
-import { argocdCm, says, widget } from '../rules/scripts/samples.ts';
+import { argocdCm, says, widget } from '../scripts/samples.ts';
 import { ago, NOW } from '../support/judging.ts';
 import { ROOT, scratch, verdict } from '../support/process.ts';
 

@@ -1,6 +1,6 @@
 import { describe, it } from 'vitest';
-import { deleteRelease } from '../../src/deploy/delete-release.ts';
-import { deploy } from '../../src/deploy/deploy.ts';
+import { deploy } from '../../src/deploy/apply.ts';
+import { deleteRelease } from '../../src/deploy/delete.ts';
 import { connect } from '../../src/kube/client.ts';
 import { RuleBook } from '../../src/rules/rule-book.ts';
 import { DEFAULT_SETTINGS } from '../../src/rules/settings.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { healthKeys } from '../../src/rules/argocd-export/health-keys.ts';
-import { argoHealth } from '../rules/argocd-export/sandbox.ts';
-import { argocdCm } from '../rules/scripts/samples.ts';
+import { healthKeys } from '../../src/export/health-keys.ts';
+import { argoHealth } from '../export/sandbox.ts';
+import { argocdCm } from '../scripts/samples.ts';
 import { cluster, hasCluster, IMAGE } from '../support/cluster.ts';
 import { scratch, verdict } from '../support/process.ts';
 

@@ -1,7 +1,7 @@
 import { beforeAll, describe, it } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
-import { follow } from '../../src/kube/follow.ts';
 import { listAll } from '../../src/kube/list.ts';
+import { listAndWatch } from '../../src/kube/list-and-watch.ts';
 import { applyObject, createObject, deleteObject, getObject } from '../../src/kube/objects.ts';
 import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
@@ -43,7 +43,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
       keys: async (options) => (await listAll(client, MAPS, { ...scope, ...options })).map((o) => keyOf(o.metadata)),
       following() {
         const seen = [];
-        void follow(client, MAPS, scope, ({ type, object, ref, error }) => {
+        void listAndWatch(client, MAPS, scope, ({ type, object, ref, error }) => {
           const detail = object || ref ? keyOf(ref ?? object.metadata) : error?.code;
           seen.push(detail ? `${type} ${detail}` : type);
         });

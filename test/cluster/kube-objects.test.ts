@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, it } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
-import { follow } from '../../src/kube/follow.ts';
 import { list, listAll } from '../../src/kube/list.ts';
+import { listAndWatch } from '../../src/kube/list-and-watch.ts';
 import {
   applyObject,
   createObject,
@@ -67,7 +67,9 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     const stop = new AbortController();
     const seen = [];
     const options = { namespace, labelSelector: 'set=follow', metadataOnly: true, signal: stop.signal };
-    const done = follow(client, MAPS, options, (event) => seen.push([event.type, event.object?.kind].join(' ').trim()));
+    const done = listAndWatch(client, MAPS, options, (event) =>
+      seen.push([event.type, event.object?.kind].join(' ').trim()),
+    );
     await expect.poll(() => seen, { interval: 20 }).toContain('listed');
     await createObject(client, MAPS, map('followed', {}, { set: 'follow' }));
     await deleteObject(client, MAPS, { namespace, name: 'followed' });
@@ -168,7 +170,7 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
     onTestFinished(reader.close);
     onTestFinished(proxy.close);
     const seen = [];
-    void follow(reader, MAPS, { namespace, labelSelector: 'set=token' }, ({ type }) => seen.push(type));
+    void listAndWatch(reader, MAPS, { namespace, labelSelector: 'set=token' }, ({ type }) => seen.push(type));
     await expect.poll(proxy.openWatches, { interval: 20 }).toBe(1);
     await expect(listAll(reader, PODS, { namespace })).rejects.toMatchObject({ code: 403, reason: 'Forbidden' });
 

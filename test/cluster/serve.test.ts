@@ -21,7 +21,7 @@ async function proxied(test) {
 }
 
 describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
-  it('shows the cause when a workload breaks, and clears when it is mended, reading no Secret or log', async (test) => {
+  it('shows the cause when a workload breaks, and clears when it is fixed, reading no Secret or log', async (test) => {
     const { expect } = test;
     const { apply, kubectl, start, proxy } = await proxied(test);
     await apply(scenario('healthy'));

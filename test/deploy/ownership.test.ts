@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { trackingApplication } from '../../src/deploy/ownership.ts';
+import { trackingApplication } from '../../src/deploy/write/ownership.ts';
 
 const secret = { apiVersion: 'v1', kind: 'Secret', namespace: 'shop', name: 'tls' };
 const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', name: 'system:shop' };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseEnvFile } from '../../src/deploy/tasks/pipe-files.ts';
+import { parseEnvFile } from '../../src/deploy/runner/tasks/pipe-files.ts';
 
 test('an env file is read as kubectl reads it', () => {
   const text = '\ufeffA=1\r\n\n  # note\n  b.c="x y" \nEMPTY=\nURL=a=b#c';

@@ -5,9 +5,9 @@ import { expect, test } from 'vitest';
 import { parseObjects } from '../../src/files/parse-objects.ts';
 import { Graph } from '../../src/graph/graph.ts';
 import { assess } from '../../src/index.ts';
+import { buildVerdict } from '../../src/judge/build-report.ts';
 import { Judge } from '../../src/judge/judge.ts';
-import { verdictOf } from '../../src/judge/report-of.ts';
-import { Intake } from '../../src/observe/intake.ts';
+import { GraphWriter } from '../../src/observe/graph-writer.ts';
 import { RuleBook } from '../../src/rules/rule-book.ts';
 import { DEFAULT_SETTINGS } from '../../src/rules/settings.ts';
 import { NOW } from '../support/judging.ts';
@@ -143,10 +143,10 @@ test('after any changes and any wait, the incremental judge agrees with a fresh 
         settings: DEFAULT_SETTINGS,
         now: start.getTime() - 100_000,
       };
-      const intake = new Intake(world.graph, world.rules);
+      const intake = new GraphWriter(world.graph, world.rules);
       for (const item of objects) intake.replace(item);
       const following = new Judge({ ...world, onDemand: () => {} });
-      const verdictsBy = (judge) => [...world.graph.resources()].map((resource) => verdictOf(judge.of(resource)));
+      const verdictsBy = (judge) => [...world.graph.resources()].map((resource) => buildVerdict(judge.of(resource)));
       verdictsBy(following);
       for (const { pick, isRemoved, seconds } of changes) {
         const item = objects[pick % objects.length];
@@ -171,7 +171,7 @@ test('after any changes and any wait, the incremental judge agrees with a fresh 
 
 test('a following judge keeps nothing of an absent object once nothing links to it', () => {
   const world = { graph: new Graph(), rules: new RuleBook(), settings: DEFAULT_SETTINGS, now: +new Date(NOW) };
-  const intake = new Intake(world.graph, world.rules);
+  const intake = new GraphWriter(world.graph, world.rules);
   const judge = new Judge({ ...world, onDemand: () => {} });
   const applications = ['one', 'two'].map((name) => ({
     apiVersion: 'argoproj.io/v1alpha1',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { assess, InputError } from '../../src/index.ts';
-import { selectionOf } from '../../src/library/aim.ts';
+import { selectionOf } from '../../src/library/cluster-options.ts';
 import { crashLooping, pod } from '../support/objects.ts';
 
 const overriding = (override) => () => assess([pod('a', crashLooping())], { overrides: [override] });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { tasksOf } from '../../src/deploy/plan.ts';
+import { tasksOf } from '../../src/plan/plan.ts';
 import { decodeHead, decodeRender, encodeHead, partNames } from '../../src/releases/record-secrets.ts';
 import { ROOT, verdict } from '../support/process.ts';
 

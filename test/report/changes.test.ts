@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { changeLines } from '../../src/cli/waiting/change-lines.ts';
+import { changeLines } from '../../src/cli/terminal/waiting/change-lines.ts';
 import { assess } from '../../src/index.ts';
 import { githubAnnotations } from '../../src/report/github.ts';
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { tasksOf } from '../../src/deploy/plan.ts';
+import { tasksOf } from '../../src/plan/plan.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { hasTools } from '../support/cluster.ts';
 import { scratch } from '../support/process.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { stepsOf, tasksOf } from '../../src/deploy/plan.ts';
+import { stepsOf, tasksOf } from '../../src/plan/plan.ts';
 import { orderObjects } from '../../src/sources/order/order-objects.ts';
 import { annotated, configMap, inWave, labels, object } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { tasksOf } from '../../src/deploy/plan.ts';
+import { tasksOf } from '../../src/plan/plan.ts';
 import { openSource } from '../../src/sources/open-source.ts';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { hasTools } from '../support/cluster.ts';

@@ -1,14 +1,14 @@
-import { deploy, previewSource, releaseOf } from '../../deploy/deploy.ts';
-import { requireAccepted } from '../../deploy/preflight.ts';
-import { fatesOfLeftovers } from '../../deploy/preview.ts';
+import { deploy, previewSource, releaseOf } from '../../deploy/apply.ts';
+import { requireAccepted } from '../../deploy/preflight/preflight.ts';
+import { planLeftoverPrune } from '../../deploy/preflight/preview.ts';
 import { openSession } from '../../deploy/session.ts';
 import { openSource } from '../../sources/open-source.ts';
-import type { DeployFlags } from '../deploy-flags.ts';
 import { deploying } from '../deploying.ts';
-import { dryRunLines } from '../dry-run.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { SourceFlags } from '../source-flags.ts';
-import { print } from '../terminal.ts';
+import type { DeployFlags } from '../flags/deploy.ts';
+import type { SourceFlags } from '../flags/source.ts';
+import { dryRunLines } from '../terminal/dry-run.ts';
+import { print } from '../terminal/output.ts';
 
 export interface ApplyFlags extends DeployFlags, SourceFlags {
   dryRun?: boolean;
@@ -22,7 +22,7 @@ export function apply(path: string, flags: ApplyFlags): Promise<number> {
       const session = openSession(releaseOf(source, aim, options), options);
       const preview = await previewSource(session, source, aim);
       requireAccepted(preview.checked, 'so a deploy would change nothing');
-      await print(dryRunLines(session.release, preview, await fatesOfLeftovers(session, preview)));
+      await print(dryRunLines(session.release, preview, await planLeftoverPrune(session, preview)));
       return EXIT.ok;
     }
     const { record, wasDeployed } = await deploy(source, aim, options);

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these strings are shell code
 import type { Command, Option } from 'commander';
-import { print } from '../terminal.ts';
+import { print } from '../terminal/output.ts';
 
 export type Shell = 'bash' | 'zsh' | 'fish';
 

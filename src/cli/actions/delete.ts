@@ -1,7 +1,7 @@
-import { deleteRelease } from '../../deploy/delete-release.ts';
-import { noSuchRelease } from '../../deploy/record-store.ts';
-import type { DeployFlags } from '../deploy-flags.ts';
+import { deleteRelease } from '../../deploy/delete.ts';
+import { noSuchRelease } from '../../deploy/store/record-store.ts';
 import { deploying, releaseNamed } from '../deploying.ts';
+import type { DeployFlags } from '../flags/deploy.ts';
 
 export interface DeleteFlags extends DeployFlags {
   orphan?: boolean;

@@ -1,17 +1,17 @@
-import { compare } from '../../deploy/compare.ts';
-import type { Difference } from '../../deploy/diff.ts';
-import { requireAccepted } from '../../deploy/preflight.ts';
+import { compare } from '../../deploy/diff.ts';
+import type { Difference } from '../../deploy/preflight/object-diff.ts';
+import { requireAccepted } from '../../deploy/preflight/preflight.ts';
 import { count } from '../../model/wording.ts';
 import { BOLD, CYAN, DIM, GREEN, paint, RED } from '../../report/colours.ts';
 import { nameOf } from '../../report/phrases.ts';
 import { terminalText } from '../../report/safe-text.ts';
 import { openSource } from '../../sources/open-source.ts';
-import type { DeployFlags } from '../deploy-flags.ts';
 import { deploying } from '../deploying.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { SourceFlags } from '../source-flags.ts';
-import { terminalOf } from '../standard-streams.ts';
-import { print, wantsColour } from '../terminal.ts';
+import type { DeployFlags } from '../flags/deploy.ts';
+import type { SourceFlags } from '../flags/source.ts';
+import { print, wantsColour } from '../terminal/output.ts';
+import { terminalOf } from '../terminal/standard-streams.ts';
 
 export interface DiffFlags extends Omit<DeployFlags, 'output'>, SourceFlags {
   exitZero?: boolean;

@@ -1,6 +1,6 @@
-import { type ExportOptions, healthKeys } from '../../rules/argocd-export/health-keys.ts';
+import { type ExportOptions, healthKeys } from '../../export/health-keys.ts';
 import { dumpYaml } from '../../syntax/yaml.ts';
-import { print } from '../terminal.ts';
+import { print } from '../terminal/output.ts';
 
 export interface ExportFlags extends Omit<ExportOptions, 'kinds'> {
   output: 'patch' | 'helm';

@@ -1,12 +1,12 @@
-import { noSuchRelease, readHistory } from '../../deploy/record-store.ts';
+import { noSuchRelease, readHistory } from '../../deploy/store/record-store.ts';
 import type { ReleaseRecord } from '../../releases/record.ts';
 import { printableJson } from '../../report/safe-text.ts';
 import { withCluster } from '../cluster.ts';
 import { releaseNamed } from '../deploying.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { ClusterFlags } from '../flags.ts';
-import { tableLines } from '../table.ts';
-import { print } from '../terminal.ts';
+import type { ClusterFlags } from '../flags/common.ts';
+import { print } from '../terminal/output.ts';
+import { tableLines } from '../terminal/table.ts';
 
 export interface HistoryFlags extends ClusterFlags {
   output: 'table' | 'json';

@@ -1,8 +1,8 @@
 import { openSource, resolverFor } from '../../sources/open-source.ts';
 import { renderedObjects } from '../../sources/rendered-objects.ts';
 import { dumpYaml } from '../../syntax/yaml.ts';
-import { type SourceFlags, sourceOptionsOf } from '../source-flags.ts';
-import { print, warn } from '../terminal.ts';
+import { type SourceFlags, sourceOptionsOf } from '../flags/source.ts';
+import { print, warn } from '../terminal/output.ts';
 
 export interface RenderFlags extends SourceFlags {
   namespace?: string;

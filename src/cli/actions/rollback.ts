@@ -1,6 +1,6 @@
 import { rollback as rollBack } from '../../deploy/rollback.ts';
-import type { DeployFlags } from '../deploy-flags.ts';
 import { deploying, releaseNamed } from '../deploying.ts';
+import type { DeployFlags } from '../flags/deploy.ts';
 
 export function rollback(name: string, revision: number | undefined, flags: DeployFlags): Promise<number> {
   return deploying(flags, async ({ options, conclude, health }) => {

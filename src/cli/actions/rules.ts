@@ -4,10 +4,10 @@ import { count } from '../../model/wording.ts';
 import { BUILT_IN_RULES } from '../../rules/built-in/index.ts';
 import { CATALOGUE } from '../../rules/operators/index.ts';
 import type { Rule } from '../../rules/rule.ts';
-import type { JudgingFlags } from '../flags.ts';
-import { judgingOf } from '../judging.ts';
-import { tableLines } from '../table.ts';
-import { print } from '../terminal.ts';
+import type { JudgingFlags } from '../flags/common.ts';
+import { loadJudging } from '../judging.ts';
+import { print } from '../terminal/output.ts';
+import { tableLines } from '../terminal/table.ts';
 
 export interface RulesFlags extends Pick<JudgingFlags, 'rules' | 'config'> {
   output: 'table' | 'json';
@@ -39,7 +39,7 @@ function table(known: readonly Listed[]): string {
 }
 
 export async function rules({ output, ...flags }: RulesFlags): Promise<void> {
-  const users = (await judgingOf(flags)).rules.userRules().map(({ name, kind }) => ({ name, kinds: [kind] }));
+  const users = (await loadJudging(flags)).rules.userRules().map(({ name, kind }) => ({ name, kinds: [kind] }));
   const known = [...listed(users, 'user'), ...listed(BUILT_IN_RULES, 'built-in'), ...listed(CATALOGUE, 'catalogue')];
   await print(
     output === 'json' ? `${JSON.stringify({ schemaVersion: 1, rules: known }, undefined, 2)}\n` : table(known),

@@ -1,6 +1,6 @@
-import { runNamedPlan } from '../../deploy/run-named-plan.ts';
-import type { DeployFlags } from '../deploy-flags.ts';
+import { runNamedPlan } from '../../deploy/run-plan.ts';
 import { deploying, releaseNamed } from '../deploying.ts';
+import type { DeployFlags } from '../flags/deploy.ts';
 
 export function run(name: string, plan: string, flags: DeployFlags): Promise<number> {
   return deploying(flags, async ({ options, conclude }) => {

@@ -3,19 +3,19 @@ import { readFile } from 'node:fs/promises';
 import { connect, type KubeClient } from '../../kube/client.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { requireSafe } from '../../server/access.ts';
-import { Board } from '../../server/board.ts';
 import { ChangeLog } from '../../server/change-log.ts';
 import { followCluster } from '../../server/follow-cluster.ts';
 import { keepHeapTight } from '../../server/heap.ts';
 import { listen } from '../../server/listen.ts';
-import { savedBoard } from '../../server/saved-board.ts';
+import { savedStore } from '../../server/saved-store.ts';
 import { warningsOf } from '../../server/served-report.ts';
 import { Streams } from '../../server/streams.ts';
+import { VerdictStore } from '../../server/verdict-store.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { openSaved } from '../examine.ts';
-import type { ClusterFlags, JudgingFlags, SavedFlags } from '../flags.ts';
-import { judgingOf } from '../judging.ts';
-import { print, warn } from '../terminal.ts';
+import type { ClusterFlags, JudgingFlags, SavedFlags } from '../flags/common.ts';
+import { loadJudging } from '../judging.ts';
+import { print, warn } from '../terminal/output.ts';
 
 /** JSON, which the build puts in. */
 declare const PAGE_FILES: string;
@@ -37,19 +37,19 @@ async function tokenOf({ tokenFile }: ServeFlags): Promise<string | undefined> {
   return decodeText(bytes).trim();
 }
 
-async function clustersOf(flags: ServeFlags, log: ChangeLog): Promise<{ client: KubeClient; board: Board }[]> {
+async function clustersOf(flags: ServeFlags, log: ChangeLog): Promise<{ client: KubeClient; board: VerdictStore }[]> {
   const { kubeconfig, as, asGroup: asGroups } = flags;
-  const open = async (context?: string): Promise<{ client: KubeClient; board: Board }> => {
+  const open = async (context?: string): Promise<{ client: KubeClient; board: VerdictStore }> => {
     const client = await connect({ kubeconfig, context, as, asGroups });
     const namespace = flags.allNamespaces ? undefined : flags.namespace || client.namespace;
     const source = { context: client.context ?? '', namespace, state: 'loading' as const, warnings: [] };
-    return { client, board: new Board({ source, log, now: client.now }) };
+    return { client, board: new VerdictStore({ source, log, now: client.now }) };
   };
   return Promise.all([...new Set(flags.context ?? [undefined])].map(open));
 }
 
 /** Prints each warning as it arises, for those who watch the terminal or the pod's log and not the page. */
-function relayWarnings(boards: readonly Board[], log: ChangeLog): void {
+function relayWarnings(boards: readonly VerdictStore[], log: ChangeLog): void {
   let standing: string[] = [];
   const relay = (): void => {
     const warnings = boards.flatMap(({ source }) =>
@@ -69,12 +69,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
     throw new InputError('--from replaces the cluster, so it cannot be given with several contexts');
   const token = await tokenOf(flags);
   requireSafe(address, token);
-  const judging = await judgingOf(flags);
+  const judging = await loadJudging(flags);
   const log = new ChangeLog();
   const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
   const clusters = saved ? [] : await clustersOf(flags, log);
   const boards = saved
-    ? [savedBoard(saved, flags.allNamespaces ? undefined : flags.namespace || undefined, log)]
+    ? [savedStore(saved, flags.allNamespaces ? undefined : flags.namespace || undefined, log)]
     : clusters.map(({ board }) => board);
 
   const server = await listen(address, port, {

@@ -1,10 +1,10 @@
 import type { Fields } from '../../model/untrusted.ts';
-import { snapshotItems } from '../../observe/snapshot/write.ts';
 import { printableJson } from '../../report/safe-text.ts';
+import { snapshotItems } from '../../snapshot/write.ts';
 import { type ExamineFlags, examine } from '../examine.ts';
-import type { JudgingFlags } from '../flags.ts';
-import { judgingOf } from '../judging.ts';
-import { print, warn } from '../terminal.ts';
+import type { JudgingFlags } from '../flags/common.ts';
+import { loadJudging } from '../judging.ts';
+import { print, warn } from '../terminal/output.ts';
 
 export interface SnapshotFlags extends ExamineFlags, JudgingFlags {}
 
@@ -19,7 +19,7 @@ function* listChunks(items: Iterable<Fields>): Generator<string> {
 }
 
 export async function snapshot(targets: readonly string[], flags: SnapshotFlags): Promise<void> {
-  const examined = await examine(targets, flags, await judgingOf(flags));
+  const examined = await examine(targets, flags, await loadJudging(flags));
   await print(
     listChunks(snapshotItems(examined.graph, examined, { context: examined.context, logs: flags.logs === true })),
   );

@@ -1,24 +1,24 @@
-import { reportOf } from '../../judge/report-of.ts';
+import { buildReport } from '../../judge/build-report.ts';
 import type { Report } from '../../model/report.ts';
 import { isFailure } from '../../model/status.ts';
 import { formatDuration } from '../../model/time.ts';
-import { type Progress, reportOfWait, type Waited } from '../../observe/wait.ts';
-import { waitOnce } from '../../observe/wait-once.ts';
 import type { Format } from '../../report/formats.ts';
+import { type Progress, reportOfWait, type Waited } from '../../wait/wait.ts';
+import { waitOnce } from '../../wait/wait-once.ts';
 import { aimedAt, withCluster } from '../cluster.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { ClusterFlags, JudgingFlags, OutputFlags, TargetFlags } from '../flags.ts';
-import { judgingOf } from '../judging.ts';
+import type { ClusterFlags, JudgingFlags, OutputFlags, TargetFlags } from '../flags/common.ts';
+import { selectionOf } from '../flags/selection.ts';
+import { loadJudging } from '../judging.ts';
 import { foundNothing, namespaceHint } from '../namespace-hint.ts';
-import { printReport } from '../print-report.ts';
-import { canRedraw } from '../redraw.ts';
-import { selectionOf } from '../selection.ts';
-import { streamOf } from '../standard-streams.ts';
-import { complain, print } from '../terminal.ts';
-import { changeLines, jsonLine, jsonLines } from '../waiting/change-lines.ts';
-import type { Display } from '../waiting/display.ts';
-import { tellGithubActions } from '../waiting/github-actions.ts';
-import { liveTree } from '../waiting/live-tree.ts';
+import { complain, print } from '../terminal/output.ts';
+import { printReport } from '../terminal/print-report.ts';
+import { canRedraw } from '../terminal/redraw.ts';
+import { streamOf } from '../terminal/standard-streams.ts';
+import { changeLines, jsonLine, jsonLines } from '../terminal/waiting/change-lines.ts';
+import type { Display } from '../terminal/waiting/display.ts';
+import { tellGithubActions } from '../terminal/waiting/github-actions.ts';
+import { liveTree } from '../terminal/waiting/live-tree.ts';
 
 export interface WaitFlags extends ClusterFlags, TargetFlags, JudgingFlags, OutputFlags<Format | 'jsonl'> {
   timeout: number;
@@ -57,7 +57,7 @@ function exitCodeOfWait({ outcome, trouble }: Waited, { status }: Report): numbe
 }
 
 export async function wait(words: readonly string[], flags: WaitFlags): Promise<number> {
-  const { rules, settings, strict } = await judgingOf(flags);
+  const { rules, settings, strict } = await loadJudging(flags);
   const selection = await selectionOf(words, flags);
   const display = displayFor(flags);
   const warned = new Set<string>();
@@ -74,7 +74,7 @@ export async function wait(words: readonly string[], flags: WaitFlags): Promise<
     const onChange = ({ judgements, now, warnings, note }: Progress): void => {
       warnOnce(warnings);
       if (foundNothing(judgements)) hinting ??= namespaceHint(client, aimed.namespace).then(warnOnce);
-      display.show(reportOf(judgements, { now, strict }), note);
+      display.show(buildReport(judgements, { now, strict }), note);
     };
     return waitOnce(client, aimed, {
       ...{ rules, strict, timeout, revision, allowPaused, failFast, logs, onChange },

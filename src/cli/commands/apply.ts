@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { ApplyFlags } from '../actions/apply.ts';
-import { withDeployFlags, withTakingFlags } from '../deploy-flags.ts';
-import { withExamples } from '../flags.ts';
-import { withSource } from '../source-flags.ts';
+import { withExamples } from '../flags/common.ts';
+import { withDeployFlags, withTakingFlags } from '../flags/deploy.ts';
+import { withSource } from '../flags/source.ts';
 
 export function defineApply(program: Command): void {
   const command = program.command('apply').description('deploy in order, each step gated on real health');

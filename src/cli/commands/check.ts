@@ -7,7 +7,7 @@ import {
   withOutputFlags,
   withSavedFlags,
   withTargets,
-} from '../flags.ts';
+} from '../flags/common.ts';
 
 export function defineCheck(program: Command): void {
   const command = program.command('check').description('say whether things work, and if not, why not');

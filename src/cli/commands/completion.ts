@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 import type { Shell } from '../actions/completion.ts';
-import { withExamples } from '../flags.ts';
+import { withExamples } from '../flags/common.ts';
 
 export function defineCompletion(program: Command): void {
   const command = program

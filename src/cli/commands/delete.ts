@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DeleteFlags } from '../actions/delete.ts';
-import { withDeployFlags } from '../deploy-flags.ts';
-import { withExamples } from '../flags.ts';
+import { withExamples } from '../flags/common.ts';
+import { withDeployFlags } from '../flags/deploy.ts';
 
 export function defineDelete(program: Command): void {
   const command = program

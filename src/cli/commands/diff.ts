@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DiffFlags } from '../actions/diff.ts';
-import { withClusterFlags, withExamples } from '../flags.ts';
-import { withSource } from '../source-flags.ts';
+import { withClusterFlags, withExamples } from '../flags/common.ts';
+import { withSource } from '../flags/source.ts';
 
 export function defineDiff(program: Command): void {
   const command = program.command('diff').description('show what an apply would change; exits 1 if anything would');

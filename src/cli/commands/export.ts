@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { ExportFlags } from '../actions/export.ts';
-import { durationOrNone, withExamples } from '../flags.ts';
+import { durationOrNone, withExamples } from '../flags/common.ts';
 
 function classList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...(text === 'none' ? [] : text.split(',').map((name) => name.trim()))];
@@ -10,7 +10,7 @@ export function defineExport(program: Command): void {
   const parent = program.command('export').description("print Verdict's checks for another tool");
   const command = withExamples(parent, [['export argocd', 'Health checks for Argo CD']])
     .command('argocd')
-    .description("print health checks that mend Argo CD's own, as a patch for argocd-cm or as Helm values")
+    .description("print health checks that fix Argo CD's own, as a patch for argocd-cm or as Helm values")
     .argument('[kind...]', 'pod, pvc, service, ingress, prometheus or kiali; by default all')
     .addOption(new Option('-o, --output <format>', 'what to print').choices(['patch', 'helm']).default('patch'))
     .option('--deadline <duration>', 'how long slow things may take, or none; by default 10m', durationOrNone)

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { HistoryFlags } from '../actions/history.ts';
-import { withClusterFlags, withExamples } from '../flags.ts';
+import { withClusterFlags, withExamples } from '../flags/common.ts';
 
 export function defineHistory(program: Command): void {
   const command = program

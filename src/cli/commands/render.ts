@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { RenderFlags } from '../actions/render.ts';
-import { withExamples } from '../flags.ts';
-import { withSource } from '../source-flags.ts';
+import { withExamples } from '../flags/common.ts';
+import { withSource } from '../flags/source.ts';
 
 export function defineRender(program: Command): void {
   const command = program.command('render').description('print the objects that apply would write; needs no cluster');

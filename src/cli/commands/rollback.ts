@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type DeployFlags, withDeployFlags, withTakingFlags } from '../deploy-flags.ts';
-import { withExamples } from '../flags.ts';
+import { withExamples } from '../flags/common.ts';
+import { type DeployFlags, withDeployFlags, withTakingFlags } from '../flags/deploy.ts';
 
 function revisionNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a number that verdict history lists.');

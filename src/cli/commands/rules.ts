@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { RulesFlags } from '../actions/rules.ts';
-import { withExamples, withRuleFlags } from '../flags.ts';
+import { withExamples, withRuleFlags } from '../flags/common.ts';
 
 export function defineRules(program: Command): void {
   const command = program

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type DeployFlags, withDeployFlags, withTakingFlags } from '../deploy-flags.ts';
-import { withExamples } from '../flags.ts';
+import { withExamples } from '../flags/common.ts';
+import { type DeployFlags, withDeployFlags, withTakingFlags } from '../flags/deploy.ts';
 
 export function defineRun(program: Command): void {
   const command = program

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ServeFlags } from '../actions/serve.ts';
-import { repeatable, withClusterFlags, withExamples, withJudgingFlags, withSavedFlags } from '../flags.ts';
+import { repeatable, withClusterFlags, withExamples, withJudgingFlags, withSavedFlags } from '../flags/common.ts';
 
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number from 0 to 65535.');

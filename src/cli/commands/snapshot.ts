@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { SnapshotFlags } from '../actions/snapshot.ts';
-import { withClusterFlags, withExamples, withJudgingFlags, withSavedFlags, withTargets } from '../flags.ts';
+import { withClusterFlags, withExamples, withJudgingFlags, withSavedFlags, withTargets } from '../flags/common.ts';
 
 export function defineSnapshot(program: Command): void {
   const command = program.command('snapshot').description('save what the verdicts rest on, without secret values');

@@ -10,7 +10,7 @@ import {
   withJudgingFlags,
   withOutputFlags,
   withTargets,
-} from '../flags.ts';
+} from '../flags/common.ts';
 
 export function defineWait(program: Command): void {
   const command = program.command('wait').description('wait until things really serve, or fail early with the cause');

@@ -3,7 +3,7 @@ import type * as extensions from 'kubernetes-types/apiextensions/v1.d.ts';
 import type * as certificates from 'kubernetes-types/certificates/v1.d.ts';
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import { builtIn } from '../kind.ts';
-import type { Shape } from '../shape.ts';
+import type { Projection } from '../projection.ts';
 import { CONDITION } from './common.ts';
 
 const namespaced = false;
@@ -12,18 +12,18 @@ const SERVICE_REFERENCE = { namespace: 'text', name: 'text', port: 'number' } as
 export const NODE = builtIn(
   'v1',
   'Node',
-  { spec: { unschedulable: 'flag' }, status: { conditions: [CONDITION] } } satisfies Shape<core.Node>,
+  { spec: { unschedulable: 'flag' }, status: { conditions: [CONDITION] } } satisfies Projection<core.Node>,
   { namespaced, shortNames: ['no'] },
 );
 
 export const NAMESPACE = builtIn(
   'v1',
   'Namespace',
-  { status: { phase: 'text', conditions: [CONDITION] } } satisfies Shape<core.Namespace>,
+  { status: { phase: 'text', conditions: [CONDITION] } } satisfies Projection<core.Namespace>,
   { namespaced, shortNames: ['ns'] },
 );
 
-export const DEFINITION = builtIn(
+export const CRD = builtIn(
   'apiextensions.k8s.io/v1',
   'CustomResourceDefinition',
   {
@@ -44,7 +44,7 @@ export const DEFINITION = builtIn(
       ],
     },
     status: { conditions: [CONDITION] },
-  } satisfies Shape<extensions.CustomResourceDefinition>,
+  } satisfies Projection<extensions.CustomResourceDefinition>,
   { namespaced, shortNames: ['crd', 'crds'] },
 );
 
@@ -62,13 +62,14 @@ export const SIGNING_REQUEST = builtIn(
   {
     spec: { signerName: 'text' },
     status: { certificate: 'text', conditions: [CONDITION] },
-  } satisfies Shape<certificates.CertificateSigningRequest>,
+  } satisfies Projection<certificates.CertificateSigningRequest>,
   { namespaced, shortNames: ['csr'] },
 );
 
 const WEBHOOKS = {
   webhooks: [{ name: 'text', failurePolicy: 'text', clientConfig: { caBundle: 'text', service: SERVICE_REFERENCE } }],
-} as const satisfies Shape<admission.ValidatingWebhookConfiguration> & Shape<admission.MutatingWebhookConfiguration>;
+} as const satisfies Projection<admission.ValidatingWebhookConfiguration> &
+  Projection<admission.MutatingWebhookConfiguration>;
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 export const VALIDATING_WEBHOOKS = builtIn(ADMISSION, 'ValidatingWebhookConfiguration', WEBHOOKS, { namespaced });

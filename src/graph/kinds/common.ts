@@ -1,5 +1,5 @@
 import type { Condition, LabelSelector } from 'kubernetes-types/meta/v1.d.ts';
-import type { Shape } from '../shape.ts';
+import type { Projection } from '../projection.ts';
 
 export const CONDITION = {
   type: 'text',
@@ -7,9 +7,9 @@ export const CONDITION = {
   reason: 'text',
   message: 'text',
   lastTransitionTime: 'text',
-} as const satisfies Shape<Condition>;
+} as const satisfies Projection<Condition>;
 
 export const SELECTOR = {
   matchLabels: 'map',
   matchExpressions: [{ key: 'text', operator: 'text', values: ['text'] }],
-} as const satisfies Shape<LabelSelector>;
+} as const satisfies Projection<LabelSelector>;

@@ -1,11 +1,11 @@
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import { builtIn } from '../kind.ts';
-import type { Shape } from '../shape.ts';
+import type { Projection } from '../projection.ts';
 
 export const CONFIG_MAP = builtIn(
   'v1',
   'ConfigMap',
-  { data: 'keys', binaryData: 'keys' } satisfies Shape<core.ConfigMap>,
+  { data: 'keys', binaryData: 'keys' } satisfies Projection<core.ConfigMap>,
   { shortNames: ['cm'] },
 );
 

@@ -2,7 +2,7 @@ import type * as core from 'kubernetes-types/core/v1.d.ts';
 import type * as discovery from 'kubernetes-types/discovery/v1.d.ts';
 import type * as networking from 'kubernetes-types/networking/v1.d.ts';
 import { builtIn } from '../kind.ts';
-import type { Shape } from '../shape.ts';
+import type { Projection } from '../projection.ts';
 
 const ADDRESSES = { loadBalancer: { ingress: [{ ip: 'text', hostname: 'text' }] } } as const;
 
@@ -18,20 +18,20 @@ export const SERVICE = builtIn(
       ports: [{ name: 'text', port: 'number', targetPort: 'scalar' }],
     },
     status: ADDRESSES,
-  } satisfies Shape<core.Service>,
+  } satisfies Projection<core.Service>,
   { shortNames: ['svc'] },
 );
 
 export const ENDPOINT_SLICE = builtIn('discovery.k8s.io/v1', 'EndpointSlice', {
   endpoints: [{ conditions: { ready: 'flag' }, targetRef: { name: 'text' } }],
-} satisfies Shape<discovery.EndpointSlice>);
+} satisfies Projection<discovery.EndpointSlice>);
 
-const ADDRESS = { targetRef: { name: 'text' } } as const satisfies Shape<core.EndpointAddress>;
+const ADDRESS = { targetRef: { name: 'text' } } as const satisfies Projection<core.EndpointAddress>;
 
 export const ENDPOINTS = builtIn(
   'v1',
   'Endpoints',
-  { subsets: [{ addresses: [ADDRESS], notReadyAddresses: [ADDRESS] }] } satisfies Shape<core.Endpoints>,
+  { subsets: [{ addresses: [ADDRESS], notReadyAddresses: [ADDRESS] }] } satisfies Projection<core.Endpoints>,
   { shortNames: ['ep'] },
 );
 
@@ -42,7 +42,7 @@ const BACKEND = {
   service: { name: 'text', port: { name: 'text', number: 'number' } },
   serviceName: 'text',
   servicePort: 'scalar',
-} as const satisfies Shape<Backend>;
+} as const satisfies Projection<Backend>;
 
 export const INGRESS = builtIn(
   'networking.k8s.io/v1',
@@ -56,14 +56,14 @@ export const INGRESS = builtIn(
       tls: [{ secretName: 'text' }],
     },
     status: ADDRESSES,
-  } satisfies Shape<networking.Ingress & { spec?: { backend?: Backend } }>,
+  } satisfies Projection<networking.Ingress & { spec?: { backend?: Backend } }>,
   { shortNames: ['ing'] },
 );
 
 export const INGRESS_CLASS = builtIn(
   'networking.k8s.io/v1',
   'IngressClass',
-  { spec: { controller: 'text' } } satisfies Shape<networking.IngressClass>,
+  { spec: { controller: 'text' } } satisfies Projection<networking.IngressClass>,
   { namespaced: false },
 );
 

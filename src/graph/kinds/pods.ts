@@ -1,14 +1,14 @@
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import type { Resource } from '../../model/resource.ts';
 import { type BodyOf, builtIn } from '../kind.ts';
-import type { Cut, Shape } from '../shape.ts';
+import type { Projected, Projection } from '../projection.ts';
 import { CONDITION } from './common.ts';
 
 const PROBE = {
   initialDelaySeconds: 'number',
   periodSeconds: 'number',
   failureThreshold: 'number',
-} as const satisfies Shape<core.Probe>;
+} as const satisfies Projection<core.Probe>;
 
 /** Newer than kubernetes-types. */
 type RestartRules = { restartPolicyRules?: { exitCodes?: { operator: string; values: number[] } }[] };
@@ -23,7 +23,7 @@ const CONTAINER = {
   readinessProbe: {},
   livenessProbe: {},
   startupProbe: PROBE,
-} as const satisfies Shape<core.Container & RestartRules>;
+} as const satisfies Projection<core.Container & RestartRules>;
 
 const TERMINATION = {
   exitCode: 'number',
@@ -31,7 +31,7 @@ const TERMINATION = {
   message: 'text',
   startedAt: 'text',
   finishedAt: 'text',
-} as const satisfies Shape<core.ContainerStateTerminated>;
+} as const satisfies Projection<core.ContainerStateTerminated>;
 
 const CONTAINER_STATUS = {
   name: 'text',
@@ -41,7 +41,7 @@ const CONTAINER_STATUS = {
   restartCount: 'number',
   state: { waiting: { reason: 'text', message: 'text' }, running: { startedAt: 'text' }, terminated: TERMINATION },
   lastState: { terminated: TERMINATION },
-} as const satisfies Shape<core.ContainerStatus>;
+} as const satisfies Projection<core.ContainerStatus>;
 
 export const POD = builtIn(
   'v1',
@@ -76,11 +76,11 @@ export const POD = builtIn(
       initContainerStatuses: [CONTAINER_STATUS],
       containerStatuses: [CONTAINER_STATUS],
     },
-  } satisfies Shape<core.Pod>,
+  } satisfies Projection<core.Pod>,
   { shortNames: ['po'] },
 );
 
 export type Pod = Resource<BodyOf<typeof POD>>;
-export type ContainerSpec = Cut<typeof CONTAINER>;
-export type ContainerStatus = Cut<typeof CONTAINER_STATUS>;
-export type Termination = Cut<typeof TERMINATION>;
+export type ContainerSpec = Projected<typeof CONTAINER>;
+export type ContainerStatus = Projected<typeof CONTAINER_STATUS>;
+export type Termination = Projected<typeof TERMINATION>;

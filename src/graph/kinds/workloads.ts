@@ -5,10 +5,10 @@ import type * as core from 'kubernetes-types/core/v1.d.ts';
 import type * as policy from 'kubernetes-types/policy/v1.d.ts';
 import type { Resource } from '../../model/resource.ts';
 import { type BodyOf, builtIn } from '../kind.ts';
-import type { Shape } from '../shape.ts';
+import type { Projection } from '../projection.ts';
 import { CONDITION, SELECTOR } from './common.ts';
 
-const TEMPLATE = { metadata: { labels: 'map' } } as const satisfies Shape<core.PodTemplateSpec>;
+const TEMPLATE = { metadata: { labels: 'map' } } as const satisfies Projection<core.PodTemplateSpec>;
 const SCALED = { replicas: 'number', template: TEMPLATE } as const;
 const COUNTS = {
   observedGeneration: 'number',
@@ -29,14 +29,14 @@ export const DEPLOYMENT = builtIn(
       progressDeadlineSeconds: 'number',
     },
     status: { ...COUNTS, updatedReplicas: 'number', conditions: [{ ...CONDITION, lastUpdateTime: 'text' }] },
-  } satisfies Shape<apps.Deployment>,
+  } satisfies Projection<apps.Deployment>,
   { shortNames: ['deploy'] },
 );
 
 const REPLICATED = {
   spec: { ...SCALED, minReadySeconds: 'number' },
   status: { ...COUNTS, conditions: [CONDITION] },
-} as const satisfies Shape<apps.ReplicaSet> & Shape<core.ReplicationController>;
+} as const satisfies Projection<apps.ReplicaSet> & Projection<core.ReplicationController>;
 
 export const REPLICA_SET = builtIn('apps/v1', 'ReplicaSet', REPLICATED, { shortNames: ['rs'] });
 export const REPLICATION_CONTROLLER = builtIn('v1', 'ReplicationController', REPLICATED, { shortNames: ['rc'] });
@@ -54,7 +54,7 @@ export const STATEFUL_SET = builtIn(
       volumeClaimTemplates: [{ metadata: { name: 'text' }, spec: { storageClassName: 'text' } }],
     },
     status: { ...COUNTS, updatedReplicas: 'number', currentRevision: 'text', updateRevision: 'text' },
-  } satisfies Shape<apps.StatefulSet>,
+  } satisfies Projection<apps.StatefulSet>,
   { shortNames: ['sts'] },
 );
 
@@ -71,7 +71,7 @@ export const DAEMON_SET = builtIn(
       updatedNumberScheduled: 'number',
       numberAvailable: 'number',
     },
-  } satisfies Shape<apps.DaemonSet>,
+  } satisfies Projection<apps.DaemonSet>,
   { shortNames: ['ds'] },
 );
 
@@ -91,7 +91,7 @@ export const JOB = builtIn('batch/v1', 'Job', {
     failed: 'number',
     conditions: [CONDITION],
   },
-} satisfies Shape<batch.Job>);
+} satisfies Projection<batch.Job>);
 
 export const CRON_JOB = builtIn(
   'batch/v1',
@@ -104,11 +104,11 @@ export const CRON_JOB = builtIn(
       jobTemplate: { spec: { template: TEMPLATE } },
     },
     status: { active: [{ name: 'text' }], lastScheduleTime: 'text', lastSuccessfulTime: 'text' },
-  } satisfies Shape<batch.CronJob>,
+  } satisfies Projection<batch.CronJob>,
   { shortNames: ['cj'] },
 );
 
-export const AUTOSCALER = builtIn(
+export const HPA = builtIn(
   'autoscaling/v2',
   'HorizontalPodAutoscaler',
   {
@@ -117,7 +117,7 @@ export const AUTOSCALER = builtIn(
       desiredReplicas: 'number',
       conditions: [CONDITION],
     },
-  } satisfies Shape<autoscaling.HorizontalPodAutoscaler>,
+  } satisfies Projection<autoscaling.HorizontalPodAutoscaler>,
   { shortNames: ['hpa'] },
 );
 
@@ -134,7 +134,7 @@ export const DISRUPTION_BUDGET = builtIn(
       disruptionsAllowed: 'number',
       conditions: [CONDITION],
     },
-  } satisfies Shape<policy.PodDisruptionBudget>,
+  } satisfies Projection<policy.PodDisruptionBudget>,
   { shortNames: ['pdb'] },
 );
 

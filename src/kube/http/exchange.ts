@@ -2,10 +2,11 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https, { type RequestOptions } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { onAbort, type Signals } from '../../async/abort.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Endpoint } from '../config/endpoint.ts';
 import { connectionError, networkFault } from './network-fault.ts';
-import { onAbort, type Signals, watchdog } from './timing.ts';
+import { watchdog } from './timing.ts';
 
 export interface Exchange {
   endpoint: Endpoint;

@@ -1,5 +1,6 @@
-import { ApiError, ConnectionError, hasCode, isPassing } from '../errors.ts';
-import { backoff, pause, type Signals, type Timing } from './timing.ts';
+import { pause, type Signals } from '../../async/abort.ts';
+import { ApiError, ConnectionError, hasCode, isTransient } from '../errors.ts';
+import { backoff, type Timing } from './timing.ts';
 
 export interface RetryPolicy {
   /** Whether the request may be sent again when it may already have taken effect. */
@@ -13,7 +14,7 @@ export interface RetryPolicy {
 const TRIES = { strangeServer: 3, serverError: 6, connection: 9 };
 const LONGEST_PAUSE_MS = 4000;
 
-/** Runs `attempt` until it succeeds, or its failure is one that trying again will not mend. */
+/** Runs `attempt` until it succeeds, or its failure is one that trying again will not fix. */
 export async function withRetries<T>(attempt: (stalls: number) => Promise<T>, policy: RetryPolicy): Promise<T> {
   const { timing } = policy;
   const started = performance.now();
@@ -35,7 +36,7 @@ export async function withRetries<T>(attempt: (stalls: number) => Promise<T>, po
 function triesFor(error: unknown, elapsed: number, { repeatable, known, timing }: RetryPolicy): number {
   // A throttled request was turned away before anything was done.
   if (hasCode(error, 429)) return Number.POSITIVE_INFINITY;
-  if (!isPassing(error)) return 1;
+  if (!isTransient(error)) return 1;
   if (!(error instanceof ConnectionError)) return repeatable ? TRIES.serverError : 1;
   if (error.fault !== 'refused' && !repeatable) return 1;
   if (known) return TRIES.connection;

@@ -1,6 +1,7 @@
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import type { ConnectionOptions } from 'node:tls';
+import { type Signals, unlessAborted } from '../../async/abort.ts';
 import type { Credential, Credentials } from '../config/credentials.ts';
 import type { Endpoint } from '../config/endpoint.ts';
 import { hostOf } from '../config/proxy.ts';
@@ -11,7 +12,7 @@ import { type Answer, exchange } from './exchange.ts';
 import { connectionError } from './network-fault.ts';
 import { withRetries } from './retry.ts';
 import { ServerClock } from './server-clock.ts';
-import { type Signals, type Timing, unlessAborted } from './timing.ts';
+import type { Timing } from './timing.ts';
 import { Turns } from './turns.ts';
 
 export type Query = Record<string, string | number | boolean | readonly string[] | undefined>;

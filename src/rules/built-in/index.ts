@@ -1,34 +1,34 @@
-import { podRule } from '../pod/pod.ts';
 import type { Rule } from '../rule.ts';
-import { apiServiceRule } from './api-service.ts';
-import { autoscalerRule } from './autoscaler.ts';
-import { claimRule } from './claim.ts';
-import { cronJobRule } from './cron-job.ts';
-import { daemonSetRule } from './daemon-set.ts';
-import { definitionRule } from './definition.ts';
-import { deploymentRule } from './deployment.ts';
-import { disruptionBudgetRule } from './disruption-budget.ts';
-import { helmReleaseRule } from './helm-release.ts';
-import { ingressRule } from './ingress.ts';
-import { jobRule } from './job.ts';
-import { namespaceRule } from './namespace.ts';
-import { nodeRule } from './node.ts';
-import { releaseRule } from './release.ts';
-import { replicaSetRule } from './replica-set.ts';
-import { serviceRule } from './service.ts';
-import { signingRequestRule } from './signing-request.ts';
-import { statefulSetRule } from './stateful-set.ts';
-import { volumeRule } from './volume.ts';
-import { webhookConfigurationRule } from './webhook-configuration.ts';
+import { apiServiceRule } from './cluster/api-service.ts';
+import { crdRule } from './cluster/crd.ts';
+import { namespaceRule } from './cluster/namespace.ts';
+import { nodeRule } from './cluster/node.ts';
+import { signingRequestRule } from './cluster/signing-request.ts';
+import { webhookConfigurationRule } from './cluster/webhook-configuration.ts';
+import { ingressRule } from './network/ingress.ts';
+import { serviceRule } from './network/service.ts';
+import { podRule } from './pod/pod.ts';
+import { helmReleaseRule } from './releases/helm-release.ts';
+import { releaseRule } from './releases/release.ts';
+import { volumeRule } from './storage/persistent-volume.ts';
+import { pvcRule } from './storage/pvc.ts';
+import { cronJobRule } from './workloads/cron-job.ts';
+import { daemonSetRule } from './workloads/daemon-set.ts';
+import { deploymentRule } from './workloads/deployment.ts';
+import { disruptionBudgetRule } from './workloads/disruption-budget.ts';
+import { hpaRule } from './workloads/hpa.ts';
+import { jobRule } from './workloads/job.ts';
+import { replicaSetRule } from './workloads/replica-set.ts';
+import { statefulSetRule } from './workloads/stateful-set.ts';
 
 export const BUILT_IN_RULES: readonly Rule[] = [
   podRule,
   apiServiceRule,
-  autoscalerRule,
-  claimRule,
+  hpaRule,
+  pvcRule,
   cronJobRule,
   daemonSetRule,
-  definitionRule,
+  crdRule,
   deploymentRule,
   disruptionBudgetRule,
   helmReleaseRule,

@@ -1,6 +1,6 @@
 import { kindOf } from '../../graph/kind.ts';
-import { operator } from '../custom/operator.ts';
 import { linksTo } from '../finding.ts';
+import { operator } from '../generic/operator.ts';
 import { readApplication } from './argo-cd/application.ts';
 
 const APPLICATION = kindOf('argoproj.io/v1alpha1', 'Application');

@@ -1,15 +1,15 @@
 import { REPLICA_SET } from '../../graph/kinds/workloads.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
-import { durationOf, latest, SECOND, timeOf } from '../../model/time.ts';
+import { latest, parseDuration, SECOND, timeOf } from '../../model/time.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
-import { operator } from '../custom/operator.ts';
-import { changedAt } from '../custom/since.ts';
-import { staleStatus } from '../dating.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { editFix } from '../fixes.ts';
+import { operator } from '../generic/operator.ts';
+import { changedAt } from '../generic/since.ts';
 import type { Context } from '../rule.ts';
+import { staleStatus } from '../timestamps.ts';
 
 function isPromoted({ body: { status } }: Resource): boolean {
   const stable =
@@ -45,7 +45,7 @@ function endOfPause({ body }: Resource, pause: unknown): number | undefined {
     reason === 'BlueGreenPause'
       ? flagAt(blueGreen, 'autoPromotionEnabled') !== false && at(blueGreen, 'autoPromotionSeconds')
       : reason === 'CanaryPauseStep' && at(step, 'pause', 'duration');
-  const duration = durationOf(/^\d+$/.test(String(length)) ? `${length}s` : String(length));
+  const duration = parseDuration(/^\d+$/.test(String(length)) ? `${length}s` : String(length));
   const start = timeOf(at(pause, 'startTime'));
   return duration && start && start + duration;
 }
@@ -154,7 +154,7 @@ export const argoRollouts = operator('argo-rollouts', [
         Inconclusive: 'unknown',
       },
     },
-    fix: () => 'Mend what the analysis measured, or correct its template, and deploy a new revision',
+    fix: () => 'Fix what the analysis measured, or correct its template, and deploy a new revision',
   },
   { kinds: ['AnalysisTemplate.argoproj.io', 'ClusterAnalysisTemplate.argoproj.io'], configuration: true },
 ]);

@@ -3,8 +3,8 @@ import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
-import { operator } from '../custom/operator.ts';
 import { linksTo } from '../finding.ts';
+import { operator } from '../generic/operator.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 
@@ -48,7 +48,7 @@ export const argoWorkflows = operator('argo-workflows', [
           )
         : [],
     fix: ({ name, namespace = 'default' }) =>
-      `Mend the step that failed, then run it again: argo retry ${shellWord(name)} -n ${shellWord(namespace)}`,
+      `Fix the step that failed, then run it again: argo retry ${shellWord(name)} -n ${shellWord(namespace)}`,
   },
   {
     kinds: ['CronWorkflow.argoproj.io'],

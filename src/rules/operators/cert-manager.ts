@@ -4,14 +4,14 @@ import type { Resource } from '../../model/resource.ts';
 import { formatTime, timeOf } from '../../model/time.ts';
 import { at, flagAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
-import { conditionSignals, signalOf } from '../custom/condition-signals.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { isCurrent } from '../custom/generation.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import type { Finding } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
+import { conditionSignals, signalOf } from '../generic/condition-signals.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { isCurrent } from '../generic/generation.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
 import { fixIn } from './parts/declaring.ts';
 
@@ -61,7 +61,7 @@ function requestSignals({ body }: Resource): Signal[] {
     : [];
 }
 
-const acme: Dialect = {
+const acme: KindConventions = {
   fields: { state: { valid: 'done', invalid: 'failed', expired: 'failed', errored: 'failed', '*': 'busy' } },
 };
 

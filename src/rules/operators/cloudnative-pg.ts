@@ -3,11 +3,11 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { type Finding, withNotes } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { annotationPause, holdingBack, kindsIn, tally } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 
@@ -66,7 +66,7 @@ export const cloudnativePg = operator('cloudnative-pg', [
       }),
     amend: amendCluster,
     fix: ({ name, namespace }, context) =>
-      `Mend what the message names; the instances' logs say more: ${kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace)}`,
+      `Fix what the message names; the instances' logs say more: ${kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace)}`,
   },
   {
     kinds: [`Backup.${GROUP}`],

@@ -3,11 +3,11 @@ import type { Resource } from '../../model/resource.ts';
 import { at, numberAt, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf } from '../conditions.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { type Link, linksTo } from '../finding.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { EVERYWHERE } from '../rule.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
@@ -33,7 +33,7 @@ function providerLinks({ body, namespace }: Resource): Link[] {
   );
 }
 
-const lifecycle: Dialect = {
+const lifecycle: KindConventions = {
   // It fails until the control plane is up, and Available sums it up.
   conditions: { RemoteConnectionProbe: 'ignore' },
   signals: failureSignals,
@@ -94,6 +94,6 @@ export const clusterApi = operator('cluster-api', [
       conditionOf(body, 'PreflightCheckPassed')?.reason === 'WaitingForCoreProviderReady'
         ? linksTo(context.all(CORE_PROVIDER, EVERYWHERE), 'explains')
         : [],
-    fix: fixIn('Mend what the error names (providers need a working cert-manager), or correct the version'),
+    fix: fixIn('Fix what the error names (providers need a working cert-manager), or correct the version'),
   },
 ]);

@@ -1,4 +1,4 @@
-import { operator } from '../custom/operator.ts';
+import { operator } from '../generic/operator.ts';
 import { kindsIn } from './parts/declaring.ts';
 
 /** Kinds that only configure something else, and have no health beyond a refusal. */

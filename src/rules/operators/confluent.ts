@@ -1,8 +1,8 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, textAt } from '../../model/untrusted.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
 
 function taskSignals({ body }: Resource): Signal[] {
@@ -24,6 +24,6 @@ export const confluent = operator('confluent', [
     signals: taskSignals,
     dependencies: ({ apiVersion, namespace, body }) =>
       refIn(at(body, 'spec', 'connectClusterRef'), { apiVersion, kind: 'Connect', namespace }),
-    fix: fixIn("Mend what the task's error names, or correct the connector's configs"),
+    fix: fixIn("Fix what the task's error names, or correct the connector's configs"),
   },
 ]);

@@ -3,10 +3,10 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 import { servedThrough } from './parts/linking.ts';
 

@@ -1,4 +1,4 @@
-import { operator } from '../custom/operator.ts';
+import { operator } from '../generic/operator.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 const PROVIDER_SETTINGS = ['ProviderConfig', 'ClusterProviderConfig', 'ProviderConfigUsage'];

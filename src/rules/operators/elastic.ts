@@ -1,9 +1,9 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, listAt, numberAt } from '../../model/untrusted.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { annotationPause } from './parts/declaring.ts';
 
 function nodeSignals({ body }: Resource): Signal[] {
@@ -24,7 +24,7 @@ function replicaSignals({ body }: Resource): Signal[] {
 const ASSOCIATION = { Pending: 'busy', Failed: 'error', '*': 'ignore' } as const;
 
 /** These are red whenever no pod is available, as on every first start. */
-const application: Dialect = {
+const application: KindConventions = {
   fields: {
     health: { green: 'ready', yellow: 'unready', red: 'unhealthy', '*': 'unknown' },
     associationStatus: ASSOCIATION,

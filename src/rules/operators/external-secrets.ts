@@ -3,10 +3,10 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import { staleStatus } from '../dating.ts';
 import type { Finding } from '../finding.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import { staleStatus } from '../timestamps.ts';
 import { fixIn } from './parts/declaring.ts';
 
 function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {

@@ -1,8 +1,8 @@
 import { at } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
 import { kubectlOn } from '../fixes.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
 
 export const flagger = operator('flagger', [
@@ -25,7 +25,7 @@ export const flagger = operator('flagger', [
     dependencies: ({ body, namespace }) => refIn(at(body, 'spec', 'targetRef'), { apiVersion: 'apps/v1', namespace }),
     amend: holdingBack,
     fix: (canary, context) =>
-      `The new revision was rolled back. Its events name the check that failed; mend that and deploy again: ${kubectlOn(context, 'describe', canary)}`,
+      `The new revision was rolled back. Its events name the check that failed; fix that and deploy again: ${kubectlOn(context, 'describe', canary)}`,
   },
   { kinds: kindsIn('flagger.app', 'MetricTemplate', 'AlertProvider'), configuration: true },
 ]);

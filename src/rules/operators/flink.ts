@@ -1,10 +1,10 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt, textAt } from '../../model/untrusted.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { kubectl } from '../fixes.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 
 const jobStateOf = ({ body }: Resource): string | undefined => textAt(body, 'status', 'jobStatus', 'state');
 
@@ -33,7 +33,7 @@ function signals(resource: Resource): Signal[] {
   return said;
 }
 
-const job: Dialect = {
+const job: KindConventions = {
   conditions: { '*': 'ignore' },
   fields: {
     'jobStatus.state': {

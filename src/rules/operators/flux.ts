@@ -1,12 +1,12 @@
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
-import { durationOf } from '../../model/time.ts';
+import { parseDuration } from '../../model/time.ts';
 import { at, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
 import { linksTo } from '../finding.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
 import { DEFAULT_DEADLINE } from '../settings.ts';
 import { withApplied } from './flux/applied.ts';
 import { awaitedBy, withDeadlock } from './flux/depends-on.ts';
@@ -30,7 +30,7 @@ function chartOf({ body }: Resource): Ref[] {
   return refIn({ namespace, name }, { apiVersion: SOURCES, kind: 'HelmChart' });
 }
 
-const common: Dialect = {
+const common: KindConventions = {
   requires: ['Ready'],
   conditions: {
     'Ready=False/DependencyNotReady': 'unready',
@@ -49,11 +49,11 @@ const common: Dialect = {
 
 /** Flux ends a slow apply itself, so only a timeout beyond our deadline matters. */
 function budget({ body }: Resource): number | undefined {
-  const timeout = durationOf(textAt(body, 'spec', 'timeout') ?? '') ?? 0;
+  const timeout = parseDuration(textAt(body, 'spec', 'timeout') ?? '') ?? 0;
   return timeout > DEFAULT_DEADLINE ? timeout : undefined;
 }
 
-const applying: Dialect = {
+const applying: KindConventions = {
   ...common,
   budget,
   // It stays Ready on the last artifact for as long as no newer one can be fetched.
@@ -68,7 +68,7 @@ export const flux = operator('flux', [
   {
     ...applying,
     kinds: ['Kustomization.kustomize.toolkit.fluxcd.io'],
-    fix: fixIn('Mend the manifests in its source, or correct the path'),
+    fix: fixIn('Fix the manifests in its source, or correct the path'),
   },
   {
     ...applying,

@@ -2,11 +2,11 @@ import { kindOf } from '../../graph/kind.ts';
 import type { Resource } from '../../model/resource.ts';
 import { flagAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import type { Signal } from '../custom/signal.ts';
 import { asParts } from '../finding.ts';
 import { editFix } from '../fixes.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal } from '../generic/signal.ts';
 import { EVERYWHERE } from '../rule.ts';
 import { fixIn } from './parts/declaring.ts';
 
@@ -25,7 +25,7 @@ function setSignals({ body }: Resource, isRegistered: boolean): Signal[] {
   return isRegistered || pending !== undefined ? [{ sense: 'idle', source: 'no runner has a job' }] : [];
 }
 
-const runnerSet: Dialect = {
+const runnerSet: KindConventions = {
   fields: { phase: { Running: 'ready', Pending: 'busy', Outdated: 'blocked' } },
   fix: fixIn(`${CREDENTIALS}, and that the runner image is recent`),
 };

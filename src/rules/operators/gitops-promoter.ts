@@ -1,9 +1,9 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import type { Signal } from '../custom/signal.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal } from '../generic/signal.ts';
 import { kindsIn } from './parts/declaring.ts';
 
 const GROUP = 'promoter.argoproj.io';
@@ -46,7 +46,7 @@ function gateSignals(gate: Resource): Signal[] {
   });
 }
 
-const reporting: Dialect = { requires: ['Ready'], conditions: { 'Ready=False': 'error' }, fields: {} };
+const reporting: KindConventions = { requires: ['Ready'], conditions: { 'Ready=False': 'error' }, fields: {} };
 
 export const gitopsPromoter = operator('gitops-promoter', [
   { ...reporting, kinds: [`PromotionStrategy.${GROUP}`], signals: strategySignals },

@@ -1,12 +1,12 @@
 import type { Resource } from '../../model/resource.ts';
 import { fieldsAt, numberAt, textAt } from '../../model/untrusted.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import type { Sense, Signal } from '../custom/signal.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 /** Older versions write the state's number. */
-const SENSES = new Map<unknown, Sense>([
+const SENSES = new Map<unknown, SignalLevel>([
   [0, 'busy'],
   ['Pending', 'busy'],
   [1, 'ready'],
@@ -29,7 +29,7 @@ function signals({ body }: Resource): Signal[] {
     });
 }
 
-const reporting: Dialect = { fields: {}, signals, owns: false, fix: fixIn('Correct what Gloo reports') };
+const reporting: KindConventions = { fields: {}, signals, owns: false, fix: fixIn('Correct what Gloo reports') };
 
 export const gloo = operator('gloo', [
   {

@@ -3,9 +3,9 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { fieldsAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import type { Signal } from '../custom/signal.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
 import { servedThrough } from './parts/linking.ts';
 
@@ -33,7 +33,7 @@ function destinationsOf({ body, namespace }: Resource, context: Context): Ref[] 
     });
 }
 
-const configuration: Dialect = {
+const configuration: KindConventions = {
   configuration: true,
   // The status is rewritten only when the findings change.
   generation: 'lags',

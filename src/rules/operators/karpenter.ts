@@ -4,13 +4,13 @@ import { MINUTE } from '../../model/time.ts';
 import { at, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf, conditionsOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
 
 const STEPS = ['Launched', 'Registered', 'Initialized'];
@@ -44,7 +44,7 @@ function settingSignals({ body }: Resource): Signal[] {
     .map((part) => signalOf(part, 'blocked'));
 }
 
-const settings: Dialect = {
+const settings: KindConventions = {
   conditions: { 'Ready=True': 'ready', 'Ready=False': 'error', Ready: 'busy', '*': 'ignore' },
   fields: {},
   signals: settingSignals,

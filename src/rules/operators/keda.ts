@@ -1,15 +1,15 @@
-import { AUTOSCALER } from '../../graph/kinds/workloads.ts';
+import { HPA } from '../../graph/kinds/workloads.ts';
 import { at } from '../../model/untrusted.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { pausedBy } from '../custom/pause.ts';
-import { refIn } from '../custom/references.ts';
 import { linksTo } from '../finding.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { pausedBy } from '../generic/pause.ts';
+import { refIn } from '../generic/references.ts';
 import { fixIn } from './parts/declaring.ts';
 
 const PAUSED_REPLICAS = 'autoscaling.keda.sh/paused-replicas';
 
-const scaled: Dialect = {
+const scaled: KindConventions = {
   requires: ['Ready'],
   conditions: {
     // False only means that there is no work, and so no pod.
@@ -34,7 +34,7 @@ export const keda = operator('keda', [
     owns: false,
     links: ({ body, namespace }, context, { state }) => [
       // A failing trigger starves the autoscaler too, but is itself the cause.
-      ...linksTo(context.owned(AUTOSCALER), state === 'slow' ? 'explains' : state === 'working' ? 'watches' : 'shows'),
+      ...linksTo(context.owned(HPA), state === 'slow' ? 'explains' : state === 'working' ? 'watches' : 'shows'),
       ...linksTo(
         refIn(at(body, 'spec', 'scaleTargetRef'), { apiVersion: 'apps/v1', kind: 'Deployment', namespace }),
         'shows',

@@ -1,7 +1,7 @@
 import { DEPLOYMENT } from '../../graph/kinds/workloads.ts';
 import { textAt } from '../../model/untrusted.ts';
-import { operator } from '../custom/operator.ts';
 import { linksTo } from '../finding.ts';
+import { operator } from '../generic/operator.ts';
 
 export const kiali = operator('kiali', [
   {

@@ -2,17 +2,17 @@ import { DEPLOYMENT } from '../../graph/kinds/workloads.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt, numberAt, textAt } from '../../model/untrusted.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
 import type { Context } from '../rule.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 /** Knative keeps Ready Unknown while it works on a thing, so False is a failure. The rest is summed up in it. */
 const CONDITIONS = { 'Ready=True': 'ready', 'Ready=False': 'error', Ready: 'busy', '*': 'ignore' } as const;
 
-const reporting: Dialect = { conditions: CONDITIONS, fields: {} };
+const reporting: KindConventions = { conditions: CONDITIONS, fields: {} };
 
 /** The newest revision, and those that take traffic. Older ones are leftovers. */
 function revisionLinks({ apiVersion, namespace, body }: Resource, _context: Context, { state }: Finding): Link[] {

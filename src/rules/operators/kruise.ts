@@ -5,11 +5,11 @@ import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
 import { conditionOf, conditionsOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { asParts, linksTo } from '../finding.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 

@@ -1,15 +1,15 @@
 import { kindOf } from '../../graph/kind.ts';
-import { CLAIM } from '../../graph/kinds/storage.ts';
+import { PVC } from '../../graph/kinds/storage.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 const INSTANCE = kindOf('kubevirt.io/v1', 'VirtualMachineInstance');
@@ -36,7 +36,7 @@ function disksOf({ body, namespace }: Resource): Ref[] {
   const volumes = [...listAt(body, 'spec', 'volumes'), ...listAt(body, 'spec', 'template', 'spec', 'volumes')];
   return volumes.flatMap((volume) => [
     ...refIn(at(volume, 'dataVolume'), { apiVersion: 'cdi.kubevirt.io/v1beta1', kind: 'DataVolume', namespace }),
-    ...refIn({ name: textAt(volume, 'persistentVolumeClaim', 'claimName') }, { ...CLAIM, namespace }),
+    ...refIn({ name: textAt(volume, 'persistentVolumeClaim', 'claimName') }, { ...PVC, namespace }),
   ]);
 }
 
@@ -79,8 +79,7 @@ export const kubevirt = operator('kubevirt', [
     // A DataVolume may be cleaned up once it has filled its claim, so its absence counts only when KubeVirt says so.
     dependencies: (machine) => {
       const printed = textAt(machine.body, 'status', 'printableStatus');
-      const lacking =
-        printed === 'ErrorPvcNotFound' ? CLAIM.kind : printed === 'ErrorDataVolumeNotFound' && 'DataVolume';
+      const lacking = printed === 'ErrorPvcNotFound' ? PVC.kind : printed === 'ErrorDataVolumeNotFound' && 'DataVolume';
       return disksOf(machine).filter(({ kind }) => kind === lacking);
     },
     owns: false,
@@ -104,7 +103,7 @@ export const kubevirt = operator('kubevirt', [
     explanation,
     links: (instance) => linksTo(disksOf(instance), 'explains'),
     fix: ({ name, namespace }, context) =>
-      `Read the launcher's log, mend what it names, and start the guest again: ${kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace)}`,
+      `Read the launcher's log, fix what it names, and start the guest again: ${kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace)}`,
   },
   {
     kinds: ['VirtualMachineInstanceMigration.kubevirt.io'],

@@ -2,11 +2,11 @@ import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
 import { timeOf } from '../../model/time.ts';
 import { at, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
-import { operator } from '../custom/operator.ts';
-import type { Sense, Signal } from '../custom/signal.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
 
-const SENSES = new Map<string | undefined, Sense>([
+const SENSES = new Map<string | undefined, SignalLevel>([
   ['FATAL_ERROR', 'failed'],
   ['ERROR', 'error'],
   ['IN_PROGRESS', 'busy'],
@@ -46,7 +46,7 @@ export const kudo = operator('kudo', [
     conditions: { 'Ready=Unknown': 'ignore', 'Ready=False': 'unready' },
     fields: {},
     signals: planSignals,
-    fix: fixIn("Mend the operator's package, or correct the parameters"),
+    fix: fixIn("Fix the operator's package, or correct the parameters"),
   },
   { kinds: ['Operator.kudo.dev', 'OperatorVersion.kudo.dev'], configuration: true },
 ]);

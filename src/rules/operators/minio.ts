@@ -1,5 +1,5 @@
 import { textAt } from '../../model/untrusted.ts';
-import { operator } from '../custom/operator.ts';
+import { operator } from '../generic/operator.ts';
 import { fixIn } from './parts/declaring.ts';
 
 export const minio = operator('minio', [

@@ -1,10 +1,10 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { kindsIn, tally } from './parts/declaring.ts';
 
 const nifi = (...kinds: string[]): string[] =>
@@ -22,7 +22,7 @@ function nodeSignals({ body }: Resource): Signal[] {
   return [tally(ready, Math.max(nodes.length, listAt(body, 'spec', 'nodes').length), 'node'), ...changing];
 }
 
-const inCluster: Dialect = {
+const inCluster: KindConventions = {
   owns: false,
   dependencies: ({ apiVersion, namespace, body }) =>
     refIn(at(body, 'spec', 'clusterRef'), { apiVersion, kind: 'NifiCluster', namespace }),

@@ -2,12 +2,12 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { asParts, type Finding, type Link, linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
 import { fixIn, holdingBack, kindsIn } from './parts/declaring.ts';
 
@@ -94,7 +94,7 @@ export const olm = operator('olm', [
     fields: { phase: { Succeeded: 'ready', Failed: 'error', Unknown: 'unready', '*': 'busy' } },
     explanation: unmetRequirement,
     fix: ({ namespace }, context) =>
-      `Mend what the message names. The namespace needs exactly one OperatorGroup, with targets that the operator supports: ${kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace)}`,
+      `Fix what the message names. The namespace needs exactly one OperatorGroup, with targets that the operator supports: ${kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace)}`,
   },
   {
     kinds: [`InstallPlan.${GROUP}`],
@@ -104,7 +104,7 @@ export const olm = operator('olm', [
     owns: false,
     amend: holdingBack,
     fix: (plan, context) =>
-      `Mend what the message names, then delete the plan and its Subscription, and subscribe again: ${kubectlOn(context, 'delete', plan)}`,
+      `Fix what the message names, then delete the plan and its Subscription, and subscribe again: ${kubectlOn(context, 'delete', plan)}`,
   },
   {
     kinds: [`CatalogSource.${GROUP}`],

@@ -6,11 +6,11 @@ import { HOUR } from '../../model/time.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import { conditionsOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
-import type { Signal } from '../custom/signal.ts';
 import { asParts } from '../finding.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn, tally } from './parts/declaring.ts';
 import { lastRunLink, servedThrough } from './parts/linking.ts';
 
@@ -75,7 +75,7 @@ export const openshift = operator('openshift', [
       return asParts(controller ? [controller] : [], finding);
     },
     fix: ({ name, namespace = 'default' }) =>
-      `Mend what the rollout's log names, then roll out again: oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
+      `Fix what the rollout's log names, then roll out again: oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
   },
   {
     kinds: ['Build.build.openshift.io'],
@@ -97,7 +97,7 @@ export const openshift = operator('openshift', [
       },
     },
     fix: ({ name, namespace = 'default' }) =>
-      `Mend what the build's log names, then start a new build: oc logs ${shellWord(`build/${name}`)} -n ${shellWord(namespace)}`,
+      `Fix what the build's log names, then start a new build: oc logs ${shellWord(`build/${name}`)} -n ${shellWord(namespace)}`,
   },
   {
     kinds: ['BuildConfig.build.openshift.io'],

@@ -1,7 +1,7 @@
 import type { Resource } from '../../model/resource.ts';
 import { listAt, textAt } from '../../model/untrusted.ts';
-import { operator } from '../custom/operator.ts';
-import type { Signal } from '../custom/signal.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 /** Each of Gatekeeper's pods says whether it could load the object. */

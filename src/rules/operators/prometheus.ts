@@ -1,4 +1,4 @@
-import { operator } from '../custom/operator.ts';
+import { operator } from '../generic/operator.ts';
 import { kindsIn } from './parts/declaring.ts';
 
 const GROUP = 'monitoring.coreos.com';

@@ -1,7 +1,7 @@
 import { at, numberAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 const PAUSE_LABEL = 'rabbitmq.com/pauseReconciliation';

@@ -1,5 +1,5 @@
 import { SECRET } from '../../graph/kinds/configuration.ts';
-import { operator } from '../custom/operator.ts';
+import { operator } from '../generic/operator.ts';
 import { fixIn } from './parts/declaring.ts';
 
 export const sealedSecrets = operator('sealed-secrets', [

@@ -3,11 +3,11 @@ import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
-import { operator } from '../custom/operator.ts';
-import type { Signal } from '../custom/signal.ts';
+import { isHook } from '../built-in/pod/role.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
-import { isHook } from '../pod/role.ts';
+import { operator } from '../generic/operator.ts';
+import type { Signal } from '../generic/signal.ts';
 import { fixIn, tally } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 
@@ -67,7 +67,7 @@ export const spark = operator('spark', [
       const driver = textAt(application.body, 'status', 'driverInfo', 'podName');
       return driver === undefined
         ? editFix('Correct what spark-submit refused', application, context)
-        : `Mend what the driver's log names: ${kubectl(context, ['logs', driver], application.namespace)}`;
+        : `Fix what the driver's log names: ${kubectl(context, ['logs', driver], application.namespace)}`;
     },
   },
   {

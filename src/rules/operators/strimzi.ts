@@ -4,14 +4,14 @@ import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf } from '../conditions.ts';
-import { signalOf } from '../custom/condition-signals.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { pausedBy } from '../custom/pause.ts';
-import { refIn } from '../custom/references.ts';
-import type { Sense, Signal } from '../custom/signal.ts';
 import { asParts, linksTo } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
+import { signalOf } from '../generic/condition-signals.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { pausedBy } from '../generic/pause.ts';
+import { refIn } from '../generic/references.ts';
+import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn, kindsIn, tally } from './parts/declaring.ts';
 
 const GROUP = 'kafka.strimzi.io';
@@ -28,7 +28,7 @@ function gistOf(trace: string | undefined): string | undefined {
 function connectorSignals({ body, kind }: Resource): Signal[] {
   const connectors = [at(body, 'status', 'connectorStatus'), ...listAt(body, 'status', 'connectors')];
   const isRetried = at(body, 'spec', 'autoRestart') && flagAt(body, 'spec', 'autoRestart', 'enabled') !== false;
-  const senses = new Map<unknown, Sense>([
+  const senses = new Map<unknown, SignalLevel>([
     ['FAILED', isRetried ? 'blocked' : 'failed'],
     ['UNASSIGNED', 'busy'],
     ['RESTARTING', 'busy'],
@@ -49,7 +49,7 @@ function clusterOf({ apiVersion, namespace, metadata }: Resource, kind: string):
   return refIn({ name: metadata.labels?.['strimzi.io/cluster'] }, { apiVersion, kind, namespace });
 }
 
-const reporting: Dialect = {
+const reporting: KindConventions = {
   conditions: {
     'Ready=True': 'ready',
     'Ready=False': 'error',
@@ -62,7 +62,7 @@ const reporting: Dialect = {
   fix: fixIn('Correct what the message names'),
 };
 
-const cluster: Dialect = {
+const cluster: KindConventions = {
   ...reporting,
   // A Kafka's pod sets belong to its node pools.
   links: ({ kind, name }, context, finding) =>
@@ -93,7 +93,7 @@ export const strimzi = operator('strimzi', [
         'id',
       );
       const restart = id === undefined ? 'strimzi.io/restart=true' : `strimzi.io/restart-task=${id}`;
-      return `Mend what the error names, then restart it: ${kubectlOn(context, 'annotate', connector, restart)}`;
+      return `Fix what the error names, then restart it: ${kubectlOn(context, 'annotate', connector, restart)}`;
     },
   },
   {

@@ -3,11 +3,11 @@ import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import type { Dialect } from '../custom/entry.ts';
-import { operator } from '../custom/operator.ts';
-import { refIn } from '../custom/references.ts';
 import { type Link, linksTo } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
+import type { KindConventions } from '../generic/conventions.ts';
+import { operator } from '../generic/operator.ts';
+import { refIn } from '../generic/references.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
 
 const TASK_RUN = kindOf('tekton.dev/v1', 'TaskRun');
@@ -19,7 +19,7 @@ function isToBlame({ body }: Resource, hasPipelineFailed: boolean): boolean {
   return hasPipelineFailed && !/^(TaskRunCancelled|FailureIgnored)$/.test(outcome.reason ?? '');
 }
 
-const run: Dialect = {
+const run: KindConventions = {
   conditions: {
     'Succeeded=True': 'done',
     'Succeeded=False': 'failed',
@@ -40,7 +40,7 @@ const run: Dialect = {
   amend: holdingBack,
   fix: ({ kind, name, namespace }, context) => {
     const label = `tekton.dev/${kind === 'PipelineRun' ? 'pipelineRun' : 'taskRun'}=${name}`;
-    return `Mend what the message names and start a new run. The steps' logs: ${kubectl(context, ['logs', '-l', label, '--all-containers'], namespace)}`;
+    return `Fix what the message names and start a new run. The steps' logs: ${kubectl(context, ['logs', '-l', label, '--all-containers'], namespace)}`;
   },
 };
 

@@ -2,7 +2,7 @@ import { kindOf } from '../../graph/kind.ts';
 import type { Resource } from '../../model/resource.ts';
 import { textAt, textsAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
-import { operator } from '../custom/operator.ts';
+import { operator } from '../generic/operator.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 
@@ -30,7 +30,7 @@ export const velero = operator('velero', [
     explanation,
     owns: false,
     fix: ({ kind, name, namespace = 'velero' }) =>
-      `Mend what its log names, then run it again: velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
+      `Fix what its log names, then run it again: velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
   },
   {
     kinds: ['Schedule.velero.io'],

@@ -1,10 +1,10 @@
 /** The fields of an Application that affect a deploy. An unknown one is refused, since ignoring it would mislead. */
 
 import * as v from 'valibot';
-import type { Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { at, isFields } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { Manifest } from '../../plan/plan.ts';
 
 /** An object with these fields alone. */
 function only<T extends v.ObjectEntries>(entries: T): v.StrictObjectSchema<T, v.ErrorMessage<v.StrictObjectIssue>> {

@@ -1,6 +1,6 @@
-import type { ChildTask, Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { fieldsAt, flagAt, textAt, textsAt } from '../../model/untrusted.ts';
+import type { ChildTask, Manifest } from '../../plan/plan.ts';
 import { releaseNameFrom } from '../identity.ts';
 import { manifestOf, nameOf } from '../manifest.ts';
 import type { SourceObject } from '../order/order-objects.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Manifest } from '../../deploy/plan.ts';
 import { ForeignDocumentError } from '../../files/object-sink.ts';
 import { parseObjects } from '../../files/parse-objects.ts';
 import { InputError } from '../../model/errors.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { manifestOf } from '../manifest.ts';
 import { filesIn, pathWithin, type Repository } from '../repository.ts';

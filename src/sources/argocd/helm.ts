@@ -1,4 +1,4 @@
-import type { Manifest } from '../../deploy/plan.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { digestOf } from '../digest.ts';
 import { type Capabilities, capabilitiesOf, capabilityFlags } from '../helm/capabilities.ts';
 import { loadChart } from '../helm/chart.ts';

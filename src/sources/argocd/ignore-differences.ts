@@ -1,6 +1,6 @@
-import type { IgnoredFields, Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupOf } from '../../model/ref.ts';
+import type { IgnoredFields, Manifest } from '../../plan/plan.ts';
 import type { IgnoreRule } from './application.ts';
 import { globMatcher } from './glob.ts';
 import { compileJqPath } from './jq-path.ts';

@@ -1,8 +1,8 @@
 import { cp, mkdir, readdir, stat, symlink, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { type Fields, isFields, listAt } from '../../model/untrusted.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { decodeText } from '../../syntax/encoding.ts';
 import { dumpYaml, parseYaml } from '../../syntax/yaml.ts';
 import { buildKustomization, kustomizationIn } from '../kustomize.ts';

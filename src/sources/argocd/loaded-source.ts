@@ -1,5 +1,5 @@
-import type { Manifest } from '../../deploy/plan.ts';
-import type { CompileContext } from '../../deploy/source.ts';
+import type { Manifest } from '../../plan/plan.ts';
+import type { CompileContext } from '../../plan/source.ts';
 
 /** One source of an Application, fetched and ready to render. */
 export interface LoadedSource {

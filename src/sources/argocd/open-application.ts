@@ -1,8 +1,8 @@
-import { type Manifest, type Rendering, tasksOf } from '../../deploy/plan.ts';
-import type { CompileContext, Source } from '../../deploy/source.ts';
 import { Turns } from '../../kube/http/turns.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf } from '../../model/ref.ts';
+import { type Manifest, type Rendering, tasksOf } from '../../plan/plan.ts';
+import type { CompileContext, Source } from '../../plan/source.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
 import { isApplication, labelOfManifest } from '../manifest.ts';

@@ -1,6 +1,6 @@
-import type { Manifest, Rendering, Retry } from '../../deploy/plan.ts';
 import { MINUTE, requireDuration, SECOND } from '../../model/time.ts';
 import type { Fields } from '../../model/untrusted.ts';
+import type { Manifest, Rendering, Retry } from '../../plan/plan.ts';
 import type { SourceObject } from '../order/order-objects.ts';
 import { parseSyncOptions, type SyncOptions } from '../order/sync-options.ts';
 import type { Application } from './application.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { fileError } from '../../files/byte-stream.ts';
+import { fileError } from '../../files/bytes/byte-stream.ts';
 import { InputError } from '../../model/errors.ts';
 import { at, type Fields, listAt, textAt } from '../../model/untrusted.ts';
 import type { RunOptions } from '../program.ts';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import type { Rendering } from '../../deploy/plan.ts';
-import type { Source } from '../../deploy/source.ts';
 import { at, textAt } from '../../model/untrusted.ts';
+import type { Rendering } from '../../plan/plan.ts';
+import type { Source } from '../../plan/source.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';

@@ -1,6 +1,6 @@
-import type { Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { fieldsAt } from '../../model/untrusted.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { parseOutput } from '../manifest.ts';
 import type { ClusterChoice } from '../options.ts';
 import { failedTo, type RunOptions, runProgram } from '../program.ts';

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { tarEntries } from '../../files/bytes/tar-entries.ts';
 import { formatSize } from '../../files/limits.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { brief } from '../../model/wording.ts';
 import { readSmallFile } from '../small-file.ts';
-import { tarEntries } from '../tar-entries.ts';
 import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
 
 /** The files of a `.tgz` by path. */

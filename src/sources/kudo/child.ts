@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { ChildTask } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
+import type { ChildTask } from '../../plan/plan.ts';
 import type { Bundle } from './bundle.ts';
 import { isPinned } from './dependencies.ts';
 import { type Instance, renderText, templatePath } from './instance.ts';

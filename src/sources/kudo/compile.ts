@@ -1,10 +1,10 @@
-import { DeployError } from '../../deploy/errors.ts';
-import { type ChildTask, type Plan, type Rendering, tasksOf } from '../../deploy/plan.ts';
-import { manifestsOf } from '../../deploy/plan-contents.ts';
-import type { CompileContext } from '../../deploy/source.ts';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
+import { DeployError } from '../../plan/errors.ts';
+import { type ChildTask, type Plan, type Rendering, tasksOf } from '../../plan/plan.ts';
+import { manifestsOf } from '../../plan/plan-contents.ts';
+import type { CompileContext } from '../../plan/source.ts';
 import { contentDigest } from './bundle.ts';
 import { specOf } from './child.ts';
 import { namespacePhases } from './namespace.ts';

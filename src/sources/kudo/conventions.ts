@@ -1,8 +1,8 @@
 /** The labels and annotations that KUDO adds. Packages select pods by them. */
 
-import { isKind } from '../../deploy/core-types.ts';
-import type { Manifest, PlannedObject } from '../../deploy/plan.ts';
 import { type Fields, fieldsAt, isFields, listAt } from '../../model/untrusted.ts';
+import { isKind } from '../../objects/core-types.ts';
+import type { Manifest, PlannedObject } from '../../plan/plan.ts';
 import { podTemplateOf } from '../order/pod-template.ts';
 import type { Instance, Position } from './instance.ts';
 import { configurationOf } from './mounted-configuration.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { chunksOfFile, unpacked } from '../../files/byte-stream.ts';
+import { chunksOfFile, unpacked } from '../../files/bytes/byte-stream.ts';
 import { ARCHIVE_NAME, type Place, placeAt } from './place.ts';
 
 /** The package at a path, if that is what it holds. Many plain manifests are called `operator.yaml` too. */

@@ -1,6 +1,6 @@
-import type { Manifest } from '../../deploy/plan.ts';
 import { labelOf, type Ref } from '../../model/ref.ts';
 import { at, listAt, textAt } from '../../model/untrusted.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { podTemplateOf } from '../order/pod-template.ts';
 
 /** The ConfigMaps and Secrets that an object's pods read, through volumes or the environment. */

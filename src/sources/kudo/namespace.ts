@@ -1,10 +1,10 @@
-import { NAMESPACES } from '../../deploy/core-types.ts';
-import type { Phase } from '../../deploy/plan.ts';
-import type { CompileContext } from '../../deploy/source.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { getObject } from '../../kube/objects.ts';
 import { InputError } from '../../model/errors.ts';
 import { fieldsAt, isFields } from '../../model/untrusted.ts';
+import { NAMESPACES } from '../../objects/core-types.ts';
+import type { Phase } from '../../plan/plan.ts';
+import type { CompileContext } from '../../plan/source.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { type Instance, renderText, templatePath } from './instance.ts';
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { Manifest, PipeTask } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
+import type { Manifest, PipeTask } from '../../plan/plan.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { withConventions } from './conventions.ts';
 import { type Instance, type Position, renderText, templatePath } from './instance.ts';

@@ -1,6 +1,6 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { fileError } from '../../files/byte-stream.ts';
+import { fileError } from '../../files/bytes/byte-stream.ts';
 import { formatSize } from '../../files/limits.ts';
 import { InputError } from '../../model/errors.ts';
 import { decodeText } from '../../syntax/encoding.ts';

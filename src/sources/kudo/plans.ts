@@ -1,6 +1,6 @@
-import type { Phase, Plan, Step, Strategy } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { brief, didYouMean } from '../../model/wording.ts';
+import type { Phase, Plan, Step, Strategy } from '../../plan/plan.ts';
 import { podTemplateOf } from '../order/pod-template.ts';
 import type { Instance } from './instance.ts';
 import { MAX_TEMPLATE_USES } from './limits.ts';

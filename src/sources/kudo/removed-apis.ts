@@ -1,4 +1,4 @@
-import type { Manifest } from '../../deploy/plan.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { labelOfManifest } from '../manifest.ts';
 
 type Removal = readonly [apiVersion: RegExp, kind: RegExp, release: string, replacement: string];

@@ -1,5 +1,5 @@
-import type { Manifest } from '../../deploy/plan.ts';
 import { isFields, listAt, textAt } from '../../model/untrusted.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import { podTemplateOf } from '../order/pod-template.ts';
 
 /**

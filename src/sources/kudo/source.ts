@@ -1,7 +1,7 @@
-import type { ChildTask, Rendering } from '../../deploy/plan.ts';
-import type { Source } from '../../deploy/source.ts';
 import { InputError } from '../../model/errors.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { ChildTask, Rendering } from '../../plan/plan.ts';
+import type { Source } from '../../plan/source.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
 import type { SourceOptions } from '../options.ts';

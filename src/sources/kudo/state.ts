@@ -1,6 +1,6 @@
-import type { Rendering } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { at, textAt, textMapAt, textsAt } from '../../model/untrusted.ts';
+import type { Rendering } from '../../plan/plan.ts';
 import type { Values } from './parameters.ts';
 
 export const STATE_FORMAT = 'kudo/1';

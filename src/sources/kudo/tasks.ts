@@ -1,9 +1,9 @@
-import type { Manifest, Task } from '../../deploy/plan.ts';
-import { refOfManifest } from '../../deploy/plan-contents.ts';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf } from '../../model/ref.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { Manifest, Task } from '../../plan/plan.ts';
+import { refOfManifest } from '../../plan/plan-contents.ts';
 import { typesAmong, writeRank } from '../order/kinds.ts';
 import { compileChild } from './child.ts';
 import { restartOf, withConventions } from './conventions.ts';

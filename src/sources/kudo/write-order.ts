@@ -3,8 +3,8 @@
  * whatever reads configuration must be written after it.
  */
 
-import type { PlannedObject, Step, Task } from '../../deploy/plan.ts';
 import { labelOf } from '../../model/ref.ts';
+import type { PlannedObject, Step, Task } from '../../plan/plan.ts';
 import { labelOfManifest } from '../manifest.ts';
 import { groupBy } from '../order/item.ts';
 import { configurationOf } from './mounted-configuration.ts';

@@ -1,5 +1,5 @@
-import type { ChildTask, Manifest, PlannedObject } from '../../deploy/plan.ts';
 import type { GroupKind } from '../../model/ref.ts';
+import type { ChildTask, Manifest, PlannedObject } from '../../plan/plan.ts';
 import type { Placement, Stage } from './placement.ts';
 
 /** Something with a place in the order. Links count only within a stage: between stages the annotations decide. */

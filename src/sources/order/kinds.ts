@@ -1,8 +1,8 @@
-import type { Manifest } from '../../deploy/plan.ts';
 import { guessedType } from '../../graph/guessed-type.ts';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { type GroupKind, groupKindOf, kindKey } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
+import type { Manifest } from '../../plan/plan.ts';
 
 export const CRD = 'CustomResourceDefinition';
 

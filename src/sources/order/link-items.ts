@@ -1,6 +1,6 @@
-import type { HookEvent } from '../../deploy/plan.ts';
 import { compareText } from '../../model/order.ts';
 import { kindKey } from '../../model/ref.ts';
+import type { HookEvent } from '../../plan/plan.ts';
 import { isExtension, joinPatchJobs, linkExtensions } from './extensions.ts';
 import { groupBy, type Item, type Node } from './item.ts';
 import { CRD, isDefinition, kindDefinedBy } from './kinds.ts';

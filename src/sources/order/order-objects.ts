@@ -1,9 +1,9 @@
-import type { ChildTask, Plan, PlannedObject, Rendering } from '../../deploy/plan.ts';
-import { isMarkedToKeep } from '../../deploy/protection.ts';
-import type { CompileContext } from '../../deploy/source.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf, objectKey } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
+import { isMarkedToKeep } from '../../objects/keep-marks.ts';
+import type { ChildTask, Plan, PlannedObject, Rendering } from '../../plan/plan.ts';
+import type { CompileContext } from '../../plan/source.ts';
 import { labelOfManifest, nameOf } from '../manifest.ts';
 import type { Item } from './item.ts';
 import { typesAmong } from './kinds.ts';

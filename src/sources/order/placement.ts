@@ -1,9 +1,9 @@
 /** When Argo CD's and Helm's annotations say that an object is applied. */
 
-import type { HookDeletePolicy, HookEvent, Manifest } from '../../deploy/plan.ts';
 import { InputError } from '../../model/errors.ts';
 import { at } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { HookDeletePolicy, HookEvent, Manifest } from '../../plan/plan.ts';
 import { annotationList, annotationOf, labelOfManifest } from '../manifest.ts';
 
 const PHASES = ['Setup', 'PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete'] as const;

@@ -1,5 +1,5 @@
-import type { Manifest } from '../../deploy/plan.ts';
 import { at, type Fields, isFields } from '../../model/untrusted.ts';
+import type { Manifest } from '../../plan/plan.ts';
 
 /** The metadata and spec of the pods that an object runs. Custom workloads keep theirs where a Deployment does. */
 export function podTemplateOf(manifest: Manifest): Fields | undefined {

@@ -1,5 +1,5 @@
-import type { Manifest, PlannedObject } from '../../deploy/plan.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { Manifest, PlannedObject } from '../../plan/plan.ts';
 import { annotationList, labelOfManifest } from '../manifest.ts';
 
 const SWITCHES = [

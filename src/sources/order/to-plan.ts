@@ -1,6 +1,6 @@
-import type { Phase, Plan, Step, Task } from '../../deploy/plan.ts';
 import { compareText } from '../../model/order.ts';
 import { listing } from '../../model/wording.ts';
+import type { Phase, Plan, Step, Task } from '../../plan/plan.ts';
 import { labelOfManifest } from '../manifest.ts';
 import { isExtension } from './extensions.ts';
 import { groupBy, type Item } from './item.ts';

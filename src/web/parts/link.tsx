@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Ref } from '../../model/ref.ts';
-import { go, hrefWith, type Place } from '../place.ts';
-import { isSelected, SceneContext, selecting } from '../scene.ts';
+import { isSelected, PageContext, selecting } from '../page-context.ts';
+import { go, hrefWith, type UrlState } from '../url-state.ts';
 
 interface LinkProps {
-  to: Place;
+  to: UrlState;
   class?: string;
   label?: string;
   isCurrent?: boolean;
@@ -39,6 +39,6 @@ export function ObjectLink({
   context,
   ...rest
 }: { object: Ref; context: string } & Omit<LinkProps, 'to'>): VNode {
-  const scene = useContext(SceneContext);
+  const scene = useContext(PageContext);
   return <Link to={selecting(scene, context, object)} isCurrent={isSelected(scene, context, object)} {...rest} />;
 }

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Ref } from '../../model/ref.ts';
-import type { Release } from '../../report/live.ts';
-import { SceneContext } from '../scene.ts';
+import type { Release } from '../../wire/served.ts';
+import { PageContext } from '../page-context.ts';
 
 export const TOOLS: Record<Release['tool'], string> = {
   helm: 'Helm release',
@@ -21,7 +21,7 @@ export function Name({ object: { kind, name } }: { object: Pick<Ref, 'kind' | 'n
 }
 
 export function Where({ namespace, context }: { namespace?: string; context: string }): VNode | null {
-  const { hasSeveralContexts, onlyNamespace } = useContext(SceneContext);
+  const { hasSeveralContexts, onlyNamespace } = useContext(PageContext);
   const words = [hasSeveralContexts && context, namespace !== onlyNamespace && namespace].filter(Boolean);
   return words.length > 0 ? <span class="where">{words.join(' / ')}</span> : null;
 }

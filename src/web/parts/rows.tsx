@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Summary } from '../../report/live.ts';
+import type { Summary } from '../../wire/served.ts';
 import { ObjectLink } from './link.tsx';
 import { Name, Where } from './names.tsx';
 import { Paged } from './paged.tsx';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import { formatDuration, SECOND, timeOf } from '../../model/time.ts';
-import { SceneContext } from '../scene.ts';
+import { PageContext } from '../page-context.ts';
 
 interface TimeProps {
   time: string | null | undefined;
@@ -10,7 +10,7 @@ interface TimeProps {
 
 /** `for 3m20s` or `3m20s ago`. */
 export function Elapsed({ time, context, as }: TimeProps & { as: 'for' | 'ago' }): VNode | null {
-  const { now } = useContext(SceneContext);
+  const { now } = useContext(PageContext);
   if (!time) return null;
   const elapsed = now(context) - (timeOf(time) ?? NaN);
   const words = as === 'for' ? `for ${formatDuration(elapsed)}` : `${formatDuration(elapsed)} ago`;
@@ -23,7 +23,7 @@ export function Elapsed({ time, context, as }: TimeProps & { as: 'for' | 'ago' }
 }
 
 export function Countdown({ time, context }: TimeProps): VNode {
-  const { now } = useContext(SceneContext);
+  const { now } = useContext(PageContext);
   if (!time) return <span class="countdown">no deadline</span>;
   return (
     <time class="countdown" dateTime={time} title={`Degraded at ${time}, unless it makes progress`}>

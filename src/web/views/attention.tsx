@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Status } from '../../model/report.ts';
 import { isFailure } from '../../model/status.ts';
-import type { Summary } from '../../report/live.ts';
+import type { Summary } from '../../wire/served.ts';
 import { byCause, type Trouble } from '../arrange.ts';
 import { Fix } from '../parts/fix.tsx';
 import { ObjectLink } from '../parts/link.tsx';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { count } from '../../model/wording.ts';
-import type { SourceState } from '../../report/live.ts';
-import type { Mirror } from '../mirror.ts';
+import type { SourceState } from '../../wire/served.ts';
+import type { ClientStore } from '../client-store.ts';
 
 const clockTime = (time: number | string): string => new Date(time).toLocaleTimeString();
 
@@ -22,7 +22,7 @@ function SourceBanner({ source: { context, state, since = '', trouble } }: { sou
 }
 
 /** Says what the page cannot vouch for. */
-export function Banners({ mirror: { connection, heardAt, contents } }: { mirror: Mirror }): VNode {
+export function Banners({ mirror: { connection, heardAt, contents } }: { mirror: ClientStore }): VNode {
   if (connection === 'lost') {
     return (
       <p class="banner is-alarm" role="alert">

@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useContext, useEffect, useRef } from 'preact/hooks';
 import { timeOf } from '../../model/time.ts';
-import type { Detail, ServedVerdict } from '../../report/live.ts';
+import type { Detail, ServedVerdict } from '../../wire/served.ts';
 import { releaseId } from '../arrange.ts';
-import type { Mirror } from '../mirror.ts';
+import type { ClientStore } from '../client-store.ts';
+import { PageContext } from '../page-context.ts';
 import { Chain } from '../parts/chain.tsx';
 import { Fix } from '../parts/fix.tsx';
 import { Link } from '../parts/link.tsx';
@@ -11,8 +12,7 @@ import { Name, TOOLS, Where } from '../parts/names.tsx';
 import { Paged } from '../parts/paged.tsx';
 import { StatusIcon } from '../parts/status.tsx';
 import { Countdown, Elapsed } from '../parts/time.tsx';
-import { NO_FILTERS, NO_SELECTION } from '../place.ts';
-import { SceneContext } from '../scene.ts';
+import { NO_FILTERS, NO_SELECTION } from '../url-state.ts';
 import { useDetail } from '../use-detail.ts';
 
 function Section({ title, children }: { title: string; children: ComponentChildren }): VNode {
@@ -25,7 +25,7 @@ function Section({ title, children }: { title: string; children: ComponentChildr
 }
 
 function Deadline({ verdict: { since, deadline, context, patience } }: { verdict: ServedVerdict }): VNode {
-  const now = useContext(SceneContext).now(context);
+  const now = useContext(PageContext).now(context);
   const [start = now, end] = [timeOf(since), timeOf(deadline)];
   return (
     <Section title="Deadline">
@@ -133,7 +133,7 @@ function Findings({ detail }: { detail: Detail }): VNode {
   );
 }
 
-export function Details({ mirror, object, context }: { mirror: Mirror; object: string; context?: string }): VNode {
+export function Details({ mirror, object, context }: { mirror: ClientStore; object: string; context?: string }): VNode {
   const [only = ''] = mirror.contents.sources.keys();
   const summary = mirror.contents.objects.get([context ?? only, object].filter(Boolean).join('/'));
   const answer = useDetail(object, context ?? '', summary);

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useContext, useLayoutEffect, useState } from 'preact/hooks';
-import type { SourceState } from '../../report/live.ts';
-import type { Mirror } from '../mirror.ts';
-import { go } from '../place.ts';
-import { SceneContext } from '../scene.ts';
+import type { SourceState } from '../../wire/served.ts';
+import type { ClientStore } from '../client-store.ts';
+import { PageContext } from '../page-context.ts';
+import { go } from '../url-state.ts';
 
 const THEME = 'verdict-theme';
 
@@ -34,7 +34,7 @@ function scopeOf(sources: SourceState[]): string {
   return [first.context, first.namespace ?? 'all namespaces'].filter(Boolean).join(' / ');
 }
 
-function pulseOf({ connection }: Mirror, sources: SourceState[]): [tone: string, word: string] {
+function pulseOf({ connection }: ClientStore, sources: SourceState[]): [tone: string, word: string] {
   const has = (wanted: SourceState['state']): boolean => sources.some(({ state }) => state === wanted);
   if (connection === 'lost') return ['Degraded', 'Offline'];
   if (has('stale')) return ['Degraded', 'Stale'];
@@ -43,8 +43,8 @@ function pulseOf({ connection }: Mirror, sources: SourceState[]): [tone: string,
   return sources.some(({ trouble }) => trouble) ? ['Progressing', 'Partly stale'] : ['Healthy', 'Live'];
 }
 
-export function Header({ mirror }: { mirror: Mirror }): VNode {
-  const { place } = useContext(SceneContext);
+export function Header({ mirror }: { mirror: ClientStore }): VNode {
+  const { place } = useContext(PageContext);
   const sources = [...mirror.contents.sources.values()];
   const [tone, word] = pulseOf(mirror, sources);
   return (

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Summary } from '../../report/live.ts';
+import type { Summary } from '../../wire/served.ts';
 import { Rows } from '../parts/rows.tsx';
 
 export function Objects({ summaries }: { summaries: Summary[] }): VNode {

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Status } from '../../model/report.ts';
-import { isWell } from '../../model/status.ts';
-import type { Summary } from '../../report/live.ts';
+import { isHealthyOrSuspended } from '../../model/status.ts';
+import type { Summary } from '../../wire/served.ts';
 import { byCause, tally } from '../arrange.ts';
+import { PageContext } from '../page-context.ts';
 import { Link } from '../parts/link.tsx';
 import { presentIn, StatusBar, StatusIcon } from '../parts/status.tsx';
-import { SceneContext } from '../scene.ts';
 
 const figure = (amount = 0): string => amount.toLocaleString('en');
 const said = (amount: number, one: string, many: string): string => `${figure(amount)} ${amount === 1 ? one : many}`;
@@ -37,7 +37,7 @@ function headlineOf(
 }
 
 export function Overview(props: OverviewProps): VNode {
-  const { place } = useContext(SceneContext);
+  const { place } = useContext(PageContext);
   const counts = tally(props.summaries);
   return (
     <section class="overview">
@@ -46,7 +46,9 @@ export function Overview(props: OverviewProps): VNode {
       <nav aria-label="Filter by status">
         {presentIn(counts).map((status) => {
           const isChosen = place.status === status;
-          const to = isChosen ? { status: '' } : { status, view: place.view ?? (isWell(status) ? 'objects' : '') };
+          const to = isChosen
+            ? { status: '' }
+            : { status, view: place.view ?? (isHealthyOrSuspended(status) ? 'objects' : '') };
           return (
             <Link key={status} class="count" to={to} isCurrent={isChosen} label={`${counts.get(status)} ${status}`}>
               <StatusIcon status={status} />

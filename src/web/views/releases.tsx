@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { Status } from '../../model/report.ts';
-import { isWell, worstOf } from '../../model/status.ts';
+import { isHealthyOrSuspended, worstOf } from '../../model/status.ts';
 import { count } from '../../model/wording.ts';
-import type { ReleasePlan } from '../../report/live.ts';
+import type { ReleasePlan } from '../../wire/served.ts';
 import { type ReleaseGroup, tally } from '../arrange.ts';
 import { Link } from '../parts/link.tsx';
 import { TOOLS, Where } from '../parts/names.tsx';
@@ -52,7 +52,7 @@ function ReleaseCard({
 }): VNode {
   const counts = tally(members);
   const ofPlan = plan ? ([(isCurrent && STATES.get(plan.status)) || 'Unknown'] as const) : [];
-  const unwell = members.filter(({ status, lastKnown }) => !isWell(lastKnown ?? status));
+  const unwell = members.filter(({ status, lastKnown }) => !isHealthyOrSuspended(lastKnown ?? status));
   return (
     <article class="card release">
       <Link class="release-head" to={{ view: 'objects', release: id }} isStop>

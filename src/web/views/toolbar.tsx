@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useContext, useMemo } from 'preact/hooks';
-import type { Summary } from '../../report/live.ts';
+import type { Summary } from '../../wire/served.ts';
 import { VIEWS } from '../keyboard.ts';
+import { PageContext } from '../page-context.ts';
 import { Link } from '../parts/link.tsx';
-import { go, NO_FILTERS } from '../place.ts';
-import { SceneContext } from '../scene.ts';
+import { go, NO_FILTERS } from '../url-state.ts';
 
 function Choice({ field, all }: { field: 'context' | 'namespace' | 'kind'; all: Summary[] }): VNode | null {
-  const chosen = useContext(SceneContext).place[field];
+  const chosen = useContext(PageContext).place[field];
   const values = useMemo(
     () => [...new Set(all.map((summary) => summary[field])).add(chosen)].filter(Boolean).sort(),
     [all, chosen],
@@ -30,7 +30,7 @@ function Choice({ field, all }: { field: 'context' | 'namespace' | 'kind'; all: 
 }
 
 export function Toolbar({ all, isFiltered }: { all: Summary[]; isFiltered: boolean }): VNode {
-  const { place } = useContext(SceneContext);
+  const { place } = useContext(PageContext);
   return (
     <div class="toolbar">
       <nav aria-label="Views">

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { check, InputError, wait } from '../../../src/index.ts';
 import { connect } from '../../../src/kube/client.ts';
-import { observeForWaits, waitFor } from '../../../src/observe/wait.ts';
 import { RuleBook } from '../../../src/rules/rule-book.ts';
 import { DEFAULT_SETTINGS } from '../../../src/rules/settings.ts';
 import { parseYaml } from '../../../src/syntax/yaml.ts';
+import { observeForWaits, waitFor } from '../../../src/wait/wait.ts';
 import { cluster, hasCluster } from '../../support/cluster.ts';
 import { faults, startFaultProxy } from '../../support/fault-proxy.ts';
 import { configMap, deployment, list, service, until } from './objects.ts';
@@ -72,7 +72,7 @@ describe.skipIf(!hasCluster).concurrent("a deploy's gate", () => {
     return { space, proxy, outcomeFor };
   }
 
-  test('waives only what a later step will mend', async ({ onTestFinished }) => {
+  test('waives only what a later step will fix', async ({ onTestFinished }) => {
     const { space, outcomeFor } = await open(onTestFinished);
     const inSpace = (object) => ({ ...object, metadata: { ...object.metadata, namespace: space.namespace } });
     const spec = {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { headerObject } from '../../../src/observe/snapshot/header.ts';
+import { headerObject } from '../../../src/snapshot/header.ts';
 import { ago, judge } from '../../support/judging.ts';
 import {
   condition,
@@ -67,13 +67,13 @@ describe('pods that are replaced without end', () => {
     expect(judge([set, back, next, deletions({ count: 5, last: 22 })]).status).toBe('Progressing');
   });
 
-  test('do not fail a StatefulSet that has just been mended', () => {
-    const mendedAt = (age) => {
-      const mended = database(2);
-      mended.metadata.managedFields = [{ manager: 'kubectl', time: ago(age) }];
-      return judge([mended, fresh, deletions({ count: 40 })]).status;
+  test('do not fail a StatefulSet that has just been fixed', () => {
+    const fixedAt = (age) => {
+      const fixed = database(2);
+      fixed.metadata.managedFields = [{ manager: 'kubectl', time: ago(age) }];
+      return judge([fixed, fresh, deletions({ count: 40 })]).status;
     };
-    expect([mendedAt(2), mendedAt(40)]).toEqual(['Progressing', 'Degraded']);
+    expect([fixedAt(2), fixedAt(40)]).toEqual(['Progressing', 'Degraded']);
   });
 
   test('fail a DaemonSet once one node has lost three, and the last is the cause', async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { resourceOf } from '../../../src/graph/resource-of.ts';
 import { RuleBook } from '../../../src/rules/rule-book.ts';
 import { ago } from '../../support/judging.ts';
-import { blamed, brokenPod, condition, deployment, HOUR, made, saying, workingPod } from '../custom/objects.ts';
+import { blamed, brokenPod, condition, deployment, HOUR, made, saying, workingPod } from '../generic/objects.ts';
 import { judge } from './readings.ts';
 
 const WEB = { group: 'apps', version: 'v1', kind: 'Deployment', namespace: 'shop', name: 'web', status: 'Synced' };

@@ -8,7 +8,7 @@ import { kindKey } from '../../../src/model/ref.ts';
 import { CATALOGUE } from '../../../src/rules/operators/index.ts';
 import { judge } from '../../support/judging.ts';
 import { verdict } from '../../support/process.ts';
-import { made } from '../custom/objects.ts';
+import { made } from '../generic/objects.ts';
 
 const KINDS = CATALOGUE.flatMap(({ kinds }) => kinds.map(kindKey));
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blamed, brokenPod, condition, made, saying } from '../custom/objects.ts';
+import { blamed, brokenPod, condition, made, saying } from '../generic/objects.ts';
 import {
   BLOCKED,
   BUSY,
@@ -97,7 +97,7 @@ reads('NodePool.karpenter.sh', [
   [EXISTS, 'configuration', undefined, { apiVersion: 'karpenter.sh/v1beta1' }],
 ]);
 
-test('a launch that failed is mended in its pool, and a node that was lost is replaced', () => {
+test('a launch that failed is fixed in its pool, and a node that was lost is replaced', () => {
   const owner = made('NodePool.karpenter.sh', { name: 'spot' });
   const fixFor = (...said) => judge(made(CLAIM, { owner, status: saying(...said) })).cause.fix;
   expect(fixFor('Launched=False/LaunchFailed')).toContain('kubectl edit nodepool.karpenter.sh/spot');

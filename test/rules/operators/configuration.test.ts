@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { made } from '../custom/objects.ts';
+import { made } from '../generic/objects.ts';
 import { BLOCKED, EXISTS, freshly, IDLE, judge, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blamed, brokenPod, HOUR, made, saying } from '../custom/objects.ts';
+import { blamed, brokenPod, HOUR, made, saying } from '../generic/objects.ts';
 import {
   annotated,
   BLOCKED,

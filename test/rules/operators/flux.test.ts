@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blamed, condition, deployment, made, saying } from '../custom/objects.ts';
+import { blamed, condition, deployment, made, saying } from '../generic/objects.ts';
 import { judge } from './readings.ts';
 
 const inventory = { entries: [{ id: 'shop_web_apps_Deployment', v: 'v1' }] };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ago } from '../../support/judging.ts';
-import { blamed, condition, deployment, HOUR, made, outcome, saying } from '../custom/objects.ts';
+import { blamed, condition, deployment, HOUR, made, outcome, saying } from '../generic/objects.ts';
 import { judge } from './readings.ts';
 
 const freshly = (...texts) => ({ conditions: texts.map((text) => condition(text, 5)) });

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { Graph } from '../../../src/graph/graph.ts';
-import { Intake } from '../../../src/observe/intake.ts';
-import { snapshotItems } from '../../../src/observe/snapshot/write.ts';
+import { GraphWriter } from '../../../src/observe/graph-writer.ts';
 import { RuleBook } from '../../../src/rules/rule-book.ts';
+import { snapshotItems } from '../../../src/snapshot/write.ts';
 import { judge as judgeOnce, NOW } from '../../support/judging.ts';
-import { condition, made, outcome } from '../custom/objects.ts';
+import { condition, made, outcome } from '../generic/objects.ts';
 
 function snapshotOf(objects) {
   const graph = new Graph();
-  const intake = new Intake(graph, new RuleBook());
+  const intake = new GraphWriter(graph, new RuleBook());
   for (const object of objects) intake.add(object);
   const [_header, ...saved] = snapshotItems(graph, { judgements: [], now: NOW.getTime() }, { logs: false });
   const isFirst = ({ kind, metadata }) => kind === objects[0].kind && metadata.name === objects[0].metadata.name;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blamed, brokenPod, condition, made, saying, workingPod } from '../custom/objects.ts';
+import { blamed, brokenPod, condition, made, saying, workingPod } from '../generic/objects.ts';
 import { BLOCKED, BUSY, ERROR, EXISTS, freshly, judge, labelled, READY, reads, UNREPORTED } from './readings.ts';
 
 const ROUTE = 'Route.route.openshift.io';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ago } from '../../support/judging.ts';
-import { blamed, condition, HOUR, made, saying } from '../custom/objects.ts';
+import { blamed, condition, HOUR, made, saying } from '../generic/objects.ts';
 import { judge } from './readings.ts';
 
 const waiting = { reason: 'CreateContainerConfigError', message: 'secret "keys" not found' };

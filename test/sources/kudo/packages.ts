@@ -1,4 +1,4 @@
-import { tasksOf } from '../../../src/deploy/plan.ts';
+import { tasksOf } from '../../../src/plan/plan.ts';
 import { openSource } from '../../../src/sources/open-source.ts';
 import { dumpYaml } from '../../../src/syntax/yaml.ts';
 import { scratch } from '../../support/process.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { stepsOf, tasksOf } from '../../../src/deploy/plan.ts';
+import { stepsOf, tasksOf } from '../../../src/plan/plan.ts';
 import { ROOT } from '../../support/process.ts';
 import {
   apply,

@@ -28,7 +28,7 @@ function readConditions(application: Resource, context: Context): Finding | unde
   const isInvalid = error.type === 'InvalidSpecError';
   const instruction =
     REMEDIES.get(error.type) ??
-    'Give Argo CD access to the repository (argocd repo add), mend its manifests, or correct the source';
+    'Give Argo CD access to the repository (argocd repo add), fix its manifests, or correct the source';
   return {
     state: isInvalid ? 'blocked' : 'struggling',
     reason: 'ReconcileError',
@@ -52,7 +52,7 @@ function readHydration(application: Resource): Finding | undefined {
     reason: 'ReconcileError',
     message: `Its source cannot be hydrated: ${textAt(operation, 'message') ?? 'no message'}`,
     since,
-    fix: `Mend its dry source, or Argo CD's right to push, and refresh it: ${argocd('get', application)} --refresh`,
+    fix: `Fix its dry source, or Argo CD's right to push, and refresh it: ${argocd('get', application)} --refresh`,
   };
 }
 
@@ -142,6 +142,6 @@ export function readApplication(application: Resource, context: Context): Findin
     ...finding,
     links: [...(finding.links ?? []), ...links],
     notes: warnings.length > 0 ? warnings.slice(0, 3).map(({ type, message }) => `${type}: ${message}`) : undefined,
-    claim: health ? { by: 'Argo CD', status: health, why: whyArgoDiffers(managed) } : undefined,
+    otherOpinion: health ? { by: 'Argo CD', status: health, why: whyArgoDiffers(managed) } : undefined,
   };
 }

@@ -3,8 +3,8 @@ import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { at, listAt, textAt, textsAt } from '../../../model/untrusted.ts';
 import { listing, shellWord } from '../../../model/wording.ts';
-import { changedAt } from '../../custom/since.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
+import { changedAt } from '../../generic/since.ts';
 import type { Context } from '../../rule.ts';
 import { isWanted, type Managed, otherCluster, refOfEntry } from './resources.ts';
 
@@ -61,7 +61,7 @@ export function readOperation(application: Resource): Finding | undefined {
       reason: 'Syncing',
       message: `Is syncing: ${textAt(operation, 'message') ?? phase}`,
       since: timeOf(at(operation, 'startedAt')),
-      fix: `End the sync, mend what it waits for, and sync again: ${argocd('terminate-op', application)}`,
+      fix: `End the sync, fix what it waits for, and sync again: ${argocd('terminate-op', application)}`,
       links: linksToResults(application, hooks),
     };
   }

@@ -1,6 +1,6 @@
 import { type Kind, kindOf } from '../../../graph/kind.ts';
 import { INGRESS, SERVICE } from '../../../graph/kinds/network.ts';
-import { CLAIM } from '../../../graph/kinds/storage.ts';
+import { PVC } from '../../../graph/kinds/storage.ts';
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET } from '../../../graph/kinds/workloads.ts';
 import type { Ref } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
@@ -17,7 +17,7 @@ function refOfEntry(entry: unknown): Ref[] {
   return [{ apiVersion, kind, namespace: namespace || undefined, name: name.replaceAll('__', ':') }];
 }
 
-const RELEASED: Kind<unknown>[] = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET, JOB, CRON_JOB, SERVICE, INGRESS, CLAIM];
+const RELEASED: Kind<unknown>[] = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET, JOB, CRON_JOB, SERVICE, INGRESS, PVC];
 
 /** Older HelmReleases have no inventory. Their labels find what they made without reading Helm's Secret. */
 function labelledBy({ body, name, namespace = '' }: Resource, context: Context): Ref[] {

@@ -3,9 +3,9 @@ import { labelOf, type Ref, refKey } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { flagAt, listAt } from '../../../model/untrusted.ts';
 import { conditionOf } from '../../conditions.ts';
-import { refIn } from '../../custom/references.ts';
 import type { Finding } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
+import { refIn } from '../../generic/references.ts';
 import type { Context } from '../../rule.ts';
 
 /** Its `dependsOn`, while it waits for them. Once it is past them, they have no bearing on it. */

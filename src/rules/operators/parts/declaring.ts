@@ -1,9 +1,9 @@
 import type { Resource } from '../../../model/resource.ts';
 import { count } from '../../../model/wording.ts';
-import type { Dialect } from '../../custom/entry.ts';
-import type { Signal } from '../../custom/signal.ts';
 import type { Finding } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
+import type { KindConventions } from '../../generic/conventions.ts';
+import type { Signal } from '../../generic/signal.ts';
 
 // Short ways to say what many entries say.
 
@@ -12,7 +12,7 @@ export function kindsIn(group: string, ...kinds: string[]): string[] {
 }
 
 /** A `fix` that is an edit to the object, or to whatever manages it. */
-export function fixIn(instruction: string): NonNullable<Dialect['fix']> {
+export function fixIn(instruction: string): NonNullable<KindConventions['fix']> {
   return (resource, context) => editFix(instruction, resource, context);
 }
 

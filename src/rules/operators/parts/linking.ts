@@ -1,11 +1,11 @@
 import { maxBy } from '../../../model/order.ts';
 import { type Ref, refKey } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
-import type { Dialect } from '../../custom/entry.ts';
-import { absenceOf } from '../../custom/references.ts';
-import { createdAt, editedAt } from '../../dating.ts';
 import { type Finding, type Link, linksTo, withLinks } from '../../finding.ts';
+import type { KindConventions } from '../../generic/conventions.ts';
+import { absenceOf } from '../../generic/references.ts';
 import type { Context } from '../../rule.ts';
+import { createdAt, editedAt } from '../../timestamps.ts';
 
 /** A schedule is as well as the last of its runs that ended, unless that was before this deploy. */
 export function lastRunLink(ended: readonly Resource<unknown>[], context: Context, { state }: Finding): Link[] {
@@ -15,7 +15,9 @@ export function lastRunLink(ended: readonly Resource<unknown>[], context: Contex
 }
 
 /** An `amend` for a route, which serves nothing without what it names, whatever its own status says. */
-export function servedThrough(targetsOf: (route: Resource, context: Context) => Ref[]): NonNullable<Dialect['amend']> {
+export function servedThrough(
+  targetsOf: (route: Resource, context: Context) => Ref[],
+): NonNullable<KindConventions['amend']> {
   return (finding, route, context) => {
     const targets = [...new Map(targetsOf(route, context).map((target) => [refKey(target), target])).values()];
     const absence = targets.map((target) => absenceOf(target, route, context)).find((found) => found !== undefined);

@@ -1,0 +1,71 @@
+import type { Command } from 'commander';
+import { MINUTE } from '../../model/time.ts';
+import {
+  type ClusterFlags,
+  duration,
+  durationOrNone,
+  type JudgingFlags,
+  type OutputFlags,
+  withClusterFlags,
+  withJudgingFlags,
+  withOutputFlags,
+} from './common.ts';
+
+// The flags of the commands that change a release. Like flags.ts, this loads at every start.
+
+export interface DeletionFlags {
+  deleteNamespaces?: boolean;
+  deleteCrds?: boolean;
+  deleteClaims?: boolean;
+  deleteKept?: boolean;
+}
+
+export interface TakingFlags {
+  force?: boolean;
+  adopt?: boolean;
+  recreate?: boolean;
+}
+
+export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, DeletionFlags, TakingFlags {
+  timeout?: number;
+  settle?: number;
+  probe: boolean;
+  allowPaused?: boolean;
+  prune?: boolean;
+  rollbackOnFailure?: boolean;
+  createNamespace?: boolean;
+}
+
+export const DEFAULT_TIMEOUT = 15 * MINUTE;
+
+export function withTakingFlags(command: Command): Command {
+  return command
+    .option('--force', 'take over conflicting fields, and objects of another release')
+    .option('--adopt', 'take over objects from Helm, Argo CD or kubectl, with their fields')
+    .option('--recreate', 'replace an object whose immutable field has changed');
+}
+
+function withDeletionFlags(command: Command): Command {
+  return command
+    .optionsGroup('What is never deleted otherwise:')
+    .option('--delete-namespaces', 'allow deleting a Namespace')
+    .option('--delete-crds', 'allow deleting a CRD, and with it all objects of its kind')
+    .option('--delete-claims', 'allow deleting a bound claim or volume, and with it the data')
+    .option('--delete-kept', 'allow deleting an object that is marked to keep')
+    .optionsGroup('Options:');
+}
+
+/** All that `apply`, `rollback` and `delete` have in common. */
+export function withDeployFlags(command: Command): Command {
+  command
+    .option('--timeout <duration>', 'how long the whole plan may take, or none; by default 15m', durationOrNone)
+    .option(
+      '--settle <duration>',
+      'how long a container with no readiness probe must stay up; by default 10s',
+      duration,
+    )
+    .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')
+    .option('--no-probe', 'do not prove with dry runs that webhooks, APIServices and CRDs serve');
+  for (const add of [withOutputFlags, withDeletionFlags, withJudgingFlags, withClusterFlags]) add(command);
+  return command;
+}

@@ -1,0 +1,35 @@
+import { terminalText } from '../../report/safe-text.ts';
+import { streamOf, writeOut } from './standard-streams.ts';
+
+/** Writing in pieces of this size keeps both system calls and memory few. */
+const BATCH = 1 << 16;
+
+export function wantsColour(stream: NodeJS.WriteStream | undefined): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  if (NO_COLOR) return false;
+  return FORCE_COLOR ? FORCE_COLOR !== '0' : stream?.isTTY === true && TERM !== 'dumb';
+}
+
+/** Writes results to standard output. It stops quietly when the reader has gone, as `head` does. */
+export async function print(chunks: Iterable<string>): Promise<void> {
+  let batch = '';
+  for (const chunk of typeof chunks === 'string' ? [chunks] : chunks) {
+    batch += chunk;
+    if (batch.length < BATCH) continue;
+    if (!(await writeOut(batch))) return;
+    batch = '';
+  }
+  await writeOut(batch);
+}
+
+function say(prefix: string, message: string): void {
+  streamOf('stderr').write(`${prefix}: ${message.split('\n').map(terminalText).join('\n  ')}\n`);
+}
+
+export function warn(message: string): void {
+  say('warning', message);
+}
+
+export function complain(message: string): void {
+  say('error', message);
+}

@@ -1,0 +1,68 @@
+import { labelOf } from '../../../model/ref.ts';
+import type { Report } from '../../../model/report.ts';
+import { isHealthyOrSuspended } from '../../../model/status.ts';
+import { formatDuration, SECOND } from '../../../model/time.ts';
+import { listing } from '../../../model/wording.ts';
+import { changeTracker } from '../../../report/changes.ts';
+import { SYMBOLS, statusOf } from '../../../report/phrases.ts';
+import { printableJson, terminalText } from '../../../report/safe-text.ts';
+import { warn } from '../output.ts';
+import type { Display } from './display.ts';
+
+/** CI systems end a job that has been silent for some minutes. */
+const HEARTBEAT = 30 * SECOND;
+
+/** For a log: one line for each change, and a heartbeat in long silences. */
+export function changeLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display {
+  const started = performance.now();
+  const changesIn = changeTracker();
+  let last: { report?: Report; note?: string } = {};
+  const line = (text: string): void => {
+    stream.write(`[${formatDuration(performance.now() - started).padStart(6)}] ${terminalText(text)}\n`);
+    heartbeat.refresh();
+  };
+  const heartbeat = setInterval(() => {
+    const awaited = (last.report?.resources ?? []).filter(
+      ({ status, ignored }) => !ignored && !isHealthyOrSuspended(status),
+    );
+    line(`Still waiting for ${listing(awaited.map((one) => `${labelOf(one)} (${one.reason})`)) || 'the cluster'}`);
+  }, HEARTBEAT);
+  return {
+    show(report, note): void {
+      for (const change of changesIn(report)) {
+        // It only repeats its Deployment.
+        if (
+          change.kind === 'ReplicaSet' &&
+          !change.isTarget &&
+          /^(Ready|ReplicasUnavailable|NotObserved)$/.test(change.reason)
+        )
+          continue;
+        line(`${SYMBOLS[change.status]} ${labelOf(change)} ${statusOf(change)}: ${change.message}`);
+      }
+      if (note !== undefined && note !== last.note) line(note);
+      last = { report, note };
+    },
+    warn,
+    close: (): void => clearInterval(heartbeat),
+  };
+}
+
+export function jsonLine(record: object): string {
+  return `${printableJson(JSON.stringify(record))}\n`;
+}
+
+/** For a program: one JSON object for each change. */
+export function jsonLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display {
+  const changesIn = changeTracker();
+  let lastNote: string | undefined;
+  return {
+    show(report, note): void {
+      for (const change of changesIn(report)) stream.write(jsonLine({ type: 'change', ...change }));
+      if (note !== undefined && note !== lastNote)
+        stream.write(jsonLine({ type: 'note', time: report.now, message: note }));
+      lastNote = note;
+    },
+    warn,
+    close: (): void => undefined,
+  };
+}

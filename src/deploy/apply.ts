@@ -1,0 +1,130 @@
+/** The ways to start a revision: from a source, or from one that was recorded. */
+
+import { hasCode } from '../kube/errors.ts';
+import { applyObject } from '../kube/objects.ts';
+import { ClusterError, InputError, messageOf } from '../model/errors.ts';
+import { textAt } from '../model/untrusted.ts';
+import { isKind, NAMESPACES } from '../objects/core-types.ts';
+import { DeployError } from '../plan/errors.ts';
+import type { Source } from '../plan/source.ts';
+import { isUnfinished, lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
+import { requireAccepted } from './preflight/preflight.ts';
+import { type Preview, preview } from './preflight/preview.ts';
+import { checkIdentity, chooseRevision, type PlannedRevision, resume, rollbackTo } from './runner/choose-revision.ts';
+import { type Deployed, RevisionFailed, runRevision } from './runner/run-revision.ts';
+import { type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
+import { type LeasedSession, withLease } from './store/lease.ts';
+import { checkReleaseName, noSuchRelease, readHistory } from './store/record-store.ts';
+import { managerOf } from './write/ownership.ts';
+
+/** What the user said of the release. The source says the rest. */
+export type ReleaseTarget = Partial<ReleaseName>;
+
+export function releaseOf(source: Source, aim: ReleaseTarget, { client }: Pick<DeployOptions, 'client'>): ReleaseName {
+  const name = aim.name ?? source.name;
+  checkReleaseName(name);
+  return { name, namespace: source.namespace ?? aim.namespace ?? client.namespace };
+}
+
+type Choose = (session: Session, history: ReleaseRecord[]) => Promise<PlannedRevision>;
+
+function historyOf(session: Session): Promise<ReleaseRecord[]> {
+  return withTimeout(session, ({ client, release }) => readHistory(client, release), "reading the release's record");
+}
+
+function prepare(session: Session, history: ReleaseRecord[], choose: Choose): Promise<Preview> {
+  const work = async (timed: Session): Promise<Preview> => preview(timed, await choose(timed, history), history);
+  return withTimeout(session, work, 'checking the source against the cluster, before any write');
+}
+
+/** What an apply would do. It writes nothing, and takes no Lease. */
+export async function previewSource(session: Session, source: Source, aim: ReleaseTarget): Promise<Preview> {
+  const history = await historyOf(session);
+  if (aim.name === undefined) checkIdentity(source, history);
+  return prepare(session, history, (timed) => chooseRevision(timed, source, history));
+}
+
+async function start(session: LeasedSession, history: ReleaseRecord[], choose: Choose): Promise<Deployed> {
+  const deployChild = (source: Source, options: DeployOptions): Promise<Deployed> => deploy(source, {}, options);
+  return runRevision(session, await prepare(session, history, choose), history, deployChild);
+}
+
+function unwrapped(error: unknown): never {
+  throw error instanceof RevisionFailed ? error.cause : error;
+}
+
+/** Always fails, since the deploy did: with its error, and with what became of the rollback. */
+async function undo(session: LeasedSession, failure: unknown, unfinished?: ReleaseRecord): Promise<never> {
+  const goBack = async (): Promise<string> => {
+    const history = await historyOf(session);
+    const target = lastDeployed(history);
+    if (!target) return 'No earlier revision was deployed, so nothing was rolled back';
+    await start(session, history, (timed) =>
+      unfinished ? resume(timed, unfinished) : rollbackTo(timed, target, history, true),
+    );
+    return `Rolled back to revision ${target.revision}`;
+  };
+  const outcome = await goBack().catch((error: unknown) => `The rollback failed too: ${messageOf(error)}`);
+  const message = `${messageOf(failure)}\n${outcome}`;
+  if (failure instanceof ClusterError) throw new ClusterError(message);
+  throw new DeployError(message, failure instanceof DeployError ? failure.report : undefined);
+}
+
+async function deployLeased(session: LeasedSession, source: Source, aim: ReleaseTarget): Promise<Deployed> {
+  const history = await historyOf(session);
+  if (aim.name === undefined) checkIdentity(source, history);
+  const [failed, latest] = [history.at(-2), history.at(-1)];
+  if (latest?.rollback?.automatic && isUnfinished(latest) && failed?.source.digest === source.digest) {
+    return undo(session, new DeployError(failed.message ?? `Revision ${failed.revision} failed`), latest);
+  }
+  try {
+    return await start(session, history, (timed) => chooseRevision(timed, source, history));
+  } catch (error) {
+    return error instanceof RevisionFailed && session.options.rollbackOnFailure
+      ? undo(session, error.cause)
+      : unwrapped(error);
+  }
+}
+
+function isHomeless(error: unknown, { namespace }: ReleaseName): boolean {
+  return hasCode(error, 404) && textAt(error.details, 'kind') === 'namespaces' && error.details.name === namespace;
+}
+
+/** The Lease and the record need the release's namespace, so it is made first, once all else has been tried. */
+async function makeHome(session: Session, source: Source, aim: ReleaseTarget): Promise<void> {
+  const { client, release } = session;
+  const { checked } = await previewSource({ ...session, emit: () => {} }, source, aim);
+  const planned = checked.find(
+    ({ object: { manifest } }) => isKind(manifest, 'Namespace') && manifest.metadata.name === release.namespace,
+  );
+  if (!planned && !session.options.createNamespace) {
+    throw new InputError(
+      `Namespace ${release.namespace} does not exist. Add it to the source, or give --create-namespace`,
+    );
+  }
+  requireAccepted(checked, 'so nothing was changed');
+  const bare = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: release.namespace } };
+  await applyObject(client, NAMESPACES, planned?.object.manifest ?? bare, { fieldManager: managerOf(release) });
+  session.emit({ type: 'note', message: `Created namespace ${release.namespace}` });
+}
+
+export async function deploy(source: Source, aim: ReleaseTarget, options: DeployOptions): Promise<Deployed> {
+  const session = openSession(releaseOf(source, aim, options), options);
+  const attempt = (): Promise<Deployed> => withLease(session, (leased) => deployLeased(leased, source, aim));
+  return attempt().catch(async (error: unknown) => {
+    if (!isHomeless(error, session.release)) throw error;
+    await makeHome(session, source, aim);
+    return attempt();
+  });
+}
+
+/** Starts a revision that `choose` makes of the release's history, which is never empty. */
+export async function redeploy(session: Session, choose: Choose): Promise<Deployed> {
+  const read = async (): Promise<ReleaseRecord[]> => {
+    const history = await historyOf(session);
+    if (history.length === 0) throw await noSuchRelease(session.client, session.release);
+    return history;
+  };
+  await read();
+  return withLease(session, async (leased) => start(leased, await read(), choose).catch(unwrapped));
+}

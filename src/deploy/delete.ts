@@ -1,0 +1,142 @@
+import { deleteObject } from '../kube/objects.ts';
+import { refKey } from '../model/ref.ts';
+import { CRDS, isKind } from '../objects/core-types.ts';
+import { DeployError } from '../plan/errors.ts';
+import { tasksOf } from '../plan/plan.ts';
+import { keyOfManifest, manifestsOf } from '../plan/plan-contents.ts';
+import type { ReleaseName, ReleaseRecord } from '../releases/record.ts';
+import { isSameRelease } from '../releases/record.ts';
+import { isKeptChild, WHY_CHILD_IS_KEPT } from './prune/protection.ts';
+import { findOwned, type ObjectToDelete, planPrune, removeAll, warnOfKept } from './prune/prune.ts';
+import { Gate } from './runner/gate.ts';
+import type { Run } from './runner/run-context.ts';
+import { runSidePlan } from './runner/side-plan.ts';
+import { allEnded, type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
+import { Journal } from './store/journal.ts';
+import { hasLease, type LeasedSession, withLease } from './store/lease.ts';
+import { hasStoredAnything, keepOnly, readHistory, readRendering } from './store/record-store.ts';
+import { orphan } from './write/adopt.ts';
+import { place } from './write/placement.ts';
+
+export interface DeleteOptions extends DeployOptions {
+  /** Lets go of everything, and deletes only the record. */
+  orphan?: boolean;
+  skipHooks?: boolean;
+}
+
+async function deleteChildren(run: Run, options: DeleteOptions): Promise<void> {
+  const parents = [...(options.parents ?? []), run.release];
+  const { children } = run.journal.record;
+  for (const child of children.toSorted((a, b) => (a.step ?? 0) - (b.step ?? 0)).reverse()) {
+    if (!options.orphan && isKeptChild(run, child, false)) {
+      run.emit({ type: 'warning', message: `Kept release/${child.name}: ${WHY_CHILD_IS_KEPT}` });
+      continue;
+    }
+    await deleteRelease({ name: child.name, namespace: child.namespace }, { ...options, parents, signal: run.signal });
+  }
+}
+
+async function orphanAll(run: Run): Promise<void> {
+  await allEnded(
+    run.journal.objects.map(async (owned) => {
+      const found = await findOwned(run, owned);
+      if (!found) return;
+      await orphan(run, found.type, found.live);
+      run.emit({ type: 'object', ref: owned, action: 'released' });
+    }),
+  );
+}
+
+/** Gives the namespace that holds the record, if that is to go too. */
+async function deleteAll(run: Run, options: DeleteOptions): Promise<ObjectToDelete | undefined> {
+  const { journal, release } = run;
+  const { record } = journal;
+  const rendering = options.skipHooks
+    ? undefined
+    : await place(run, await readRendering(run.client, record), record.id);
+  await runSidePlan(run, 'pre-delete', rendering?.beforeDelete, 'delete');
+  record.status = 'deleting';
+  await journal.save();
+  await deleteChildren(run, options);
+
+  // Post-delete hooks look after themselves: one that an interrupted delete has started must not start again.
+  const after = rendering?.afterDelete ? tasksOf(rendering.afterDelete).flatMap(manifestsOf) : [];
+  const lastHooks = new Set(after.map(keyOfManifest));
+  const candidates = journal.objects.filter((owned) => !lastHooks.has(refKey(owned)));
+  const staying = journal.objects.filter((owned) => owned.keep && lastHooks.has(refKey(owned)));
+  const { toDelete: doomed, kept: spared } = await planPrune(run, candidates, { isPrune: false, staying });
+  const namespaces = doomed.filter(({ live }) => isKind(live, 'Namespace'));
+  const home = namespaces.find(({ owned }) => owned.name === release.namespace);
+  const forget = (owned: ObjectToDelete['owned']): void => journal.forget(owned);
+  await removeAll(
+    run,
+    doomed.filter((each) => !namespaces.includes(each)),
+    forget,
+  );
+  await runSidePlan(run, 'post-delete', rendering?.afterDelete, 'delete');
+  await removeAll(
+    run,
+    namespaces.filter((each) => each !== home),
+    forget,
+  );
+  for (const each of spared) warnOfKept(run, each);
+  // What has been let go of no longer shields its Namespace or CRD from a delete that carries on, so those go first.
+  const containers = spared.filter(({ live }) => isKind(live, 'Namespace', CRDS));
+  for (const group of [containers, spared.filter((each) => !containers.includes(each))])
+    await allEnded(group.map(({ type, live }) => orphan(run, type, live)));
+  return home;
+}
+
+async function deleteLeased(
+  session: LeasedSession,
+  record: ReleaseRecord,
+  options: DeleteOptions,
+): Promise<ObjectToDelete | undefined> {
+  const journal = new Journal(session.recordClient, record);
+  const gate = new Gate(options.client, options.judging, session.release.namespace);
+  const deployChild = (): Promise<never> => Promise.reject(new DeployError('A delete cannot deploy a child release'));
+  try {
+    return await withTimeout({ ...session, journal, gate, inspections: new Map(), deployChild }, async (run) => {
+      if (!options.orphan) return deleteAll(run, options);
+      await deleteChildren(run, options);
+      await orphanAll(run);
+      return undefined;
+    });
+  } catch (error) {
+    await journal.save().catch(() => {});
+    throw error;
+  } finally {
+    gate.close();
+  }
+}
+
+/** A delete that was killed at the very end has left only its Lease. */
+async function exists({ client, release }: Session): Promise<boolean> {
+  return (await hasStoredAnything(client, release)) || hasLease(client, release);
+}
+
+/** False when there is no such release. */
+export async function deleteRelease(release: ReleaseName, options: DeleteOptions): Promise<boolean> {
+  if (options.parents?.some((parent) => isSameRelease(parent, release))) return false;
+  const opened = openSession(release, options);
+  if (!(await withTimeout(opened, exists, "reading the release's record"))) return false;
+  await withLease(opened, async (session) => {
+    const { client, emit } = session;
+    const latest = (await readHistory(client, release)).at(-1);
+    const asker = options.parents?.at(-1);
+    if (asker && latest?.parent && !isSameRelease(asker, latest.parent)) {
+      emit({
+        type: 'warning',
+        message: `Kept release/${release.name}: it now belongs to release ${latest.parent.name}`,
+      });
+      return;
+    }
+    const home = latest && (await deleteLeased(session, latest, options));
+    if (home) {
+      // The record goes with it, and so may the Lease, so this is not waited for.
+      await deleteObject(client, home.type, home.owned, { uid: home.live.metadata.uid });
+      emit({ type: 'object', ref: home.owned, action: 'deleted' });
+    } else await keepOnly(client, release, []);
+  });
+  return true;
+}

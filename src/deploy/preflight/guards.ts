@@ -1,0 +1,56 @@
+/** What an apply may do to an existing object only with a flag. */
+import { isDeepStrictEqual } from 'node:util';
+import type { ApiObject } from '../../kube/api-object.ts';
+import { labelOf } from '../../model/ref.ts';
+import { at } from '../../model/untrusted.ts';
+import { listing } from '../../model/wording.ts';
+import { isKind } from '../../objects/core-types.ts';
+import { DeployError } from '../../plan/errors.ts';
+import type { Manifest, PlannedObject } from '../../plan/plan.ts';
+import { refOfManifest } from '../../plan/plan-contents.ts';
+import { protectionOf } from '../prune/protection.ts';
+import type { Session } from '../session.ts';
+import { describeOwner, type Owner, otherOwnerOf } from '../write/ownership.ts';
+
+export function refuse({ options, emit }: Session, message: string): void {
+  if (!options.isDiff) throw new DeployError(message);
+  emit({ type: 'warning', message });
+}
+
+/** Refuses an object that another release or tool manages, unless the matching flag was given. */
+export function checkOwner(session: Session, live: ApiObject): Owner | undefined {
+  const { release, options } = session;
+  const owner = otherOwnerOf(live, release);
+  if (!owner || options.adopt || (owner.tool === 'verdict' && options.force)) return owner;
+  const flag = owner.tool === 'verdict' ? '--force' : '--adopt';
+  refuse(session, `${live.kind}/${live.metadata.name} belongs to ${describeOwner(owner)}. Take it over with ${flag}`);
+  return owner;
+}
+
+export async function checkRecreatable(
+  session: Session,
+  object: PlannedObject,
+  live: ApiObject,
+  fields: string[],
+): Promise<void> {
+  const stuck = `${labelOf(refOfManifest(object.manifest))}: ${listing(fields)} cannot be changed`;
+  const keepsDependents = keepsItsPods(object.manifest, live);
+  const protection = await protectionOf(session, live, { keep: object.keep, keepsDependents });
+  if (protection) {
+    return refuse(
+      session,
+      `${stuck}, and ${protection.why}. To delete and replace it, give --recreate ${protection.flag}`,
+    );
+  }
+  if (session.options.recreate || object.replace === 'recreate') return;
+  const effect = keepsDependents ? ', which keeps its running pods and bound claims' : '';
+  refuse(session, `${stuck}. Replace the object with --recreate${effect}`);
+}
+
+/** A StatefulSet takes over the pods of the one before it, if it selects them. */
+export function keepsItsPods(manifest: Manifest, live: ApiObject): boolean {
+  return (
+    isKind(live, 'StatefulSet.apps') &&
+    isDeepStrictEqual(at(manifest, 'spec', 'selector'), at(live, 'spec', 'selector'))
+  );
+}

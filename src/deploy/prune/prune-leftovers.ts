@@ -1,0 +1,36 @@
+import { labelOf } from '../../model/ref.ts';
+import { listing } from '../../model/wording.ts';
+import { isSameRelease } from '../../releases/record.ts';
+import { deleteRelease } from '../delete.ts';
+import { type Preview, planLeftoverPrune } from '../preflight/preview.ts';
+import type { Run } from '../runner/run-context.ts';
+import { WHY_CHILD_IS_KEPT } from './protection.ts';
+import { removeAll, warnOfKept } from './prune.ts';
+
+/** Deletes the objects and child releases that have left the source, or without a prune names them. */
+export async function pruneLeftovers(run: Run, previewed: Preview): Promise<void> {
+  const { journal, options } = run;
+  const { formerChildren, keptChildren, prunes } = previewed;
+  const { toDelete: doomed, kept: spared, lost } = await planLeftoverPrune(run, previewed, journal.objects);
+  for (const owned of lost) journal.forget(owned);
+  if (!prunes) {
+    const names = [
+      ...[...doomed, ...spared].map(({ owned }) => labelOf(owned)),
+      ...[...formerChildren, ...keptChildren].map(({ name }) => `release/${name}`),
+    ];
+    const message = `No longer in the source, and left in place without --prune: ${listing(names, 5)}`;
+    if (names.length > 0) run.emit({ type: 'warning', message });
+    return;
+  }
+  for (const { name } of keptChildren)
+    run.emit({ type: 'warning', message: `Kept release/${name}: ${WHY_CHILD_IS_KEPT}` });
+  for (const { name, namespace } of formerChildren) {
+    await deleteRelease(
+      { name, namespace },
+      { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] },
+    );
+    journal.record.children = journal.record.children.filter((each) => !isSameRelease(each, { name, namespace }));
+  }
+  for (const each of spared) warnOfKept(run, each);
+  await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
+}

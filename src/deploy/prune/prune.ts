@@ -1,0 +1,111 @@
+/** Deleting what a release owns, for a prune or for `delete`. */
+
+import { labelOf } from '../../model/ref.ts';
+import { CRDS, isCustom, isKind, isWorkload } from '../../objects/core-types.ts';
+import { isMarkedNoPrune } from '../../objects/keep-marks.ts';
+import type { Rendering } from '../../plan/plan.ts';
+import type { OwnedObject } from '../../releases/record.ts';
+import { allEnded, type Session } from '../session.ts';
+import { isMarkedAs, otherOwnerOf } from '../write/ownership.ts';
+import { protectionOf } from './protection.ts';
+import { type Found, findLive, remove } from './remove.ts';
+
+export interface ObjectToDelete extends Found {
+  owned: OwnedObject;
+}
+
+export interface KeptObject extends ObjectToDelete {
+  why: string;
+}
+
+export interface PrunePlan {
+  toDelete: ObjectToDelete[];
+  kept: KeptObject[];
+  /** Gone already, or someone else's now. */
+  lost: OwnedObject[];
+}
+
+const WHY_OLDER_IS_KEPT = 'it was there before the release took it; delete it with verdict apply --prune';
+
+/** The live object, if it is still the one that the release wrote and nobody has taken it over. */
+export async function findOwned(session: Session, owned: OwnedObject): Promise<Found | undefined> {
+  const found = await findLive(session, owned);
+  if (!found || (owned.uid !== undefined && owned.uid !== found.live.metadata.uid)) return undefined;
+  return isMarkedAs(found.live, session.release) && !otherOwnerOf(found.live, session.release) ? found : undefined;
+}
+
+/** Whether deleting `outer` would take `inner` with it. */
+function holds({ live: outer }: Found, { live: inner, type }: Found): boolean {
+  if (isKind(outer, 'Namespace')) return inner.metadata.namespace === outer.metadata.name;
+  return isKind(outer, CRDS) && outer.metadata.name === `${type.plural}.${type.apiVersion.split('/')[0]}`;
+}
+
+/** Decides, and deletes nothing. `staying` are the release's other objects. */
+export async function planPrune(
+  session: Session,
+  candidates: readonly OwnedObject[],
+  { isPrune, isRollback, staying }: { isPrune: boolean; isRollback?: boolean; staying: readonly OwnedObject[] },
+): Promise<PrunePlan> {
+  const fates: PrunePlan = { toDelete: [], kept: [], lost: [] };
+  const stayingUids = new Set(staying.map(({ uid }) => uid));
+  const decide = async (owned: OwnedObject): Promise<void> => {
+    const found = await findOwned(session, owned);
+    // One object can have two names, as when its kind has moved to another group.
+    if (!found || stayingUids.has(found.live.metadata.uid)) return void fates.lost.push(owned);
+    const isHeld = isPrune && (owned.noPrune || isMarkedNoPrune(found.live));
+    const protection = await protectionOf(session, found.live, { keep: owned.keep || isHeld });
+    if (protection) fates.kept.push({ ...found, owned, why: `${protection.why}; delete it with ${protection.flag}` });
+    else if (isRollback && owned.predates) fates.kept.push({ ...found, owned, why: WHY_OLDER_IS_KEPT });
+    else fates.toDelete.push({ ...found, owned });
+  };
+  await allEnded(candidates.map(decide));
+
+  const hasContainer = fates.toDelete.some(({ live }) => isKind(live, 'Namespace', CRDS));
+  const others = hasContainer ? await allEnded(staying.map((owned) => findOwned(session, owned))) : [];
+  const survivors = [...fates.kept, ...others.filter((found) => found !== undefined)];
+  fates.toDelete = fates.toDelete.filter((doomed) => {
+    const inner = survivors.find((survivor) => holds(doomed, survivor))?.live;
+    const isOwnHome = isPrune && isKind(doomed.live, 'Namespace') && doomed.owned.name === session.release.namespace;
+    const what = inner ? `${inner.kind}/${inner.metadata.name}` : "the release's record";
+    if (inner || isOwnHome) fates.kept.push({ ...doomed, why: `${what} would go with it` });
+    return !inner && !isOwnHome;
+  });
+  return fates;
+}
+
+/** Later steps first. Within one, custom resources go while the operator that finalizes them still runs. */
+function inDeletionOrder(doomed: readonly ObjectToDelete[]): ObjectToDelete[][] {
+  const tierOf = ({ owned }: ObjectToDelete): number =>
+    isKind(owned, 'Namespace', CRDS)
+      ? -2
+      : isKind(owned, 'PersistentVolumeClaim', 'PersistentVolume')
+        ? -1
+        : owned.order * 2 + Number(isCustom(owned));
+  const tiers = [...new Set(doomed.map(tierOf))].sort((a, b) => b - a);
+  return tiers.map((tier) => doomed.filter((each) => tierOf(each) === tier));
+}
+
+export async function removeAll(
+  session: Session,
+  doomed: readonly ObjectToDelete[],
+  onGone: (owned: OwnedObject) => void,
+  propagation?: Rendering['prunePropagation'],
+): Promise<void> {
+  for (const tier of inDeletionOrder(doomed)) {
+    await allEnded(
+      tier.map(async ({ owned }) => {
+        // Earlier tiers may have taken minutes, in which a claim was bound or a mark added.
+        const found = await findOwned(session, owned);
+        const protection = found && (await protectionOf(session, found.live));
+        if (protection) return warnOfKept(session, { owned, why: protection.why });
+        if (found) await remove(session, found, propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background'));
+        onGone(owned);
+        session.emit({ type: 'object', ref: owned, action: 'deleted' });
+      }),
+    );
+  }
+}
+
+export function warnOfKept({ emit }: Session, { owned, why }: Pick<KeptObject, 'owned' | 'why'>): void {
+  emit({ type: 'warning', message: `Kept ${labelOf(owned)}: ${why}` });
+}

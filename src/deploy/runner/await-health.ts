@@ -1,0 +1,45 @@
+import type { ApiObject } from '../../kube/api-object.ts';
+import { labelOf } from '../../model/ref.ts';
+import type { Report, Status } from '../../model/report.ts';
+import { isFailure, isHealthyOrSuspended } from '../../model/status.ts';
+import { listing } from '../../model/wording.ts';
+import { DeployError, DeployTimeout } from '../../plan/errors.ts';
+import type { Manifest } from '../../plan/plan.ts';
+import { type StepRecord, stepTitle } from '../../releases/record.ts';
+import type { Run } from './run-context.ts';
+
+function culprits({ resources }: Report, isToBlame: (status: Status) => boolean): string {
+  const blamed = resources.filter(({ status, ignored }) => isToBlame(status) && !ignored);
+  return listing(blamed.map((verdict) => `${labelOf(verdict)} is ${verdict.status}`));
+}
+
+/** Waits at the gate, and fails with its verdicts. */
+export async function awaitHealth(
+  run: Run,
+  step: StepRecord,
+  objects: readonly ApiObject[],
+  later: readonly Manifest[],
+): Promise<void> {
+  if (objects.length === 0) return;
+  const { signal, mask } = run;
+  const onProgress = (report: Report, note?: string): void =>
+    run.emit({ type: 'waiting', step, report: mask.report(report), note: note && mask.text(note) });
+  const { outcome, trouble, ...result } = await run.gate.pass({ objects, later, signal, onProgress });
+  if (outcome === 'passed') return;
+  const report = mask.report(result.report);
+  const title = stepTitle(step);
+  const unwell = culprits(report, (status) => !isHealthyOrSuspended(status));
+  if (outcome === 'failed') throw new DeployError(`Step ${title} failed: ${culprits(report, isFailure)}`, report);
+  if (outcome === 'paused') {
+    const paused = culprits(report, (status) => status === 'Suspended');
+    throw new DeployTimeout(
+      `Step ${title} cannot finish: ${paused}, with its new revision undelivered; resume it, or give --allow-paused`,
+      report,
+    );
+  }
+  if (outcome === 'undecided') throw new DeployTimeout(`Nothing shows whether step ${title} works: ${unwell}`, report);
+  if (!(signal.reason instanceof DeployTimeout)) throw signal.reason;
+  if (trouble) throw trouble;
+  const Stop = isFailure(report.status) ? DeployError : DeployTimeout;
+  throw new Stop(`${signal.reason.message} in step ${title}${unwell && `: ${unwell}`}`, report);
+}

@@ -1,0 +1,63 @@
+/** What kind of hook a hook is, and whether one may take the place of what is there. */
+
+import type { ApiObject } from '../../kube/api-object.ts';
+import { getObject } from '../../kube/objects.ts';
+import { labelOf } from '../../model/ref.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { isKind } from '../../objects/core-types.ts';
+import { DeployError } from '../../plan/errors.ts';
+import type { HookEvent, HookTask, Plan, Step } from '../../plan/plan.ts';
+import { refOfManifest } from '../../plan/plan-contents.ts';
+import { checkOwner } from '../preflight/guards.ts';
+import { checkCreatable, type Inspection, inspect, typeOf } from '../preflight/inspect.ts';
+import { protectionOf } from '../prune/protection.ts';
+import type { Session } from '../session.ts';
+import { isMarkedAs } from '../write/ownership.ts';
+
+/** It does its work and ends, so making it again is running it again. */
+export function runsToEnd({ object: { manifest } }: HookTask): boolean {
+  return isKind(manifest, 'Job.batch', 'Pod', 'Workflow.argoproj.io', 'TaskRun.tekton.dev', 'PipelineRun.tekton.dev');
+}
+
+/** A hook only for the sake of its place in the order, such as an operator's first resource. */
+export function isLasting(hook: HookTask): boolean {
+  return !runsToEnd(hook) && !hook.deletePolicies.includes('succeeded');
+}
+
+/** Without the hooks of other events, and the steps that are empty without them. */
+export function planFor(plan: Plan, event: HookEvent): Plan {
+  const trimmed = (step: Step): Step[] => {
+    const tasks = step.tasks.filter((task) => task.kind !== 'hook' || task.events.includes(event));
+    return tasks.length === 0 && step.tasks.length > 0 ? [] : [{ ...step, tasks }];
+  };
+  const phases = plan.phases.map((phase) => ({ ...phase, steps: phase.steps.flatMap(trimmed) }));
+  return { ...plan, phases: phases.filter(({ steps }) => steps.length > 0) };
+}
+
+/** Whether the live object is deleted to make way for the hook. If not, the hook is applied in place. */
+export async function replaces(session: Session, hook: HookTask, live: ApiObject): Promise<boolean> {
+  if (!hook.deletePolicies.includes('before-creation') && !runsToEnd(hook)) return false;
+  // A flag that was given for a prune or a recreate is no leave for a hook policy to do the same.
+  const guarded = { ...session, options: { ...session.options, mayDelete: [] } };
+  if (await protectionOf(guarded, live, hook.object)) return false;
+  const owner = checkOwner(session, live);
+  // Helm puts no owner on its hooks, and leaves them behind.
+  const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) =>
+    textAt(live, 'metadata', 'annotations', key),
+  );
+  if (owner || isHook || isMarkedAs(live, session.release) || session.options.force || session.options.adopt)
+    return true;
+  const label = labelOf(refOfManifest(hook.object.manifest));
+  throw new DeployError(
+    `${label} exists and is no hook, but the hook of that name would delete it. Allow that with --force`,
+  );
+}
+
+export async function inspectHook(session: Session, hook: HookTask): Promise<Inspection> {
+  const { manifest } = hook.object;
+  const type = await typeOf(session, manifest);
+  const live = await getObject(session.client, type, refOfManifest(manifest));
+  if (!live || !(await replaces(session, hook, live))) return inspect(session, hook.object);
+  await checkCreatable(session, hook.object, type);
+  return { change: 'recreate', type, manifest, live };
+}

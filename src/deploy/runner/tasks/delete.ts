@@ -1,0 +1,35 @@
+import { labelOf, type Ref } from '../../../model/ref.ts';
+import { isCustom } from '../../../objects/core-types.ts';
+import type { DeleteTask } from '../../../plan/plan.ts';
+import { protectionOf } from '../../prune/protection.ts';
+import { findLive, remove } from '../../prune/remove.ts';
+import { allEnded } from '../../session.ts';
+import { describeOwner, otherOwnerOf } from '../../write/ownership.ts';
+import type { TaskResult, TaskRun } from '../run-context.ts';
+
+async function deleteOne(run: TaskRun, ref: Ref): Promise<void> {
+  const found = await findLive(run, ref);
+  if (found) {
+    const owner = otherOwnerOf(found.live, run.release);
+    const protection = await protectionOf(run, found.live, { keep: run.journal.find(ref)?.keep });
+    const why = owner
+      ? `it belongs to ${describeOwner(owner)}`
+      : protection && `${protection.why}; delete it with ${protection.flag}`;
+    if (why) return run.emit({ type: 'warning', message: `Kept ${labelOf(ref)}: ${why}` });
+    // The garbage collector learns of a new kind only every half minute, and a foreground deletion waits for it.
+    await remove(run, found, isCustom(ref) ? 'Background' : 'Foreground');
+    run.emit({ type: 'object', step: run.step, ref, action: 'deleted' });
+  }
+  // What the plan goes on to make afresh, as it does a Job that is to run again, stays in the record.
+  const owned = run.journal.find(ref);
+  const stepsAhead = (owned?.step ?? -1) - (run.stepIndex ?? Infinity);
+  if (owned && (stepsAhead > 0 || (stepsAhead === 0 && owned.expected))) delete owned.uid;
+  else run.journal.forget(ref);
+}
+
+export async function runDelete(run: TaskRun, task: DeleteTask): Promise<TaskResult> {
+  if (run.isRepair) return {};
+  run.inspections.clear();
+  await allEnded(task.objects.map((ref) => deleteOne(run, ref)));
+  return {};
+}

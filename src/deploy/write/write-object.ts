@@ -1,0 +1,109 @@
+import { pause } from '../../async/abort.ts';
+import type { ApiObject } from '../../kube/api-object.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { backoff } from '../../kube/http/timing.ts';
+import { applyObject } from '../../kube/objects.ts';
+import { MINUTE } from '../../model/time.ts';
+import { isKind } from '../../objects/core-types.ts';
+import { DeployTimeout } from '../../plan/errors.ts';
+import type { PlannedObject } from '../../plan/plan.ts';
+import { refOfManifest } from '../../plan/plan-contents.ts';
+import { keepsItsPods } from '../preflight/guards.ts';
+import { type Inspection, inspect } from '../preflight/inspect.ts';
+import { awaitGone, remove } from '../prune/remove.ts';
+import type { TaskRun } from '../runner/run-context.ts';
+import type { Action, Session } from '../session.ts';
+import { claimFields, takeOver } from './adopt.ts';
+import { withConfigHash } from './config-hash.ts';
+import { isMarkedAs, managerOf } from './ownership.ts';
+import { explained, isTransientRefusal, UnservedKind } from './refusals.ts';
+import { removeStalePvcs } from './stale-pvcs.ts';
+
+/** Long enough for a webhook's pod to restart, or a CRD to reach every API server. */
+const PATIENCE = MINUTE;
+
+/** Runs `attempt` until its error is not one that passes, and words that error for the user. */
+export async function patiently<T>(session: Session, object: PlannedObject, attempt: () => Promise<T>): Promise<T> {
+  const started = performance.now();
+  let last: unknown;
+  for (let failures = 1; ; failures++) {
+    try {
+      if (last) await pause(backoff(50, failures, 1000), [session.signal]);
+      if (last instanceof UnservedKind) await session.client.discover({ refresh: true, signal: session.signal });
+      return await attempt();
+    } catch (error) {
+      if (error instanceof DeployTimeout && last) {
+        throw new DeployTimeout(`${error.message}: ${(explained(session, object.manifest, last) as Error).message}`);
+      }
+      const patience = object.kindComesLater || object.awaitsWebhook ? Infinity : PATIENCE;
+      if (!isTransientRefusal(error) || performance.now() - started > patience)
+        throw explained(session, object.manifest, error);
+      last = error;
+    }
+  }
+}
+
+async function makeWay(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<void> {
+  const { change, type, manifest, live, adopts, claims } = inspection;
+  if (live?.metadata.deletionTimestamp) await awaitGone(run, { type, live });
+  else if (live && change === 'recreate') {
+    await remove(run, { type, live }, keepsItsPods(manifest, live) ? 'Orphan' : 'Background');
+  } else if (live && adopts) await takeOver(run, type, live);
+  if (live && claims) await claimFields(run, type, live, claims);
+  // Also when the set is simply absent: a deploy may have been killed just after it deleted the old one.
+  if (isKind(manifest, 'StatefulSet.apps') && (run.options.recreate || object.replace === 'recreate')) {
+    await removeStalePvcs(run, manifest, change === 'recreate');
+  }
+}
+
+/** What a kill just after the write must not leave unsaid. */
+async function recordIntent(run: TaskRun, object: PlannedObject, { change, live }: Inspection): Promise<void> {
+  const owned = run.journal.find(refOfManifest(object.manifest));
+  if (!owned || object.createOnly) return;
+  // With the old uid in the record, the new object would be an orphan.
+  const losesUid = owned.uid !== undefined && (change === 'create' || change === 'recreate');
+  const isTaken = live !== undefined && change !== 'create' && !isMarkedAs(live, run.release);
+  if (losesUid) delete owned.uid;
+  if (isTaken) owned.predates = true;
+  if (losesUid || isTaken) await run.journal.save();
+}
+
+async function write(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<ApiObject> {
+  const { change, type, manifest, live, force } = inspection;
+  await recordIntent(run, object, inspection);
+  await makeWay(run, object, inspection);
+  if (live && change === 'none') return live;
+  return (await applyObject(run.client, type, manifest, { fieldManager: managerOf(run.release), force })).object;
+}
+
+function actionOf({ change, adopts }: Inspection): Action {
+  if (change === 'update') return adopts ? 'adopted' : 'configured';
+  return ({ create: 'created', recreate: 'recreated', none: 'unchanged' } as const)[change];
+}
+
+/** Checks one object unless that was done already, applies it, and notes it in the record. */
+export async function writeObject(run: TaskRun, planned: PlannedObject): Promise<ApiObject> {
+  const { journal, inspections } = run;
+  const intended = refOfManifest(planned.manifest);
+  const [inspection, written] = await patiently(run, planned, async () => {
+    const known = planned.restartOn ? undefined : inspections.get(planned);
+    inspections.delete(planned);
+    const found = known ?? (await inspect(run, await withConfigHash(run, planned)));
+    try {
+      return [found, await write(run, planned, found)] as const;
+    } catch (error) {
+      // The object has changed since its dry run, and a new one gives the right refusal.
+      if (!known || !hasCode(error, 409, 422)) throw error;
+      const fresh = await inspect(run, planned);
+      return [fresh, await write(run, planned, fresh)] as const;
+    }
+  });
+  const ref = refOfManifest(inspection.manifest);
+  if (!planned.createOnly) {
+    const owned = journal.find(intended) ?? { order: 0 };
+    if (intended.namespace !== ref.namespace) journal.forget(intended);
+    journal.own({ ...owned, ...ref, namespace: ref.namespace, uid: written.metadata.uid });
+  }
+  run.emit({ type: 'object', step: run.step, ref, action: actionOf(inspection) });
+  return written;
+}

@@ -1,0 +1,158 @@
+import { brief } from '../../model/wording.ts';
+import { MAX_DOCUMENT_SIZE, TOO_LARGE } from '../limits.ts';
+import { Cursor, type Reading } from './cursor.ts';
+import { readJsonDocument } from './json-document.ts';
+import { EndGuesser } from './json-guess.ts';
+import type { Sink } from './sink.ts';
+import { END_OF_LOGS, type Surrounding, surroundingOf } from './surroundings.ts';
+import { indentOf, YamlDocument } from './yaml-document.ts';
+
+const LOOKAHEAD = 512;
+/** YAML's flow style and a prompt such as `[me@host]$` also start with a bracket. */
+const JSON_START = /[ \t\ufeff]*(?:\[\s*)?(?:\{\s*(?:["}]|$)|(?<=\[\s*)(?:\]|$))/y;
+const BLANK_LINES = /\n*/y;
+/** Web pages indent with no-break spaces, which YAML would take for the start of a top-level key. */
+const PASTED_INDENT = /^ ?\u00a0[ \u00a0]*/;
+const SEPARATOR = /^(?:---|\.\.\.)(?:\s+|$)/;
+
+/** Finds the JSON and YAML documents in a text that arrives in pieces, among whatever was saved with them. */
+export class Scanner {
+  private readonly cursor: Cursor;
+  private readonly sink: Sink;
+  private readonly reading: Reading;
+  private readonly guesser = new EndGuesser();
+  private yaml: YamlDocument | undefined;
+  private fence: 'none yet' | 'inside' | 'outside' = 'none yet';
+
+  constructor(name: string, sink: Sink) {
+    this.cursor = new Cursor(name);
+    this.sink = sink;
+    this.reading = this.read();
+    this.reading.next();
+  }
+
+  /** Lines must end with a bare line feed. */
+  write(text: string): void {
+    this.reading.next(text);
+  }
+
+  end(): void {
+    this.reading.next(undefined);
+  }
+
+  private *read(): Reading {
+    const { cursor } = this;
+    while (!cursor.ended && cursor.available < LOOKAHEAD) yield* cursor.more();
+    if (cursor.text.slice(0, LOOKAHEAD).includes('\0')) {
+      throw cursor.error('this is binary data, not YAML or JSON; if it is an archive, unpack it first');
+    }
+    while (!cursor.ended || cursor.available > 0) {
+      if (!cursor.ended && cursor.available < LOOKAHEAD) yield* cursor.more();
+      else if (this.isAtJson()) yield* this.readJson();
+      else yield* this.readLine();
+    }
+    this.endYaml();
+  }
+
+  private isAtJson(): boolean {
+    const { cursor, yaml } = this;
+    if (
+      yaml !== undefined &&
+      (!yaml.looksLikeObject || !/^\ufeff?\{/.test(cursor.text.slice(cursor.at, cursor.at + 2)))
+    )
+      return false;
+    JSON_START.lastIndex = cursor.at;
+    return JSON_START.test(cursor.text);
+  }
+
+  private *readJson(): Reading {
+    this.endYaml();
+    yield* readJsonDocument(this.cursor, this.sink, this.guesser);
+  }
+
+  private *readLine(): Reading {
+    const { cursor } = this;
+    let end = cursor.text.indexOf('\n', cursor.at);
+    if (end === cursor.at && this.yaml === undefined) {
+      BLANK_LINES.lastIndex = end;
+      BLANK_LINES.test(cursor.text);
+      cursor.advanceTo(BLANK_LINES.lastIndex);
+      return;
+    }
+    if (end < 0 && !cursor.ended) {
+      if (cursor.available > MAX_DOCUMENT_SIZE) throw cursor.error(TOO_LARGE);
+      return yield* cursor.more();
+    }
+    if (end < 0) end = cursor.text.length;
+    const surrounding = this.takeLine(
+      cursor.text.slice(cursor.at + (cursor.text[cursor.at] === '\ufeff' ? 1 : 0), end),
+    );
+    cursor.at = Math.min(end + 1, cursor.text.length);
+    cursor.line += 1;
+    if (surrounding === 'logs') yield* this.skipLogs();
+  }
+
+  private takeLine(saved: string): Surrounding | undefined {
+    const line = saved.replace(PASTED_INDENT, (spaces) => ' '.repeat(spaces.length));
+    const indent = indentOf(line);
+    if (indent < 0 || indent > (this.yaml?.indent ?? indent)) {
+      this.yaml = this.yaml?.add(line, indent);
+      return undefined;
+    }
+    const content = line.slice(indent);
+    const separator = SEPARATOR.exec(content)?.[0];
+    if (separator !== undefined) {
+      this.endYaml();
+      this.addToYaml(content.slice(separator.length));
+      return undefined;
+    }
+    const surrounding = surroundingOf(content);
+    if (surrounding === undefined) this.addToYaml(line);
+    else this.passOver(surrounding, content);
+    return surrounding;
+  }
+
+  private addToYaml(line: string): void {
+    const indent = indentOf(line);
+    if (indent < 0) return;
+    this.yaml ??= new YamlDocument(this.cursor, this.cursor.line, indent, this.sink);
+    this.yaml = this.yaml.add(line, indent);
+  }
+
+  private passOver(surrounding: Surrounding, line: string): void {
+    const { cursor } = this;
+    if (surrounding === 'table' && this.fence !== 'outside') {
+      throw cursor.error(
+        'this is what kubectl prints for people; save the objects with kubectl get -o yaml or -o json',
+      );
+    }
+    if (surrounding === 'failure') {
+      this.sink.warn(`${cursor.name}:${cursor.line}: objects may be missing, as kubectl said: ${brief(line, 200)}`);
+    }
+    if (surrounding === 'failure' || surrounding === 'remark') {
+      this.yaml = this.yaml?.add('', -1);
+      return;
+    }
+    if (surrounding === 'fence' && this.fence === 'none yet') this.fence = 'outside';
+    this.endYaml();
+    if (surrounding === 'fence') this.fence = this.fence === 'inside' ? 'outside' : 'inside';
+  }
+
+  private endYaml(): void {
+    const isProse = this.fence === 'outside' && !this.yaml?.looksLikeObject;
+    if (!isProse) this.yaml?.end();
+    this.yaml = undefined;
+  }
+
+  private *skipLogs(): Reading {
+    const { cursor } = this;
+    for (;;) {
+      const found = cursor.text.indexOf(END_OF_LOGS, cursor.at);
+      const end = found < 0 ? -1 : cursor.text.indexOf(' ====', found);
+      if (end >= 0) return cursor.advanceTo(end + ' ===='.length);
+      if (cursor.ended) throw cursor.error("a container's log never ends; the file is cut short");
+      cursor.advanceTo(Math.max(cursor.at, cursor.text.length - 2 * LOOKAHEAD));
+      yield* cursor.more();
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import type { Fields } from '../../model/untrusted.ts';
+
+/** Takes the items of one list as they are parsed, and then what surrounded them. */
+export interface ListSink {
+  item(value: unknown, line: number, size: number): void;
+  end(envelope: Fields): void;
+}
+
+/** Takes what the parsers find. */
+export interface Sink {
+  document(value: unknown, line: number): void;
+  /** `head` has the fields that came before the items. Without this method, lists arrive whole. */
+  list?(head: Fields, line: number): ListSink;
+  warn(message: string): void;
+}

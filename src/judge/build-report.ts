@@ -1,0 +1,76 @@
+import { labelOf } from '../model/ref.ts';
+import type { Report, Verdict } from '../model/report.ts';
+import { isHealthyOrSuspended, worstOf } from '../model/status.ts';
+import { formatTime } from '../model/time.ts';
+import { count, listing } from '../model/wording.ts';
+import type { Judgement } from './judgement.ts';
+
+/** Deeper than any real chain. Past it, the cause is still named. */
+const DEEPEST = 24;
+
+/** Each object's children are given once in a tree, so that shared links cannot make it grow without bound. */
+function verdictIn(judgement: Judgement, counts: boolean, depth: number, expanded: Set<Judgement>): Verdict {
+  const { ref, status, reason, message, rule, since, deadline = Infinity, root, notes } = judgement;
+  const { apiVersion, kind, namespace, name } = ref;
+  // Spelt out, as a spread costs more than all the rest. `children` is added last, to be printed last.
+  const verdict = (
+    namespace === undefined
+      ? { apiVersion, kind, name, status, reason, message, rule }
+      : { apiVersion, kind, namespace, name, status, reason, message, rule }
+  ) as Verdict;
+  if (since !== undefined) verdict.since = formatTime(since);
+  if (status === 'Progressing') {
+    verdict.deadline = deadline === Infinity ? null : formatTime(deadline);
+    verdict.patience = judgement.patience ?? 'slow';
+  }
+  if (status === 'Degraded' && root) {
+    verdict.cause = { ...root.ref, reason: root.reason, message: root.message, evidence: root.evidence, fix: root.fix };
+  }
+  if (notes?.length) verdict.notes = notes;
+  if (judgement.ignored || (!counts && !isHealthyOrSuspended(status))) verdict.ignored = true;
+  const isLeaf = judgement.children.length === 0 || depth === DEEPEST || expanded.has(judgement);
+  if (!isLeaf) expanded.add(judgement);
+  const children = isLeaf ? [] : judgement.children;
+  verdict.children = children.map((child) => verdictIn(child.judgement, child.counts, depth + 1, expanded));
+  return verdict;
+}
+
+export function buildVerdict(judgement: Judgement): Verdict {
+  return verdictIn(judgement, true, 0, new Set());
+}
+
+export function hasNoStatus({ status, reason }: Pick<Verdict, 'status' | 'reason'>): boolean {
+  return status === 'Unknown' && reason === 'NoStatus';
+}
+
+/** Objects with no status decide nothing, unless they are all there is or the user is strict. */
+export function overallStatus(judgements: readonly Judgement[], strict = false): Report['status'] {
+  const counted = judgements.filter(({ ignored }) => !ignored);
+  const telling = counted.filter((judgement) => !hasNoStatus(judgement));
+  if (judgements.length === 0) return 'Unknown';
+  return worstOf((strict || telling.length === 0 ? counted : telling).map(({ status }) => status));
+}
+
+export interface ReportOptions {
+  now: number;
+  strict?: boolean;
+  warnings?: readonly string[];
+}
+
+/** The warning that objects with no status get in place of a say. */
+export function silenceOf(judgements: readonly Judgement[]): string[] {
+  const silent = judgements.filter((judgement) => hasNoStatus(judgement) && !judgement.ignored);
+  const names = listing(silent.map(({ ref }) => labelOf(ref)));
+  const silence = `Nothing shows whether ${count(silent.length, 'object')} without a status ${silent.length === 1 ? 'works' : 'work'}: ${names}`;
+  return silent.length > 0 ? [silence] : [];
+}
+
+export function buildReport(judgements: readonly Judgement[], { now, strict, warnings = [] }: ReportOptions): Report {
+  return {
+    schemaVersion: 1,
+    now: formatTime(now),
+    status: overallStatus(judgements, strict),
+    resources: judgements.map(buildVerdict),
+    warnings: [...warnings, ...silenceOf(judgements)],
+  };
+}

@@ -1,0 +1,140 @@
+import { messageOf } from '../model/errors.ts';
+import { groupKindOf, type Ref, refKey, refOf } from '../model/ref.ts';
+import type { Resource } from '../model/resource.ts';
+import { parseDeadline } from '../model/time.ts';
+import { brief } from '../model/wording.ts';
+import { readDeletion } from '../rules/deletion.ts';
+import { type Finding, type Link, withNotes } from '../rules/finding.ts';
+import { kubectlOn } from '../rules/fixes.ts';
+import type { Rule } from '../rules/rule.ts';
+import { type Matchable, overrideFor } from '../rules/settings.ts';
+import { editedAt } from '../rules/timestamps.ts';
+import type { RootCause } from './judgement.ts';
+import { DEADLINE_ANNOTATION, type Timing, timingOf } from './patience.ts';
+import { type JudgeInputs, RecordingContext } from './recording-context.ts';
+
+/** All that is known of one object before its links are judged. */
+export interface Evaluation {
+  ref: Ref;
+  key: string;
+  rule: string;
+  finding: Finding;
+  /** Not in the graph: provably, or just as far as can be seen. */
+  absence?: 'proven' | 'unseen';
+  /** Present unless the finding is settled and well. */
+  timing?: Timing;
+  root?: RootCause;
+  /** When the object last changed, which is when the wait for a missing link began. */
+  editedAt?: number;
+  /** Whether the user waived the whole object, or only this finding. */
+  waiver?: 'object' | 'finding';
+  links: Link[];
+  topics?: ReadonlySet<string>;
+  changesAt: number;
+}
+
+const MOST_EVIDENCE = 4;
+const LONGEST_LOG_LINE = 160;
+
+function findingOf(resource: Resource, rule: Rule, context: RecordingContext): Finding {
+  if (resource.malformed) {
+    return {
+      state: 'unknown',
+      reason: 'MalformedStatus',
+      message: `Its field ${resource.malformed} has the wrong type`,
+    };
+  }
+  try {
+    const isDeleting = resource.metadata.deletionTimestamp !== undefined && !rule.readsDeletion;
+    return isDeleting ? readDeletion(resource, context) : rule.read(resource, context);
+  } catch (error) {
+    return { state: 'unknown', reason: 'RuleFailed', message: `Rule ${rule.name} failed: ${messageOf(error)}` };
+  }
+}
+
+function rootOf(ref: Ref, key: string, finding: Finding, context: RecordingContext): RootCause {
+  const logLines = finding.log ? context.logLines(finding.log.container) : [];
+  return {
+    ref,
+    key,
+    reason: finding.reason,
+    message: brief(finding.message),
+    evidence: [
+      ...(finding.evidence ?? []).slice(0, MOST_EVIDENCE).map((line, index) => brief(line, index === 0 ? 400 : 200)),
+      ...logLines.map((line) => `Log: ${brief(line, LONGEST_LOG_LINE)}`),
+    ],
+    fix: finding.fix ?? `Read its status and events: ${kubectlOn(context, 'describe', ref)}`,
+    log: finding.log,
+  };
+}
+
+function waiverOf(resource: Matchable, { reason }: Finding, { settings }: JudgeInputs): Evaluation['waiver'] {
+  const annotations = resource.metadata.annotations;
+  const annotated = annotations?.['kube-verdict/ignore'] ?? annotations?.['argocd.argoproj.io/ignore-healthcheck'];
+  if (annotated !== undefined) return annotated === 'true' ? 'object' : undefined;
+  const override = overrideFor('ignore', settings, resource, reason);
+  if (!override?.ignore) return undefined;
+  return override.match.reason === undefined ? 'object' : 'finding';
+}
+
+function withAnnotationNotes(finding: Finding, { metadata }: Resource): Finding {
+  const deadline = metadata.annotations?.[DEADLINE_ANNOTATION];
+  if (deadline === undefined || parseDeadline(deadline) !== undefined) return finding;
+  const note = `The annotation ${DEADLINE_ANNOTATION} is not used: "${deadline}" is neither a duration such as 30m nor "none"`;
+  return withNotes(finding, [note]);
+}
+
+export function evaluatePresent(resource: Resource, world: JudgeInputs): Evaluation {
+  const { key } = resource;
+  const ref = refOf(resource);
+  const context = new RecordingContext(world, resource);
+  const rule = world.rules.ruleFor(resource);
+  const finding = withAnnotationNotes(findingOf(resource, rule, context), resource);
+  // Looking a link up asks for its kind, and finds a cluster-scoped object that was named with a namespace.
+  const links = (finding.links ?? []).map(({ to, role }) => {
+    const isResolved = 'key' in to;
+    return { to: isResolved ? to : (context.get(groupKindOf(to), to.name, to.namespace) ?? to), role };
+  });
+  const isSettled = finding.state === 'working' || finding.state === 'suspended';
+  return {
+    ref,
+    key,
+    rule: rule.name,
+    finding,
+    timing: isSettled ? undefined : timingOf({ resource, finding: { ...finding, links }, context, world }),
+    root: isSettled ? undefined : rootOf(ref, key, finding, context),
+    editedAt: links.length > 0 ? editedAt(resource) : undefined,
+    waiver: waiverOf(resource, finding, world) ?? world.excuse?.({ key, resource, finding, asked: context.topics }),
+    links,
+    topics: context.topics,
+    changesAt: context.changesAt,
+  };
+}
+
+export function evaluateAbsent(target: Ref, world: JudgeInputs): Evaluation {
+  const ref = refOf(target);
+  const key = refKey(ref);
+  const type = groupKindOf(ref);
+  const context = new RecordingContext(world, { key, namespace: ref.namespace });
+  const isProven = context.isListed(type);
+  const finding: Finding = isProven
+    ? {
+        state: 'blocked',
+        reason: 'NotFound',
+        message: 'Does not exist',
+        fix: `Create ${ref.kind} ${ref.name}, or deploy again what should have made it`,
+      }
+    : { state: 'unknown', reason: 'NotSeen', message: 'Could not be seen, so it may or may not exist' };
+  return {
+    ref,
+    key,
+    rule: 'presence',
+    finding,
+    absence: isProven ? 'proven' : 'unseen',
+    root: rootOf(ref, key, finding, context),
+    waiver: waiverOf({ ...ref, ...type, metadata: {} }, finding, world) ?? world.excuse?.({ key, finding }),
+    links: [],
+    topics: context.topics,
+    changesAt: Infinity,
+  };
+}

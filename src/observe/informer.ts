@@ -1,0 +1,222 @@
+import { isMetadataOnly } from '../graph/built-in-kinds.ts';
+import { factKey, type Scope } from '../graph/facts.ts';
+import type { Graph } from '../graph/graph.ts';
+import { refOfObject } from '../kube/api-object.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
+import { type ListOptions, list, listAll } from '../kube/list.ts';
+import { type ListWatchEvent, listAndWatch } from '../kube/list-and-watch.ts';
+import { type ClusterError, messageOf } from '../model/errors.ts';
+import { refKey } from '../model/ref.ts';
+import type { Addressable } from '../model/resource-type.ts';
+import { textAt } from '../model/untrusted.ts';
+import { ReleaseIndex } from '../releases/release-index.ts';
+import { FORBIDDEN } from './blind-spots.ts';
+import type { GraphWriter } from './graph-writer.ts';
+import { recordFormatOf } from './record-formats.ts';
+
+export interface InformerTarget {
+  client: KubeClient;
+  graph: Graph;
+  intake: GraphWriter;
+  /** Something in the graph, or the feed's own state, has changed. */
+  onChange(): void;
+  onFailure(error: unknown): void;
+  /** Reads discovery again, which moves or withdraws a feed whose kind is no longer where it was. */
+  rediscover(): Promise<void>;
+}
+
+/** Whether the graph holds that version of the object or a later one, or like the server holds none. */
+export function hasReached(graph: Graph, key: string, version: string | undefined): boolean {
+  const held = graph.resource(key);
+  if (!held || version === undefined) return !held && version === undefined;
+  // An API whose versions are not numbers gives no order, so nothing shows that the graph is behind.
+  return !(Number(held.metadata.resourceVersion) < Number(version));
+}
+
+/** Served by an operator's definition or an aggregated API, and so able to fail while the rest of the cluster works. */
+export function isExtension({ group }: Scope): boolean {
+  return group.includes('.') && !/^(networking|storage|discovery)\.k8s\.io$/.test(group);
+}
+
+/** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
+export class Informer {
+  readonly scope: Scope;
+  type: Addressable;
+  state: 'loading' | 'listed' | 'refused' = 'loading';
+  /** Set while it is out of touch: what it has put into the graph may be stale. */
+  trouble: ClusterError | undefined;
+  /** Set while its kind's own server fails to list it, which may pass. */
+  isFailing = false;
+  /** Set while the server has no such kind in this version. */
+  isGone = false;
+  /** Set from then until it is known whether its objects are gone too, or only served in another version. */
+  isInDoubt = false;
+  /** When the server last sent news, by `performance.now()`. A watch that merely ends on time proves nothing. */
+  heardAt = -Infinity;
+  readonly #target: InformerTarget;
+  #stopped = new AbortController();
+  /** For a kind of release, whose Secrets must not reach the graph. */
+  readonly #archive: ReleaseIndex | undefined;
+  readonly #listing: ListOptions;
+  #held = new Set<string>();
+  #relisted: Set<string> | undefined;
+
+  constructor(scope: Scope, type: Addressable, target: InformerTarget) {
+    this.scope = scope;
+    this.type = type;
+    this.#target = target;
+    const format = recordFormatOf(scope);
+    this.#archive = format && new ReleaseIndex(target.graph, format);
+    this.#listing = { namespace: scope.namespace, labelSelector: format?.labelSelector };
+  }
+
+  get isEmpty(): boolean {
+    return this.#held.size === 0;
+  }
+
+  start(watches: boolean): void {
+    const { client, onFailure } = this.#target;
+    const { signal } = this.#stopped;
+    const options = { ...this.#listing, metadataOnly: isMetadataOnly(this.scope), signal };
+    const run = watches
+      ? listAndWatch(client, this.type, options, (event) => this.#hear(event))
+      : this.#listOnce(options);
+    run.catch((error: unknown) => signal.aborted || onFailure(error));
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  /** Watches its kind where that is served now. It keeps its objects until the new list is complete. */
+  moveTo(type: Addressable): void {
+    this.stop();
+    this.#stopped = new AbortController();
+    this.type = type;
+    this.isGone = false;
+    this.isInDoubt = true;
+    this.trouble = undefined;
+    this.start(true);
+  }
+
+  /** Whether a fresh list shows that what the graph holds under these keys is up to date. */
+  async isCurrent(keys: readonly string[], signal: AbortSignal): Promise<boolean> {
+    const { client, graph } = this.#target;
+    const objects = await listAll(client, this.type, { ...this.#listing, metadataOnly: true, signal });
+    const versions = new Map(
+      objects.map((object) => [refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion') ?? '']),
+    );
+    return this.#archive?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
+  }
+
+  /** Stops, and takes back its claim to have listed, and the objects that its heir does not hold. */
+  withdraw(heir?: Informer): void {
+    const { graph } = this.#target;
+    const inherited = heir ? heir.#held : undefined;
+    this.stop();
+    for (const key of this.#held) if (!inherited?.has(key)) (this.#archive ?? graph).remove(key);
+    graph.remove(factKey({ fact: 'list', ...this.scope }));
+  }
+
+  async #listOnce(options: ListOptions): Promise<void> {
+    try {
+      const { vanished } = await list(this.#target.client, this.type, options, (page) => {
+        for (const object of page) this.#hear({ type: 'put', object });
+      });
+      for (const ref of vanished) this.#hear({ type: 'delete', ref });
+      this.#hear({ type: 'listed' });
+    } catch (error) {
+      if (!this.#isAboutThisKind(error)) throw error;
+      if (this.#saysGone(error)) this.#relisted = new Set();
+      this.#hear(this.#saysGone(error) ? { type: 'listed' } : { type: 'refused', error });
+    }
+  }
+
+  /**
+   * One operator's dead conversion webhook or API must not end a check of everything else, and nor must a narrow role.
+   * A permission that ends between two pages is another matter: objects are known to be there, and not all were seen.
+   */
+  #isAboutThisKind(error: unknown): error is ApiError {
+    if (hasCode(error, 403, 405)) return this.#held.size === 0;
+    return hasCode(error, 404) || (error instanceof ApiError && error.code >= 500 && isExtension(this.scope));
+  }
+
+  #saysGone(error: ClusterError): boolean {
+    return hasCode(error, 404) && this.scope.group.includes('.');
+  }
+
+  #hear(event: ListWatchEvent): void {
+    const { graph, intake } = this.#target;
+    if (event.type === 'put' || event.type === 'delete' || event.type === 'listed') this.heardAt = performance.now();
+    switch (event.type) {
+      case 'listing':
+        this.#relisted = new Set();
+        this.isGone = false;
+        break;
+      case 'put': {
+        const key = (this.#archive ?? intake).replace(event.object);
+        if (key !== undefined) for (const keys of [this.#held, this.#relisted]) keys?.add(key);
+        break;
+      }
+      case 'delete':
+        (this.#archive ?? graph).remove(refKey(event.ref));
+        for (const keys of [this.#held, this.#relisted]) keys?.delete(refKey(event.ref));
+        break;
+      case 'listed':
+        this.#complete(this.#relisted ?? this.#held);
+        break;
+      case 'back':
+        this.trouble = undefined;
+        break;
+      default:
+        this.#fail(event.error, event.type === 'refused');
+    }
+    this.#target.onChange();
+  }
+
+  #keepOnly(present: Set<string>): void {
+    for (const key of this.#held) if (!present.has(key)) (this.#archive ?? this.#target.graph).remove(key);
+    [this.#held, this.#relisted] = [present, undefined];
+  }
+
+  #complete(present: Set<string>): void {
+    this.#keepOnly(present);
+    this.state = 'listed';
+    this.isFailing = false;
+    this.isInDoubt = false;
+    this.#target.graph.putFact({ fact: 'list', ...this.scope });
+  }
+
+  #fail(error: ClusterError, isLasting: boolean): void {
+    // Just after an outage, a 404 may only mean that the server has not loaded its definitions yet.
+    this.isInDoubt = this.#saysGone(error) && (isLasting || !this.trouble);
+    if (this.isInDoubt) {
+      this.isGone = true;
+      this.trouble = undefined;
+      if (isLasting) void this.#endDoubt(error);
+    } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
+      // The first pages alone would pass for the whole, and nothing would keep them up to date.
+      this.#keepOnly(new Set());
+      this.state = 'refused';
+      this.isFailing = error.code >= 500;
+      this.trouble = undefined;
+      const refusal = error.code === 403 ? FORBIDDEN : messageOf(error);
+      this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });
+    } else this.trouble = error;
+  }
+
+  /** For a kind that discovery still names, and that stays unserved. Objects that were there are not proven gone. */
+  async #endDoubt(error: ClusterError): Promise<void> {
+    const { signal } = this.#stopped;
+    const isAnswered = await this.#target.rediscover().then(
+      () => true,
+      () => false,
+    );
+    if (signal.aborted || !this.isGone || !this.isInDoubt) return;
+    this.isInDoubt = false;
+    if (isAnswered && this.isEmpty) this.#complete(new Set());
+    else this.trouble = error;
+    this.#target.onChange();
+  }
+}

@@ -1,0 +1,173 @@
+import { SERVICE } from '../../../graph/kinds/network.ts';
+import { POD } from '../../../graph/kinds/pods.ts';
+import { formatLabels, type Labels } from '../../../model/selector.ts';
+import { latest, MINUTE } from '../../../model/time.ts';
+import { at } from '../../../model/untrusted.ts';
+import { count, didYouMean, nearMatch } from '../../../model/wording.ts';
+import { describeEvent, firstSeen, warningsSince } from '../../events.ts';
+import { type Finding, linksTo } from '../../finding.ts';
+import { editFix } from '../../fixes.ts';
+import type { Context, Rule } from '../../rule.ts';
+import { editedAt } from '../../timestamps.ts';
+import { withProbe } from '../cluster/serving.ts';
+import { isLive, isReady } from '../pod/containers.ts';
+import { isTask, TASK_LABELS } from '../pod/role.ts';
+import { lastPodChange } from '../workloads/owned-pods.ts';
+import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
+
+/** Cloud APIs fail a few times while what a load balancer needs is being created. */
+const CLOUD_RETRIES = 3 * MINUTE;
+
+function selectorHint(selector: Labels, context: Context): string {
+  const pods = context.all(POD);
+  for (const [label, value] of Object.entries(selector)) {
+    const values = new Set(pods.flatMap(({ metadata }) => metadata.labels?.[label] ?? []));
+    const match = values.has(value) ? undefined : nearMatch(value, values);
+    if (match) return `; did you mean ${label}=${match}?`;
+  }
+  return '';
+}
+
+/** An indexed Job's pods, or a Spark driver, have a Service of their own. A hook's pod may only share the labels. */
+function hasOutlivedTask({ metadata }: Service, matchLabels: Labels, context: Context): boolean {
+  const isForTask =
+    TASK_LABELS.some((label) => label in matchLabels) ||
+    (metadata.ownerReferences ?? []).some(({ kind = '' }) => /^Pod$|Job(Set)?$/.test(kind));
+  return isForTask && context.select(POD, { matchLabels }).some(({ body }) => body.status?.phase === 'Succeeded');
+}
+
+function readWithoutPods(service: Service, selector: Labels, changedAt: number | undefined, context: Context): Finding {
+  const since = latest([changedAt, editedAt(service)]);
+  const behind = workloadsBehind(selector, context);
+  const workloads = behind.map(({ workload }) => workload);
+  if (behind.length > 0 && behind.every(({ isIdle }) => isIdle)) {
+    return {
+      state: 'working',
+      reason: 'Idle',
+      message: 'Its workload is meant to run no pods now',
+      links: linksTo(workloads, 'shows'),
+    };
+  }
+  if (behind.length > 0) {
+    return {
+      state: 'waiting',
+      reason: 'NoEndpoints',
+      message: 'Has no pods yet',
+      since,
+      links: linksTo(workloads, 'explains'),
+    };
+  }
+  if (hasOutlivedTask(service, selector, context))
+    return { state: 'working', reason: 'Idle', message: 'Its pods have finished their work' };
+  return {
+    // An operator adds and relabels the pods of its own Services in its own time.
+    state: service.metadata.ownerReferences?.length ? 'slow' : 'blocked',
+    reason: 'SelectorMatchesNothing',
+    message: `No pod matches its selector ${formatLabels(selector)}${selectorHint(selector, context)}`,
+    since,
+    fix: editFix('Deploy the pods that it should reach, or correct the selector', service, context),
+  };
+}
+
+/** Neither its endpoints nor its pods can be seen, so only what stands near it can speak. */
+function readUnseen(selector: Labels | undefined, context: Context): Finding {
+  const behind = selector ? workloadsBehind(selector, context) : [];
+  const workloads = behind.flatMap(({ workload, isIdle }) => (isIdle ? [] : workload));
+  const hint = selector && behind.length === 0 && selectorHint(selector, context);
+  if (hint) {
+    const message = `Its endpoints could not be seen, and no pod in sight matches ${formatLabels(selector)}${hint}`;
+    return { state: 'unknown', reason: 'NotSeen', message };
+  }
+  // A workload that is short of some pods may still serve.
+  const isDown = workloads.every(
+    ({ body }) => !at(body, 'status', 'readyReplicas') && !at(body, 'status', 'numberAvailable'),
+  );
+  const links = linksTo(isDown ? workloads : [], 'one-of');
+  return { state: 'working', reason: 'Exists', message: 'Exists; its endpoints could not be seen', links };
+}
+
+function readUnknownPort(service: Service, { pods }: Backends, context: Context): Finding | undefined {
+  const offered = pods
+    .flatMap(({ body: { spec } }) => [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])])
+    .flatMap(({ ports = [] }) => ports.flatMap(({ name }) => name ?? []));
+  const targets = (service.body.spec?.ports ?? []).map(({ targetPort = '0' }) => targetPort);
+  const [unknown] = targets;
+  if (unknown === undefined || targets.some((target) => /^\d+$/.test(target) || offered.includes(target)))
+    return undefined;
+  return {
+    state: 'blocked',
+    reason: 'PortMissing',
+    message: `None of its pods has a port named ${unknown}${didYouMean(unknown, offered)}`,
+    since: latest([editedAt(service), lastPodChange(pods)]),
+    fix: editFix('Correct targetPort', service, context),
+  };
+}
+
+function readBackends(service: Service, context: Context): Finding {
+  const backends = backendsOf(service, context);
+  const { selector, pods, endpoints, changedAt } = backends;
+  const ready = readyCount(backends);
+  if (ready === undefined && !(selector && context.isListed(POD))) return readUnseen(selector, context);
+  const live = pods.filter(isLive);
+  const since = latest([changedAt, lastPodChange(pods), editedAt(service)]);
+  const unknownPort = live.some(isReady) ? readUnknownPort(service, backends, context) : undefined;
+  if (unknownPort) return unknownPort;
+  if (ready) {
+    // A ready endpoint can be a crash loop between crashes, so the pods have the last word, if all can be seen.
+    const names = new Set(live.map(({ name }) => name));
+    const seesAll = endpoints?.every(({ isReady: takesTraffic, pod = '' }) => !takesTraffic || names.has(pod)) ?? true;
+    const role = seesAll && !live.some((pod) => isTask(pod, context)) ? 'one-of' : 'shows';
+    return {
+      state: 'working',
+      reason: 'Ready',
+      message: `Has ${count(ready, 'ready endpoint')}`,
+      since,
+      links: linksTo(live, role),
+    };
+  }
+  if (selector && live.length === 0 && !endpoints?.length)
+    return readWithoutPods(service, selector, changedAt, context);
+  return {
+    state: 'waiting',
+    reason: 'NoEndpoints',
+    message: selector ? 'None of its pods is ready' : 'Has no selector, and nothing has given it a ready endpoint',
+    since,
+    fix: selector ? undefined : editFix('Create an EndpointSlice for it, or add a selector', service, context),
+    links: linksTo(live, 'one-of'),
+  };
+}
+
+function readAddress(service: Service, context: Context): Finding {
+  const events = context.events();
+  const failures = warningsSince(events, editedAt(service)).filter(({ reason }) => /Fail|Error/.test(reason));
+  return {
+    state: failures.some((event) => event.count > 2) ? 'struggling' : 'slow',
+    reason: 'NoAddress',
+    message: 'Its load balancer has no address',
+    since: firstSeen(failures) ?? editedAt(service),
+    tolerance: CLOUD_RETRIES,
+    evidence: failures.slice(-1).map(describeEvent),
+    fix: editFix(
+      failures.length > 0
+        ? "Fix what the load balancer's controller reports, or change the Service's settings"
+        : 'Install a load balancer controller (a cloud provider, MetalLB), or use another type of Service',
+      service,
+      context,
+    ),
+  };
+}
+
+function read(service: Service, context: Context): Finding {
+  const { spec, status } = service.body;
+  if (spec?.type === 'ExternalName')
+    return { state: 'working', reason: 'Exists', message: `Is an alias for ${spec.externalName}` };
+  const found = readBackends(service, context);
+  // It is probed in place of its webhook's configuration, where that cannot be read.
+  const backends = found.state === 'working' && context.probe() ? withProbe(found, context) : found;
+  const lacksAddress =
+    spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length && !spec.externalIPs?.length;
+  if (!lacksAddress || backends.state === 'blocked') return backends;
+  return { ...readAddress(service, context), links: backends.links };
+}
+
+export const serviceRule: Rule<Service['body']> = { name: 'service', kinds: [SERVICE], read };

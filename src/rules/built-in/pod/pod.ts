@@ -1,0 +1,130 @@
+import type { BodyOf } from '../../../graph/kind.ts';
+import { POD, type Pod } from '../../../graph/kinds/pods.ts';
+import { maxBy } from '../../../model/order.ts';
+import { latest, MINUTE } from '../../../model/time.ts';
+import { conditionOf, describeCondition } from '../../conditions.ts';
+import { readDeletion } from '../../deletion.ts';
+import { describeEvent, warningsSince, withReason } from '../../events.ts';
+import { type Finding, withLinks } from '../../finding.ts';
+import { kubectlOn } from '../../fixes.ts';
+import type { Context, Rule } from '../../rule.ts';
+import { secondsOf } from '../../timestamps.ts';
+import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
+import { readCrashes } from './crashes.ts';
+import { readFailed } from './failed.ts';
+import { readImage } from './images.ts';
+import { withOutdatedFix } from './outdated.ts';
+import { nodeLinks, readSettling, readUnready, readWithheld } from './readiness.ts';
+import { isTask } from './role.ts';
+import { readUnscheduled } from './scheduling.ts';
+import { readCreation, readSetUp } from './start-up.ts';
+import { readRunningTask } from './task.ts';
+
+const STRENGTH = ['slow', 'struggling', 'blocked', 'failed'];
+
+function readTerminating(pod: Pod, context: Context): Finding {
+  const finding = readDeletion(pod, context);
+  // A pod's deletionTimestamp is the end of its grace period.
+  if (hasEnded(pod) || !context.hasPassed(finding.since ?? 0)) return finding;
+  const force = kubectlOn(context, 'delete', pod, '--force', '--grace-period=0');
+  const fix = `Check the kubelet on node ${pod.body.spec?.nodeName}, or remove the pod (warning: its containers may go on running): ${force}`;
+  return withLinks({ fix, ...finding }, nodeLinks(pod, context));
+}
+
+function readStarting(pod: Pod, containers: readonly Container[], context: Context): Finding {
+  const hasBegun = containers.some(({ status }) => status.state?.running ?? status.state?.terminated);
+  const trouble = hasBegun ? undefined : readSetUp(pod, context);
+  if (trouble) return trouble;
+  const events = context.events();
+  const pull = withReason(events, 'Pulling', 'Pulled').at(-1);
+  const since = latest([lastStep(pod), pull?.first]);
+  const warning = warningsSince(events, since).findLast(({ reason }) => reason !== 'FailedScheduling');
+  return {
+    state: 'slow',
+    reason: 'Starting',
+    message: pull?.reason === 'Pulling' ? 'Is pulling its image' : 'Its containers have not started yet',
+    since,
+    evidence: [warning, pull].flatMap((event) => (event ? describeEvent(event) : [])),
+    links: containers.length === 0 ? nodeLinks(pod, context) : [],
+  };
+}
+
+function readServing(pod: Pod): Finding {
+  const finding: Finding = {
+    state: 'working',
+    reason: 'Ready',
+    message: 'Is running and ready',
+    since: readySince(pod),
+  };
+  // Only a pod whose spec was changed can be waiting for a resize.
+  const resize = (pod.metadata.generation ?? 1) > 1 ? conditionOf(pod.body, 'PodResizePending') : undefined;
+  return resize?.holds ? { ...finding, notes: [`It keeps its old resources: ${describeCondition(resize)}`] } : finding;
+}
+
+function readContainers(pod: Pod, containers: readonly Container[], context: Context): Finding {
+  const troubles = containers.flatMap(
+    (one) => readImage(pod, one, context) ?? readCrashes(pod, one, context) ?? readCreation(pod, one, context) ?? [],
+  );
+  const worst = maxBy(troubles, ({ state, repeated }) => STRENGTH.indexOf(state) + (repeated ? 1.5 : 0));
+  if (worst) return worst;
+
+  const running = containers.filter(({ status }) => status.state?.running);
+  const holdsUpOthers = running.find(
+    ({ role, status }) => role === 'init' || (role === 'sidecar' && status.started === false),
+  );
+  if (holdsUpOthers) return readUnready(pod, holdsUpOthers, context);
+  const isStarting = pod.body.status?.phase !== 'Running' || containers.some(({ status }) => status.state?.waiting);
+  if (isStarting) return readStarting(pod, containers, context);
+
+  const isWithheld = !isReady(pod) && containers.every(({ role, status }) => role === 'init' || status.ready);
+  if (isTask(pod, context)) {
+    return withLinks(readRunningTask(pod, containers, context), isWithheld ? nodeLinks(pod, context) : []);
+  }
+  const unready = running.find(({ status }) => status.ready === false);
+  if (unready) return readUnready(pod, unready, context);
+  if (!isReady(pod)) return readWithheld(pod, context);
+  return readSettling(pod, containers, context) ?? readServing(pod);
+}
+
+/** A node that is down leaves its pods' statuses as they were. Nodes are many, so an ordinary start does not ask for them. */
+function withNode(finding: Finding, pod: Pod, context: Context): Finding {
+  const isStalled = finding.state === 'slow' || finding.reason === 'SandboxFailed';
+  if (!isStalled || finding.links?.length || !context.hasPassed((finding.since ?? 0) + MINUTE)) return finding;
+  return withLinks(finding, nodeLinks(pod, context));
+}
+
+function readPod(pod: Pod, context: Context): Finding {
+  const { spec, status } = pod.body;
+  const containers = containersOf(pod);
+  if (pod.metadata.deletionTimestamp) return readTerminating(pod, context);
+  switch (status?.phase ?? 'Pending') {
+    case 'Succeeded':
+      return { state: 'working', reason: 'Completed', message: 'Has finished successfully', since: lastStep(pod) };
+    case 'Failed':
+      return readFailed(pod, containers, context);
+    case 'Pending':
+    case 'Running':
+      return withOutdatedFix(
+        spec?.nodeName || containers.length > 0 || status?.phase === 'Running'
+          ? withNode(readContainers(pod, containers, context), pod, context)
+          : readUnscheduled(pod, context),
+        pod,
+        context,
+      );
+    default:
+      return {
+        state: 'unknown',
+        reason: 'StatusUnclear',
+        message: `Its phase is ${status?.phase}`,
+        links: nodeLinks(pod, context),
+      };
+  }
+}
+
+export const podRule: Rule<BodyOf<typeof POD>> = {
+  name: 'pod',
+  kinds: [POD],
+  read: readPod,
+  budget: ({ body }) => secondsOf(body.spec?.activeDeadlineSeconds),
+  readsDeletion: true,
+};

@@ -1,0 +1,119 @@
+import { NODE } from '../../../graph/kinds/cluster.ts';
+import type { Pod } from '../../../graph/kinds/pods.ts';
+import { formatDuration, latest, MINUTE, SECOND, timeOf } from '../../../model/time.ts';
+import { listing } from '../../../model/wording.ts';
+import { conditionOf, describeCondition } from '../../conditions.ts';
+import { describeEvent, warningsSince, withReason } from '../../events.ts';
+import { type Finding, type Link, linksTo } from '../../finding.ts';
+import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+import { createdAt } from '../../timestamps.ts';
+import { type Container, containersOf, lastStep, startedAt, titleOf } from './containers.ts';
+
+/** For a pod whose trouble nothing in it explains: its node, if that is down. */
+export function nodeLinks(pod: Pod, context: Context): Link[] {
+  const name = pod.body.spec?.nodeName;
+  const node = name === undefined ? undefined : context.get(NODE, name);
+  return linksTo(node && !conditionOf(node.body, 'Ready')?.holds ? [node] : [], 'explains');
+}
+
+function startupBudget({ spec: { startupProbe }, status }: Container): number | undefined {
+  if (!startupProbe || status.started) return undefined;
+  const { initialDelaySeconds = 0, periodSeconds = 10, failureThreshold = 3 } = startupProbe;
+  return (initialDelaySeconds + periodSeconds * failureThreshold) * SECOND;
+}
+
+/** Reads a container that runs but is not ready. */
+export function readUnready(pod: Pod, container: Container, context: Context): Finding {
+  const { name, role, status } = container;
+  const probes = withReason(warningsSince(context.events(), startedAt(container)), 'Unhealthy').filter(
+    ({ about }) => about.fieldPath?.includes(`{${name}}`) ?? true,
+  );
+  const budget = startupBudget(container);
+  const probe = budget === undefined ? 'readiness' : 'startup';
+  const logs = kubectlOn(context, 'logs', pod, '-c', name);
+  const isInit = role === 'init';
+  return {
+    state: 'slow',
+    reason: isInit ? 'Initializing' : 'NotReady',
+    message: `${titleOf(container)} ${isInit ? 'has not finished' : `has not passed its ${probe} probe`}`,
+    since: lastStep(pod),
+    // After a restart the budget is known to have been spent, and the crashes decide.
+    budget: status.restartCount ? undefined : budget,
+    evidence: probes.slice(-1).map(describeEvent),
+    fix: isInit
+      ? `See what it waits for in its log: ${logs}`
+      : `Check the probe's path and port against its log: ${logs}`,
+    log: { container: name, previous: false },
+  };
+}
+
+/** Reads a pod whose containers are all ready while it is not. */
+export function readWithheld(pod: Pod, context: Context): Finding {
+  const since = lastStep(pod);
+  const gates = (pod.body.spec?.readinessGates ?? [])
+    .map(({ conditionType = '' }) => conditionType)
+    .filter((type) => !conditionOf(pod.body, type)?.holds);
+  const ended = containersOf(pod).find(({ role, status }) => role === 'main' && status.state?.terminated);
+  if (ended) {
+    const fix = editFix('Keep that container running, or make it an init container,', pod, context);
+    return {
+      state: 'slow',
+      reason: 'NotReady',
+      message: `${titleOf(ended)} has ended, and is not restarted`,
+      since,
+      fix,
+    };
+  }
+  if (gates.length === 0) {
+    // The node controller does this to the pods of a node that has gone silent.
+    const node = pod.body.spec?.nodeName ?? '';
+    return {
+      state: 'slow',
+      reason: 'NotReady',
+      message: 'Is marked not ready, though its containers were ready when last reported',
+      since,
+      evidence: withReason(warningsSince(context.events(), since), 'NodeNotReady').slice(-1).map(describeEvent),
+      fix: `Check that node ${node} is up: ${kubectl(context, ['describe', 'node', node])}`,
+      links: nodeLinks(pod, context),
+    };
+  }
+  return {
+    state: 'slow',
+    reason: 'ReadinessGatePending',
+    message: `Its containers are ready, but readiness gate ${listing(gates)} is not`,
+    since,
+    evidence: gates.flatMap((type) => conditionOf(pod.body, type) ?? []).map(describeCondition),
+    fix: `Check the controller that sets the condition ${gates[0]}`,
+  };
+}
+
+/** How late a kubelet at ease reports a start, given times that are cut to the second. */
+const USUAL_LAG = 2 * SECOND;
+
+/**
+ * When to count the settle time from. A node's clock may be off, so the last write of the status stands in for the
+ * start, unless that was long before. And a kubelet that reported the start late may be later still with an exit.
+ */
+function settlingSince(pod: Pod, containers: readonly Container[], started: number | undefined): number | undefined {
+  const writes = (pod.metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status');
+  const reported = latest(writes.map(({ time }) => timeOf(time)));
+  if (started === undefined || reported === undefined) return started;
+  if (started > reported || started < (createdAt(pod) ?? 0)) return reported;
+  // Where another container has a probe, a later write is no sign of lag.
+  const hasProbe = containers.some(({ spec }) => spec.readinessProbe ?? spec.startupProbe);
+  const lag = reported - started;
+  return hasProbe || lag > MINUTE ? started : reported + Math.max(0, lag - USUAL_LAG);
+}
+
+/** With no probe, Ready only means that the process was started. */
+export function readSettling(pod: Pod, containers: readonly Container[], context: Context): Finding | undefined {
+  const { settle, settlesFirstStart } = context.settings;
+  if (!settlesFirstStart) return undefined;
+  const unprobed = containers.filter(({ role, spec }) => role !== 'init' && !spec.readinessProbe && !spec.startupProbe);
+  const started = settlingSince(pod, containers, latest(unprobed.map(startedAt)));
+  // Times are cut to the second, so the start may have been up to a second later.
+  if (started === undefined || settle === 0 || context.hasPassed(started + SECOND + settle)) return undefined;
+  const message = `Has no readiness probe, so it must stay up for ${formatDuration(settle)}`;
+  return { state: 'running', reason: 'Settling', message, since: started, budget: settle + 2 * SECOND };
+}

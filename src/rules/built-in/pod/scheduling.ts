@@ -1,0 +1,139 @@
+import { kindOf } from '../../../graph/kind.ts';
+import type { Pod } from '../../../graph/kinds/pods.ts';
+import { PVC } from '../../../graph/kinds/storage.ts';
+import { formatLabels } from '../../../model/selector.ts';
+import { didYouMean, listing } from '../../../model/wording.ts';
+import { conditionOf } from '../../conditions.ts';
+import { describeEvent, withReason } from '../../events.ts';
+import { type Finding, type Link, linksTo } from '../../finding.ts';
+import { editFix, kubectl } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+import { lastStep } from './containers.ts';
+
+const NODE_CLAIM = kindOf('karpenter.sh/v1', 'NodeClaim');
+
+const AWAITS_CLAIM = /persistent ?volume(?!'s node affinity|Claim with)|VolumeBinding/i;
+
+/** The scheduler has turned the pod down, and not for want of a claim. */
+export function lacksNode({ body }: Pod): boolean {
+  const scheduled = conditionOf(body, 'PodScheduled');
+  return scheduled?.holds === false && !AWAITS_CLAIM.test(scheduled.message ?? '');
+}
+
+export function claimNamesOf(pod: Pod): string[] {
+  return (pod.body.spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
+    ephemeral ? `${pod.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
+  );
+}
+
+function claimLinks(pod: Pod, context: Context): Link[] {
+  const claims = claimNamesOf(pod).flatMap((name) => context.get(PVC, name) ?? []);
+  return linksTo(claims, 'explains');
+}
+
+function missingClaim(pod: Pod, name: string, context: Context): Finding {
+  const others = context.all(PVC).map((claim) => claim.name);
+  return {
+    state: 'blocked',
+    reason: 'ClaimMissing',
+    message: `PersistentVolumeClaim ${name} does not exist${didYouMean(name, others)}`,
+    fix: editFix(`Create PersistentVolumeClaim ${name}, or correct the claim's name`, pod, context),
+    links: linksTo(context.producersOf(PVC, name), 'explains'),
+  };
+}
+
+/** What to do about each of the scheduler's objections. Taints come last: nearly every cluster has some tainted node. */
+const REMEDIES: [objection: RegExp, remedy: string][] = [
+  [
+    /volume node affinity|PersistentVolume's node affinity|volume zone/,
+    "Add a node where the pod's volume is, or use another volume",
+  ],
+  [/ReadWriteOncePod/, 'Stop the other pod that uses the claim, or give this one a claim of its own,'],
+  [/allocate all claims|resourceclaim/i, 'Provide the devices that it claims, or correct resourceClaims,'],
+  [/pod affinity/, 'Start the pods that it must be near, or relax the pod affinity'],
+  [/anti-affinity/, 'Add a node, or relax the pod anti-affinity'],
+  [/topology spread/, 'Add a node where one is lacking, or relax topologySpreadConstraints'],
+  [/free ports/, 'Add a node, or drop the hostPort'],
+  [/Too many pods|max volume count/, 'Add a node, or run fewer pods'],
+  [/affinity|selector/, 'Label a node to match, or correct the node selector or affinity'],
+  [/were unschedulable/, 'Uncordon or add a node, or run fewer pods'],
+  [/taint/, 'Add a node without that taint, or add a toleration'],
+];
+
+function placementFix(pod: Pod, why: string, context: Context): string {
+  const lacking = [...why.matchAll(/Insufficient ([\w./-]*\w)/g)].map(([, resource]) => resource ?? '');
+  const remedy =
+    lacking.length > 0
+      ? `Add a node with room, or lower the request for ${listing(lacking)}`
+      : REMEDIES.find(([objection]) => objection.test(why))?.[1];
+  return remedy
+    ? editFix(remedy, pod, context)
+    : `Compare what the pod asks for with the nodes: ${kubectl(context, ['describe', 'nodes'])}`;
+}
+
+function demandsOf({ body: { spec } }: Pod, why: string): string[] {
+  const requests = (spec?.containers ?? []).flatMap(({ name, resources }) =>
+    resources?.requests && /Insufficient/.test(why)
+      ? `Container ${name} requests ${formatLabels(resources.requests)}`
+      : [],
+  );
+  const selector =
+    spec?.nodeSelector && /selector/.test(why) ? [`Node selector: ${formatLabels(spec.nodeSelector)}`] : [];
+  return [...selector, ...requests];
+}
+
+function unschedulable(pod: Pod, why: string, context: Context): Finding {
+  const absent = /persistentvolumeclaim "([^"]+)" not found/.exec(why)?.[1];
+  if (absent && !context.get(PVC, absent)) return { ...missingClaim(pod, absent, context), evidence: [why] };
+  if (AWAITS_CLAIM.test(why)) {
+    return {
+      state: 'waiting',
+      reason: 'ClaimUnbound',
+      message: 'Cannot be scheduled until its volumes are bound',
+      evidence: [why],
+      fix: `Find out why its claims are not bound: ${kubectl(context, ['describe', 'pvc', ...claimNamesOf(pod)], pod.namespace)}`,
+      links: claimLinks(pod, context),
+    };
+  }
+  const scaling = withReason(context.events(), 'Nominated', 'TriggeredScaleUp', 'NotTriggerScaleUp').at(-1);
+  const nodeClaim = /nodeclaim\/([\w.-]+)/.exec(scaling?.message ?? '')?.[1];
+  const producer = nodeClaim === undefined ? undefined : context.get(NODE_CLAIM, nodeClaim);
+  const objections = why.replace(/\.? (no new claims to deallocate, )?preemption:.*|\.$/s, '');
+  const isComing = scaling !== undefined && scaling.reason !== 'NotTriggerScaleUp';
+  return {
+    state: 'slow',
+    reason: 'Unschedulable',
+    message: `No node fits it${isComing ? ' yet, and one is being added' : ''}: ${objections}`,
+    evidence: [...demandsOf(pod, why), ...(scaling ? [describeEvent(scaling)] : [])],
+    fix: placementFix(pod, objections, context),
+    links: linksTo(producer ? [producer] : [], 'explains'),
+  };
+}
+
+/** Reads a pod that has no node yet. */
+export function readUnscheduled(pod: Pod, context: Context): Finding {
+  const since = lastStep(pod);
+  const gates = (pod.body.spec?.schedulingGates ?? []).map(({ name = '' }) => name);
+  if (gates.length > 0) {
+    const fix = `Check the controller that should lift ${listing(gates)}`;
+    return {
+      state: 'slow',
+      reason: 'SchedulingGated',
+      message: `Is held by scheduling gate ${listing(gates)}`,
+      since,
+      fix,
+    };
+  }
+  const why =
+    conditionOf(pod.body, 'PodScheduled')?.message ?? withReason(context.events(), 'FailedScheduling').at(-1)?.message;
+  if (why) return { ...unschedulable(pod, why, context), since };
+  const scheduler = pod.body.spec?.schedulerName ?? 'default-scheduler';
+  return {
+    state: 'slow',
+    reason: 'Unschedulable',
+    message: 'Has not been given a node yet',
+    since,
+    fix: `Check that the scheduler ${scheduler} is running`,
+    links: claimLinks(pod, context),
+  };
+}

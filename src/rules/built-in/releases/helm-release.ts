@@ -1,0 +1,102 @@
+import { HELM_RELEASE } from '../../../graph/record-kinds.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { SECOND, timeOf } from '../../../model/time.ts';
+import { at, numberAt, textAt } from '../../../model/untrusted.ts';
+import { shellWord } from '../../../model/wording.ts';
+import { type Finding, type Link, linksTo } from '../../finding.ts';
+import type { Context, Rule } from '../../rule.ts';
+import { createdAt, editedAt } from '../../timestamps.ts';
+import { type Part, partsOf, readInferred } from './release-parts.ts';
+
+/** A hook that is gone may have been deleted by its policy, and a test says nothing of the deploy. */
+function hookLinks(release: Resource, context: Context): Link[] {
+  return partsOf(release, 'hooks', context).flatMap(({ entry, live }): Link[] => {
+    if (!live || live.metadata.deletionTimestamp) return [];
+    return [{ to: live, role: textAt(entry, 'phase') && !at(entry, 'isTest') ? 'needs' : 'shows' }];
+  });
+}
+
+function helm({ namespace = '' }: Resource, { settings }: Context, ...words: string[]): string {
+  const aim = settings.context ? ['--kube-context', settings.context] : [];
+  return ['helm', ...words, '-n', namespace, ...aim].map(shellWord).join(' ');
+}
+
+function readPending(release: Resource, state: string, members: readonly Part[], context: Context): Finding {
+  const status = at(release.body, 'status');
+  const since = createdAt(release) ?? timeOf(at(status, 'startedAt'));
+  const hooks = hookLinks(release, context);
+  // Helm may not have got to an object yet, so only what it has written since can count against it.
+  const links = members.flatMap(({ live }): Link[] =>
+    live ? [{ to: live, role: (editedAt(live) ?? 0) >= (since ?? 0) - SECOND ? 'explains' : 'shows' }] : [],
+  );
+  const lastGood = numberAt(status, 'lastDeployed');
+  const remedy =
+    lastGood === undefined
+      ? `uninstall it (warning: this deletes its objects) and install again: ${helm(release, context, 'uninstall', release.name)}`
+      : `roll back, and then upgrade again: ${helm(release, context, 'rollback', release.name, String(lastGood))}`;
+  return {
+    state: 'slow',
+    reason: 'ReleasePending',
+    message: `Revision ${numberAt(status, 'revision')} is ${state}: Helm is still at work, or was interrupted and will refuse further upgrades`,
+    since,
+    fix: `If no Helm command is running, ${remedy}`,
+    links: [...links, ...hooks.map(({ to, role }): Link => ({ to, role: role === 'needs' ? 'explains' : role }))],
+  };
+}
+
+function read(release: Resource, context: Context): Finding {
+  const status = at(release.body, 'status');
+  const parts = partsOf(release, 'members', context);
+  const members = parts.filter(({ entry, live }) => live ?? !at(entry, 'expires')).map(({ ref }) => ref);
+  if (at(status, 'isInferred')) return readInferred(members);
+  const damage = textAt(status, 'damage');
+  if (damage) return { state: 'unknown', reason: 'MalformedStatus', message: `Its record cannot be read: ${damage}` };
+
+  const [state = 'unknown', revision] = [textAt(status, 'state'), numberAt(status, 'revision')];
+  if (state.startsWith('pending-')) return readPending(release, state, parts, context);
+  const links = [...linksTo(members, 'member'), ...hookLinks(release, context)];
+  const since = createdAt(release);
+  const fix = `Fix what Helm reports, and upgrade again: ${helm(release, context, 'history', release.name)}`;
+  const helmSays = (...path: string[]): string[] => [`Helm: ${textAt(status, ...path) ?? 'no description'}`];
+  if (state === 'failed') {
+    const explaining = links.map(({ to, role }): Link => ({ to, role: role === 'shows' ? role : 'explains' }));
+    const message = `Its latest revision, ${revision}, failed`;
+    return {
+      state: 'failed',
+      reason: 'ReleaseFailed',
+      message,
+      since,
+      evidence: helmSays('description'),
+      fix,
+      links: explaining,
+    };
+  }
+  const undone = numberAt(status, 'undone', 'revision');
+  if (undone !== undefined) {
+    const message = `Revision ${undone} failed, and Helm rolled it back: what runs is not that upgrade`;
+    return {
+      state: 'failed',
+      reason: 'RolledBack',
+      message,
+      since,
+      evidence: helmSays('undone', 'description'),
+      fix,
+      links,
+    };
+  }
+  if (state === 'uninstalling') {
+    const again = `If no Helm command is running, uninstall it again: ${helm(release, context, 'uninstall', release.name)}`;
+    return {
+      state: 'slow',
+      reason: 'Terminating',
+      message: 'Is being uninstalled',
+      fix: again,
+      links: linksTo(members, 'shows'),
+    };
+  }
+  if (state !== 'deployed')
+    return { state: 'unknown', reason: 'StatusUnclear', message: `Revision ${revision} is ${state}` };
+  return { state: 'working', reason: 'Ready', message: `Revision ${revision} is deployed`, since, links };
+}
+
+export const helmReleaseRule: Rule = { name: 'helm', kinds: [HELM_RELEASE], read };

@@ -1,0 +1,72 @@
+import { PVC } from '../../../graph/kinds/storage.ts';
+import { quantityOf } from '../../../model/quantity.ts';
+import { type Condition, conditionsOf, describeCondition } from '../../conditions.ts';
+import { readDeletion } from '../../deletion.ts';
+import { describeEvent } from '../../events.ts';
+import type { Finding } from '../../finding.ts';
+import { editFix, kubectlOn } from '../../fixes.ts';
+import type { Context, Rule } from '../../rule.ts';
+import { type Pvc, readPending, usersOf } from './pending-pvc.ts';
+
+/** Where no driver takes a larger request up, no condition is ever set. */
+function readChange(claim: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
+  const [wanted, given] = [claim.body.spec?.resources?.requests?.storage, claim.body.status?.capacity?.storage];
+  // A volume that was made and bound by hand may state any size.
+  const isProvisioned = Object.keys(claim.metadata.annotations ?? {}).some((key) =>
+    key.endsWith('/storage-provisioner'),
+  );
+  const isShort = isProvisioned && (quantityOf(wanted) ?? 0) > (quantityOf(given) ?? Infinity);
+  const change = conditions.find(({ type }) => type === 'Resizing' || type === 'ModifyingVolume');
+  if (!change && !isShort) return undefined;
+  return {
+    state: 'slow',
+    reason: 'Resizing',
+    message: isShort ? `Its volume has yet to grow from ${given} to ${wanted}` : 'Its volume is being changed',
+    since: change?.since,
+    evidence: context.events().slice(-1).map(describeEvent),
+    fix: `Check that its storage driver can change volumes, and that the driver's resizer is running: ${kubectlOn(context, 'describe', claim)}`,
+  };
+}
+
+function readBound(claim: Pvc, context: Context): Finding {
+  const conditions = conditionsOf(claim.body).filter(({ holds }) => holds);
+  const error = conditions.find(({ type }) => type.endsWith('Error'));
+  if (error) {
+    const fix = editFix('Ask for a size and class that the storage can give', claim, context);
+    const evidence = [describeCondition(error)];
+    return {
+      state: 'struggling',
+      reason: 'ResizeFailed',
+      message: 'Its volume cannot be changed as asked',
+      since: error.since,
+      evidence,
+      fix,
+    };
+  }
+  const awaitsMount = conditions.some(({ type }) => type === 'FileSystemResizePending');
+  const change = awaitsMount ? undefined : readChange(claim, conditions, context);
+  if (change) return change;
+  const notes = awaitsMount ? ['Its file system grows when a pod next mounts it'] : undefined;
+  return { state: 'working', reason: 'Ready', message: 'Is bound', notes };
+}
+
+function readDeleted(claim: Pvc, context: Context): Finding {
+  const finding = readDeletion(claim, context);
+  const [user] = usersOf(claim, context);
+  if (!user) return finding;
+  const fix = `Delete the pod that uses it (warning: the claim then goes, and its data may go with it): ${kubectlOn(context, 'delete', user)}`;
+  return { ...finding, evidence: [`Pod ${user.name} still uses it`], fix };
+}
+
+function read(claim: Pvc, context: Context): Finding {
+  if (claim.metadata.deletionTimestamp) return readDeleted(claim, context);
+  const phase = claim.body.status?.phase ?? 'Pending';
+  if (phase === 'Bound') return readBound(claim, context);
+  if (phase === 'Pending') return readPending(claim, context);
+  if (phase !== 'Lost') return { state: 'unknown', reason: 'StatusUnclear', message: `Its phase is ${phase}` };
+  const volume = claim.body.spec?.volumeName;
+  const fix = `Create PersistentVolume ${volume} again for the same storage, or restore the data into a new claim`;
+  return { state: 'failed', reason: 'VolumeLost', message: `Its PersistentVolume ${volume} is gone`, fix };
+}
+
+export const pvcRule: Rule<Pvc['body']> = { name: 'claim', kinds: [PVC], read, readsDeletion: true };

@@ -1,0 +1,121 @@
+import { SERVICE_ACCOUNT } from '../../../graph/kinds/configuration.ts';
+import { POD, type Pod } from '../../../graph/kinds/pods.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { latest, timeOf } from '../../../model/time.ts';
+import { count, didYouMean } from '../../../model/wording.ts';
+import { firstSeen, warningsSince, withReason } from '../../events.ts';
+import { type Finding, type Link, linksTo, type Role } from '../../finding.ts';
+import { editFix, kubectl } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+import { createdAt, staleStatus } from '../../timestamps.ts';
+import { hasEnded, isLive, isReady, lastStep } from '../pod/containers.ts';
+
+// What the controllers that make pods have in common.
+
+/** A pod that has ended is a leftover. What one on its way out means depends on the controller. */
+export function podLinks(pods: readonly Pod[], terminating: Role = 'shows'): Link[] {
+  return pods.map((pod) => ({ to: pod, role: isLive(pod) ? 'needs' : hasEnded(pod) ? 'shows' : terminating }));
+}
+
+/** A finding, unless the controller has written a status for the present generation. */
+export function unobserved(workload: Resource<{ status?: { observedGeneration?: number } }>): Finding | undefined {
+  const { status } = workload.body;
+  if (Object.values(status ?? {}).some(Boolean)) return staleStatus(workload, status?.observedGeneration);
+  return { state: 'slow', reason: 'NotObserved', message: 'Its controller has not acted on it yet' };
+}
+
+/** Lists and watches of two kinds are never quite in step: the status may count pods that we have not seen, or no longer see. */
+export function unseenPods(pods: readonly Pod[], wanted: number, context: Context): Finding | undefined {
+  const live = pods.filter(isLive).length;
+  if (live >= wanted || !context.isListed(POD)) return undefined;
+  const message = `Only ${live} of the ${wanted} pods that its status counts can be seen`;
+  return { state: 'waiting', reason: 'ReplicasUnavailable', message, since: context.now };
+}
+
+export function lastPodChange(pods: readonly Pod[]): number | undefined {
+  return latest(pods.map((pod) => timeOf(pod.metadata.deletionTimestamp) ?? lastStep(pod)));
+}
+
+function refusal(owner: Resource<unknown>, why: string, context: Context): Finding {
+  const quota = /(?:exceeded|failed) quota: ([^,:\s]+)/.exec(why)?.[1];
+  if (quota) {
+    const describe = kubectl(context, ['describe', 'resourcequota', quota], owner.namespace);
+    const fix = /must specify/.test(why)
+      ? editFix('Set the requests and limits that the quota asks for', owner, context)
+      : `Raise ResourceQuota ${quota}, or make the pods ask for less: ${describe}`;
+    return {
+      state: 'blocked',
+      reason: 'QuotaExceeded',
+      message: `ResourceQuota ${quota} admits no more of its pods`,
+      fix,
+    };
+  }
+  const account = /serviceaccount "([^"]+)" not found/.exec(why)?.[1];
+  if (account) {
+    const present = context.get(SERVICE_ACCOUNT, account);
+    const message = `Waits for its controller to notice that ServiceAccount ${account} is there now`;
+    if (present) return { state: 'slow', reason: 'Starting', message, since: createdAt(present) };
+    const others = context.all(SERVICE_ACCOUNT).map(({ name }) => name);
+    return {
+      state: 'blocked',
+      reason: 'ServiceAccountMissing',
+      message: `Its pods cannot be created: ServiceAccount ${account} does not exist${didYouMean(account, others)}`,
+      fix: `Create the ServiceAccount ahead of this object: ${kubectl(context, ['create', 'serviceaccount', account], owner.namespace)}`,
+    };
+  }
+  const webhook = /failed calling webhook "([^"]+)"/.exec(why)?.[1];
+  return {
+    state: /forbidden|is invalid|denied/.test(why) && !webhook ? 'blocked' : 'struggling',
+    reason: 'CreateRefused',
+    message: webhook
+      ? `Its pods cannot be created: webhook ${webhook} does not answer`
+      : 'The API server refuses to create its pods',
+    fix: webhook
+      ? `Bring up the server behind webhook ${webhook}`
+      : editFix('Make the pod template meet that rule', owner, context),
+  };
+}
+
+interface Shortage {
+  pods: readonly Pod[];
+  /** The controller's own word on why, where it has a condition for that. */
+  failure?: { message?: string; since?: number };
+  /** Other pods whose going may make room. */
+  leaving?: readonly Resource<unknown>[];
+}
+
+/** Reads why a controller that is short of pods cannot create them, if anything says so. */
+export function readShortage(
+  owner: Resource<unknown>,
+  { pods, failure, leaving = [] }: Shortage,
+  context: Context,
+): Finding | undefined {
+  const lastCreated = latest(pods.map(createdAt));
+  const events = failure ? [] : withReason(warningsSince(context.events(), lastCreated), 'FailedCreate');
+  const why = failure?.message ?? events.at(-1)?.message;
+  if (why === undefined) return undefined;
+  const finding = refusal(owner, why, context);
+  // A quota only slows a rollout for as long as pods come and go.
+  const advancing = [...pods.filter((pod) => !hasEnded(pod) && !isReady(pod)), ...leaving];
+  const since = latest([failure?.since ?? firstSeen(events), finding.since, lastPodChange(pods)]);
+  return {
+    ...finding,
+    since,
+    evidence: [why.replace(/^\(combined from similar events\): /, '')],
+    links: [...podLinks(pods), ...linksTo(finding.reason === 'QuotaExceeded' ? advancing : [], 'explains')],
+  };
+}
+
+export function availability(counted: number | undefined, wanted: number): Finding {
+  const available = counted ?? 0;
+  if (wanted === 0) return { state: 'working', reason: 'Idle', message: 'Is scaled to zero' };
+  const message = `${available} of ${count(wanted, 'pod')} ${wanted === 1 ? 'is' : 'are'} available`;
+  return available >= wanted
+    ? { state: 'working', reason: 'Ready', message }
+    : { state: 'waiting', reason: 'ReplicasUnavailable', message };
+}
+
+export function rollingOut(updated: number, wanted: number): Finding {
+  const message = `Is rolling out: ${updated} of ${count(wanted, 'pod')} ${wanted === 1 ? 'is' : 'are'} on the new revision`;
+  return { state: 'waiting', reason: 'RollingOut', message };
+}

@@ -1,0 +1,93 @@
+import type { KubeEvent } from '../../../graph/event.ts';
+import { NODE } from '../../../graph/kinds/cluster.ts';
+import type { Pod } from '../../../graph/kinds/pods.ts';
+import { maxBy } from '../../../model/order.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { earliest } from '../../../model/time.ts';
+import { describeEvent, firstSeen, withReason } from '../../events.ts';
+import { type Finding, linksTo } from '../../finding.ts';
+import { kubectl } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+import { createdAt, editedAt } from '../../timestamps.ts';
+import { containersOf, hasFailed, isLive, isReady } from '../pod/containers.ts';
+import { REPEATED_RESTARTS, STABLE_RUN } from '../pod/crashes.ts';
+
+// Pods that a node refuses or evicts are replaced without end, and such a replacement is no progress.
+
+function churn(replaced: number, failed: readonly Pod[], since: number | undefined): Finding {
+  const last = maxBy(failed, createdAt);
+  return {
+    state: 'struggling',
+    reason: 'PodFailed',
+    message: `Its pods keep failing: ${replaced} were replaced within minutes`,
+    since,
+    repeated: true,
+    links: linksTo(last ? [last] : [], 'explains'),
+  };
+}
+
+/** For a ReplicaSet, which leaves its failed pods where they are. */
+export function readKeptFailures(pods: readonly Pod[], wanted: number, context: Context): Finding | undefined {
+  const failed = pods.filter((pod) => hasFailed(pod) && !context.hasPassed((createdAt(pod) ?? 0) + STABLE_RUN));
+  if (failed.length === 0 || failed.length < REPEATED_RESTARTS * wanted) return undefined;
+  return churn(failed.length, failed, earliest(failed.map(createdAt)));
+}
+
+const PLACE = / on node ([^\s,]+)|^\w+ Pod (\S+) in StatefulSet/;
+
+/**
+ * Events by the place that their pod had: a DaemonSet's node, or a StatefulSet's name. One that works again is left out,
+ * and so is a node that has gone: while it shut down, it refused every pod.
+ */
+function lossesByPlace(events: readonly KubeEvent[], pods: readonly Pod[], context: Context): KubeEvent[][] {
+  const working = pods.filter((pod) => isLive(pod) && isReady(pod));
+  const losses = new Map<string, KubeEvent[]>();
+  for (const event of events) {
+    const [, node, name] = PLACE.exec(event.message) ?? [];
+    const place = node ?? name;
+    const isSuccessor = (pod: Pod): boolean =>
+      (node ? pod.body.spec?.nodeName : pod.name) === place && (createdAt(pod) ?? 0) >= (event.first ?? 0);
+    if (place === undefined || working.some(isSuccessor)) continue;
+    if (node !== undefined && !context.get(NODE, node) && context.isListed(NODE)) continue;
+    // The count of an event may go back months.
+    const isRapid = (event.last ?? 0) - (event.first ?? 0) < event.count * STABLE_RUN;
+    if (isRapid) losses.set(place, [...(losses.get(place) ?? []), event]);
+  }
+  return [...losses.values()];
+}
+
+/** The events that count lost pods, and how many in each place are no failures. */
+function tallyOf(set: Resource<unknown>, events: readonly KubeEvent[]): { reason: string; excused: number } {
+  if (set.kind !== 'StatefulSet') return { reason: 'FailedDaemonPod', excused: 0 };
+  // It says the same of a pod that it replaces for a change of its spec, and at times says it twice.
+  const changes = 2 * ((set.metadata.generation ?? 1) - 1);
+  // From 1.27 to 1.30 it reports any deletion, even a drain's, many times over, beside these.
+  const repeatsItself = withReason(events, 'RecreatingFailedPod', 'RecreatingTerminatedPod').length > 0;
+  return repeatsItself
+    ? { reason: 'SuccessfulCreate', excused: changes + 1 }
+    : { reason: 'SuccessfulDelete', excused: changes };
+}
+
+/** For a DaemonSet or StatefulSet, which deletes its failed pods, so that only its events count them. */
+export function readDeletedFailures(
+  set: Resource<unknown>,
+  pods: readonly Pod[],
+  context: Context,
+): Finding | undefined {
+  if (pods.some((pod) => isLive(pod) && !isReady(pod) && containersOf(pod).length > 0)) return undefined;
+  // A count that began before the last edit may be about what that edit fixed, unless it has gone on rising.
+  const edited = editedAt(set) ?? 0;
+  const recent = context
+    .events()
+    .filter(({ first = 0, last = 0 }) => first >= edited || last >= edited + context.settings.grace)
+    .filter(({ last = 0 }) => !context.hasPassed(last + STABLE_RUN));
+  const { reason, excused } = tallyOf(set, context.events());
+  const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -excused);
+  const worst = maxBy(lossesByPlace(withReason(recent, reason), pods, context), failuresIn);
+  if (!worst || failuresIn(worst) < REPEATED_RESTARTS) return undefined;
+  return {
+    ...churn(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),
+    evidence: worst.slice(-1).map(describeEvent),
+    fix: `See why their node refuses or evicts them: ${kubectl(context, ['events', '--types=Warning'], set.namespace)}`,
+  };
+}

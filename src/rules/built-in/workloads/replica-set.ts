@@ -1,0 +1,41 @@
+import type { BodyOf } from '../../../graph/kind.ts';
+import { POD } from '../../../graph/kinds/pods.ts';
+import { REPLICA_SET, REPLICATION_CONTROLLER } from '../../../graph/kinds/workloads.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { conditionOf } from '../../conditions.ts';
+import { type Finding, linksTo, withLinks } from '../../finding.ts';
+import type { Context, Rule } from '../../rule.ts';
+import { secondsOf } from '../../timestamps.ts';
+import { availability, lastPodChange, podLinks, readShortage, unobserved, unseenPods } from './owned-pods.ts';
+import { readKeptFailures } from './replaced-pods.ts';
+
+type Body = BodyOf<typeof REPLICA_SET>;
+
+/** The pods of earlier revisions that are on their way out. */
+function leavingPods(set: Resource<Body>, context: Context): Resource<unknown>[] {
+  const { 'pod-template-hash': hash, ...matchLabels } = set.body.spec?.template?.metadata?.labels ?? {};
+  return hash ? context.select(POD, { matchLabels }).filter(({ metadata }) => metadata.deletionTimestamp) : [];
+}
+
+function read(set: Resource<Body>, context: Context): Finding {
+  const { spec, status } = set.body;
+  const pods = context.owned(POD);
+  const wanted = spec?.replicas ?? 1;
+  const stale = unobserved(set);
+  if (stale) return withLinks(stale, linksTo(pods, 'shows'));
+
+  const failure = conditionOf(set.body, 'ReplicaFailure');
+  const isRefused = failure?.holds === true && (status?.replicas ?? 0) < wanted;
+  const shortage = isRefused && readShortage(set, { pods, failure, leaving: leavingPods(set, context) }, context);
+  if (shortage) return { ...shortage, tolerance: secondsOf(spec?.minReadySeconds) };
+
+  const finding = availability(
+    status?.availableReplicas ?? (spec?.minReadySeconds ? 0 : status?.readyReplicas),
+    wanted,
+  );
+  const closer =
+    finding.state === 'working' ? unseenPods(pods, wanted, context) : readKeptFailures(pods, wanted, context);
+  return { since: lastPodChange(pods), ...(closer ?? finding), links: [...(closer?.links ?? []), ...podLinks(pods)] };
+}
+
+export const replicaSetRule: Rule<Body> = { name: 'replica-set', kinds: [REPLICA_SET, REPLICATION_CONTROLLER], read };

@@ -1,0 +1,175 @@
+import { at, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
+import { type Condition, conditionsOf } from '../conditions.ts';
+import type { KindConventions, Meaning } from './conventions.ts';
+import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
+import { levelOfWords, namesChange, opensWithError, tellsOfError, wordsOf } from './words.ts';
+
+/** The conditions of a status or a part of one. Some operators keep a map, or append to a history. */
+export function conditionsIn(holder: unknown): Condition[] {
+  const keyed = Object.entries(fieldsAt(holder, 'conditions')).map(([type, entry]) =>
+    isFields(entry) ? { type, ...entry } : undefined,
+  );
+  const newest = new Map<string, Condition>();
+  for (const condition of [...conditionsOf(holder, ['conditions']), ...conditionsOf(keyed, [])]) {
+    const rival = newest.get(condition.type);
+    if ((condition.since ?? Infinity) >= (rival?.since ?? 0)) newest.set(condition.type, condition);
+  }
+  return [...newest.values()];
+}
+
+/** Without the domain in `example.io/Ready`. */
+const nameOf = ({ type }: Condition): string => wordsOf(type.slice(type.lastIndexOf('/') + 1));
+
+/** Types that speak for the whole object. */
+const SUMMARY = /^(ready|available|healthy|succeeded)$/;
+
+/** Types that say whether the spec was put into effect, which `Ready` often leaves out. */
+const IN_EFFECT =
+  /^((ack )?resource )?(synced|reconciled|reconcile success|accepted|admitted|valid|programmed|installed|resolved refs)$/;
+
+/** Types that are False only once a decision went against the object. */
+const DECISION = /\b(accepted|admitted|valid|validated|approved|resolved refs)$/;
+
+/** What the reason, severity and message of a condition that is not met say of why. */
+function whyUnmet(condition: Condition): SignalLevel | undefined {
+  const { reason, message, entry } = condition;
+  const said = levelOfWords(reason ?? '');
+  const severity = textAt(entry, 'severity');
+  if (said === 'paused' || said === 'idle') return said;
+  if (severity === 'Info') return 'busy';
+  if (isFault(said)) return said;
+  if (severity === 'Error') return 'error';
+  // The reason may name the step that was under way when the error came.
+  if (said === 'busy') return opensWithError(message) ? 'error' : said;
+  if (tellsOfError(message ?? '')) return 'error';
+  return said === 'unhealthy' || said === 'unready' ? said : undefined;
+}
+
+/** While a condition is Unknown, what it lacks is usually still being made. */
+function undecidedSense({ reason = '' }: Condition, why: SignalLevel | undefined, name: string): SignalLevel {
+  // In `HeartbeatStopped`, nobody meant it to stop.
+  if (why === 'busy' || (why === 'paused' && !/.stopped/i.test(reason))) return why;
+  return (why === 'error' || why === 'failed') && SUMMARY.test(name) ? 'error' : 'unready';
+}
+
+function unmetSense(condition: Condition, name: string): SignalLevel | undefined {
+  const why = whyUnmet(condition);
+  if (condition.holds === undefined) return undecidedSense(condition, why, name);
+  const said = levelOfWords(condition.reason ?? '');
+  // A reason that is about neither progress nor readiness names an obstacle.
+  const isObstacle =
+    condition.reason !== undefined &&
+    said === undefined &&
+    !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason));
+  if (name === 'succeeded' && why !== 'busy' && why !== 'paused')
+    return isFault(why) || isObstacle ? 'failed' : 'unready';
+  if (why !== undefined && why !== 'unready') return why;
+  if (DECISION.test(name)) return 'blocked';
+  if (name === 'healthy') return 'unhealthy';
+  // What has finished is neither running nor ready any more.
+  if (/^(Pod|Job)?(Completed?|Succeeded|Finished)$/.test(condition.reason ?? '') && /^(ready|running)$/.test(name))
+    return undefined;
+  return SUMMARY.test(name) && isObstacle ? 'unhealthy' : 'unready';
+}
+
+function metSense({ reason, message, entry }: Condition, name: string, typed: SignalLevel): SignalLevel {
+  // Operators built with Ansible say Running=True both during and after a run.
+  const isAnsible = at(entry, 'ansibleResult') !== undefined || message === 'Running reconciliation';
+  if (name === 'running' && reason === 'Running' && isAnsible) return 'busy';
+  const said = levelOfWords(reason ?? '');
+  if (said === 'paused' && SUMMARY.test(name)) return said;
+  // `Completed=True` may only say that it ended, and leave how to its reason.
+  const endedBadly = isFault(said) && /\b(failed|failure|errors?)$/.test(wordsOf(reason ?? ''));
+  if (endedBadly && !name.includes(' ')) return typed === 'done' ? 'failed' : 'error';
+  // `ReconcileSucceeded` is a step that went well, not the end of a task.
+  return name.includes(' ') ? 'ready' : typed;
+}
+
+type Reading = Pick<Signal, 'sense' | 'minor'> | undefined;
+
+/** For `Ready`, `Synced` and others that are good when True. */
+function readPositiveCondition(condition: Condition, name: string, typed: SignalLevel, isReady: boolean): Reading {
+  const isCore = SUMMARY.test(name) || IN_EFFECT.test(name);
+  const isOnlyBegun = condition.holds && /\binitiali[sz]ed$/.test(name);
+  if (isOnlyBegun || at(condition.entry, 'status') === undefined) return undefined;
+  if (condition.holds) {
+    const sense = metSense(condition, name, typed);
+    return { sense, minor: !isCore && name !== 'running' && sense !== 'failed' };
+  }
+  const sense = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetSense(condition, name);
+  if (sense === undefined) return undefined;
+  const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
+  const isNotInEffect = name.endsWith(' reconciled') && isFault(sense);
+  return { sense, minor: !isCore && !isNotInEffect && (isReady || !(isAboutReadiness || isFault(sense))) };
+}
+
+/** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
+function readChange({ type, holds, reason = '', message, entry }: Condition): Reading {
+  const said = levelOfWords(reason);
+  if (isFault(said)) return { sense: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
+  if (said === 'paused' && holds !== false) return { sense: said };
+  if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { sense: 'busy' };
+  if (holds === false && /^WaitingFor(Next)?(Schedule|Trigger)$/.test(reason)) return { sense: 'idle', minor: true };
+  if (!holds || (said && isHealthyLevel(said))) return undefined;
+  return { sense: opensWithError(message) ? 'error' : 'busy' };
+}
+
+/** For `Failed`, `Degraded` and others that are bad when True. */
+function readNegativeCondition(condition: Condition, name: string, typed: SignalLevel, isReady: boolean): Reading {
+  if (!condition.holds && at(condition.entry, 'status') !== undefined) return undefined;
+  if (/\bwarn(ing)?s?$/.test(name)) return undefined;
+  if (typed === 'unready')
+    return { sense: unmetSense({ ...condition, holds: false }, 'ready') ?? typed, minor: isReady };
+  const why = typed === 'unhealthy' ? whyUnmet(condition) : undefined;
+  return { sense: isFault(why) ? why : typed };
+}
+
+function readCondition(condition: Condition, isReady: boolean): Reading {
+  const name = nameOf(condition);
+  const typed = levelOfWords(name);
+  if (typed === 'paused') return condition.holds ? { sense: typed, minor: isReady && name.includes(' ') } : undefined;
+  if (/^(update|upgrade|new version)s? available$/.test(name)) return undefined;
+  if (typed === 'ready' || typed === 'done') return readPositiveCondition(condition, name, typed, isReady);
+  if (typed !== undefined && typed !== 'busy' && typed !== 'idle')
+    return readNegativeCondition(condition, name, typed, isReady);
+  if (namesChange(name)) return readChange(condition);
+  // With no telling which way round the type is meant, only its reason can speak, in words of its own.
+  const said = levelOfWords(condition.reason?.replace(condition.type, '') ?? '');
+  const speaks = isFault(said) || (condition.holds ? said === 'done' : said === 'busy');
+  if (said && speaks) return { sense: said, minor: true };
+  const isAwaited = textAt(condition.entry, 'status') === 'Unknown' && condition.message !== undefined;
+  return isAwaited ? { sense: 'unready', minor: true } : undefined;
+}
+
+function statusOf({ holds, entry }: Condition): string {
+  return holds === undefined ? (textAt(entry, 'status') ?? 'Unknown') : holds ? 'True' : 'False';
+}
+
+function meaningOf(condition: Condition, { conditions }: KindConventions): Meaning | undefined {
+  const stated = `${condition.type}=${statusOf(condition)}`;
+  const keys = [`${stated}/${condition.reason}`, stated, condition.type, '*'];
+  const key = keys.find((candidate) => conditions && Object.hasOwn(conditions, candidate));
+  return key === undefined ? undefined : conditions?.[key];
+}
+
+export function signalOf(condition: Condition, sense: SignalLevel): Signal {
+  const { type, reason, message, since, entry } = condition;
+  const stated = at(entry, 'status') === undefined ? type : `${type}=${statusOf(condition)}`;
+  return { sense, source: reason ? `${stated} (${reason})` : stated, text: message, since };
+}
+
+export function conditionSignals(conditions: readonly Condition[], dialect: KindConventions): Signal[] {
+  const summaries = conditions.filter((condition) => SUMMARY.test(nameOf(condition)));
+  const isReady = summaries.length > 0 && summaries.every(({ holds }) => holds);
+  const readySince = summaries.find(({ type, holds }) => /^ready$/i.test(type) && holds)?.since ?? 0;
+  return conditions.flatMap((condition) => {
+    const meaning = meaningOf(condition, dialect);
+    if (meaning) return meaning === 'ignore' ? [] : [signalOf(condition, meaning)];
+    const reading = readCondition(condition, isReady);
+    if (!reading) return [];
+    // Some operators never take a condition back, so one that was raised before it became ready may be history.
+    const isHistory = condition.holds && (condition.since ?? Infinity) < readySince && condition.type !== 'Degraded';
+    const isPast = isHistory && !['paused', 'failed'].includes(reading.sense) && condition.type !== 'Reconciling';
+    return [{ ...signalOf(condition, reading.sense), minor: reading.minor || isPast }];
+  });
+}

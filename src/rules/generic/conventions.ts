@@ -1,0 +1,45 @@
+import type { Ref } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import type { Finding, Link } from '../finding.ts';
+import type { Context, Rule } from '../rule.ts';
+import type { Signal, SignalLevel } from './signal.ts';
+
+export type Meaning = SignalLevel | 'ignore';
+
+/** Where some kinds differ from the general reading. Whatever is left out is read as for any custom resource. */
+export interface OperatorEntry extends Pick<Rule, 'produces' | 'budget'> {
+  /** Each as `Kind.group`. The kind may be `*`, and the group may start with `*.`. */
+  kinds: readonly string[];
+  /** It needs no status: with none that says anything, it is Healthy. Other catalogued kinds must report. */
+  configuration?: boolean;
+  /** False for a kind that some versions of its operator never write a status for. */
+  reports?: boolean;
+  /** Conditions that must be present before it is ready. */
+  requires?: readonly string[];
+  /** By `Type=Status/Reason`, `Type=Status`, `Type` or `*`. The closest fit wins. */
+  conditions?: Readonly<Record<string, Meaning>>;
+  /** By dotted path under `status`, then by value or `*`. With this, no other field is read by convention. */
+  fields?: Readonly<Record<string, Readonly<Record<string, Meaning>>>>;
+  /** The operator's own words on those fields, where it does not keep them in a `message` beside them. */
+  explanation?(resource: Resource): string | undefined;
+  /** Where `observedGeneration` may stay behind for good, or is not moved by an attempt that fails. */
+  generation?: 'lags' | 'moves-on-success';
+  /** Whatever else its status says. */
+  signals?(resource: Resource, context: Context): Signal[];
+  /** Names what pauses it, in place of the usual fields and annotations. */
+  pausedBy?(resource: Resource): string | undefined;
+  /** Goes ahead of everything else in the status. With no finding, the reading goes on. */
+  read?(resource: Resource, context: Context): Finding | undefined;
+  /** What it cannot be reconciled without. While it is unwell, one that failed or is absent is the cause. */
+  dependencies?(resource: Resource, context: Context): Ref[];
+  links?(resource: Resource, context: Context, finding: Finding): Link[];
+  /** False where what it owns has no bearing on it, or `links` covers that. */
+  owns?: boolean;
+  /** Has the last word on the finding, for what nothing above can say. */
+  amend?(finding: Finding, resource: Resource, context: Context): Finding;
+  /** The next step when it reports a fault. */
+  fix?(resource: Resource, context: Context): string;
+}
+
+/** An entry without its kinds, which is all that reading needs. */
+export type KindConventions = Omit<OperatorEntry, 'kinds'>;

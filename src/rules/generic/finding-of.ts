@@ -1,0 +1,75 @@
+import type { Resource } from '../../model/resource.ts';
+import { MINUTE } from '../../model/time.ts';
+import { describeEvent, warningsSince } from '../events.ts';
+import type { Finding } from '../finding.ts';
+import { editFix, kubectlOn } from '../fixes.ts';
+import type { Context } from '../rule.ts';
+import type { KindConventions } from './conventions.ts';
+import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
+import { changedAt, sinceOf } from './since.ts';
+
+const OUTCOMES: Record<SignalLevel, Pick<Finding, 'state' | 'reason' | 'message' | 'tolerance'>> = {
+  failed: { state: 'failed', reason: 'Failed', message: 'Has failed' },
+  paused: { state: 'suspended', reason: 'Paused', message: 'Is paused' },
+  blocked: { state: 'blocked', reason: 'ReconcileError', message: 'Cannot go on' },
+  error: { state: 'struggling', reason: 'ReconcileError', message: 'Reports an error' },
+  busy: { state: 'slow', reason: 'Reconciling', message: 'Is still being reconciled' },
+  unhealthy: { state: 'struggling', reason: 'Unhealthy', message: 'Is unwell', tolerance: 5 * MINUTE },
+  unready: { state: 'slow', reason: 'NotReady', message: 'Is not ready' },
+  running: { state: 'running', reason: 'Running', message: 'Is running' },
+  unknown: { state: 'silent', reason: 'StatusUnclear', message: 'Its operator cannot tell whether it works' },
+  done: { state: 'working', reason: 'Completed', message: 'Has succeeded' },
+  idle: { state: 'working', reason: 'Idle', message: 'Is idle' },
+  ready: { state: 'working', reason: 'Ready', message: 'Is ready' },
+};
+
+export function operatorFix(resource: Resource, context: Context): string {
+  const describe = kubectlOn(context, 'describe', resource);
+  return `Check that the operator for ${resource.group} is running, and read its log and this object's events: ${describe}`;
+}
+
+function evidenceOf([first, ...others]: readonly Signal[], warning: string | undefined): string[] {
+  const lines = others
+    .filter(({ sense }) => !isHealthyLevel(sense))
+    .map(({ source, text }) => (text && text !== first?.text ? `${source}: ${text}` : source));
+  return [...(warning ? [warning] : []), ...(first ? [first.source] : []), ...lines];
+}
+
+/** The finding for the signals that count, strongest first. `all` also has the steps that went well. */
+export function findingOf(
+  { counted, all }: { counted: readonly [Signal, ...Signal[]]; all: readonly Signal[] },
+  resource: Resource,
+  context: Context,
+  dialect: KindConventions,
+): Finding {
+  const [{ sense, source, text }] = counted;
+  const outcome = OUTCOMES[sense];
+  if (isHealthyLevel(sense) || sense === 'paused') {
+    const notes = all
+      .filter((signal) => isFault(signal.sense))
+      .map((signal) => (signal.text ? `${signal.source}: ${signal.text}` : signal.source));
+    return {
+      ...outcome,
+      message: `${outcome.message}: ${source}`,
+      notes: notes.length > 0 ? notes.slice(0, 3) : undefined,
+    };
+  }
+
+  const since = sinceOf(
+    sense,
+    [...counted, ...all.filter((signal) => isHealthyLevel(signal.sense))],
+    resource,
+    context,
+  );
+  const warning = warningsSince(context.events(), since ?? changedAt(resource)).at(-1);
+  const isNews = warning !== undefined && !text?.includes(warning.message);
+  const faultFix = (): string =>
+    dialect.fix?.(resource, context) ?? editFix('Fix what the error names, or correct the spec', resource, context);
+  return {
+    ...outcome,
+    message: `${outcome.message}: ${text?.replace(/\.$/, '') ?? source}`,
+    since,
+    evidence: evidenceOf(counted, isNews ? describeEvent(warning) : undefined),
+    fix: isFault(sense) ? faultFix() : operatorFix(resource, context),
+  };
+}

@@ -1,0 +1,100 @@
+import { builtInKind, isPlainGroup } from '../../graph/built-in-kinds.ts';
+import { type Kind, kindOf } from '../../graph/kind.ts';
+import { POD, type Pod } from '../../graph/kinds/pods.ts';
+import { PVC } from '../../graph/kinds/storage.ts';
+import { DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
+import { kindKey } from '../../model/ref.ts';
+import type { Resource } from '../../model/resource.ts';
+import { MINUTE } from '../../model/time.ts';
+import { numberAt } from '../../model/untrusted.ts';
+import { hasEnded } from '../built-in/pod/containers.ts';
+import { conditionOf } from '../conditions.ts';
+import type { Finding, Link, Role } from '../finding.ts';
+import type { Context } from '../rule.ts';
+import { createdAt } from '../timestamps.ts';
+import { hasStatus } from './silence.ts';
+import { changedAt } from './since.ts';
+import { namesTask } from './words.ts';
+
+/** What an owned object is to its owner. */
+type Part =
+  /** Meant to run for as long as its owner does. */
+  | 'workload'
+  /** Comes and goes while its owner works. */
+  | 'member'
+  /** One of a series, of which only the newest can matter. */
+  | 'attempt'
+  /** Can hold its owner up, but does not show that it works. */
+  | 'support';
+
+const WORKLOADS = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET];
+
+function builtInPart(child: Resource): Part | undefined {
+  const { kind, body } = child;
+  if (WORKLOADS.some((workload) => workload.kind === kind)) return 'workload';
+  switch (kind) {
+    case 'ReplicaSet':
+    case 'ReplicationController':
+      return numberAt(body, 'spec', 'replicas') === 0 ? undefined : 'member';
+    case 'Pod':
+      return hasEnded(child as Pod) ? 'attempt' : 'member';
+    case 'Job':
+      return conditionOf(body, 'Failed')?.holds || conditionOf(body, 'Complete')?.holds ? 'attempt' : 'member';
+    case 'CronJob':
+      return 'member';
+    case 'PersistentVolumeClaim':
+      return 'support';
+    default:
+      // Services are left out: operators keep some empty on purpose, such as one for replicas that do not exist.
+      return undefined;
+  }
+}
+
+function partOf(child: Resource): Part | undefined {
+  if (child.metadata.deletionTimestamp !== undefined) return undefined;
+  if (builtInKind(child)) return builtInPart(child);
+  if (isPlainGroup(child)) return undefined;
+  if (namesTask(child.kind) || /(Revision|Request|Snapshot)$/.test(child.kind)) return 'attempt';
+  return hasStatus(child) ? 'member' : 'support';
+}
+
+const ROLES: Record<'well' | 'unwell' | 'silent', Record<Part, Role>> = {
+  well: { workload: 'needs', member: 'watches', attempt: 'shows', support: 'shows' },
+  unwell: { workload: 'explains', member: 'explains', attempt: 'explains', support: 'explains' },
+  silent: { workload: 'needs', member: 'needs', attempt: 'needs', support: 'watches' },
+};
+
+/** Asking for a kind lists it: across the whole cluster for an owner with no namespace, so that is done sparingly. */
+function askForOwned(resource: Resource, context: Context, isWell: boolean): void {
+  if (resource.namespace === undefined && isWell) return;
+  const more = resource.namespace === undefined ? [] : [POD, JOB, PVC];
+  const kinds: Kind<unknown>[] = [...WORKLOADS, ...more, kindOf(resource.apiVersion, '*')];
+  for (const kind of kinds) context.owned(kind);
+}
+
+function newestByKind(children: readonly Resource[]): Map<string, number> {
+  const newest = new Map<string, number>();
+  for (const child of children) {
+    newest.set(kindKey(child), Math.max(newest.get(kindKey(child)) ?? 0, createdAt(child) ?? 0));
+  }
+  return newest;
+}
+
+/** Links to what an object owns. Without a finding, its own status says nothing. */
+export function ownedLinks(resource: Resource, context: Context, finding?: Finding): Link[] {
+  const isWell = finding?.state === 'working' || finding?.state === 'suspended';
+  askForOwned(resource, context, isWell);
+  const children = context.ownedAtHand();
+  const newest = newestByKind(children);
+  const roles = ROLES[isWell ? 'well' : finding === undefined || finding.state === 'silent' ? 'silent' : 'unwell'];
+  // An attempt from before the present wait does not explain it.
+  const waitBegan = finding?.state === 'slow' ? (finding.since ?? changedAt(resource) ?? 0) - MINUTE : 0;
+  return children.flatMap((child): Link[] => {
+    const part = partOf(child);
+    if (part === undefined) return [];
+    const isPast = part === 'attempt' && (createdAt(child) ?? 0) < Math.max(newest.get(kindKey(child)) ?? 0, waitBegan);
+    // A running task retries its steps, and says itself when it gives up.
+    const isRetried = part === 'attempt' && finding?.state === 'running';
+    return [{ to: child, role: isPast || isRetried || finding?.state === 'suspended' ? 'shows' : roles[part] }];
+  });
+}

@@ -1,0 +1,124 @@
+import type { SignalLevel } from './signal.ts';
+
+// Operators make up their own names, but from plain English. So names are split into words, and words classed by meaning.
+
+const LONGEST_TEXT = 500;
+
+/** `ACK.ResourceSynced`, `NOT_READY` and `not-ready` as lower-case words with a space between them. */
+export function wordsOf(text: string): string {
+  return text
+    .slice(0, LONGEST_TEXT)
+    .replace(/([a-z\d])(?=[A-Z])|([A-Z])(?=[A-Z][a-z])/g, '$1$2 ')
+    .toLowerCase()
+    .replace(/n't\b/g, ' not')
+    .replace(/[^a-z\d]+/g, ' ')
+    .trim();
+}
+
+const anyOf = (...words: string[]): RegExp => new RegExp(`\\b(?:${words.join('|')})\\b`);
+
+const FINAL = anyOf('fatal|terminal|stalled|(un|ir|non ?)recoverable|permanent(ly)?|aborted|cancell?ed');
+
+const REFUSAL = anyOf(
+  'invalid|illegal|malformed|bad|wrong|incorrect|misconfigur\\w+|unsupported|incompatible|mismatch(ed)?|violat\\w+',
+  'missing|not ?found|not exists?|no such|no matching|unresolv\\w+|orphan(ed)?|insufficient|exhausted|unschedulable',
+  'denied|forbidden|unauthori[sz]ed|unauthenticated|reject(ed|ion)|refused|declined|blocked|revoked',
+  'conflict(s|ed|ing)?|duplicate|already (exists|in use)',
+  'not (allowed|permitted|supported|valid|accepted|admitted|set|authori[sz]ed)',
+);
+
+const ERROR = anyOf(
+  'fail(s|ed|ing|ures?)?|err(ors?|ored)?|exception|panic|crash\\w*|back ?off|fault(ed|y)?|unsuccessful',
+  'unable|cannot|(can|could) not|time(d )? ?out|exceeded|expired|unreachable|broken|corrupt(ed)?|lost|stuck|oom',
+  'out of memory|evicted|killed|^dead$|rolled back$|no quorum',
+);
+
+const UNWELL = anyOf(
+  'degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red',
+  'offline|disconnected|problems?|warn(ing)?',
+);
+
+const REST = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
+
+/** What is done to a thing on its way to a steady state. */
+const CHANGES = [
+  '(in ?)?progress(ing)?|pending|a?wait(ing)?|queued|rolling( update| upgrade| restart| out| back)?|scaling( up| down| in| out)?',
+  '(re)?(creat|start|configur|deploy|install|build|siz|balanc|cover|stor|new|load|try|sync)ing',
+  '(reconcil|updat|upgrad|provision|initiali[sz]|migrat|issu|delet|terminat|stopp|apply|process|prepar|bootstrapp)ing',
+  '(synchroni[sz]|replac|resum|paus|remediat|decommission)ing',
+].join('|');
+const CHANGE = anyOf(CHANGES);
+/** `Upgrading`, `ReplacingNodes` and `WaitingForDisk`, but not `ScalingActive` or `ProvisioningStarted`. */
+const NAMES_CHANGE = new RegExp(`\\b(?:${CHANGES})$|^(?:${CHANGES}) (\\w+[^su]s$|for )`);
+
+/** Any other verb in `-ing` is a change too, unless it is what a working thing does all day. */
+const ACTIVITY =
+  /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
+
+const EARLY = anyOf(
+  '^(new|init|initial|scheduled|submitted|requested|started|ready to (start|run))$|out ?of ?(sync|date)|outdated|yellow',
+  '^(initiali[sz]ation|reconciliation|creation|installation|rollout|start ?up|setup|requeued?)$',
+);
+
+const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed');
+
+const WELL = anyOf(
+  'ready|available|healthy|ok|green|normal|stable|steady|online|operational|^up|up ?to ?date|^current$|live|alive',
+  'running|serving|active|bound|established|connected|attached|in ?sync|sync(hroni[sz])?ed|reconciled|applied',
+  'accepted|admitted|valid|programmed|deployed|installed|provisioned|created|configured|initiali[sz]ed|issued|resolved',
+  'operating|functioning|converged',
+);
+
+const NEGATION = anyOf('not?|non|never|partial(ly)?|un(ready|available|bound|synced|initiali[sz]ed)|incomplete');
+
+/** `NoErrors` and `NotPaused` deny the word that follows. */
+const DENIED_TROUBLE =
+  /\b(?:no|not|without) (?:errors?|fail\w+|warnings?|conflicts?|problems?|degraded|paused|suspended)\b|\berror free\b/g;
+
+/** The meaning of a reason, a phase or a condition's type. Undefined where its words say nothing. */
+export function levelOfWords(name: string): SignalLevel | undefined {
+  const written = wordsOf(name);
+  const words = written.replace(DENIED_TROUBLE, 'ok').replace(/\bfail(ing)? over\b/, 'recovering');
+  if (FINAL.test(words)) return 'failed';
+  if (/^a?waiting\b/.test(words)) return 'busy';
+  if (REFUSAL.test(words)) return 'blocked';
+  if (ERROR.test(words)) return 'error';
+  if (UNWELL.test(words)) return 'unhealthy';
+  if (REST.test(words)) return 'paused';
+  if (/\b(idle|scaled to zero)\b/.test(words)) return 'idle';
+  if (NEGATION.test(words)) return 'unready';
+  // In `ProvisioningSucceeded` the last word is the news.
+  const last = words.slice(words.lastIndexOf(' ') + 1);
+  if (FINISHED.test(last)) return 'done';
+  if (CHANGE.test(words) || EARLY.test(words)) return 'busy';
+  if (ACTIVITY.test(words) && (last === 'up' || !WELL.test(last))) return 'busy';
+  if (FINISHED.test(words)) return 'done';
+  // `RunningMigrations` is a step on the way, and `RunningNormally` is not.
+  if (words === `running ${last}` && !WELL.test(last) && !last.endsWith('ly')) return 'busy';
+  return WELL.test(words) ? 'ready' : undefined;
+}
+
+/** Whether a condition of this type names a change, such as `Progressing`, and not a feature, such as `Archiving`. */
+export function namesChange(type: string): boolean {
+  return NAMES_CHANGE.test(wordsOf(type));
+}
+
+/** Free text is full of names, so only its plainest words of failure are trusted. */
+export function tellsOfError(message: string): boolean {
+  const start = message.slice(0, LONGEST_TEXT).toLowerCase().replace(DENIED_TROUBLE, '');
+  return /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied)([\s:,.]|$)/.test(start);
+}
+
+/** Whether a message opens with an error, as one that an operator passes on does. */
+export function opensWithError(message = ''): boolean {
+  return /^(error|failed|cannot|unable)\b/i.test(message);
+}
+
+const TASK =
+  /\b(run|job( set)?|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|operation)$/;
+
+/** Whether a kind is named like something that runs once and ends. */
+export function namesTask(kind: string): boolean {
+  const words = wordsOf(kind);
+  return TASK.test(words) && !/\b(cron|scheduled?|recurring)\b|^service (im|ex)port$/.test(words);
+}

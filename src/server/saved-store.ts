@@ -1,0 +1,15 @@
+import { checkSaved } from '../check/check-saved.ts';
+import type { Saved } from '../check/read-saved.ts';
+import { formatTime } from '../model/time.ts';
+import type { ChangeLog } from './change-log.ts';
+import { VerdictStore } from './verdict-store.ts';
+
+/** A board on which time stands still. */
+export function savedStore(saved: Saved, namespace: string | undefined, log: ChangeLog): VerdictStore {
+  const { judgements, now, warnings } = checkSaved(saved, { targets: [], namespace });
+  const trouble = saved.wereNeverApplied ? 'No cluster has seen these objects' : undefined;
+  const source = { context: '', namespace, state: 'saved', since: formatTime(now), trouble, warnings } as const;
+  const board = new VerdictStore({ source, log, now: (): number => now });
+  board.update(saved, judgements, []);
+  return board;
+}

@@ -1,0 +1,50 @@
+import { builtInKind, isPlainGroup } from '../graph/built-in-kinds.ts';
+import type { Graph } from '../graph/graph.ts';
+import { resourceOf } from '../graph/resource-of.ts';
+import type { IgnorePolicy } from '../judge/recording-context.ts';
+import type { Resource } from '../model/resource.ts';
+import { type Labels, selects } from '../model/selector.ts';
+import { at, type Fields, textMapAt } from '../model/untrusted.ts';
+
+const TEMPLATE_PATHS = [
+  ['spec', 'template'],
+  ['spec', 'jobTemplate', 'spec', 'template'],
+];
+
+function podLabelsOf(object: Fields): Labels[] {
+  const pods = object.kind === 'Pod' ? [object] : TEMPLATE_PATHS.flatMap((path) => at(object, ...path) ?? []);
+  return pods.map((pod) => textMapAt(pod, 'metadata', 'labels'));
+}
+
+function podSelectorOf({ group, kind, body }: Resource): Labels {
+  if (group === '' && kind === 'Service') return textMapAt(body, 'spec', 'selector');
+  return kind === 'PodDisruptionBudget' ? textMapAt(body, 'spec', 'selector', 'matchLabels') : {};
+}
+
+/** What runs must work before the next step starts, whatever it lacks. */
+function runsPods({ group, kind }: Resource): boolean {
+  return group === 'apps' || group === 'batch' || kind === 'Pod' || kind === 'ReplicationController';
+}
+
+/** Waives what only a later step of a deploy can fix. `own` has the keys of this step's objects. */
+export function ignoreLaterSteps(later: readonly Fields[], own: ReadonlySet<string>, graph: Graph): IgnorePolicy {
+  const coming = later.flatMap((object) => resourceOf(object) ?? []).filter(({ key }) => !own.has(key));
+  const keys = new Set(coming.map(({ key }) => key));
+  const podLabels = later.flatMap(podLabelsOf);
+  const hasCustomKind = coming.some((resource) => !builtInKind(resource) && !isPlainGroup(resource));
+  const hasVolume = coming.some(({ kind }) => kind === 'PersistentVolume');
+  return ({ key, resource, finding, asked = [] }) => {
+    if (keys.has(key)) return 'object';
+    if (!resource || runsPods(resource)) return undefined;
+    const matchLabels = podSelectorOf(resource);
+    const selectsComing =
+      Object.keys(matchLabels).length > 0 && podLabels.some((labels) => selects({ matchLabels }, labels));
+    if (selectsComing) return 'object';
+    if (finding.state === 'working' || finding.state === 'suspended') return undefined;
+    const lacksComing =
+      (hasCustomKind && finding.reason === 'SelectorMatchesNothing') ||
+      (hasVolume && finding.reason === 'NoMatchingVolume') ||
+      [...asked].some((other) => keys.has(other) && !graph.resource(other));
+    return lacksComing ? 'finding' : undefined;
+  };
+}

@@ -1,0 +1,213 @@
+import { onAbort } from '../async/abort.ts';
+import { type Checked, requireAccess, unknownKindError } from '../check/check-live.ts';
+import { buildReport } from '../judge/build-report.ts';
+import type { Judge } from '../judge/judge.ts';
+import type { Judgement } from '../judge/judgement.ts';
+import { countedUnder } from '../judge/walk.ts';
+import type { ApiObject } from '../kube/api-object.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode } from '../kube/errors.ts';
+import type { ClusterError } from '../model/errors.ts';
+import { refKey } from '../model/ref.ts';
+import type { Report } from '../model/report.ts';
+import { isHealthyOrSuspended } from '../model/status.ts';
+import { SECOND } from '../model/time.ts';
+import type { Fields } from '../model/untrusted.ts';
+import { fetchCauseLogs } from '../observe/cause-logs.ts';
+import { Observer, type ObserverOptions } from '../observe/observer.ts';
+import { selectLive } from '../observe/select.ts';
+import { namesEachObject, type Selection } from '../observe/targets.ts';
+import { Prober } from '../probe/prober.ts';
+import { type Decision, decide, type Policy } from './decision.ts';
+import { FinishedJobs } from './finished-jobs.ts';
+import { FreshnessCheck } from './freshness-check.ts';
+import { GetPoller } from './get-poller.ts';
+import { ignoreLaterSteps } from './later-steps.ts';
+import { RecoveryTracker } from './recovery-tracker.ts';
+import { judgeRound, type Round } from './round.ts';
+
+export interface WaitOptions extends Policy {
+  /** In milliseconds. By default there is none. */
+  timeout?: number;
+  /** Ends the wait as `stopped`. */
+  signal?: AbortSignal;
+  /** Objects as the server gave them back from a write. No decision rests on older versions. */
+  written?: readonly ApiObject[];
+  /** What later steps will write, with namespaces. What only they can fix is waived, so wait for it again after them. */
+  later?: readonly Fields[];
+  /** False leaves log lines out of the evidence. */
+  logs?: boolean;
+  onChange?(progress: Progress): void;
+}
+
+export interface Progress extends Checked {
+  /** Why the wait goes on although something has failed, or why it is out of touch. */
+  note?: string;
+}
+
+export interface Waited extends Checked {
+  outcome: Decision | 'timeout' | 'stopped';
+  /** Set when it ended out of touch with the cluster, so that the judgements may be stale. */
+  trouble?: ClusterError;
+}
+
+/** Credentials may be renewed, and a server that has just started refuses what it later allows. */
+const LONGEST_REFUSAL = 15 * SECOND;
+
+const OUT_OF_TOUCH = 'Out of touch with the cluster';
+
+/** However short the timeout, the first answers get this long. */
+export const FIRST_LOOK = 5 * SECOND;
+
+/** A watching Observer that judges as a gate must. It serves any number of waits, in turn or at once. */
+export function observeForWaits(client: KubeClient, options: Omit<ObserverOptions, 'watches'>): Promise<Observer> {
+  return Observer.open(client, {
+    ...options,
+    watches: true,
+    settings: { ...options.settings, settlesFirstStart: true, runsSince: options.settings.runsSince ?? client.now() },
+  });
+}
+
+/** Waits until the outcome for a selection is known. Throws a ClusterError if the cluster refuses what that needs. */
+export async function waitFor(observer: Observer, selection: Selection, options: WaitOptions = {}): Promise<Waited> {
+  const wait = new Wait(observer, selection, options);
+  try {
+    return await wait.run();
+  } finally {
+    wait.close();
+  }
+}
+
+/** A wait that was cut short proves nothing, so its report is never Healthy. */
+export function reportOfWait({ judgements, now, warnings, outcome }: Waited, strict?: boolean): Report {
+  const report = buildReport(judgements, { now, warnings, strict });
+  if (outcome === 'passed') return judgements.length === 0 ? { ...report, status: 'Healthy' } : report;
+  return isHealthyOrSuspended(report.status) && outcome !== 'paused' ? { ...report, status: 'Unknown' } : report;
+}
+
+class Wait {
+  readonly #observer: Observer;
+  readonly #selection: Selection;
+  readonly #options: WaitOptions;
+  readonly #judge: Judge;
+  readonly #recovery: RecoveryTracker;
+  readonly #prober: Prober;
+  readonly #confirmation: FreshnessCheck;
+  readonly #unlisted: GetPoller;
+  readonly #jobs: FinishedJobs;
+  readonly #stopListening: () => void;
+  #refusedSince: number | undefined;
+  #told: Progress | undefined;
+
+  constructor(observer: Observer, selection: Selection, options: WaitOptions) {
+    this.#observer = observer;
+    this.#selection = selection;
+    this.#options = options;
+    const { graph, settings } = observer;
+    const { refs, unknown } = selectLive(observer, selection);
+    // A mistyped kind must not pass for one whose objects have gone.
+    const misspelt = unknown.find((target) => 'spelling' in target);
+    if (options.forDeletion && misspelt) throw unknownKindError(observer, misspelt);
+    this.#judge = observer.openJudge(
+      options.later && ignoreLaterSteps(options.later, new Set(refs.map(refKey)), graph),
+    );
+    this.#recovery = new RecoveryTracker(graph, settings.grace);
+    this.#prober = new Prober(observer, selection.namespace);
+    this.#confirmation = new FreshnessCheck(observer, options.written);
+    this.#unlisted = new GetPoller(observer);
+    this.#jobs = new FinishedJobs(graph);
+    this.#stopListening = onAbort([options.signal], () => observer.wake());
+  }
+
+  close(): void {
+    this.#stopListening();
+    for (const part of [this.#judge, this.#prober, this.#confirmation, this.#jobs]) part.close();
+  }
+
+  async run(): Promise<Waited> {
+    const { timeout = Infinity, signal } = this.#options;
+    const started = performance.now();
+    for (;;) {
+      const round = this.#look();
+      const next = this.#weigh(round);
+      if (typeof next === 'string') return this.#finish(next, round);
+      if (signal?.aborted) return this.#finish('stopped', round);
+      const isAboutToKnow = !this.#told || this.#confirmation.isPassing;
+      const left = started + Math.max(timeout, isAboutToKnow ? FIRST_LOOK : 0) - performance.now();
+      if (left <= 0) return this.#finish('timeout', round);
+      await this.#observer.changed(
+        Math.min(this.#observer.client.now() + Math.min(next, left), this.#judge.nextChange()),
+      );
+    }
+  }
+
+  #look(): Round {
+    const { forDeletion } = this.#options;
+    const recall = (found: Judgement[]): Judgement[] =>
+      (forDeletion ? found : this.#jobs.recall(found)).map((judgement) => this.#unlisted.recall(judgement));
+    const look = (): Round => judgeRound(this.#observer, this.#judge, this.#selection, { forDeletion, recall });
+    const round = look();
+    return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
+  }
+
+  /** Gives the decision, or the milliseconds after which to look again even if nothing changes. */
+  #weigh(round: Round): Decision | number {
+    const { trouble, isLoading, isPartlyBlind } = this.#observer;
+    const { now } = this.#judge;
+    const { judgements } = round;
+    if (!hasCode(trouble, 401, 403)) this.#refusedSince = undefined;
+    if (trouble) return this.#endure(trouble);
+    if (isLoading) return Infinity;
+    if (!namesEachObject(this.#selection) && !isPartlyBlind)
+      requireAccess(this.#observer, this.#selection, round.selected);
+    const nextPoll = this.#unlisted.poll(judgements);
+
+    this.#recovery.observe(countedUnder(judgements), now);
+    const { decision, extension } = decide(judgements, this.#options, this.#recovery, now);
+    const isStale = this.#unlisted.isUnsure || this.#confirmation.isBehindWrites;
+    if (!isStale || judgements.some(({ status }) => status === 'Progressing')) this.#tell(round, extension?.why);
+    const isPremature = this.#unlisted.isUnsure || (isPartlyBlind && decision !== 'failed');
+    const next = this.#confirmation.offer(isPremature ? undefined : decision, judgements);
+    return typeof next === 'string' ? next : Math.min(next, nextPoll, (extension?.until ?? Infinity) - now);
+  }
+
+  /** Decides nothing while out of touch. */
+  #endure(trouble: ClusterError): number {
+    const { now } = this.#judge;
+    if (hasCode(trouble, 401, 403)) this.#refusedSince ??= now;
+    if (now - (this.#refusedSince ?? now) >= LONGEST_REFUSAL) throw trouble;
+    this.#confirmation.offer(undefined, []);
+    // Each watch has its own complaint, and one is enough.
+    const isTold = this.#told?.note?.startsWith(OUT_OF_TOUCH);
+    if (!isTold) this.#tell(this.#told ?? { judgements: [], warnings: [] }, `${OUT_OF_TOUCH}: ${trouble.message}`);
+    return SECOND;
+  }
+
+  #tell({ judgements, warnings }: Pick<Round, 'judgements' | 'warnings'>, note: string | undefined): void {
+    const told = this.#told;
+    const isSame =
+      told?.judgements.length === judgements.length &&
+      told.note === note &&
+      told.warnings.join() === warnings.join() &&
+      judgements.every((judgement, index) => judgement === told.judgements[index]);
+    if (isSame) return;
+    this.#told = { judgements, warnings, note, now: this.#judge.now };
+    this.#options.onChange?.(this.#told);
+  }
+
+  async #finish(outcome: Waited['outcome'], { judgements, warnings }: Round): Promise<Waited> {
+    const { trouble } = this.#observer;
+    const { now } = this.#judge;
+    if (outcome === 'passed' || outcome === 'stopped' || trouble || this.#options.logs === false) {
+      return { outcome, judgements, now, warnings, trouble };
+    }
+    const logWarnings = await fetchCauseLogs(this.#observer, judgements);
+    // The same failure with its log lines, unless things have moved on meanwhile.
+    const fresh = new Map(this.#look().judgements.map((judgement) => [judgement.key, judgement]));
+    const withLogs = judgements.map((judgement) => {
+      const newer = fresh.get(judgement.key);
+      return judgement.status === 'Degraded' && newer?.status === 'Degraded' ? newer : judgement;
+    });
+    return { outcome, judgements: withLogs, now, warnings: [...warnings, ...logWarnings] };
+  }
+}

@@ -1,0 +1,70 @@
+import { timeOf } from '../model/time.ts';
+import type { ReleasePlan, SourceState, StreamEvents, Summary } from '../wire/served.ts';
+
+export type StreamEvent = {
+  [Name in keyof StreamEvents]: { name: Name; data: StreamEvents[Name] };
+}[keyof StreamEvents];
+
+export type Connection = 'connecting' | 'open' | 'lost' | 'locked';
+
+class Contents {
+  readonly objects = new Map<string, Summary>();
+  readonly plans = new Map<string, ReleasePlan>();
+  readonly sources = new Map<string, SourceState>();
+}
+
+/** The page's copy of what the server holds. */
+export class ClientStore {
+  connection: Connection = 'connecting';
+  contents = new Contents();
+  /** Grows with every change, so that a view can tell whether to work anything out anew. */
+  version = 0;
+  /** When the server last said anything, by this machine's clock. */
+  heardAt: number | undefined;
+  /** Becomes `contents` once it is whole. */
+  #incoming = this.contents;
+  #clocks: StreamEvents['clock'] = {};
+  #clocksAt = 0;
+
+  /** The present of a cluster, whose clock may differ from this machine's. For saved objects it stands still. */
+  now(context: string): number {
+    const isSaved = this.contents.sources.get(context)?.state === 'saved';
+    return (timeOf(this.#clocks[context]) ?? this.#clocksAt) + (isSaved ? 0 : Date.now() - this.#clocksAt);
+  }
+
+  /** Without the server, nothing is known to be anything. */
+  summaries(): Summary[] {
+    const summaries = [...this.contents.objects.values()];
+    if (this.connection === 'open') return summaries;
+    return summaries.map((summary) => ({
+      ...summary,
+      status: 'Unknown',
+      lastKnown: summary.lastKnown ?? summary.status,
+      statusSince: undefined,
+      deadline: undefined,
+    }));
+  }
+
+  setConnection(connection: Connection): void {
+    this.connection = connection;
+    this.version += 1;
+  }
+
+  hear({ name, data }: StreamEvent): void {
+    this.heardAt = Date.now();
+    if (name === 'clock') {
+      [this.#clocks, this.#clocksAt] = [data, this.heardAt];
+      return;
+    }
+    const { objects, plans, sources } = this.#incoming;
+    // What is on show may be why the server starts over, so it is in doubt until the rest has come.
+    if (name === 'reset' && this.connection === 'open') this.connection = 'connecting';
+    if (name === 'reset') this.#incoming = new Contents();
+    if (name === 'objects') for (const summary of data) objects.set(summary.id, summary);
+    if (name === 'plans') for (const plan of data) plans.set(plan.id, plan);
+    if (name === 'removed') for (const id of data) for (const held of [objects, plans]) held.delete(id);
+    if (name === 'source') sources.set(data.context, data);
+    if (name === 'synced') [this.contents, this.connection] = [this.#incoming, 'open'];
+    this.version += 1;
+  }
+}

@@ -1,0 +1,22 @@
+import { createContext } from 'preact';
+import { type Ref, refKey } from '../model/ref.ts';
+import type { UrlState } from './url-state.ts';
+
+/** What every part of the page may need to know. */
+export interface PageState {
+  place: UrlState;
+  now(context: string): number;
+  hasSeveralContexts: boolean;
+  /** The namespace that goes without saying, as no other is watched. */
+  onlyNamespace?: string;
+}
+
+export const PageContext = createContext<PageState>({ place: {}, now: Date.now, hasSeveralContexts: false });
+
+export function selecting({ hasSeveralContexts }: PageState, context: string, ref: Ref): UrlState {
+  return { object: refKey(ref), of: hasSeveralContexts ? context : '' };
+}
+
+export function isSelected({ place }: PageState, context: string, ref: Ref): boolean {
+  return place.object === refKey(ref) && (place.of ?? context) === context;
+}

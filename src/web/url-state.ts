@@ -1,0 +1,35 @@
+import { useEffect, useState } from 'preact/hooks';
+
+const PARAMETERS = ['view', 'q', 'status', 'namespace', 'kind', 'context', 'release', 'object', 'of'] as const;
+
+/** All that the user has chosen. It lives in the URL. `object` is the selected key, and `of` its context. */
+export type UrlState = Partial<Record<(typeof PARAMETERS)[number], string>>;
+
+export const NO_FILTERS: UrlState = { q: '', status: '', namespace: '', kind: '', context: '', release: '' };
+export const NO_SELECTION: UrlState = { object: '', of: '' };
+
+function currentPlace(): UrlState {
+  const parameters = new URLSearchParams(location.search);
+  return Object.fromEntries(PARAMETERS.map((name) => [name, parameters.get(name) || undefined]));
+}
+
+/** The address of the current place with some changes. An empty value clears a choice. */
+export function hrefWith(changes: UrlState): string {
+  const chosen = Object.entries({ ...currentPlace(), ...changes }).filter(([, value]) => value);
+  return `?${new URLSearchParams(chosen).toString().replaceAll('%2F', '/')}`;
+}
+
+export function go(changes: UrlState, how: 'pushState' | 'replaceState' = 'pushState'): void {
+  history[how](null, '', hrefWith(changes));
+  dispatchEvent(new PopStateEvent('popstate'));
+}
+
+export function useUrlState(): UrlState {
+  const [place, setPlace] = useState(currentPlace);
+  useEffect(() => {
+    const update = (): void => setPlace(currentPlace());
+    addEventListener('popstate', update);
+    return (): void => removeEventListener('popstate', update);
+  }, []);
+  return place;
+}
