@@ -5,7 +5,7 @@ import { parseDeadline } from '../model/time.ts';
 import { brief } from '../model/wording.ts';
 import { readDeletion } from '../rules/deletion.ts';
 import { type Finding, type Link, withNotes } from '../rules/finding.ts';
-import { kubectlOn } from '../rules/fixes.ts';
+import { fixLine, kubectlOn } from '../rules/fixes.ts';
 import type { Rule } from '../rules/rule.ts';
 import { type Matchable, overrideFor } from '../rules/settings.ts';
 import { editedAt } from '../rules/timestamps.ts';
@@ -63,7 +63,7 @@ function rootOf(ref: Ref, key: string, finding: Finding, context: RecordingConte
       ...(finding.evidence ?? []).slice(0, MOST_EVIDENCE).map((line, index) => brief(line, index === 0 ? 400 : 200)),
       ...logLines.map((line) => `Log: ${brief(line, LONGEST_LOG_LINE)}`),
     ],
-    fix: finding.fix ?? `Read its status and events: ${kubectlOn(context, 'describe', ref)}`,
+    fix: fixLine(finding.fix ?? { text: 'Read its status and events', command: kubectlOn(context, 'describe', ref) }),
     log: finding.log,
   };
 }

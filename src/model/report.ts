@@ -5,6 +5,14 @@ export type Status = 'Healthy' | 'Suspended' | 'Progressing' | 'Degraded' | 'Mis
 /** How strong the evidence against a Progressing object is, and so how long Verdict waits. */
 export type Patience = 'blocked' | 'struggling' | 'slow';
 
+/** One thing to do. Its command is printed, never run. */
+export interface FixStep {
+  text: string;
+  command?: string;
+  /** It deletes something that cannot be brought back. */
+  destructive?: true;
+}
+
 /** The object that someone has to fix, at the end of the chain. */
 export interface Cause extends Ref {
   reason: string;

@@ -1,4 +1,5 @@
 import type { Ref } from '../model/ref.ts';
+import type { FixStep } from '../model/report.ts';
 import type { Reason } from './reasons.ts';
 
 /** What a rule saw. The judge turns it into a status, with time and links. */
@@ -45,6 +46,9 @@ export interface Link {
   role: Role;
 }
 
+/** A command goes in a step's `command`, never in its text. */
+export type Fix = string | FixStep | FixStep[];
+
 export interface Finding {
   state: State;
   reason: Reason;
@@ -66,8 +70,8 @@ export interface Finding {
   undelivered?: boolean;
   /** Single lines that back the message. */
   evidence?: string[];
-  /** One next step. A finding that has one is its own root cause, unless an `explains` link has failed. */
-  fix?: string;
+  /** What to do. A finding that has one is its own root cause, unless an `explains` link has failed. */
+  fix?: Fix;
   /** The container whose last log lines belong in the evidence. */
   log?: { container: string; previous: boolean };
   notes?: string[];

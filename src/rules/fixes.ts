@@ -1,7 +1,9 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
 import { groupOf, labelOf, type Ref } from '../model/ref.ts';
+import type { FixStep } from '../model/report.ts';
 import type { Resource } from '../model/resource.ts';
 import { shellWord } from '../model/wording.ts';
+import type { Fix } from './finding.ts';
 import type { Context } from './rule.ts';
 
 type Aimed = Pick<Context, 'settings'>;
@@ -51,11 +53,23 @@ const IMMUTABLE = new Set(['Pod', 'Job', 'PersistentVolumeClaim']);
  * Finishes an instruction such as "Correct the image name" with where to do it: in the source that a deploy tool
  * keeps, or else in the object at the top of the owner chain.
  */
-export function editFix(instruction: string, resource: Resource<unknown>, context: Context): string {
+export function editFix(instruction: string, resource: Resource<unknown>, context: Context): FixStep {
   const owners = context.owners(resource as Resource);
   const top = topOf(resource, owners);
   const source = [resource, ...owners].map(sourceOf).findLast((found) => found !== undefined);
-  if (source) return `${instruction} in ${source}, which manages ${labelOf(top)}`;
-  if (IMMUTABLE.has(top.kind)) return `${instruction} in the manifest of ${labelOf(top)}, and create it again`;
-  return `${instruction} in ${labelOf(top)}: ${kubectlOn(context, 'edit', top)}`;
+  if (source) return { text: `${instruction} in ${source}, which manages ${labelOf(top)}` };
+  if (IMMUTABLE.has(top.kind))
+    return { text: `${instruction} in the manifest of ${labelOf(top)}, and create it again` };
+  return { text: `${instruction} in ${labelOf(top)}`, command: kubectlOn(context, 'edit', top) };
+}
+
+export function fixSteps(fix: Fix): FixStep[] {
+  return typeof fix === 'string' ? [{ text: fix }] : [fix].flat();
+}
+
+/** The steps as one line. */
+export function fixLine(fix: Fix): string {
+  return fixSteps(fix)
+    .map(({ text, command }) => (command === undefined ? text : `${text}: ${command}`))
+    .join(' ; ');
 }

@@ -1,6 +1,6 @@
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
-import type { Finding, Link } from '../finding.ts';
+import type { Finding, Fix, Link } from '../finding.ts';
 import type { Context, Rule } from '../rule.ts';
 import type { Signal, SignalLevel } from './signal.ts';
 
@@ -38,7 +38,7 @@ export interface OperatorEntry extends Pick<Rule, 'produces' | 'budget'> {
   /** Has the last word on the finding, for what nothing above can say. */
   amend?(finding: Finding, resource: Resource, context: Context): Finding;
   /** The next step when it reports a fault. */
-  fix?(resource: Resource, context: Context): string;
+  fix?(resource: Resource, context: Context): Fix;
 }
 
 /** An entry without its kinds, which is all that reading needs. */

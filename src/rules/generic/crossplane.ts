@@ -1,5 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt } from '../../model/untrusted.ts';
+import type { Fix } from '../finding.ts';
 import { asParts } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
@@ -9,7 +10,7 @@ import { refIn } from './references.ts';
 // Claims, composites and managed resources are in whatever group their authors chose, so they are known by shape.
 
 /** Crossplane would undo an edit to anything but the claim. */
-function fix(resource: Resource, context: Context): string {
+function fix(resource: Resource, context: Context): Fix {
   const { 'crossplane.io/claim-name': claim, 'crossplane.io/claim-namespace': namespace } =
     resource.metadata.labels ?? {};
   const instruction = 'Fix what the error names, or correct the request';

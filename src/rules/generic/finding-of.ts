@@ -1,7 +1,7 @@
 import type { Resource } from '../../model/resource.ts';
 import { MINUTE } from '../../model/time.ts';
 import { describeEvent, warningsSince } from '../events.ts';
-import type { Finding } from '../finding.ts';
+import type { Finding, Fix } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import type { KindConventions } from './conventions.ts';
@@ -23,9 +23,12 @@ const OUTCOMES: Record<SignalLevel, Pick<Finding, 'state' | 'reason' | 'message'
   ready: { state: 'working', reason: 'Ready', message: 'Is ready' },
 };
 
-export function operatorFix(resource: Resource, context: Context): string {
+export function operatorFix(resource: Resource, context: Context): Fix {
   const describe = kubectlOn(context, 'describe', resource);
-  return `Check that the operator for ${resource.group} is running, and read its log and this object's events: ${describe}`;
+  return {
+    text: `Check that the operator for ${resource.group} is running, and read its log and this object's events`,
+    command: describe,
+  };
 }
 
 function evidenceOf([first, ...others]: readonly Signal[], warning: string | undefined): string[] {
@@ -63,7 +66,7 @@ export function findingOf(
   );
   const warning = warningsSince(context.events(), since ?? changedAt(resource)).at(-1);
   const isNews = warning !== undefined && !text?.includes(warning.message);
-  const faultFix = (): string =>
+  const faultFix = (): Fix =>
     dialect.fix?.(resource, context) ?? editFix('Fix what the error names, or correct the spec', resource, context);
   return {
     ...outcome,

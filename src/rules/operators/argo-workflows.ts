@@ -47,8 +47,10 @@ export const argoWorkflows = operator('argo-workflows', [
             'explains',
           )
         : [],
-    fix: ({ name, namespace = 'default' }) =>
-      `Fix the step that failed, then run it again: argo retry ${shellWord(name)} -n ${shellWord(namespace)}`,
+    fix: ({ name, namespace = 'default' }) => ({
+      text: 'Fix the step that failed, then run it again',
+      command: `argo retry ${shellWord(name)} -n ${shellWord(namespace)}`,
+    }),
   },
   {
     kinds: ['CronWorkflow.argoproj.io'],

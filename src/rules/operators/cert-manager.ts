@@ -40,7 +40,10 @@ function readExpiry(certificate: Resource, context: Context): Finding | undefine
     message: `Expired at ${formatTime(end)}`,
     since: end,
     evidence: conditionsOf(certificate.body).map(describeCondition),
-    fix: `Find why it was not renewed, then renew it with cmctl renew: ${kubectlOn(context, 'describe', certificate)}`,
+    fix: {
+      text: 'Find why it was not renewed, then renew it with cmctl renew',
+      command: kubectlOn(context, 'describe', certificate),
+    },
   };
 }
 

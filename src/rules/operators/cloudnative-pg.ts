@@ -65,8 +65,10 @@ export const cloudnativePg = operator('cloudnative-pg', [
         'cnpg.io/fencedInstances': '["*"]',
       }),
     amend: amendCluster,
-    fix: ({ name, namespace }, context) =>
-      `Fix what the message names; the instances' logs say more: ${kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace)}`,
+    fix: ({ name, namespace }, context) => ({
+      text: "Fix what the message names; the instances' logs say more",
+      command: kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace),
+    }),
   },
   {
     kinds: [`Backup.${GROUP}`],

@@ -24,8 +24,10 @@ export const flagger = operator('flagger', [
     explanation: ({ body }) => conditionOf(body, 'Promoted')?.message,
     dependencies: ({ body, namespace }) => refIn(at(body, 'spec', 'targetRef'), { apiVersion: 'apps/v1', namespace }),
     amend: holdingBack,
-    fix: (canary, context) =>
-      `The new revision was rolled back. Its events name the check that failed; fix that and deploy again: ${kubectlOn(context, 'describe', canary)}`,
+    fix: (canary, context) => ({
+      text: 'The new revision was rolled back. Its events name the check that failed; fix that and deploy again',
+      command: kubectlOn(context, 'describe', canary),
+    }),
   },
   { kinds: kindsIn('flagger.app', 'MetricTemplate', 'AlertProvider'), configuration: true },
 ]);

@@ -58,7 +58,10 @@ const job: KindConventions = {
       : undefined,
   fix: (resource, context) => {
     const manager = `deployment/${textAt(resource.body, 'spec', 'deploymentName') ?? resource.name}`;
-    return `Correct the job or its configuration; the JobManager's log has the whole exception: ${kubectl(context, ['logs', manager], resource.namespace)}`;
+    return {
+      text: "Correct the job or its configuration; the JobManager's log has the whole exception",
+      command: kubectl(context, ['logs', manager], resource.namespace),
+    };
   },
 };
 

@@ -70,7 +70,10 @@ export const karpenter = operator('karpenter', [
       ),
     fix: (claim, context) =>
       conditionOf(claim.body, 'Launched')?.holds
-        ? `Have the node replaced (warning: this evicts its pods): ${kubectlOn(context, 'delete', claim)}`
+        ? {
+            text: 'Have the node replaced (warning: this evicts its pods)',
+            command: kubectlOn(context, 'delete', claim),
+          }
         : editFix("Raise the cloud account's quota, or allow more instance types or zones", claim, context),
   },
   {

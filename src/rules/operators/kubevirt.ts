@@ -102,8 +102,10 @@ export const kubevirt = operator('kubevirt', [
     fields: { phase: { Running: 'ready', Succeeded: 'paused', Failed: 'failed', Unknown: 'unhealthy', '*': 'busy' } },
     explanation,
     links: (instance) => linksTo(disksOf(instance), 'explains'),
-    fix: ({ name, namespace }, context) =>
-      `Read the launcher's log, fix what it names, and start the guest again: ${kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace)}`,
+    fix: ({ name, namespace }, context) => ({
+      text: "Read the launcher's log, fix what it names, and start the guest again",
+      command: kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace),
+    }),
   },
   {
     kinds: ['VirtualMachineInstanceMigration.kubevirt.io'],
@@ -138,8 +140,10 @@ export const kubevirt = operator('kubevirt', [
       const bound = conditionOf(body, 'Bound');
       return bound && !bound.holds && /^Err|Lost$/.test(bound.reason ?? '') ? [signalOf(bound, 'blocked')] : [];
     },
-    fix: (volume, context) =>
-      `Correct its source or storage. Its spec cannot be edited, so delete it and apply it again (warning: this drops what was imported): ${kubectlOn(context, 'delete', volume)}`,
+    fix: (volume, context) => ({
+      text: 'Correct its source or storage. Its spec cannot be edited, so delete it and apply it again (warning: this drops what was imported)',
+      command: kubectlOn(context, 'delete', volume),
+    }),
   },
   {
     kinds: [

@@ -93,8 +93,10 @@ export const olm = operator('olm', [
     // OLM calls it Failed whenever its Deployment is down, and tries again.
     fields: { phase: { Succeeded: 'ready', Failed: 'error', Unknown: 'unready', '*': 'busy' } },
     explanation: unmetRequirement,
-    fix: ({ namespace }, context) =>
-      `Fix what the message names. The namespace needs exactly one OperatorGroup, with targets that the operator supports: ${kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace)}`,
+    fix: ({ namespace }, context) => ({
+      text: 'Fix what the message names. The namespace needs exactly one OperatorGroup, with targets that the operator supports',
+      command: kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace),
+    }),
   },
   {
     kinds: [`InstallPlan.${GROUP}`],
@@ -103,8 +105,10 @@ export const olm = operator('olm', [
     explanation: ({ body }) => conditionOf(body, 'Installed')?.message,
     owns: false,
     amend: holdingBack,
-    fix: (plan, context) =>
-      `Fix what the message names, then delete the plan and its Subscription, and subscribe again: ${kubectlOn(context, 'delete', plan)}`,
+    fix: (plan, context) => ({
+      text: 'Fix what the message names, then delete the plan and its Subscription, and subscribe again',
+      command: kubectlOn(context, 'delete', plan),
+    }),
   },
   {
     kinds: [`CatalogSource.${GROUP}`],

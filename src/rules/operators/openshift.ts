@@ -74,8 +74,10 @@ export const openshift = operator('openshift', [
       const controller = context.get(kindOf('v1', 'ReplicationController'), latest, namespace);
       return asParts(controller ? [controller] : [], finding);
     },
-    fix: ({ name, namespace = 'default' }) =>
-      `Fix what the rollout's log names, then roll out again: oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
+    fix: ({ name, namespace = 'default' }) => ({
+      text: "Fix what the rollout's log names, then roll out again",
+      command: `oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
+    }),
   },
   {
     kinds: ['Build.build.openshift.io'],
@@ -96,8 +98,10 @@ export const openshift = operator('openshift', [
         '*': 'ignore',
       },
     },
-    fix: ({ name, namespace = 'default' }) =>
-      `Fix what the build's log names, then start a new build: oc logs ${shellWord(`build/${name}`)} -n ${shellWord(namespace)}`,
+    fix: ({ name, namespace = 'default' }) => ({
+      text: "Fix what the build's log names, then start a new build",
+      command: `oc logs ${shellWord(`build/${name}`)} -n ${shellWord(namespace)}`,
+    }),
   },
   {
     kinds: ['BuildConfig.build.openshift.io'],

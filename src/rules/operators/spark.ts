@@ -67,7 +67,10 @@ export const spark = operator('spark', [
       const driver = textAt(application.body, 'status', 'driverInfo', 'podName');
       return driver === undefined
         ? editFix('Correct what spark-submit refused', application, context)
-        : `Fix what the driver's log names: ${kubectl(context, ['logs', driver], application.namespace)}`;
+        : {
+            text: "Fix what the driver's log names",
+            command: kubectl(context, ['logs', driver], application.namespace),
+          };
     },
   },
   {

@@ -93,7 +93,10 @@ export const strimzi = operator('strimzi', [
         'id',
       );
       const restart = id === undefined ? 'strimzi.io/restart=true' : `strimzi.io/restart-task=${id}`;
-      return `Fix what the error names, then restart it: ${kubectlOn(context, 'annotate', connector, restart)}`;
+      return {
+        text: 'Fix what the error names, then restart it',
+        command: kubectlOn(context, 'annotate', connector, restart),
+      };
     },
   },
   {

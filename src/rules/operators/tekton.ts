@@ -40,7 +40,10 @@ const run: KindConventions = {
   amend: holdingBack,
   fix: ({ kind, name, namespace }, context) => {
     const label = `tekton.dev/${kind === 'PipelineRun' ? 'pipelineRun' : 'taskRun'}=${name}`;
-    return `Fix what the message names and start a new run. The steps' logs: ${kubectl(context, ['logs', '-l', label, '--all-containers'], namespace)}`;
+    return {
+      text: "Fix what the message names and start a new run. The steps' logs",
+      command: kubectl(context, ['logs', '-l', label, '--all-containers'], namespace),
+    };
   },
 };
 

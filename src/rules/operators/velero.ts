@@ -29,8 +29,10 @@ export const velero = operator('velero', [
     },
     explanation,
     owns: false,
-    fix: ({ kind, name, namespace = 'velero' }) =>
-      `Fix what its log names, then run it again: velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
+    fix: ({ kind, name, namespace = 'velero' }) => ({
+      text: 'Fix what its log names, then run it again',
+      command: `velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
+    }),
   },
   {
     kinds: ['Schedule.velero.io'],

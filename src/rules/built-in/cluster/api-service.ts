@@ -30,8 +30,14 @@ function read(apiService: ApiService, context: Context): Finding {
     since: available?.since,
     evidence: available ? [describeCondition(available)] : [],
     fix: isOrphan
-      ? `Install its backend again or, if that was removed on purpose, delete it (warning: this removes its API): ${kubectlOn(context, 'delete', apiService)}`
-      : `Check the server behind it: ${kubectl(context, ['describe', `service/${service?.name}`], service?.namespace)}`,
+      ? {
+          text: 'Install its backend again or, if that was removed on purpose, delete it (warning: this removes its API)',
+          command: kubectlOn(context, 'delete', apiService),
+        }
+      : {
+          text: 'Check the server behind it',
+          command: kubectl(context, ['describe', `service/${service?.name}`], service?.namespace),
+        },
     links: serviceLinks([service], 'explains'),
   };
 }

@@ -39,7 +39,10 @@ function read(namespace: Namespace, context: Context): Finding {
       message: `Cannot be deleted while the API ${listing(apis)} does not answer`,
       since: discovery.since ?? since,
       evidence,
-      fix: `Fix or delete the APIService that is not available: ${kubectl(context, ['get', 'apiservices'])}`,
+      fix: {
+        text: 'Fix or delete the APIService that is not available',
+        command: kubectl(context, ['get', 'apiservices']),
+      },
       links: linksTo(services, 'explains'),
     };
   }
@@ -55,7 +58,7 @@ function read(namespace: Namespace, context: Context): Finding {
     message: 'Is being deleted, and still holds objects',
     since,
     evidence,
-    fix: `See which objects and finalizers remain: ${kubectlOn(context, 'describe', namespace)}`,
+    fix: { text: 'See which objects and finalizers remain', command: kubectlOn(context, 'describe', namespace) },
     links: linksTo(held, 'explains'),
   };
 }

@@ -25,8 +25,11 @@ function read(node: Node, context: Context): Finding {
       since: ready?.since,
       evidence: ready ? [describeCondition(ready)] : [],
       fix: isSilent
-        ? `Bring the machine back. If it is off for good, remove it (warning: its pods are then started elsewhere, so be sure that they have stopped): ${kubectlOn(context, 'delete', node)}`
-        : `Check its kubelet, container runtime and network plugin: ${describe}`,
+        ? {
+            text: 'Bring the machine back. If it is off for good, remove it (warning: its pods are then started elsewhere, so be sure that they have stopped)',
+            command: kubectlOn(context, 'delete', node),
+          }
+        : { text: 'Check its kubelet, container runtime and network plugin', command: describe },
     };
   }
   const trouble = conditionsOf(node.body).find(({ type, holds }) => holds && TROUBLE.test(type));
@@ -37,7 +40,7 @@ function read(node: Node, context: Context): Finding {
       message: `Reports ${trouble.type}`,
       since: trouble.since,
       evidence: [describeCondition(trouble)],
-      fix: `Free or repair what it lacks, or move pods off it: ${describe}`,
+      fix: { text: 'Free or repair what it lacks, or move pods off it', command: describe },
     };
   }
   if (node.body.spec?.unschedulable) return { state: 'suspended', reason: 'Paused', message: 'Is ready, but cordoned' };

@@ -34,7 +34,10 @@ function read({ name, body }: SigningRequest, context: Context): Finding {
       fix,
     };
   }
-  const fix = `Check who asks and for what; if you trust it, approve it: ${kubectl(context, ['certificate', 'approve', name])}`;
+  const fix = {
+    text: 'Check who asks and for what; if you trust it, approve it',
+    command: kubectl(context, ['certificate', 'approve', name]),
+  };
   return { state: 'slow', reason: 'NotApproved', message: 'Waits for approval', fix };
 }
 

@@ -104,7 +104,10 @@ function readAddress(ingress: Ingress, services: readonly Service[], context: Co
       message: `Has no address${backends.summary}: IngressClass ${named} does not exist${hint}`,
       since,
       evidence: backends.evidence,
-      fix: `Install the controller for class ${named}, or name one of the cluster's classes: ${kubectl(context, ['get', 'ingressclass'])}`,
+      fix: {
+        text: `Install the controller for class ${named}, or name one of the cluster's classes`,
+        command: kubectl(context, ['get', 'ingressclass']),
+      },
     };
   }
   const controller = ingressClass?.body.spec?.controller ?? className ?? '';

@@ -3,7 +3,7 @@ import type { Pod, Termination } from '../../../graph/kinds/pods.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { describeEvent, eventsSince, withReason } from '../../events.ts';
-import type { Finding } from '../../finding.ts';
+import type { Finding, Fix } from '../../finding.ts';
 import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { type Container, titleOf } from './containers.ts';
@@ -64,7 +64,7 @@ export function explainExit(pod: Pod, container: Container, ending: Termination,
     ...(kill ? [describeEvent(kill)] : []),
   ];
   const logs = kubectlOn(context, 'logs', pod, '-c', name, ...(previous ? ['--previous'] : []));
-  const fix = (): string => {
+  const fix = (): Fix => {
     if (ending.reason === 'OOMKilled') {
       const limit = spec.resources?.limits?.memory;
       return editFix(
@@ -79,9 +79,9 @@ export function explainExit(pod: Pod, container: Container, ending: Termination,
     if (kill) return editFix(`Make container ${name} pass its probe, or relax the probe`, pod, context);
     // Without the event, a kill by the probe looks like any other stop from outside.
     if (spec.livenessProbe && wasStopped(ending) && lengthOf(ending) >= SHORTEST_PROBED_RUN)
-      return `See whether its liveness probe is what stops it: ${kubectlOn(context, 'describe', pod)}`;
+      return { text: 'See whether its liveness probe is what stops it', command: kubectlOn(context, 'describe', pod) };
     if (ending.exitCode === 0) return editFix('Keep the process in the foreground, or run it as a Job,', pod, context);
-    return `Fix the error in the container's log: ${logs}`;
+    return { text: "Fix the error in the container's log", command: logs };
   };
   return { evidence, fix: fix(), log: { container: name, previous } };
 }

@@ -1,6 +1,6 @@
 import type { Pod } from '../../../graph/kinds/pods.ts';
 import { latest, timeOf } from '../../../model/time.ts';
-import type { Finding } from '../../finding.ts';
+import type { Finding, Fix } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { type Container, disruptionOf, lastStep } from './containers.ts';
@@ -14,9 +14,12 @@ const REMEDIES: [trouble: RegExp, remedy: string][] = [
   [/^OutOf|Pod was rejected/, 'Ask only for what its node allows, or let it run on another,'],
 ];
 
-function fixFor(pod: Pod, said: string, context: Context): string | undefined {
+function fixFor(pod: Pod, said: string, context: Context): Fix | undefined {
   if (said.includes('The node had condition'))
-    return `Free what its node lacks: ${kubectl(context, ['describe', 'node', pod.body.spec?.nodeName ?? ''])}`;
+    return {
+      text: 'Free what its node lacks',
+      command: kubectl(context, ['describe', 'node', pod.body.spec?.nodeName ?? '']),
+    };
   const remedy = REMEDIES.find(([trouble]) => trouble.test(said))?.[1];
   return remedy && editFix(remedy, pod, context);
 }

@@ -19,6 +19,9 @@ export function withOutdatedFix(finding: Finding, pod: Pod, context: Context): F
   const owner = finding.fix && pod.metadata.ownerReferences?.find(({ kind }) => kind === STATEFUL_SET.kind)?.name;
   const set = owner ? context.get(STATEFUL_SET, owner) : undefined;
   if (!set || fateOf(pod, set) !== 'stuck') return finding;
-  const fix = `StatefulSet ${owner} has a newer revision, but will not replace this pod by itself, so delete it: ${kubectlOn(context, 'delete', pod)}`;
+  const fix = {
+    text: `StatefulSet ${owner} has a newer revision, but will not replace this pod by itself, so delete it`,
+    command: kubectlOn(context, 'delete', pod),
+  };
   return { ...finding, fix };
 }

@@ -42,8 +42,8 @@ export function readUnready(pod: Pod, container: Container, context: Context): F
     budget: status.restartCount ? undefined : budget,
     evidence: probes.slice(-1).map(describeEvent),
     fix: isInit
-      ? `See what it waits for in its log: ${logs}`
-      : `Check the probe's path and port against its log: ${logs}`,
+      ? { text: 'See what it waits for in its log', command: logs }
+      : { text: "Check the probe's path and port against its log", command: logs },
     log: { container: name, previous: false },
   };
 }
@@ -74,7 +74,7 @@ export function readWithheld(pod: Pod, context: Context): Finding {
       message: 'Is marked not ready, though its containers were ready when last reported',
       since,
       evidence: withReason(warningsSince(context.events(), since), 'NodeNotReady').slice(-1).map(describeEvent),
-      fix: `Check that node ${node} is up: ${kubectl(context, ['describe', 'node', node])}`,
+      fix: { text: `Check that node ${node} is up`, command: kubectl(context, ['describe', 'node', node]) },
       links: nodeLinks(pod, context),
     };
   }

@@ -35,7 +35,10 @@ function missingObject(pod: Pod, word: string, name: string, context: Context): 
     state: 'blocked',
     reason: kind === SECRET ? 'SecretMissing' : 'ConfigMapMissing',
     message: `${kind.kind} ${name} does not exist${didYouMean(name, others)}`,
-    fix: `Create ${kind.kind} ${name} with the keys that the pod reads: ${kubectl(context, [...create, name, '--from-literal=KEY=VALUE'], pod.namespace)}`,
+    fix: {
+      text: `Create ${kind.kind} ${name} with the keys that the pod reads`,
+      command: kubectl(context, [...create, name, '--from-literal=KEY=VALUE'], pod.namespace),
+    },
     links: linksTo(context.producersOf(kind, name), 'explains'),
   };
 }
@@ -54,7 +57,7 @@ function missingKey(
   const holder = name === undefined ? `A mounted ${kind.kind}` : `${kind.kind} ${name}`;
   const named = name === undefined ? undefined : { apiVersion: 'v1', kind: kind.kind, namespace: pod.namespace, name };
   const fallback = named
-    ? `Add the key ${key}: ${kubectlOn(context, 'edit', named)}`
+    ? { text: `Add the key ${key}`, command: kubectlOn(context, 'edit', named) }
     : editFix(`Add the key ${key} to it, or correct the volume's items`, pod, context);
   return {
     state: 'blocked',

@@ -5,6 +5,7 @@ import { formatLabels } from '../../../model/selector.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import { conditionOf } from '../../conditions.ts';
 import { describeEvent, withReason } from '../../events.ts';
+import type { Fix } from '../../finding.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
@@ -60,7 +61,7 @@ const REMEDIES: [objection: RegExp, remedy: string][] = [
   [/taint/, 'Add a node without that taint, or add a toleration'],
 ];
 
-function placementFix(pod: Pod, why: string, context: Context): string {
+function placementFix(pod: Pod, why: string, context: Context): Fix {
   const lacking = [...why.matchAll(/Insufficient ([\w./-]*\w)/g)].map(([, resource]) => resource ?? '');
   const remedy =
     lacking.length > 0
@@ -68,7 +69,7 @@ function placementFix(pod: Pod, why: string, context: Context): string {
       : REMEDIES.find(([objection]) => objection.test(why))?.[1];
   return remedy
     ? editFix(remedy, pod, context)
-    : `Compare what the pod asks for with the nodes: ${kubectl(context, ['describe', 'nodes'])}`;
+    : { text: 'Compare what the pod asks for with the nodes', command: kubectl(context, ['describe', 'nodes']) };
 }
 
 function demandsOf({ body: { spec } }: Pod, why: string): string[] {
@@ -91,7 +92,10 @@ function unschedulable(pod: Pod, why: string, context: Context): Finding {
       reason: 'ClaimUnbound',
       message: 'Cannot be scheduled until its volumes are bound',
       evidence: [why],
-      fix: `Find out why its claims are not bound: ${kubectl(context, ['describe', 'pvc', ...claimNamesOf(pod)], pod.namespace)}`,
+      fix: {
+        text: 'Find out why its claims are not bound',
+        command: kubectl(context, ['describe', 'pvc', ...claimNamesOf(pod)], pod.namespace),
+      },
       links: claimLinks(pod, context),
     };
   }

@@ -74,6 +74,9 @@ export function readSetUp(pod: Pod, context: Context): Finding | undefined {
     message: isNetwork ? 'Its node cannot set up its sandbox or network' : 'One of its volumes cannot be mounted',
     since: firstSeen(trouble),
     evidence: [describeEvent(event)],
-    fix: `Check the ${isNetwork ? 'network plugin' : 'volume and its driver'} on node ${pod.body.spec?.nodeName}: ${kubectlOn(context, 'describe', pod)}`,
+    fix: {
+      text: `Check the ${isNetwork ? 'network plugin' : 'volume and its driver'} on node ${pod.body.spec?.nodeName}`,
+      command: kubectlOn(context, 'describe', pod),
+    },
   };
 }

@@ -56,7 +56,10 @@ function read(release: Resource, context: Context): Finding {
   if (state.startsWith('pending-')) return readPending(release, state, parts, context);
   const links = [...linksTo(members, 'member'), ...hookLinks(release, context)];
   const since = createdAt(release);
-  const fix = `Fix what Helm reports, and upgrade again: ${helm(release, context, 'history', release.name)}`;
+  const fix = {
+    text: 'Fix what Helm reports, and upgrade again',
+    command: helm(release, context, 'history', release.name),
+  };
   const helmSays = (...path: string[]): string[] => [`Helm: ${textAt(status, ...path) ?? 'no description'}`];
   if (state === 'failed') {
     const explaining = links.map(({ to, role }): Link => ({ to, role: role === 'shows' ? role : 'explains' }));
@@ -85,7 +88,10 @@ function read(release: Resource, context: Context): Finding {
     };
   }
   if (state === 'uninstalling') {
-    const again = `If no Helm command is running, uninstall it again: ${helm(release, context, 'uninstall', release.name)}`;
+    const again = {
+      text: 'If no Helm command is running, uninstall it again',
+      command: helm(release, context, 'uninstall', release.name),
+    };
     return {
       state: 'slow',
       reason: 'Terminating',

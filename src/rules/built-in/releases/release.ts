@@ -108,7 +108,7 @@ function leaseOf(release: Resource, context: Context): 'held' | 'silent' | 'abse
 function readDeleting(release: Resource, context: Context): Finding {
   if (leaseOf(release, context) === 'held')
     return { state: 'running', reason: 'Terminating', message: 'Is being deleted' };
-  const fix = `Delete it again: ${verdict(release, context, 'delete', release.name)}`;
+  const fix = { text: 'Delete it again', command: verdict(release, context, 'delete', release.name) };
   return { state: 'blocked', reason: 'Terminating', message: 'Its deletion did not finish', fix };
 }
 
@@ -151,7 +151,7 @@ function readRelease(release: Resource, context: Context): Finding {
   const failure = {
     state: 'failed' as const,
     since,
-    fix: `Fix what stopped it, and apply again: ${verdict(release, context, 'history', release.name)}`,
+    fix: { text: 'Fix what stopped it, and apply again', command: verdict(release, context, 'history', release.name) },
   };
   const evidenceAt = (...path: string[]): string[] => [textAt(status, ...path) ?? []].flat();
   if (state === 'failed') {

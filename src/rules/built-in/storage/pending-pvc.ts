@@ -6,6 +6,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { latest } from '../../../model/time.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import { describeEvent, firstSeen, withReason } from '../../events.ts';
+import type { Fix } from '../../finding.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
@@ -25,7 +26,7 @@ export function usersOf(claim: Pvc, context: Context): Pod[] {
 }
 
 /** A claim's class cannot be changed, and a StatefulSet never replaces a claim: the old one has to be deleted. */
-function classFix(claim: Pvc, className: string, context: Context): string {
+function classFix(claim: Pvc, className: string, context: Context): Fix {
   for (const set of context.all(STATEFUL_SET)) {
     const template = set.body.spec?.volumeClaimTemplates?.find(
       ({ metadata }) => claim.name.replace(/-\d+$/, '') === `${metadata?.name}-${set.name}`,
@@ -36,7 +37,7 @@ function classFix(claim: Pvc, className: string, context: Context): string {
     const deletion = `delete this claim and its pod (it was never bound, so no data is lost): ${remove}`;
     if (template.spec?.storageClassName !== className)
       return `StatefulSet ${set.name} no longer asks for that class, so ${deletion}`;
-    const where = editFix('Correct storageClassName', set, context).replace(/: kubectl .*/, '');
+    const where = editFix('Correct storageClassName', set, context).text;
     return `${where} (create it again: claim templates cannot be edited), then ${deletion}`;
   }
   return editFix(`Create StorageClass ${className}, or correct storageClassName`, claim, context);
@@ -68,7 +69,10 @@ function readProvisioning(claim: Pvc, provisioner: string | undefined, context: 
       reason: 'Provisioning',
       message: `Waits for a volume${provisioner ? ` from ${provisioner}` : ''}`,
       evidence: (failure ? failures : events).slice(-1).map(describeEvent),
-      fix: `Check that ${provisioner ? `the provisioner ${provisioner}` : 'its provisioner'} is running: ${describe}`,
+      fix: {
+        text: `Check that ${provisioner ? `the provisioner ${provisioner}` : 'its provisioner'} is running`,
+        command: describe,
+      },
     };
   }
   const isStatic = failure?.reason !== 'ProvisioningFailed' || failure.message.includes('no volume plugin matched');
@@ -80,7 +84,7 @@ function readProvisioning(claim: Pvc, provisioner: string | undefined, context: 
     evidence: [failure ? describeEvent(failure) : `Its class has the provisioner ${provisioner}`],
     fix: isStatic
       ? editFix('Create a matching PersistentVolume, or name a StorageClass that has a provisioner', claim, context)
-      : `Fix what the provisioner reports: ${describe}`,
+      : { text: 'Fix what the provisioner reports', command: describe },
   };
 }
 
@@ -92,7 +96,7 @@ function readUnseenClass(className: string, isWanted: boolean, context: Context)
     inconclusive: !isWanted,
     reason: 'Provisioning',
     message: `Waits for a volume of StorageClass ${className}, which could not be seen${isWanted ? '' : ' and may bind on first use'}`,
-    fix: `Check that the class exists: ${kubectl(context, ['get', 'storageclass', className])}`,
+    fix: { text: 'Check that the class exists', command: kubectl(context, ['get', 'storageclass', className]) },
   };
 }
 
@@ -114,7 +118,10 @@ function readNamedVolume(claim: Pvc, name: string, context: Context): Finding {
     since: latest([createdAt(claim), volume && createdAt(volume)]),
     evidence: failures.slice(-1).map(describeEvent),
     fix: isReleased
-      ? `Free the volume (warning: this claim then gets the old one's data): ${kubectlOn(context, 'patch', volume, '-p', '{"spec":{"claimRef":null}}')}`
+      ? {
+          text: "Free the volume (warning: this claim then gets the old one's data)",
+          command: kubectlOn(context, 'patch', volume, '-p', '{"spec":{"claimRef":null}}'),
+        }
       : editFix(
           `Provide a free PersistentVolume ${name} of the same class, size and access modes, or correct volumeName`,
           claim,

@@ -15,7 +15,7 @@ function readDeleted(volume: Volume, context: Context): Finding {
   const { name, namespace } = volume.body.spec?.claimRef ?? {};
   if (volume.body.status?.phase !== 'Bound' || !name) return finding;
   const remove = kubectl(context, ['delete', `pvc/${name}`], namespace);
-  const fix = `Delete the claim that holds it (warning: its data may go with it): ${remove}`;
+  const fix = { text: 'Delete the claim that holds it (warning: its data may go with it)', command: remove };
   return { ...finding, evidence: [`It is still bound to claim ${namespace}/${name}`], fix };
 }
 
@@ -23,7 +23,7 @@ function read(volume: Volume, context: Context): Finding {
   if (volume.metadata.deletionTimestamp) return readDeleted(volume, context);
   const { spec, status } = volume.body;
   const since = timeOf(status?.lastPhaseTransitionTime);
-  const fix = `Check its storage driver: ${kubectlOn(context, 'describe', volume)}`;
+  const fix = { text: 'Check its storage driver', command: kubectlOn(context, 'describe', volume) };
   switch (status?.phase ?? 'Pending') {
     case 'Bound':
       return { state: 'working', reason: 'Ready', message: 'Is bound' };

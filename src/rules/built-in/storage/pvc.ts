@@ -24,7 +24,10 @@ function readChange(claim: Pvc, conditions: readonly Condition[], context: Conte
     message: isShort ? `Its volume has yet to grow from ${given} to ${wanted}` : 'Its volume is being changed',
     since: change?.since,
     evidence: context.events().slice(-1).map(describeEvent),
-    fix: `Check that its storage driver can change volumes, and that the driver's resizer is running: ${kubectlOn(context, 'describe', claim)}`,
+    fix: {
+      text: "Check that its storage driver can change volumes, and that the driver's resizer is running",
+      command: kubectlOn(context, 'describe', claim),
+    },
   };
 }
 
@@ -54,7 +57,10 @@ function readDeleted(claim: Pvc, context: Context): Finding {
   const finding = readDeletion(claim, context);
   const [user] = usersOf(claim, context);
   if (!user) return finding;
-  const fix = `Delete the pod that uses it (warning: the claim then goes, and its data may go with it): ${kubectlOn(context, 'delete', user)}`;
+  const fix = {
+    text: 'Delete the pod that uses it (warning: the claim then goes, and its data may go with it)',
+    command: kubectlOn(context, 'delete', user),
+  };
   return { ...finding, evidence: [`Pod ${user.name} still uses it`], fix };
 }
 

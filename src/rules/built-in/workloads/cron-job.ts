@@ -61,7 +61,10 @@ function readHungRun(cronJob: CronJob, run: Job, jobs: readonly Job[], context: 
     since,
     budget,
     evidence: [`That run began at ${formatTime(since)}`, ...skips.slice(-1).map(describeEvent)],
-    fix: `Set activeDeadlineSeconds for later runs, and delete this one (warning: its work is cut off): ${kubectlOn(context, 'delete', run)}`,
+    fix: {
+      text: 'Set activeDeadlineSeconds for later runs, and delete this one (warning: its work is cut off)',
+      command: kubectlOn(context, 'delete', run),
+    },
   };
 }
 
@@ -115,7 +118,7 @@ function readLastRun(cronJob: CronJob, jobs: readonly Job[], context: Context): 
     reason: 'LastRunFailed',
     message: `Its last run ${last ? 'failed' : 'did not succeed'}; ${history}`,
     since: started,
-    fix: `Look at its recent runs: ${kubectlOn(context, 'describe', cronJob)}`,
+    fix: { text: 'Look at its recent runs', command: kubectlOn(context, 'describe', cronJob) },
     links: linksTo(last ? [last] : [], 'explains'),
   };
 }

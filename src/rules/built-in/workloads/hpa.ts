@@ -72,7 +72,10 @@ function read(autoscaler: Autoscaler, context: Context): Finding {
       message: `Another autoscaler selects the pods of ${targetOf(autoscaler)} too`,
       since: active.since,
       evidence: [describeCondition(active)],
-      fix: `Keep one autoscaler for those pods, or give each workload a selector of its own: ${kubectl(context, ['get', 'hpa'], autoscaler.namespace)}`,
+      fix: {
+        text: 'Keep one autoscaler for those pods, or give each workload a selector of its own',
+        command: kubectl(context, ['get', 'hpa'], autoscaler.namespace),
+      },
     };
   }
   if (active?.holds === false) return withoutMetrics(autoscaler, active, context);

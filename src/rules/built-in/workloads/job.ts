@@ -61,7 +61,7 @@ function readFailed(job: Job, failure: Condition, pods: readonly Pod[], context:
           job,
           context,
         )
-      : `Find out why its pods failed, then run it again: ${kubectlOn(context, 'describe', job)}`,
+      : { text: 'Find out why its pods failed, then run it again', command: kubectlOn(context, 'describe', job) },
     links: ranOut ? linksTo(pods, 'shows') : blameLastFailure(pods, failure.message),
   };
 }
@@ -99,7 +99,10 @@ function readSuspended(job: Job, context: Context): Finding {
     reason: 'SchedulingGated',
     message: `Waits for Kueue to admit it from queue ${queue}`,
     since: holding(job, 'Suspended')?.since,
-    fix: `See why its Workload is not admitted: ${kubectl(context, ['describe', 'workloads.kueue.x-k8s.io'], job.namespace)}`,
+    fix: {
+      text: 'See why its Workload is not admitted',
+      command: kubectl(context, ['describe', 'workloads.kueue.x-k8s.io'], job.namespace),
+    },
   };
 }
 

@@ -42,7 +42,7 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
     const describe = kubectl(context, ['describe', 'resourcequota', quota], owner.namespace);
     const fix = /must specify/.test(why)
       ? editFix('Set the requests and limits that the quota asks for', owner, context)
-      : `Raise ResourceQuota ${quota}, or make the pods ask for less: ${describe}`;
+      : { text: `Raise ResourceQuota ${quota}, or make the pods ask for less`, command: describe };
     return {
       state: 'blocked',
       reason: 'QuotaExceeded',
@@ -60,7 +60,10 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
       state: 'blocked',
       reason: 'ServiceAccountMissing',
       message: `Its pods cannot be created: ServiceAccount ${account} does not exist${didYouMean(account, others)}`,
-      fix: `Create the ServiceAccount ahead of this object: ${kubectl(context, ['create', 'serviceaccount', account], owner.namespace)}`,
+      fix: {
+        text: 'Create the ServiceAccount ahead of this object',
+        command: kubectl(context, ['create', 'serviceaccount', account], owner.namespace),
+      },
     };
   }
   const webhook = /failed calling webhook "([^"]+)"/.exec(why)?.[1];

@@ -88,6 +88,9 @@ export function readDeletedFailures(
   return {
     ...churn(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),
     evidence: worst.slice(-1).map(describeEvent),
-    fix: `See why their node refuses or evicts them: ${kubectl(context, ['events', '--types=Warning'], set.namespace)}`,
+    fix: {
+      text: 'See why their node refuses or evicts them',
+      command: kubectl(context, ['events', '--types=Warning'], set.namespace),
+    },
   };
 }

@@ -52,7 +52,10 @@ function readHydration(application: Resource): Finding | undefined {
     reason: 'ReconcileError',
     message: `Its source cannot be hydrated: ${textAt(operation, 'message') ?? 'no message'}`,
     since,
-    fix: `Fix its dry source, or Argo CD's right to push, and refresh it: ${argocd('get', application)} --refresh`,
+    fix: {
+      text: "Fix its dry source, or Argo CD's right to push, and refresh it",
+      command: `${argocd('get', application)} --refresh`,
+    },
   };
 }
 
@@ -72,7 +75,10 @@ function readChangedSource(application: Resource): Finding | undefined {
     state: 'slow',
     reason: 'NotObserved',
     message: 'Argo CD has not yet looked at its changed source',
-    fix: `Check that the application controller is running, and refresh it: ${argocd('get', application)} --refresh`,
+    fix: {
+      text: 'Check that the application controller is running, and refresh it',
+      command: `${argocd('get', application)} --refresh`,
+    },
   };
 }
 
@@ -102,7 +108,10 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
     evidence: about
       .slice(0, 3)
       .map(({ ref, message }) => `${labelOf(ref)} is ${health}${message ? `: ${message}` : ''}`),
-    fix: `Check ${unseen} ${cluster ? 'in that cluster' : 'with access to them'}, or ask Argo CD: ${argocd('get', application)}`,
+    fix: {
+      text: `Check ${unseen} ${cluster ? 'in that cluster' : 'with access to them'}, or ask Argo CD`,
+      command: argocd('get', application),
+    },
   };
 }
 

@@ -43,7 +43,7 @@ export function readFailure(application: Resource, operation: unknown): Finding 
     evidence: failures
       .slice(0, 3)
       .map((result) => `${refOfEntry(result).map(labelOf)}: ${textAt(result, 'message') ?? 'failed'}`),
-    fix: `Correct what failed in its source, then sync again: ${argocd('sync', application)}`,
+    fix: { text: 'Correct what failed in its source, then sync again', command: argocd('sync', application) },
     links: linksToResults(application, failures),
   };
 }
@@ -61,7 +61,10 @@ export function readOperation(application: Resource): Finding | undefined {
       reason: 'Syncing',
       message: `Is syncing: ${textAt(operation, 'message') ?? phase}`,
       since: timeOf(at(operation, 'startedAt')),
-      fix: `End the sync, fix what it waits for, and sync again: ${argocd('terminate-op', application)}`,
+      fix: {
+        text: 'End the sync, fix what it waits for, and sync again',
+        command: argocd('terminate-op', application),
+      },
       links: linksToResults(application, hooks),
     };
   }
@@ -91,6 +94,9 @@ export function readDrift(application: Resource, managed: readonly Managed[], co
     reason: 'OutOfSync',
     message: sync === 'OutOfSync' ? `Differs from its source${what}` : 'Has not been compared with its source',
     since: latest([changedAt(application), finished, ...drifts.map(({ last }) => last)]),
-    fix: `Look at the difference, then sync: ${argocd('diff', application)}; ${argocd('sync', application)}`,
+    fix: {
+      text: 'Look at the difference, then sync',
+      command: `${argocd('diff', application)}; ${argocd('sync', application)}`,
+    },
   };
 }

@@ -47,7 +47,10 @@ export function readEarlierRevision(application: Resource, context: Context): Fi
       : `Is at revision ${present}, and not at ${wanted}`,
     since: context.settings.runsSince,
     fix: isCompared
-      ? `Sync it: ${argocd('sync', application)}`
-      : `Check that it tracks the branch with that commit and that no later one has replaced it, and refresh it: ${argocd('get', application)} --refresh`,
+      ? { text: 'Sync it', command: argocd('sync', application) }
+      : {
+          text: 'Check that it tracks the branch with that commit and that no later one has replaced it, and refresh it',
+          command: `${argocd('get', application)} --refresh`,
+        },
   };
 }
