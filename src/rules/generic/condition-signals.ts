@@ -1,6 +1,6 @@
 import { at, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { type Condition, conditionsOf } from '../conditions.ts';
-import type { KindConventions, Meaning } from './conventions.ts';
+import type { DeclaredLevel, KindConventions } from './conventions.ts';
 import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
 import { levelOfWords, namesChange, opensWithError, tellsOfError, wordsOf } from './words.ts';
 
@@ -46,15 +46,15 @@ function whyUnmet(condition: Condition): SignalLevel | undefined {
 }
 
 /** While a condition is Unknown, what it lacks is usually still being made. */
-function undecidedSense({ reason = '' }: Condition, why: SignalLevel | undefined, name: string): SignalLevel {
+function undecidedLevel({ reason = '' }: Condition, why: SignalLevel | undefined, name: string): SignalLevel {
   // In `HeartbeatStopped`, nobody meant it to stop.
   if (why === 'busy' || (why === 'paused' && !/.stopped/i.test(reason))) return why;
   return (why === 'error' || why === 'failed') && SUMMARY.test(name) ? 'error' : 'unready';
 }
 
-function unmetSense(condition: Condition, name: string): SignalLevel | undefined {
+function unmetLevel(condition: Condition, name: string): SignalLevel | undefined {
   const why = whyUnmet(condition);
-  if (condition.holds === undefined) return undecidedSense(condition, why, name);
+  if (condition.holds === undefined) return undecidedLevel(condition, why, name);
   const said = levelOfWords(condition.reason ?? '');
   // A reason that is about neither progress nor readiness names an obstacle.
   const isObstacle =
@@ -72,7 +72,7 @@ function unmetSense(condition: Condition, name: string): SignalLevel | undefined
   return SUMMARY.test(name) && isObstacle ? 'unhealthy' : 'unready';
 }
 
-function metSense({ reason, message, entry }: Condition, name: string, typed: SignalLevel): SignalLevel {
+function metLevel({ reason, message, entry }: Condition, name: string, typed: SignalLevel): SignalLevel {
   // Operators built with Ansible say Running=True both during and after a run.
   const isAnsible = at(entry, 'ansibleResult') !== undefined || message === 'Running reconciliation';
   if (name === 'running' && reason === 'Running' && isAnsible) return 'busy';
@@ -85,7 +85,7 @@ function metSense({ reason, message, entry }: Condition, name: string, typed: Si
   return name.includes(' ') ? 'ready' : typed;
 }
 
-type Reading = Pick<Signal, 'sense' | 'minor'> | undefined;
+type Reading = Pick<Signal, 'level' | 'minor'> | undefined;
 
 /** For `Ready`, `Synced` and others that are good when True. */
 function readPositiveCondition(condition: Condition, name: string, typed: SignalLevel, isReady: boolean): Reading {
@@ -93,25 +93,25 @@ function readPositiveCondition(condition: Condition, name: string, typed: Signal
   const isOnlyBegun = condition.holds && /\binitiali[sz]ed$/.test(name);
   if (isOnlyBegun || at(condition.entry, 'status') === undefined) return undefined;
   if (condition.holds) {
-    const sense = metSense(condition, name, typed);
-    return { sense, minor: !isCore && name !== 'running' && sense !== 'failed' };
+    const level = metLevel(condition, name, typed);
+    return { level, minor: !isCore && name !== 'running' && level !== 'failed' };
   }
-  const sense = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetSense(condition, name);
-  if (sense === undefined) return undefined;
+  const level = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetLevel(condition, name);
+  if (level === undefined) return undefined;
   const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
-  const isNotInEffect = name.endsWith(' reconciled') && isFault(sense);
-  return { sense, minor: !isCore && !isNotInEffect && (isReady || !(isAboutReadiness || isFault(sense))) };
+  const isNotInEffect = name.endsWith(' reconciled') && isFault(level);
+  return { level, minor: !isCore && !isNotInEffect && (isReady || !(isAboutReadiness || isFault(level))) };
 }
 
 /** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
 function readChange({ type, holds, reason = '', message, entry }: Condition): Reading {
   const said = levelOfWords(reason);
-  if (isFault(said)) return { sense: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
-  if (said === 'paused' && holds !== false) return { sense: said };
-  if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { sense: 'busy' };
-  if (holds === false && /^WaitingFor(Next)?(Schedule|Trigger)$/.test(reason)) return { sense: 'idle', minor: true };
+  if (isFault(said)) return { level: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
+  if (said === 'paused' && holds !== false) return { level: said };
+  if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { level: 'busy' };
+  if (holds === false && /^WaitingFor(Next)?(Schedule|Trigger)$/.test(reason)) return { level: 'idle', minor: true };
   if (!holds || (said && isHealthyLevel(said))) return undefined;
-  return { sense: opensWithError(message) ? 'error' : 'busy' };
+  return { level: opensWithError(message) ? 'error' : 'busy' };
 }
 
 /** For `Failed`, `Degraded` and others that are bad when True. */
@@ -119,15 +119,15 @@ function readNegativeCondition(condition: Condition, name: string, typed: Signal
   if (!condition.holds && at(condition.entry, 'status') !== undefined) return undefined;
   if (/\bwarn(ing)?s?$/.test(name)) return undefined;
   if (typed === 'unready')
-    return { sense: unmetSense({ ...condition, holds: false }, 'ready') ?? typed, minor: isReady };
+    return { level: unmetLevel({ ...condition, holds: false }, 'ready') ?? typed, minor: isReady };
   const why = typed === 'unhealthy' ? whyUnmet(condition) : undefined;
-  return { sense: isFault(why) ? why : typed };
+  return { level: isFault(why) ? why : typed };
 }
 
 function readCondition(condition: Condition, isReady: boolean): Reading {
   const name = nameOf(condition);
   const typed = levelOfWords(name);
-  if (typed === 'paused') return condition.holds ? { sense: typed, minor: isReady && name.includes(' ') } : undefined;
+  if (typed === 'paused') return condition.holds ? { level: typed, minor: isReady && name.includes(' ') } : undefined;
   if (/^(update|upgrade|new version)s? available$/.test(name)) return undefined;
   if (typed === 'ready' || typed === 'done') return readPositiveCondition(condition, name, typed, isReady);
   if (typed !== undefined && typed !== 'busy' && typed !== 'idle')
@@ -136,40 +136,40 @@ function readCondition(condition: Condition, isReady: boolean): Reading {
   // With no telling which way round the type is meant, only its reason can speak, in words of its own.
   const said = levelOfWords(condition.reason?.replace(condition.type, '') ?? '');
   const speaks = isFault(said) || (condition.holds ? said === 'done' : said === 'busy');
-  if (said && speaks) return { sense: said, minor: true };
+  if (said && speaks) return { level: said, minor: true };
   const isAwaited = textAt(condition.entry, 'status') === 'Unknown' && condition.message !== undefined;
-  return isAwaited ? { sense: 'unready', minor: true } : undefined;
+  return isAwaited ? { level: 'unready', minor: true } : undefined;
 }
 
 function statusOf({ holds, entry }: Condition): string {
   return holds === undefined ? (textAt(entry, 'status') ?? 'Unknown') : holds ? 'True' : 'False';
 }
 
-function meaningOf(condition: Condition, { conditions }: KindConventions): Meaning | undefined {
+function declaredLevel(condition: Condition, { conditions }: KindConventions): DeclaredLevel | undefined {
   const stated = `${condition.type}=${statusOf(condition)}`;
   const keys = [`${stated}/${condition.reason}`, stated, condition.type, '*'];
   const key = keys.find((candidate) => conditions && Object.hasOwn(conditions, candidate));
   return key === undefined ? undefined : conditions?.[key];
 }
 
-export function signalOf(condition: Condition, sense: SignalLevel): Signal {
+export function conditionSignal(condition: Condition, level: SignalLevel): Signal {
   const { type, reason, message, since, entry } = condition;
   const stated = at(entry, 'status') === undefined ? type : `${type}=${statusOf(condition)}`;
-  return { sense, source: reason ? `${stated} (${reason})` : stated, text: message, since };
+  return { level, source: reason ? `${stated} (${reason})` : stated, text: message, since };
 }
 
-export function conditionSignals(conditions: readonly Condition[], dialect: KindConventions): Signal[] {
+export function conditionSignals(conditions: readonly Condition[], conventions: KindConventions): Signal[] {
   const summaries = conditions.filter((condition) => SUMMARY.test(nameOf(condition)));
   const isReady = summaries.length > 0 && summaries.every(({ holds }) => holds);
   const readySince = summaries.find(({ type, holds }) => /^ready$/i.test(type) && holds)?.since ?? 0;
   return conditions.flatMap((condition) => {
-    const meaning = meaningOf(condition, dialect);
-    if (meaning) return meaning === 'ignore' ? [] : [signalOf(condition, meaning)];
+    const meaning = declaredLevel(condition, conventions);
+    if (meaning) return meaning === 'ignore' ? [] : [conditionSignal(condition, meaning)];
     const reading = readCondition(condition, isReady);
     if (!reading) return [];
     // Some operators never take a condition back, so one that was raised before it became ready may be history.
     const isHistory = condition.holds && (condition.since ?? Infinity) < readySince && condition.type !== 'Degraded';
-    const isPast = isHistory && !['paused', 'failed'].includes(reading.sense) && condition.type !== 'Reconciling';
-    return [{ ...signalOf(condition, reading.sense), minor: reading.minor || isPast }];
+    const isPast = isHistory && !['paused', 'failed'].includes(reading.level) && condition.type !== 'Reconciling';
+    return [{ ...conditionSignal(condition, reading.level), minor: reading.minor || isPast }];
   });
 }

@@ -4,7 +4,7 @@ import type { Finding, Fix, Link } from '../finding.ts';
 import type { Context, Rule } from '../rule.ts';
 import type { Signal, SignalLevel } from './signal.ts';
 
-export type Meaning = SignalLevel | 'ignore';
+export type DeclaredLevel = SignalLevel | 'ignore';
 
 /** Where some kinds differ from the general reading. Whatever is left out is read as for any custom resource. */
 export interface OperatorEntry extends Pick<Rule, 'produces' | 'budget'> {
@@ -17,9 +17,9 @@ export interface OperatorEntry extends Pick<Rule, 'produces' | 'budget'> {
   /** Conditions that must be present before it is ready. */
   requires?: readonly string[];
   /** By `Type=Status/Reason`, `Type=Status`, `Type` or `*`. The closest fit wins. */
-  conditions?: Readonly<Record<string, Meaning>>;
+  conditions?: Readonly<Record<string, DeclaredLevel>>;
   /** By dotted path under `status`, then by value or `*`. With this, no other field is read by convention. */
-  fields?: Readonly<Record<string, Readonly<Record<string, Meaning>>>>;
+  fields?: Readonly<Record<string, Readonly<Record<string, DeclaredLevel>>>>;
   /** The operator's own words on those fields, where it does not keep them in a `message` beside them. */
   explanation?(resource: Resource): string | undefined;
   /** Where `observedGeneration` may stay behind for good, or is not moved by an attempt that fails. */

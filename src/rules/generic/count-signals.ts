@@ -30,9 +30,9 @@ function countsIn(holder: Fields): (names?: RegExp[]) => number | undefined {
 
 function tally(ready: number, wanted: number, prefix: string): Signal {
   const source = `${prefix && `${prefix.slice(0, -1)}: `}${ready} of ${wanted} ready`;
-  if (ready < wanted) return { sense: 'unready', source };
+  if (ready < wanted) return { level: 'unready', source };
   // Enough replicas do not show that the rest went well, and a count of none may only be unset.
-  return { sense: wanted === 0 ? 'idle' : 'ready', source, minor: true };
+  return { level: wanted === 0 ? 'idle' : 'ready', source, minor: true };
 }
 
 /** A count written as `2/3`. */
@@ -71,13 +71,13 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
   if (wanted === undefined || ready === undefined || (wanted === 0 && asked === undefined)) {
     const unavailable = numberAt(holder, 'unavailableReplicas');
     return unavailable
-      ? [{ sense: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }]
+      ? [{ level: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }]
       : [...fractionSignals(holder, prefix), ...roleSignals(holder, prefix)];
   }
   const signals = [tally(ready, wanted, prefix)];
   const total = Math.max(wanted, count(PRESENT_NAMES) ?? 0);
   if (updated !== undefined && updated < total && !keepsOldReplicas(spec)) {
-    signals.push({ sense: 'busy', source: `${prefix && `${prefix.slice(0, -1)}: `}${updated} of ${total} up to date` });
+    signals.push({ level: 'busy', source: `${prefix && `${prefix.slice(0, -1)}: `}${updated} of ${total} up to date` });
   }
   return signals;
 }

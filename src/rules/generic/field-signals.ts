@@ -30,9 +30,9 @@ function explanationIn(holder: unknown): string | undefined {
   return keys.map((key) => textOf(at(holder, key))).find((text) => text !== undefined);
 }
 
-function stateSignal(holder: unknown, path: string, value: string, sense: SignalLevel): Signal {
+function stateSignal(holder: unknown, path: string, value: string, level: SignalLevel): Signal {
   const since = latest(['lastTransitionTime', 'finishedAt', 'completionTime'].map((key) => timeOf(at(holder, key))));
-  return { sense, source: `${path}: ${value}`, text: explanationIn(holder), since };
+  return { level, source: `${path}: ${value}`, text: explanationIn(holder), since };
 }
 
 /** Words that say more as a whole state than they do inside a name. */
@@ -48,7 +48,7 @@ const WHOLE_STATES: readonly (readonly [RegExp, SignalLevel])[] = [
   [/^(restored|upgraded|imported|exported|uploaded|generated)$/, 'ready'],
 ];
 
-function stateSense(value: string): SignalLevel | undefined {
+function stateLevel(value: string): SignalLevel | undefined {
   const words = wordsOf(value);
   return WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? levelOfWords(value);
 }
@@ -56,7 +56,7 @@ function stateSense(value: string): SignalLevel | undefined {
 /** Flags of the whole status. In a part, the same names often tell which options are on. */
 function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefined {
   const name = wordsOf(key);
-  const signal = (sense: SignalLevel): Signal => stateSignal(status, key, String(flag), sense);
+  const signal = (level: SignalLevel): Signal => stateSignal(status, key, String(flag), level);
   if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
   if (!flag) return undefined;
   if (name === 'active') return { ...signal('ready'), minor: true };
@@ -76,22 +76,22 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
     const text = textOf(holder[key]);
     if (text === undefined || NO_ERROR.test(text)) return undefined;
     // Some operators keep their last error after they have got over it.
-    return { sense: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
+    return { level: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
   }
   if (flag !== undefined && path === key) return flagSignal(holder, key, flag);
   const value = textAt(holder, key);
   if (value === undefined || NOT_NOW.test(name) || !(STATE_FIELD.test(name) || BAD_NEWS.test(value))) return undefined;
-  const sense = stateSense(value);
-  if (sense === undefined) return undefined;
-  const isMajor = isFault(sense) || BAD_NEWS.test(value) || (OWN_STATE_FIELD.test(name) && sense !== 'unknown');
-  return { ...stateSignal(holder, path, value, sense), minor: !isMajor };
+  const level = stateLevel(value);
+  if (level === undefined) return undefined;
+  const isMajor = isFault(level) || BAD_NEWS.test(value) || (OWN_STATE_FIELD.test(name) && level !== 'unknown');
+  return { ...stateSignal(holder, path, value, level), minor: !isMajor };
 }
 
 /** Phases, states, flags and errors that lie directly in a status or a part of one. */
 export function fieldSignals(holder: Fields, prefix: string): Signal[] {
   const signals = Object.keys(holder).flatMap((key) => fieldSignal(holder, key, `${prefix}${key}`) ?? []);
   // A part that has succeeded may keep the error of an earlier attempt.
-  const hasSucceeded = prefix !== '' && signals.some(({ sense }) => sense === 'done');
+  const hasSucceeded = prefix !== '' && signals.some(({ level }) => level === 'done');
   return hasSucceeded ? signals.filter(({ source }) => !source.endsWith(' is set')) : signals;
 }
 
@@ -102,7 +102,7 @@ export function declaredSignals(status: Fields, fields: NonNullable<KindConventi
     const found = at(status, ...keys);
     if (found === undefined || found === null || found === '' || isFields(found) || listAt(found).length > 0) return [];
     const value = String(found);
-    const meaning = (Object.hasOwn(meanings, value) ? meanings[value] : meanings['*']) ?? stateSense(value);
+    const meaning = (Object.hasOwn(meanings, value) ? meanings[value] : meanings['*']) ?? stateLevel(value);
     if (meaning === undefined || meaning === 'ignore') return [];
     return [stateSignal(at(status, ...keys.slice(0, -1)), path, value, meaning)];
   });

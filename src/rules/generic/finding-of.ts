@@ -33,7 +33,7 @@ export function operatorFix(resource: Resource, context: Context): Fix {
 
 function evidenceOf([first, ...others]: readonly Signal[], warning: string | undefined): string[] {
   const lines = others
-    .filter(({ sense }) => !isHealthyLevel(sense))
+    .filter(({ level }) => !isHealthyLevel(level))
     .map(({ source, text }) => (text && text !== first?.text ? `${source}: ${text}` : source));
   return [...(warning ? [warning] : []), ...(first ? [first.source] : []), ...lines];
 }
@@ -43,13 +43,13 @@ export function findingOf(
   { counted, all }: { counted: readonly [Signal, ...Signal[]]; all: readonly Signal[] },
   resource: Resource,
   context: Context,
-  dialect: KindConventions,
+  conventions: KindConventions,
 ): Finding {
-  const [{ sense, source, text }] = counted;
-  const outcome = OUTCOMES[sense];
-  if (isHealthyLevel(sense) || sense === 'paused') {
+  const [{ level, source, text }] = counted;
+  const outcome = OUTCOMES[level];
+  if (isHealthyLevel(level) || level === 'paused') {
     const notes = all
-      .filter((signal) => isFault(signal.sense))
+      .filter((signal) => isFault(signal.level))
       .map((signal) => (signal.text ? `${signal.source}: ${signal.text}` : signal.source));
     return {
       ...outcome,
@@ -59,20 +59,20 @@ export function findingOf(
   }
 
   const since = sinceOf(
-    sense,
-    [...counted, ...all.filter((signal) => isHealthyLevel(signal.sense))],
+    level,
+    [...counted, ...all.filter((signal) => isHealthyLevel(signal.level))],
     resource,
     context,
   );
   const warning = warningsSince(context.events(), since ?? changedAt(resource)).at(-1);
   const isNews = warning !== undefined && !text?.includes(warning.message);
   const faultFix = (): Fix =>
-    dialect.fix?.(resource, context) ?? editFix('Fix what the error names, or correct the spec', resource, context);
+    conventions.fix?.(resource, context) ?? editFix('Fix what the error names, or correct the spec', resource, context);
   return {
     ...outcome,
     message: `${outcome.message}: ${text?.replace(/\.$/, '') ?? source}`,
     since,
     evidence: evidenceOf(counted, isNews ? describeEvent(warning) : undefined),
-    fix: isFault(sense) ? faultFix() : operatorFix(resource, context),
+    fix: isFault(level) ? faultFix() : operatorFix(resource, context),
   };
 }

@@ -18,52 +18,52 @@ import { readSilence } from './silence.ts';
 import { statusSignals } from './status-signals.ts';
 
 /** What the object says of itself, if anything. */
-function readStatus(resource: Resource, context: Context, dialect: KindConventions): Finding | undefined {
+function readStatus(resource: Resource, context: Context, conventions: KindConventions): Finding | undefined {
   // A paused operator does not observe the generation that paused it, so this goes first.
-  const pause = (dialect.pausedBy ?? pausedBy)(resource);
+  const pause = (conventions.pausedBy ?? pausedBy)(resource);
   if (pause) return { state: 'suspended', reason: 'Paused', message: `Is paused by ${pause}` };
 
   const conditions = conditionsIn(resource.body.status);
   const current = conditions.filter((condition) => isCurrent(condition, resource));
-  const said = [...statusSignals(resource, current, dialect), ...(dialect.signals?.(resource, context) ?? [])];
-  const hasFault = said.some(({ sense }) => isFault(sense));
-  const stale = staleness(resource, { conditions, hasFault }, dialect);
+  const said = [...statusSignals(resource, current, conventions), ...(conventions.signals?.(resource, context) ?? [])];
+  const hasFault = said.some(({ level }) => isFault(level));
+  const stale = staleness(resource, { conditions, hasFault }, conventions);
   if (stale) {
     const lastWord = conditions.filter(({ type, holds }) => type === 'Ready' && !holds).map(describeCondition);
     return { ...stale, evidence: [...(stale.evidence ?? []), ...lastWord], fix: operatorFix(resource, context) };
   }
 
   if (said.length === 0) return undefined;
-  const lacking = (dialect.requires ?? [])
+  const lacking = (conventions.requires ?? [])
     .filter((required) => !current.some(({ type }) => type === required))
-    .map((type): Signal => ({ sense: 'unready', source: `no ${type} condition yet` }));
+    .map((type): Signal => ({ level: 'unready', source: `no ${type} condition yet` }));
   const all = [...said, ...lacking];
   const [first, ...others] = weigh(all);
-  return first && findingOf({ counted: [first, ...others], all }, resource, context, dialect);
+  return first && findingOf({ counted: [first, ...others], all }, resource, context, conventions);
 }
 
-function readWithOwned(resource: Resource, context: Context, dialect: KindConventions): Finding {
-  const said = dialect.read?.(resource, context) ?? readStatus(resource, context, dialect);
-  if (!said && dialect.configuration) return EXISTS;
-  const links = dialect.owns === false || dialect.configuration ? [] : ownedLinks(resource, context, said);
+function readWithOwned(resource: Resource, context: Context, conventions: KindConventions): Finding {
+  const said = conventions.read?.(resource, context) ?? readStatus(resource, context, conventions);
+  if (!said && conventions.configuration) return EXISTS;
+  const links = conventions.owns === false || conventions.configuration ? [] : ownedLinks(resource, context, said);
   const isJudgedByOwned = links.some(({ role }) => role === 'needs');
   if (said) return withLinks(said.state === 'silent' && !isJudgedByOwned ? { ...said, state: 'unknown' } : said, links);
   if (!isJudgedByOwned) {
     // With no date on it, nothing shows that its grace is over.
     const since = createdAt(resource) === undefined ? context.now : undefined;
-    return { ...readSilence(resource, context, dialect), since, links };
+    return { ...readSilence(resource, context, conventions), since, links };
   }
   return { state: 'silent', reason: 'NoStatus', message: 'Has no status, so it is judged by what it owns', links };
 }
 
-/** Reads a custom resource by the conventions that operators share, except where the dialect says otherwise. */
-export function readCustom(resource: Resource, context: Context, dialect: KindConventions): Finding {
+/** Reads a custom resource by the conventions that operators share, except where the conventions says otherwise. */
+export function readCustom(resource: Resource, context: Context, conventions: KindConventions): Finding {
   const malformed = malformedStatus(resource);
   if (malformed) return malformed;
-  const own = readWithOwned(resource, context, dialect);
-  const finding = withDependencies(own, dialect.dependencies?.(resource, context) ?? [], resource, context);
-  const linked = withLinks(finding, dialect.links?.(resource, context, finding) ?? []);
-  return dialect.amend?.(linked, resource, context) ?? linked;
+  const own = readWithOwned(resource, context, conventions);
+  const finding = withDependencies(own, conventions.dependencies?.(resource, context) ?? [], resource, context);
+  const linked = withLinks(finding, conventions.links?.(resource, context, finding) ?? []);
+  return conventions.amend?.(linked, resource, context) ?? linked;
 }
 
 export const generalRule: Rule = {

@@ -11,11 +11,11 @@ function typeOf(pattern: string): GroupKind {
 /** The rules for one operator of the catalogue: one for each entry, all under the operator's name. */
 export function operator(name: string, entries: readonly OperatorEntry[]): Rule[] {
   return entries.map(({ kinds, produces, budget, ...differences }) => {
-    const dialect = { reports: true, ...differences };
+    const conventions = { reports: true, ...differences };
     return {
       name,
       kinds: kinds.map(typeOf),
-      read: (resource, context) => readCustom(resource, context, dialect),
+      read: (resource, context) => readCustom(resource, context, conventions),
       produces,
       budget,
     };

@@ -19,7 +19,7 @@ export function refIn(reference: unknown, defaults: Partial<Ref>): Ref[] {
 }
 
 /** The finding's new part, if the target is provably absent. */
-export function absenceOf(target: Ref, resource: Resource, context: Context): Partial<Finding> | undefined {
+export function missingDependency(target: Ref, resource: Resource, context: Context): Partial<Finding> | undefined {
   const kind = kindOf(target.apiVersion, target.kind);
   if (context.get(kind, target.name, target.namespace) || !context.isListed(kind, target.namespace)) return undefined;
   const names = context.all(kind, target.namespace).map(({ name }) => name);
@@ -34,6 +34,8 @@ export function absenceOf(target: Ref, resource: Resource, context: Context): Pa
 /** Blames what an unwell object depends on, where that has failed or is provably absent. */
 export function withDependencies(finding: Finding, targets: Ref[], resource: Resource, context: Context): Finding {
   if (finding.state === 'working' || finding.state === 'suspended') return finding;
-  const absence = targets.map((target) => absenceOf(target, resource, context)).find((found) => found !== undefined);
+  const absence = targets
+    .map((target) => missingDependency(target, resource, context))
+    .find((found) => found !== undefined);
   return withLinks({ ...finding, ...absence }, linksTo(targets, 'explains'));
 }

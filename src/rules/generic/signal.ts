@@ -40,7 +40,7 @@ export const SIGNAL_LEVELS: readonly SignalLevel[] = [
 
 /** One thing that a status says. */
 export interface Signal {
-  sense: SignalLevel;
+  level: SignalLevel;
   /** The field as written, such as `Ready=False (Creating)` or `phase: Failed`. */
   source: string;
   /** The operator's own explanation. */
@@ -50,20 +50,20 @@ export interface Signal {
   minor?: boolean;
 }
 
-export function isHealthyLevel(sense: SignalLevel): boolean {
-  return sense === 'ready' || sense === 'done' || sense === 'idle';
+export function isHealthyLevel(level: SignalLevel): boolean {
+  return level === 'ready' || level === 'done' || level === 'idle';
 }
 
-export function isFault(sense: SignalLevel | undefined): sense is 'failed' | 'blocked' | 'error' {
-  return sense === 'failed' || sense === 'blocked' || sense === 'error';
+export function isFault(level: SignalLevel | undefined): level is 'failed' | 'blocked' | 'error' {
+  return level === 'failed' || level === 'blocked' || level === 'error';
 }
 
 /** The signals that count, strongest first. */
 export function weigh(signals: readonly Signal[]): Signal[] {
   const major = signals.filter(({ minor }) => !minor);
-  const isUnwell = major.some(({ sense }) => !isHealthyLevel(sense) && sense !== 'running');
-  const explains = ({ sense, minor }: Signal): boolean => !minor || (isUnwell && (isFault(sense) || sense === 'busy'));
-  const rank = ({ sense, minor, text }: Signal): number =>
-    SIGNAL_LEVELS.indexOf(sense) * 4 + (text ? 0 : 2) + (minor ? 1 : 0);
+  const isUnwell = major.some(({ level }) => !isHealthyLevel(level) && level !== 'running');
+  const explains = ({ level, minor }: Signal): boolean => !minor || (isUnwell && (isFault(level) || level === 'busy'));
+  const rank = ({ level, minor, text }: Signal): number =>
+    SIGNAL_LEVELS.indexOf(level) * 4 + (text ? 0 : 2) + (minor ? 1 : 0);
   return signals.filter((signal) => major.length === 0 || explains(signal)).sort((a, b) => rank(a) - rank(b));
 }

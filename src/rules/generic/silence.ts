@@ -46,16 +46,16 @@ function unreadPart({ body }: Resource): string | undefined {
 }
 
 /** For an object whose status says nothing, and that owns nothing to be judged by. */
-export function readSilence(resource: Resource, context: Context, dialect: KindConventions): Finding {
+export function readSilence(resource: Resource, context: Context, conventions: KindConventions): Finding {
   const unread = unreadPart(resource);
-  if (unread && !dialect.reports) {
+  if (unread && !conventions.reports) {
     return {
       state: 'silent',
       reason: 'StatusUnclear',
       message: `Its status does not say whether it works (${unread})`,
     };
   }
-  const expected = whyExpected(resource, context, dialect);
+  const expected = whyExpected(resource, context, conventions);
   const lack = hasStatus(resource) ? 'Its status does not say whether it works' : 'Has no status';
   if (!expected)
     return { state: 'silent', reason: 'NoStatus', message: `${lack}, and it owns nothing that shows that it works` };

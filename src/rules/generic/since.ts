@@ -35,20 +35,20 @@ function statusChangedAt(resource: Resource): number | undefined {
 
 /** When the object last made progress, if its status shows that. */
 export function sinceOf(
-  sense: SignalLevel,
+  level: SignalLevel,
   signals: readonly Signal[],
   resource: Resource,
   context: Context,
 ): number | undefined {
-  const alike = signals.filter((signal) => (isFault(sense) ? isFault(signal.sense) : !isHealthyLevel(signal.sense)));
+  const alike = signals.filter((signal) => (isFault(level) ? isFault(signal.level) : !isHealthyLevel(signal.level)));
   const began = earliest(alike.map(({ since }) => since));
-  if (isFault(sense)) {
+  if (isFault(level)) {
     // A retry can flip a condition, but a warning that is still being repeated keeps the time of the first failure.
     const warned = firstSeen(warningsSince(context.events(), began ?? changedAt(resource)));
     const first = earliest([began, warned]);
     return first === undefined ? statusChangedAt(resource) : latest([first, changedAt(resource)]);
   }
   if (began === undefined) return statusChangedAt(resource);
-  const steps = signals.filter((signal) => isHealthyLevel(signal.sense)).map(({ since }) => since);
+  const steps = signals.filter((signal) => isHealthyLevel(signal.level)).map(({ since }) => since);
   return latest([began, changedAt(resource), ...steps]);
 }

@@ -48,55 +48,55 @@ function nestedSignals(resource: Resource, status: Fields): Signal[] {
     const stated = conditionSignals(conditions, {}).map((signal) => ({ ...signal, source: prefix + signal.source }));
     // One part that has failed may still be replaced.
     return weigh([...stated, ...fieldSignals(part, prefix), ...countSignals(part, {}, prefix)]).map(
-      (signal): Signal => ({ ...signal, sense: signal.sense === 'failed' ? 'error' : signal.sense }),
+      (signal): Signal => ({ ...signal, level: signal.level === 'failed' ? 'error' : signal.level }),
     );
   });
 }
 
 /** For a task, to be accepted or running is not yet to have succeeded, and to have failed is final. */
 function asTask(signal: Signal): Signal {
-  const { sense, source } = signal;
-  if (sense === 'done' && source.startsWith('Complete')) return { ...signal, minor: false };
-  if (sense === 'error' && source.startsWith('Failed=True')) return { ...signal, sense: 'failed' };
-  if (sense !== 'ready' || /\b(ready|available|healthy|synced)/i.test(source)) return signal;
+  const { level, source } = signal;
+  if (level === 'done' && source.startsWith('Complete')) return { ...signal, minor: false };
+  if (level === 'error' && source.startsWith('Failed=True')) return { ...signal, level: 'failed' };
+  if (level !== 'ready' || /\b(ready|available|healthy|synced)/i.test(source)) return signal;
   return /(^|: )(running|active)\b/i.test(source)
-    ? { ...signal, sense: 'running' }
-    : { ...signal, sense: 'unready', minor: true };
+    ? { ...signal, level: 'running' }
+    : { ...signal, level: 'unready', minor: true };
 }
 
 /** All that a status says, given those of its conditions that are current. */
 export function statusSignals(
   resource: Resource,
   conditions: readonly Condition[],
-  dialect: KindConventions,
+  conventions: KindConventions,
 ): Signal[] {
   const status = fieldsAt(resource.body, 'status');
-  const stated = conditionSignals(conditions, dialect);
-  if (dialect.fields) {
-    const text = dialect.explanation?.(resource);
-    const declared = declaredSignals(status, dialect.fields);
+  const stated = conditionSignals(conditions, conventions);
+  if (conventions.fields) {
+    const text = conventions.explanation?.(resource);
+    const declared = declaredSignals(status, conventions.fields);
     return [...stated, ...declared.map((signal) => ({ ...signal, text: text ?? signal.text }))];
   }
 
   const own = [...stated, ...fieldSignals(status, '')];
   const counts = countSignals(status, fieldsAt(resource.body, 'spec'), '');
   // What has finished may have retried its parts, and has no replicas left.
-  const isOver = own.some(({ sense, source }) => sense === 'done' && !source.includes('='));
+  const isOver = own.some(({ level, source }) => level === 'done' && !source.includes('='));
   const hasOwnWord = own.some(({ minor }) => !minor);
   const hasUnreadWord =
     own.length === 0 &&
     (conditions.length > 0 || ['phase', 'state'].some((key) => key in status && !isFields(status[key])));
   const nested = nestedSignals(resource, status)
-    .filter(({ sense }) => !(hasUnreadWord && isHealthyLevel(sense)))
+    .filter(({ level }) => !(hasUnreadWord && isHealthyLevel(level)))
     .map((signal) => ({
       ...signal,
-      minor: signal.minor || !(hasOwnWord && (isFault(signal.sense) || signal.sense === 'unhealthy')),
+      minor: signal.minor || !(hasOwnWord && (isFault(signal.level) || signal.level === 'unhealthy')),
     }));
   const parts = isOver
-    ? own.filter(({ sense, minor }) => !(minor && sense === 'unready'))
+    ? own.filter(({ level, minor }) => !(minor && level === 'unready'))
     : [...own, ...counts, ...nested];
   // What is inactive beside a fault was not switched off on purpose.
-  const hasFault = parts.some(({ sense }) => isFault(sense));
+  const hasFault = parts.some(({ level }) => isFault(level));
   const signals = parts.filter(({ source }) => !(hasFault && /: inactive$/i.test(source)));
   const isReady = conditions.some(({ type, holds }) => type === 'Ready' && holds);
   return namesTask(resource.kind) && !isReady ? signals.map(asTask) : signals;

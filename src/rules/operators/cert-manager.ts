@@ -6,7 +6,7 @@ import { at, flagAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
 import type { Finding } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
-import { conditionSignals, signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal, conditionSignals } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { isCurrent } from '../generic/generation.ts';
 import { operator } from '../generic/operator.ts';
@@ -51,7 +51,7 @@ function readExpiry(certificate: Resource, context: Context): Finding | undefine
 function certificateSignals(certificate: Resource): Signal[] {
   const current = conditionsOf(certificate.body).filter((condition) => isCurrent(condition, certificate));
   const issuing = current.find(({ type }) => type === 'Issuing');
-  if (issuing?.holds) return [signalOf(issuing, 'busy')];
+  if (issuing?.holds) return [conditionSignal(issuing, 'busy')];
   return conditionSignals(current, {
     conditions: { 'Issuing=False/Failed': 'error', 'Ready=False/DoesNotExist': 'unready' },
   });
@@ -60,7 +60,7 @@ function certificateSignals(certificate: Resource): Signal[] {
 function requestSignals({ body }: Resource): Signal[] {
   const ready = conditionOf(body, 'Ready');
   return ready && !ready.holds && /^Referenced .* not found/.test(ready.message ?? '')
-    ? [signalOf(ready, 'blocked')]
+    ? [conditionSignal(ready, 'blocked')]
     : [];
 }
 
@@ -111,7 +111,7 @@ export const certManager = operator('cert-manager', [
     signals: ({ body }) => {
       const text = textAt(body, 'status', 'reason');
       const isStuck = text && flagAt(body, 'status', 'processing') && !flagAt(body, 'status', 'presented');
-      return isStuck ? [{ sense: 'error', source: 'presented: false', text }] : [];
+      return isStuck ? [{ level: 'error', source: 'presented: false', text }] : [];
     },
     amend: (finding, challenge) =>
       /^(Reconcil|Failed)/.test(finding.reason) ? { ...finding, fix: challengeFix(challenge) } : finding,

@@ -16,7 +16,7 @@ const CORE_PROVIDER = kindOf('operator.cluster.x-k8s.io/v1alpha2', 'CoreProvider
 /** By Cluster API's contract, these fields are set only for a failure that needs someone to act. */
 function failureSignals({ body }: Resource): Signal[] {
   const text = textAt(body, 'status', 'failureMessage') ?? textAt(body, 'status', 'failureReason');
-  return text ? [{ sense: 'failed', source: 'failureMessage is set', text }] : [];
+  return text ? [{ level: 'failed', source: 'failureMessage is set', text }] : [];
 }
 
 /** The providers' objects, whose conditions it only sums up. */
@@ -45,7 +45,7 @@ function healthCheckSignals({ body }: Resource): Signal[] {
   const healthy = numberAt(body, 'status', 'currentHealthy') ?? 0;
   if (expected === undefined) return [];
   return [
-    { sense: healthy < expected ? 'unhealthy' : 'ready', source: `${healthy} of ${expected} machines are healthy` },
+    { level: healthy < expected ? 'unhealthy' : 'ready', source: `${healthy} of ${expected} machines are healthy` },
   ];
 }
 

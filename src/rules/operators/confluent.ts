@@ -8,7 +8,7 @@ import { fixIn } from './parts/declaring.ts';
 function taskSignals({ body }: Resource): Signal[] {
   const failed = Object.entries(fieldsAt(body, 'status', 'failedTasks'));
   return failed.map(([name, task]) => ({
-    sense: 'error',
+    level: 'error',
     source: `${name} has failed`,
     text: textAt(task, 'errorMessage'),
   }));

@@ -3,7 +3,7 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
@@ -15,7 +15,7 @@ function validitySignals({ body }: Resource): Signal[] {
   const valid = conditionOf(body, 'Valid');
   if (valid?.holds !== false) return [];
   const errors = listAt(valid.entry, 'errors').flatMap((error) => textAt(error, 'message') ?? []);
-  return [{ ...signalOf(valid, 'blocked'), text: errors.join('; ') || valid.message }];
+  return [{ ...conditionSignal(valid, 'blocked'), text: errors.join('; ') || valid.message }];
 }
 
 function servicesOf({ body, namespace }: Resource): Ref[] {

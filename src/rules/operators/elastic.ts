@@ -12,13 +12,13 @@ function nodeSignals({ body }: Resource): Signal[] {
   const wanted = inSets ?? numberAt(body, 'status', 'expectedNodes') ?? numberAt(body, 'spec', 'count');
   if (wanted === undefined || Object.keys(fieldsAt(body, 'status')).length === 0) return [];
   const available = numberAt(body, 'status', 'availableNodes') ?? 0;
-  return [{ sense: available < wanted ? 'unready' : 'ready', source: `${available} of ${wanted} nodes available` }];
+  return [{ level: available < wanted ? 'unready' : 'ready', source: `${available} of ${wanted} nodes available` }];
 }
 
 /** Yellow lacks only copies of shards, which one node alone has nowhere to put. */
 function replicaSignals({ body }: Resource): Signal[] {
   if (at(body, 'status', 'health') !== 'yellow') return [];
-  return [{ sense: numberAt(body, 'status', 'availableNodes') === 1 ? 'ready' : 'unready', source: 'health: yellow' }];
+  return [{ level: numberAt(body, 'status', 'availableNodes') === 1 ? 'ready' : 'unready', source: 'health: yellow' }];
 }
 
 const ASSOCIATION = { Pending: 'busy', Failed: 'error', '*': 'ignore' } as const;

@@ -54,7 +54,7 @@ export const externalSecrets = operator('external-secrets', [
     conditions: { PartiallyReady: 'ignore', NotReady: 'ignore', 'Ready=False': 'error' },
     signals: ({ body }) =>
       listAt(body, 'status', 'failedNamespaces').map((failure) => ({
-        sense: 'error',
+        level: 'error',
         source: `Failed in namespace ${textAt(failure, 'namespace')}`,
         text: textAt(failure, 'reason'),
       })),

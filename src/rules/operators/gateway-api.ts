@@ -38,9 +38,9 @@ function signalsFrom(entry: unknown, name: string, resource: Resource): Signal[]
     ...signal,
     source: `${signal.source} at ${name}`,
   }));
-  if (conditions.length === 0) return [{ sense: 'unready', source: `no word from ${name} yet` }];
+  if (conditions.length === 0) return [{ level: 'unready', source: `no word from ${name} yet` }];
   const isDecided = conditions.some(({ type }) => type === 'Accepted' || type === 'Admitted');
-  return isDecided ? signals : [...signals, { sense: 'unready', source: `not accepted by ${name} yet` }];
+  return isDecided ? signals : [...signals, { level: 'unready', source: `not accepted by ${name} yet` }];
 }
 
 /** A controller that is gone never takes its entry back, so only the parents that the spec names count. */
@@ -105,7 +105,7 @@ function routeLinks(route: Resource, context: Context, { state }: Finding): Link
 function programmingSignals(gateway: Resource): Signal[] {
   const conditions = conditionsIn(gateway.body.status).filter((condition) => isCurrent(condition, gateway));
   const isAwaited = conditions.length > 0 && !conditions.some(({ type }) => type === 'Programmed' || type === 'Ready');
-  return isAwaited ? [{ sense: 'unready', source: 'no Programmed condition yet' }] : [];
+  return isAwaited ? [{ level: 'unready', source: 'no Programmed condition yet' }] : [];
 }
 
 function certificateMakers({ body, namespace }: Resource, context: Context, { state }: Finding): Link[] {

@@ -18,11 +18,11 @@ const CREDENTIALS = 'Check githubConfigUrl and the credentials in githubConfigSe
 /** A set with no work has no runners, and older versions then write no status at all. */
 function setSignals({ body }: Resource, isRegistered: boolean): Signal[] {
   const failed = numberAt(body, 'status', 'failedEphemeralRunners') ?? 0;
-  if (failed > 0) return [{ sense: 'error', source: `${count(failed, 'runner')} could not be started` }];
+  if (failed > 0) return [{ level: 'error', source: `${count(failed, 'runner')} could not be started` }];
   const running = numberAt(body, 'status', 'runningEphemeralRunners') ?? 0;
-  if (running > 0) return [{ sense: 'ready', source: `${count(running, 'runner')} running` }];
+  if (running > 0) return [{ level: 'ready', source: `${count(running, 'runner')} running` }];
   const pending = numberAt(body, 'status', 'pendingEphemeralRunners');
-  return isRegistered || pending !== undefined ? [{ sense: 'idle', source: 'no runner has a job' }] : [];
+  return isRegistered || pending !== undefined ? [{ level: 'idle', source: 'no runner has a job' }] : [];
 }
 
 const runnerSet: KindConventions = {
@@ -59,7 +59,7 @@ export const githubRunners = operator('github-runners', [
     // In newer versions a runner is Pending for as long as it has no job.
     signals: ({ body }) =>
       textAt(body, 'status', 'phase') === 'Pending'
-        ? [{ sense: flagAt(body, 'status', 'ready') ? 'idle' : 'unready', source: 'phase: Pending' }]
+        ? [{ level: flagAt(body, 'status', 'ready') ? 'idle' : 'unready', source: 'phase: Pending' }]
         : [],
   },
   { kinds: ['HorizontalRunnerAutoscaler.actions.summerwind.dev'], configuration: true, fields: {} },

@@ -15,10 +15,10 @@ function promotionSignals(environment: unknown, name: string): Signal[] {
   const [active, proposed] = ['active', 'proposed'].map((side) => textAt(environment, side, 'dry', 'sha'));
   if (active !== undefined && active === proposed) return [];
   const failed = listAt(environment, 'proposed', 'commitStatuses').find((check) => at(check, 'phase') === 'failure');
-  if (failed) return [{ sense: 'error', source: `check ${textAt(failed, 'key')} keeps a commit out of ${name}` }];
+  if (failed) return [{ level: 'error', source: `check ${textAt(failed, 'key')} keeps a commit out of ${name}` }];
   return [
     {
-      sense: 'busy',
+      level: 'busy',
       source: proposed ? `${name} is not at ${proposed.slice(0, 7)} yet` : `${name} has no proposed commit`,
     },
   ];
@@ -32,7 +32,7 @@ function strategySignals(strategy: Resource): Signal[] {
     (one) => textAt(one, 'proposed', 'note', 'drySha') ?? textAt(one, 'proposed', 'dry', 'sha'),
   );
   return new Set(rendered).size > 1
-    ? [...signals, { sense: 'busy', source: 'some environments have yet to get the newest commit' }]
+    ? [...signals, { level: 'busy', source: 'some environments have yet to get the newest commit' }]
     : signals;
 }
 
@@ -42,7 +42,7 @@ function gateSignals(gate: Resource): Signal[] {
     // A timed gate is meant to stay shut for a while.
     const shut = gate.kind === 'TimedCommitStatus' ? 'running' : 'busy';
     const source = `${textAt(environment, 'branch')}: ${phase}`;
-    return phase === 'success' ? [] : [{ sense: phase === 'failure' ? 'error' : shut, source }];
+    return phase === 'success' ? [] : [{ level: phase === 'failure' ? 'error' : shut, source }];
   });
 }
 
@@ -66,7 +66,7 @@ export const gitopsPromoter = operator('gitops-promoter', [
     kinds: [`ArgoCDCommitStatus.${GROUP}`],
     signals: ({ body }) =>
       conditionOf(body, 'Ready')?.holds && listAt(body, 'status', 'applicationsSelected').length === 0
-        ? [{ sense: 'blocked', source: 'its applicationSelector matches no Application' }]
+        ? [{ level: 'blocked', source: 'its applicationSelector matches no Application' }]
         : [],
   },
   // Its job is to publish a phase, whichever that is.

@@ -6,7 +6,7 @@ import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 
 /** Older versions write the state's number. */
-const SENSES = new Map<unknown, SignalLevel>([
+const LEVELS = new Map<unknown, SignalLevel>([
   [0, 'busy'],
   ['Pending', 'busy'],
   [1, 'ready'],
@@ -24,8 +24,8 @@ function signals({ body }: Resource): Signal[] {
     .flatMap((report): Signal[] => {
       // The first value of the enumeration is left out.
       const state = numberAt(report, 'state') ?? textAt(report, 'state') ?? (textAt(report, 'reportedBy') && 'Pending');
-      const sense = SENSES.get(state);
-      return sense ? [{ sense, source: `state: ${state}`, text: textAt(report, 'reason') }] : [];
+      const level = LEVELS.get(state);
+      return level ? [{ level, source: `state: ${state}`, text: textAt(report, 'reason') }] : [];
     });
 }
 

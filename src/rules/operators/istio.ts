@@ -16,7 +16,7 @@ function analysisSignals({ body }: Resource): Signal[] {
     .map((found) => {
       const code = textAt(found, 'code') ?? textAt(found, 'type', 'code') ?? 'an error';
       const text = textAt(found, 'message') ?? textAt(found, 'type', 'name');
-      return { sense: 'blocked', source: `Analysis found ${code}`, text: text && `${text} (${code})` };
+      return { level: 'blocked', source: `Analysis found ${code}`, text: text && `${text} (${code})` };
     });
 }
 

@@ -6,7 +6,7 @@ import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf, conditionsOf } from '../conditions.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
@@ -28,11 +28,11 @@ function claimSignals({ body }: Resource): Signal[] {
   if (unmet) {
     const isRefused =
       unmet.type === 'Launched' && (unmet.reason ?? 'AwaitingReconciliation') !== 'AwaitingReconciliation';
-    return [signalOf(unmet, isRefused ? 'error' : 'busy')];
+    return [conditionSignal(unmet, isRefused ? 'error' : 'busy')];
   }
   const ready = conditionOf(body, 'Ready');
-  if (!ready) return steps.map((step) => signalOf(step, 'busy')).slice(-1);
-  return [signalOf(ready, ready.holds ? 'ready' : ready.holds === false ? 'error' : 'busy')];
+  if (!ready) return steps.map((step) => conditionSignal(step, 'busy')).slice(-1);
+  return [conditionSignal(ready, ready.holds ? 'ready' : ready.holds === false ? 'error' : 'busy')];
 }
 
 /** Ready only lists the conditions that are False, and those say why. */
@@ -41,7 +41,7 @@ function settingSignals({ body }: Resource): Signal[] {
   if (conditionOf(body, 'Ready')?.holds !== false) return [];
   return conditions
     .filter(({ type, holds }) => holds === false && type !== 'Ready')
-    .map((part) => signalOf(part, 'blocked'));
+    .map((part) => conditionSignal(part, 'blocked'));
 }
 
 const settings: KindConventions = {

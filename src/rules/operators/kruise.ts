@@ -6,7 +6,7 @@ import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
 import { conditionOf, conditionsOf } from '../conditions.ts';
 import { asParts, linksTo } from '../finding.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
@@ -26,9 +26,9 @@ function partitionSignals({ body: { spec, status } }: Resource): Signal[] {
   const updated = numberAt(status, 'updatedNumberScheduled') ?? numberAt(status, 'updatedReplicas');
   if (!(kept > 0) || updated === undefined || updated >= wanted) return [];
   const source = `${updated} of ${count(wanted, 'pod')} up to date, with partition ${partition}`;
-  if (updated < wanted - kept) return [{ sense: 'busy', source }];
+  if (updated < wanted - kept) return [{ level: 'busy', source }];
   const ready = numberAt(status, 'numberReady') ?? numberAt(status, 'readyReplicas') ?? 0;
-  return ready < wanted ? [] : [{ sense: 'paused', source }];
+  return ready < wanted ? [] : [{ level: 'paused', source }];
 }
 
 /** A step whose pause has no duration waits for someone to approve it. */
@@ -90,7 +90,7 @@ export const kruise = operator('kruise', [
     signals: ({ body }) =>
       conditionsOf(body, ['status', 'podStatus', 'conditions'])
         .filter(({ type, holds }) => type.endsWith('Ready') && holds === false)
-        .map((unmet) => signalOf(unmet, 'unready')),
+        .map((unmet) => conditionSignal(unmet, 'unready')),
     links: ({ name, namespace }, _context, finding) => asParts(refIn({ name }, { ...POD, namespace }), finding),
   },
 ]);

@@ -6,7 +6,7 @@ import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
@@ -45,11 +45,11 @@ function machineSignals({ body }: Resource): Signal[] {
   const strategy = textAt(body, 'spec', 'runStrategy');
   if (printed === 'Stopped') {
     const isMeantToRun = strategy === 'Always' || flagAt(body, 'spec', 'running');
-    return [{ sense: isMeantToRun ? 'unready' : 'paused', source: 'printableStatus: Stopped' }];
+    return [{ level: isMeantToRun ? 'unready' : 'paused', source: 'printableStatus: Stopped' }];
   }
   const isHalted = strategy === 'Halted' || flagAt(body, 'spec', 'running') === false;
   const isOff = isHalted && printed === undefined && !flagAt(body, 'status', 'created');
-  return isOff ? [{ sense: 'paused', source: 'it is not set to run' }] : [];
+  return isOff ? [{ level: 'paused', source: 'it is not set to run' }] : [];
 }
 
 export const kubevirt = operator('kubevirt', [
@@ -138,7 +138,7 @@ export const kubevirt = operator('kubevirt', [
     explanation: ({ body }) => conditionOf(body, 'Running')?.message,
     signals: ({ body }) => {
       const bound = conditionOf(body, 'Bound');
-      return bound && !bound.holds && /^Err|Lost$/.test(bound.reason ?? '') ? [signalOf(bound, 'blocked')] : [];
+      return bound && !bound.holds && /^Err|Lost$/.test(bound.reason ?? '') ? [conditionSignal(bound, 'blocked')] : [];
     },
     fix: (volume, context) => ({
       text: 'Correct its source or storage. Its spec cannot be edited, so delete it and apply it again (warning: this drops what was imported)',

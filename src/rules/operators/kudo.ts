@@ -6,7 +6,7 @@ import { operator } from '../generic/operator.ts';
 import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
 
-const SENSES = new Map<string | undefined, SignalLevel>([
+const LEVELS = new Map<string | undefined, SignalLevel>([
   ['FATAL_ERROR', 'failed'],
   ['ERROR', 'error'],
   ['IN_PROGRESS', 'busy'],
@@ -20,23 +20,23 @@ const updatedAt = (plan: unknown): number | undefined => timeOf(at(plan, 'lastUp
 function planSignals({ body }: Resource): Signal[] {
   const plans = fieldsAt(body, 'status', 'planStatus');
   const scheduled = textAt(body, 'spec', 'planExecution', 'planName');
-  const ran = Object.values(plans).filter((one) => SENSES.has(textAt(one, 'status')));
+  const ran = Object.values(plans).filter((one) => LEVELS.has(textAt(one, 'status')));
   const plan = scheduled ? at(plans, scheduled) : maxBy(ran, (one) => updatedAt(one) ?? 0);
   const status = textAt(plan, 'status');
   const [wanted, begun] = [textAt(body, 'spec', 'planExecution', 'uid'), textAt(plan, 'uid')];
-  if (scheduled && (!SENSES.has(status) || (wanted && begun && wanted !== begun))) {
-    return [{ sense: 'busy', source: `plan ${scheduled} has not started` }];
+  if (scheduled && (!LEVELS.has(status) || (wanted && begun && wanted !== begun))) {
+    return [{ level: 'busy', source: `plan ${scheduled} has not started` }];
   }
   const steps = listAt(plan, 'phases').flatMap((phase) => listAt(phase, 'steps').map((step) => ({ phase, step })));
   const current = ['FATAL_ERROR', 'ERROR', 'IN_PROGRESS'].flatMap((word) =>
     steps.filter(({ step }) => at(step, 'status') === word),
   )[0];
-  const sense = SENSES.get(status === 'IN_PROGRESS' ? (textAt(current?.step, 'status') ?? status) : status);
-  if (!sense) return [];
+  const level = LEVELS.get(status === 'IN_PROGRESS' ? (textAt(current?.step, 'status') ?? status) : status);
+  if (!level) return [];
   const place = current ? ` at step ${textAt(current.phase, 'name')}.${textAt(current.step, 'name')}` : '';
   const source = `plan ${textAt(plan, 'name')} is ${status}${place}`;
   const message = textAt(current?.step, 'message') ?? textAt(plan, 'message');
-  return [{ sense, source, text: message && `${source}: ${message}`, since: updatedAt(plan) }];
+  return [{ level, source, text: message && `${source}: ${message}`, since: updatedAt(plan) }];
 }
 
 export const kudo = operator('kudo', [

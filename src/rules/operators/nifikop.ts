@@ -17,7 +17,7 @@ function nodeSignals({ body }: Resource): Signal[] {
   const changing = nodes.flatMap(([id, node]): Signal[] => {
     const steps = [textAt(node, 'configurationState'), textAt(node, 'gracefulActionState', 'actionState')];
     const step = steps.find((state) => /(OutOfSync|Required|Running)$/.test(state ?? ''));
-    return step ? [{ sense: 'busy', source: `node ${id}: ${step}` }] : [];
+    return step ? [{ level: 'busy', source: `node ${id}: ${step}` }] : [];
   });
   return [tally(ready, Math.max(nodes.length, listAt(body, 'spec', 'nodes').length), 'node'), ...changing];
 }

@@ -4,7 +4,7 @@ import { at, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { asParts, type Finding, type Link, linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
@@ -26,21 +26,21 @@ function subscriptionSignals(subscription: Resource): Signal[] {
   // It is also True for catalogues that the package does not come from.
   const catalogs = conditionOf(body, 'CatalogSourcesUnhealthy');
   if (catalogs?.holds && (!installed || catalogs.message?.startsWith('targeted')))
-    return [signalOf(catalogs, 'unhealthy')];
+    return [conditionSignal(catalogs, 'unhealthy')];
   // Manual approval is how people stay on a version.
   if (awaitsApproval(subscription)) {
     return [
       installed
-        ? { sense: 'ready', source: `${installed} is installed` }
-        : { sense: 'paused', source: 'its InstallPlan needs approval' },
+        ? { level: 'ready', source: `${installed} is installed` }
+        : { level: 'paused', source: 'its InstallPlan needs approval' },
     ];
   }
   const state = textAt(body, 'status', 'state');
-  if (state === 'AtLatestKnown') return [{ sense: installed ? 'ready' : 'busy', source: `state: ${state}` }];
+  if (state === 'AtLatestKnown') return [{ level: installed ? 'ready' : 'busy', source: `state: ${state}` }];
   // OLM prunes old plans, so a missing one matters only while it is needed.
   const lost = conditionOf(body, 'InstallPlanMissing');
-  if (lost?.holds) return [signalOf(lost, 'blocked')];
-  return state ? [{ sense: state === 'UpgradeFailed' ? 'failed' : 'busy', source: `state: ${state}` }] : [];
+  if (lost?.holds) return [conditionSignal(lost, 'blocked')];
+  return state ? [{ level: state === 'UpgradeFailed' ? 'failed' : 'busy', source: `state: ${state}` }] : [];
 }
 
 function subscriptionLinks(subscription: Resource, _context: Context, finding: Finding): Link[] {

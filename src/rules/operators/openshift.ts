@@ -7,7 +7,7 @@ import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import { conditionsOf } from '../conditions.ts';
 import { asParts } from '../finding.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
@@ -22,8 +22,8 @@ function admissionSignals({ body }: Resource): Signal[] {
     conditionsOf(router, ['conditions']).filter(({ type }) => type === 'Admitted'),
   );
   const admitted = answers.find(({ holds }) => holds);
-  if (admitted) return [signalOf(admitted, 'ready')];
-  return answers.map((answer) => signalOf(answer, answer.holds === false ? 'blocked' : 'busy'));
+  if (admitted) return [conditionSignal(admitted, 'ready')];
+  return answers.map((answer) => conditionSignal(answer, answer.holds === false ? 'blocked' : 'busy'));
 }
 
 function backendsOf({ body, namespace }: Resource): Ref[] {
@@ -44,7 +44,7 @@ function importSignals({ body }: Resource): Signal[] {
     .filter((tag) => listAt(tag, 'items').length === 0)
     .flatMap((tag) => conditionsOf(tag, ['conditions']))
     .filter(({ type, holds }) => type === 'ImportSuccess' && holds === false)
-    .map((failure) => signalOf(failure, 'error'));
+    .map((failure) => conditionSignal(failure, 'error'));
 }
 
 export const openshift = operator('openshift', [

@@ -9,7 +9,7 @@ function loadingSignals({ body }: Resource): Signal[] {
   return listAt(body, 'status', 'byPod').flatMap((pod): Signal[] => {
     const [error] = listAt(pod, 'errors');
     const source = `${textAt(pod, 'id') ?? 'a pod'} ${error ? 'refused' : 'loaded'} it`;
-    return [{ sense: error ? 'blocked' : 'ready', source, text: textAt(error, 'message') }];
+    return [{ level: error ? 'blocked' : 'ready', source, text: textAt(error, 'message') }];
   });
 }
 

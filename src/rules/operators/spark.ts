@@ -31,12 +31,12 @@ function fewestExecutors({ body }: Resource): number {
 function runningSignals(application: Resource): Signal[] {
   if (stateOf(application) !== 'RUNNING') return [];
   const isTask = isHook(application) || application.metadata.annotations?.['kube-verdict/lifecycle'] === 'task';
-  if (isTask) return [{ sense: 'running', source: 'applicationState.state: RUNNING' }];
+  if (isTask) return [{ level: 'running', source: 'applicationState.state: RUNNING' }];
   const executors = Object.values(fieldsAt(application.body, 'status', 'executorState'));
   const running = executors.filter((state) => state === 'RUNNING').length;
   const fewest = fewestExecutors(application);
   if (running < fewest) return [tally(running, fewest, 'executor')];
-  return [{ sense: 'ready', source: `its driver and ${count(running, 'executor')} are running` }];
+  return [{ level: 'ready', source: `its driver and ${count(running, 'executor')} are running` }];
 }
 
 export const spark = operator('spark', [

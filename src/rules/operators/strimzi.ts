@@ -6,7 +6,7 @@ import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf } from '../conditions.ts';
 import { asParts, linksTo } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
-import { signalOf } from '../generic/condition-signals.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { operator } from '../generic/operator.ts';
 import { pausedBy } from '../generic/pause.ts';
@@ -28,20 +28,20 @@ function gistOf(trace: string | undefined): string | undefined {
 function connectorSignals({ body, kind }: Resource): Signal[] {
   const connectors = [at(body, 'status', 'connectorStatus'), ...listAt(body, 'status', 'connectors')];
   const isRetried = at(body, 'spec', 'autoRestart') && flagAt(body, 'spec', 'autoRestart', 'enabled') !== false;
-  const senses = new Map<unknown, SignalLevel>([
+  const levels = new Map<unknown, SignalLevel>([
     ['FAILED', isRetried ? 'blocked' : 'failed'],
     ['UNASSIGNED', 'busy'],
     ['RESTARTING', 'busy'],
   ]);
   // A mirror has several connectors, and works on with one of them paused.
-  if (kind === 'KafkaConnector') senses.set('PAUSED', 'paused').set('STOPPED', 'paused');
+  if (kind === 'KafkaConnector') levels.set('PAUSED', 'paused').set('STOPPED', 'paused');
   return connectors
     .flatMap((connector) => [at(connector, 'connector'), ...listAt(connector, 'tasks')])
     .flatMap((part): Signal[] => {
-      const sense = senses.get(at(part, 'state'));
+      const level = levels.get(at(part, 'state'));
       const id = numberAt(part, 'id');
       const source = `${id === undefined ? 'connector' : `task ${id}`}: ${textAt(part, 'state')}`;
-      return sense ? [{ sense, source, text: gistOf(textAt(part, 'trace')) }] : [];
+      return level ? [{ level, source, text: gistOf(textAt(part, 'trace')) }] : [];
     });
 }
 
@@ -115,7 +115,7 @@ export const strimzi = operator('strimzi', [
     signals: ({ body, metadata }) => {
       const proposal = conditionOf(body, 'ProposalReady');
       const isApproved = metadata.annotations?.['strimzi.io/rebalance-auto-approval'] === 'true';
-      return proposal ? [signalOf(proposal, isApproved ? 'busy' : 'paused')] : [];
+      return proposal ? [conditionSignal(proposal, isApproved ? 'busy' : 'paused')] : [];
     },
   },
   {

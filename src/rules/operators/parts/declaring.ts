@@ -28,6 +28,6 @@ export function holdingBack(finding: Finding): Finding {
 }
 
 export function tally(ready: number, wanted: number, noun: string): Signal {
-  const sense = ready < wanted ? 'unready' : wanted === 0 ? 'idle' : 'ready';
-  return { sense, source: `${ready} of ${count(wanted, noun)} ready` };
+  const level = ready < wanted ? 'unready' : wanted === 0 ? 'idle' : 'ready';
+  return { level, source: `${ready} of ${count(wanted, noun)} ready` };
 }

@@ -3,7 +3,7 @@ import { type Ref, refKey } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { type Finding, type Link, linksTo, withLinks } from '../../finding.ts';
 import type { KindConventions } from '../../generic/conventions.ts';
-import { absenceOf } from '../../generic/references.ts';
+import { missingDependency } from '../../generic/references.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt, editedAt } from '../../timestamps.ts';
 
@@ -20,7 +20,9 @@ export function servedThrough(
 ): NonNullable<KindConventions['amend']> {
   return (finding, route, context) => {
     const targets = [...new Map(targetsOf(route, context).map((target) => [refKey(target), target])).values()];
-    const absence = targets.map((target) => absenceOf(target, route, context)).find((found) => found !== undefined);
+    const absence = targets
+      .map((target) => missingDependency(target, route, context))
+      .find((found) => found !== undefined);
     if (absence) return { ...finding, ...absence, since: editedAt(route) };
     return withLinks(finding, linksTo(targets, 'needs'));
   };
