@@ -4,7 +4,7 @@ import { getObject } from '../kube/objects.ts';
 import { ClusterError, InputError } from '../model/errors.ts';
 import { groupKindOf, kindKey, labelOf, refKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
-import { spellingsOf } from '../model/resource-type.ts';
+import { knownResourceArgs } from '../model/resource-type.ts';
 import { didYouMean } from '../model/wording.ts';
 import { blindSpots, FORBIDDEN, refusalsIn, silentApis } from '../observe/blind-spots.ts';
 import { fetchCauseLogs } from '../observe/cause-logs.ts';
@@ -26,7 +26,7 @@ export function unknownKindError({ served, types }: Observer, target: Target): E
   const spelling = 'spelling' in target ? target.spelling : target.kind;
   const failed = served.failed.find(({ group }) => spelling.endsWith(`.${group}`));
   if (failed) return new ClusterError(`The API ${failed.apiVersion} does not answer: ${failed.message}`);
-  return new InputError(`The cluster has no kind "${spelling}"${didYouMean(spelling, spellingsOf(types))}`);
+  return new InputError(`The cluster has no kind "${spelling}"${didYouMean(spelling, knownResourceArgs(types))}`);
 }
 
 /** A role may allow `get` on a named object and no `list`. */

@@ -3,7 +3,7 @@ import { isRecordKind } from '../graph/record-kinds.ts';
 import { topLevel } from '../graph/top-level.ts';
 import { InputError } from '../model/errors.ts';
 import { groupKindOf, kindKey, labelOf, type Ref, refKey } from '../model/ref.ts';
-import { type ResourceType, spellingsOf, typesSpelt } from '../model/resource-type.ts';
+import { knownResourceArgs, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
 import { selects } from '../model/selector.ts';
 import { at, listAt } from '../model/untrusted.ts';
 import { didYouMean } from '../model/wording.ts';
@@ -14,7 +14,7 @@ import type { Checked } from './check-live.ts';
 import type { Saved } from './read-saved.ts';
 
 function typesFor(target: Target, types: readonly ResourceType[]): ResourceType[] {
-  if ('spelling' in target) return types.filter((type) => typesSpelt(target.spelling, [type]).length > 0);
+  if ('spelling' in target) return types.filter((type) => resolveResourceArg(target.spelling, [type]).length > 0);
   const key = kindKey(builtInKind(groupKindOf(target)) ?? groupKindOf(target));
   return types.filter((type) => kindKey(type) === key);
 }
@@ -66,7 +66,7 @@ function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: S
   const names = candidates.flat().map(({ name }) => name);
   const isUnknownKind = candidates.length === 0 && 'spelling' in target;
   const hint = isUnknownKind
-    ? didYouMean(target.spelling, spellingsOf(types)) || kindLeftOut(saved, target.spelling)
+    ? didYouMean(target.spelling, knownResourceArgs(types)) || kindLeftOut(saved, target.spelling)
     : namespaceMeant(saved, where) || didYouMean(target.name ?? '', names);
   throw new InputError(
     `The files hold no ${describeTarget(target)}${labelled}${where === undefined ? '' : ` in namespace ${where}`}${hint}`,

@@ -1,6 +1,6 @@
 import type { ObjectMeta } from 'kubernetes-types/meta/v1.d.ts';
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
-import type { Metadata, Resource, Write } from '../model/resource.ts';
+import type { ManagedFieldsEntry, Metadata, Resource } from '../model/resource.ts';
 import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../model/untrusted.ts';
 import { builtInKind, isPlainGroup } from './built-in-kinds.ts';
 import { type Fault, type Projection, projectorFor } from './projection.ts';
@@ -42,7 +42,7 @@ function usedAnnotations(annotations: Record<string, string>): Record<string, st
 }
 
 /** Without a status subresource, only the field list shows that a write was to the status. */
-function writeOf(entry: Fields): Write {
+function writeOf(entry: Fields): ManagedFieldsEntry {
   const write = cutWrite(entry, {});
   return at(entry, 'fieldsV1', 'f:status') === undefined ? write : { ...write, subresource: 'status' };
 }

@@ -1,7 +1,7 @@
 import { SetIndex } from '../graph/set-index.ts';
 import { byKey } from '../model/order.ts';
 import { type Ref, refKey } from '../model/ref.ts';
-import type { Role } from '../rules/finding.ts';
+import type { LinkRole } from '../rules/finding.ts';
 import { type Clock, combine } from './combine.ts';
 import { forEachComponent } from './components.ts';
 import { type Evaluation, evaluateAbsent, evaluatePresent } from './evaluation.ts';
@@ -18,7 +18,7 @@ interface Node {
 
 const keyOf = (ref: Ref): string => ('key' in ref && typeof ref.key === 'string' ? ref.key : refKey(ref));
 
-const carriesFailure = ({ role }: { role: Role }): boolean =>
+const carriesFailure = ({ role }: { role: LinkRole }): boolean =>
   role === 'needs' || role === 'member' || role === 'watches';
 
 /**

@@ -1,12 +1,12 @@
 import { maxBy } from '../model/order.ts';
 import type { Patience } from '../model/report.ts';
 import { isFailure, isHealthyOrSuspended, severityOf } from '../model/status.ts';
-import type { Role } from '../rules/finding.ts';
+import type { LinkRole } from '../rules/finding.ts';
 import type { Child, Judgement } from './judgement.ts';
 
 export interface Linked {
   judgement: Judgement;
-  role: Role;
+  role: LinkRole;
 }
 
 /** The linked objects, sorted by the say that they have. */
@@ -50,7 +50,7 @@ const NO_LINKS: LinksByRole = { children: [], needed: [], watched: [], explainin
 export function groupLinksByRole(allLinks: readonly Linked[], isUnwell: boolean): LinksByRole {
   if (allLinks.length === 0) return NO_LINKS;
   const links = allLinks.filter(isWorthShowing);
-  const inRole = (...roles: Role[]): Judgement[] =>
+  const inRole = (...roles: LinkRole[]): Judgement[] =>
     links.filter(({ role }) => roles.includes(role)).map(({ judgement }) => judgement);
   const alternatives = inRole('one-of');
   const best = maxBy(alternatives, ({ status, ignored }) =>

@@ -1,5 +1,5 @@
 import { type GroupKind, groupOf, kindKey } from '../model/ref.ts';
-import { preferredVersions, type ResourceType, typesSpelt } from '../model/resource-type.ts';
+import { preferredVersions, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
 
 /** An API group version that is registered but did not say what it serves. Its kinds are unknown, not absent. */
 export interface FailedGroup {
@@ -37,6 +37,6 @@ export class ServedTypes {
   }
 
   bySpelling(spelling: string): ResourceType[] {
-    return typesSpelt(spelling, this.all);
+    return resolveResourceArg(spelling, this.all);
   }
 }

@@ -19,7 +19,7 @@ export type Addressable = Pick<ResourceType, 'apiVersion' | 'kind' | 'plural' | 
  * The types that a kubectl spelling stands for: one for `deploy`, `deployments.apps` or `Deployment.v1.apps`, several
  * for a category such as `all`, none for an unknown word. Where several fit, the earliest in `types` wins.
  */
-export function typesSpelt(resourceArg: string, types: readonly ResourceType[]): ResourceType[] {
+export function resolveResourceArg(resourceArg: string, types: readonly ResourceType[]): ResourceType[] {
   const lower = resourceArg.toLowerCase();
   const [name = '', ...qualifiers] = lower.split('.');
   for (const inScope of scopesOf(qualifiers)) {
@@ -55,6 +55,6 @@ export function preferredVersions(types: readonly ResourceType[]): ResourceType[
 }
 
 /** Every short spelling, to suggest one for a mistyped word. */
-export function spellingsOf(types: readonly ResourceType[]): Set<string> {
+export function knownResourceArgs(types: readonly ResourceType[]): Set<string> {
   return new Set(types.flatMap((type) => [type.plural, type.singular, ...type.shortNames, ...type.categories]));
 }

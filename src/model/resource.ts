@@ -10,7 +10,7 @@ export interface OwnerReference {
 }
 
 /** A managedFields entry without its field list. */
-export interface Write {
+export interface ManagedFieldsEntry {
   manager?: string;
   time?: string;
   subresource?: string;
@@ -26,7 +26,7 @@ export interface Metadata {
   annotations?: Record<string, string>;
   finalizers?: string[];
   ownerReferences?: OwnerReference[];
-  managedFields?: Write[];
+  managedFields?: ManagedFieldsEntry[];
 }
 
 /** One object, as the graph holds it. */

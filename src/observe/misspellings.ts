@@ -4,7 +4,7 @@ import { BUILT_IN_KINDS, builtInKind } from '../graph/built-in-kinds.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import { groupKindOf, labelOf, type Ref } from '../model/ref.ts';
-import { type ResourceType, spellingsOf, typesSpelt } from '../model/resource-type.ts';
+import { knownResourceArgs, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
 import { brief, didYouMean, nearMatch } from '../model/wording.ts';
 import type { Override } from '../rules/settings.ts';
 import type { Selection } from './targets.ts';
@@ -51,8 +51,8 @@ export function misspelledNames(graph: Graph, { targets }: Selection, judgements
 /** Short names are left out, as any short word is near one of them. */
 export function misspelledMatches(overrides: readonly Override[], types: readonly ResourceType[]): string[] {
   return [...new Set(overrides.flatMap(({ match }) => match.kind ?? []))].flatMap((kind) => {
-    if (kind.length < 5 || typesSpelt(kind, types).length > 0) return [];
-    const hint = didYouMean(kind, spellingsOf(types));
+    if (kind.length < 5 || resolveResourceArg(kind, types).length > 0) return [];
+    const hint = didYouMean(kind, knownResourceArgs(types));
     return hint === '' ? [] : `A flag or override matches the kind "${kind}", which is not here${hint}`;
   });
 }

@@ -4,7 +4,7 @@ import { isRecordKind } from '../graph/record-kinds.ts';
 import { topLevel } from '../graph/top-level.ts';
 import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
-import { preferredVersions, type ResourceType, typesSpelt } from '../model/resource-type.ts';
+import { preferredVersions, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
 import { inferRelease } from './infer-release.ts';
 import type { Selection, Target } from './targets.ts';
 import type { View } from './view.ts';
@@ -58,7 +58,7 @@ function objectsOf(view: View, type: ResourceType, { namespace, selector = {} }:
 }
 
 function typesOf(target: Target, types: readonly ResourceType[]): ResourceType[] {
-  if ('spelling' in target) return typesSpelt(target.spelling, types);
+  if ('spelling' in target) return resolveResourceArg(target.spelling, types);
   const key = kindKey(builtInKind(groupKindOf(target)) ?? groupKindOf(target));
   return types.filter((type) => kindKey(type) === key).slice(0, 1);
 }

@@ -26,7 +26,7 @@ export type State =
   | 'unknown';
 
 /** How a linked object bears on the one that links to it. */
-export type Role =
+export type LinkRole =
   /** Its failure or delay is this object's too. Left out if it cannot be seen. */
   | 'needs'
   /** As `needs`, but one that cannot be seen makes this object Unknown. */
@@ -43,7 +43,7 @@ export type Role =
 export interface Link {
   /** An object from the graph, or the name of one to look up. One that is provably absent is Missing. */
   to: Ref;
-  role: Role;
+  role: LinkRole;
 }
 
 /** A command goes in a step's `command`, never in its text. */
@@ -82,7 +82,7 @@ export interface Finding {
   servedBy?: Ref;
 }
 
-export function linksTo(targets: readonly Ref[], role: Role): Link[] {
+export function linksTo(targets: readonly Ref[], role: LinkRole): Link[] {
   return targets.map((to) => ({ to, role }));
 }
 

@@ -1,6 +1,6 @@
 import { guessedType } from '../graph/guessed-type.ts';
 import type { Resource } from '../model/resource.ts';
-import { typesSpelt } from '../model/resource-type.ts';
+import { resolveResourceArg } from '../model/resource-type.ts';
 import { type Labels, selects } from '../model/selector.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 
@@ -69,7 +69,7 @@ export type Matchable = Pick<Resource, 'apiVersion' | 'group' | 'kind' | 'namesp
 
 export function matches(match: Match, resource: Matchable, reason?: string): boolean {
   return (
-    (match.kind === undefined || typesSpelt(match.kind, [guessedType(resource)]).length > 0) &&
+    (match.kind === undefined || resolveResourceArg(match.kind, [guessedType(resource)]).length > 0) &&
     (match.name === undefined || matchesGlob(match.name, resource.name)) &&
     (match.namespace === undefined || matchesGlob(match.namespace, resource.namespace ?? '')) &&
     (match.reason === undefined || match.reason === reason) &&

@@ -25,6 +25,6 @@ export function staleStatus(resource: Resource<unknown>, observed: number | unde
 }
 
 /** A field in seconds, as a budget in milliseconds. */
-export function secondsOf(seconds: number | undefined): number | undefined {
+export function fromSeconds(seconds: number | undefined): number | undefined {
   return seconds === undefined ? undefined : seconds * SECOND;
 }

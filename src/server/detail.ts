@@ -1,7 +1,7 @@
 import type { Graph } from '../graph/graph.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import { labelOf } from '../model/ref.ts';
-import { typesSpelt } from '../model/resource-type.ts';
+import { resolveResourceArg } from '../model/resource-type.ts';
 import { isHealthyOrSuspended } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { brief } from '../model/wording.ts';
@@ -50,7 +50,7 @@ export interface Named {
 export function detailOf(board: VerdictStore, { kind, namespace, name }: Named): Detail | undefined {
   const { view, source } = board;
   if (!view) return undefined;
-  const [resource] = typesSpelt(kind, view.types).flatMap(
+  const [resource] = resolveResourceArg(kind, view.types).flatMap(
     (type) => view.graph.find(type, namespace ?? source.namespace, name) ?? [],
   );
   if (!resource) return undefined;

@@ -3,7 +3,7 @@ import { InputError } from '../model/errors.ts';
 import { compareText } from '../model/order.ts';
 import { groupKindOf, kindKey } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
-import { spellingsOf, typesSpelt } from '../model/resource-type.ts';
+import { knownResourceArgs, resolveResourceArg } from '../model/resource-type.ts';
 import { worstOf } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { didYouMean } from '../model/wording.ts';
@@ -23,9 +23,9 @@ export interface ServedReport extends Report {
 /** The `kindKey`s that a word of kubectl's stands for in any of the boards. */
 export function kindsSpelt(spelling: string, boards: readonly VerdictStore[]): string[] {
   const typeLists = boards.map(({ view }) => view?.types);
-  const keys = typeLists.flatMap((types = []) => typesSpelt(spelling, types).map(kindKey));
+  const keys = typeLists.flatMap((types = []) => resolveResourceArg(spelling, types).map(kindKey));
   if (keys.length > 0 || typeLists.includes(undefined)) return keys;
-  const known = spellingsOf(typeLists.flatMap((types = []) => types));
+  const known = knownResourceArgs(typeLists.flatMap((types = []) => types));
   throw new InputError(`There is no kind "${spelling}"${didYouMean(spelling, known)}`);
 }
 

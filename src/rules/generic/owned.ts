@@ -9,7 +9,7 @@ import { MINUTE } from '../../model/time.ts';
 import { numberAt } from '../../model/untrusted.ts';
 import { hasEnded } from '../built-in/pod/containers.ts';
 import { conditionOf } from '../conditions.ts';
-import type { Finding, Link, Role } from '../finding.ts';
+import type { Finding, Link, LinkRole } from '../finding.ts';
 import type { Context } from '../rule.ts';
 import { createdAt } from '../timestamps.ts';
 import { hasStatus } from './silence.ts';
@@ -58,7 +58,7 @@ function partOf(child: Resource): Part | undefined {
   return hasStatus(child) ? 'member' : 'support';
 }
 
-const ROLES: Record<'well' | 'unwell' | 'silent', Record<Part, Role>> = {
+const ROLES: Record<'well' | 'unwell' | 'silent', Record<Part, LinkRole>> = {
   well: { workload: 'needs', member: 'watches', attempt: 'shows', support: 'shows' },
   unwell: { workload: 'explains', member: 'explains', attempt: 'explains', support: 'explains' },
   silent: { workload: 'needs', member: 'needs', attempt: 'needs', support: 'watches' },

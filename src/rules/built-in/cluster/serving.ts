@@ -1,12 +1,12 @@
 import { SERVICE } from '../../../graph/kinds/network.ts';
-import type { Finding, Link, Role } from '../../finding.ts';
+import type { Finding, Link, LinkRole } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
 
 // What the kinds that extend the API server have in common.
 
 export function serviceLinks(
   references: readonly ({ namespace?: string; name?: string } | undefined)[],
-  role: Role,
+  role: LinkRole,
 ): Link[] {
   return references.flatMap((reference) => {
     const { name, namespace } = reference ?? {};

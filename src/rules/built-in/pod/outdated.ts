@@ -5,7 +5,7 @@ import { kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 
 /** What a StatefulSet does with a broken pod. Mostly it waits for one to become ready before it replaces it. */
-export function fateOf(pod: Pod, { body: { spec, status } }: StatefulSet): 'kept' | 'replaced' | 'stuck' {
+export function handlingOfBrokenPod(pod: Pod, { body: { spec, status } }: StatefulSet): 'kept' | 'replaced' | 'stuck' {
   const revision = pod.metadata.labels?.['controller-revision-hash'];
   if (!revision || (status?.updateRevision ?? revision) === revision) return 'kept';
   const { type, rollingUpdate } = spec?.updateStrategy ?? {};
@@ -18,7 +18,7 @@ export function fateOf(pod: Pod, { body: { spec, status } }: StatefulSet): 'kept
 export function withOutdatedFix(finding: Finding, pod: Pod, context: Context): Finding {
   const owner = finding.fix && pod.metadata.ownerReferences?.find(({ kind }) => kind === STATEFUL_SET.kind)?.name;
   const set = owner ? context.get(STATEFUL_SET, owner) : undefined;
-  if (!set || fateOf(pod, set) !== 'stuck') return finding;
+  if (!set || handlingOfBrokenPod(pod, set) !== 'stuck') return finding;
   const fix = {
     text: `StatefulSet ${owner} has a newer revision, but will not replace this pod by itself, so delete it`,
     command: kubectlOn(context, 'delete', pod),

@@ -8,16 +8,16 @@ import { describeEvent, warningsSince, withReason } from '../../events.ts';
 import { type Finding, withLinks } from '../../finding.ts';
 import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { secondsOf } from '../../timestamps.ts';
+import { fromSeconds } from '../../timestamps.ts';
 import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
 import { readCrashes } from './crashes.ts';
 import { readFailed } from './failed.ts';
 import { readImage } from './images.ts';
 import { withOutdatedFix } from './outdated.ts';
-import { nodeLinks, readSettling, readUnready, readWithheld } from './readiness.ts';
+import { nodeLinks, readSettling, readUnreadyContainer, readUnreadyPod } from './readiness.ts';
 import { isTask } from './role.ts';
 import { readUnscheduled } from './scheduling.ts';
-import { readCreation, readSetUp } from './start-up.ts';
+import { readCreation, readMountsAndSandbox } from './start-up.ts';
 import { readRunningTask } from './task.ts';
 
 const STRENGTH = ['slow', 'struggling', 'blocked', 'failed'];
@@ -33,7 +33,7 @@ function readTerminating(pod: Pod, context: Context): Finding {
 
 function readStarting(pod: Pod, containers: readonly Container[], context: Context): Finding {
   const hasBegun = containers.some(({ status }) => status.state?.running ?? status.state?.terminated);
-  const trouble = hasBegun ? undefined : readSetUp(pod, context);
+  const trouble = hasBegun ? undefined : readMountsAndSandbox(pod, context);
   if (trouble) return trouble;
   const events = context.events();
   const pull = withReason(events, 'Pulling', 'Pulled').at(-1);
@@ -72,7 +72,7 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const holdsUpOthers = running.find(
     ({ role, status }) => role === 'init' || (role === 'sidecar' && status.started === false),
   );
-  if (holdsUpOthers) return readUnready(pod, holdsUpOthers, context);
+  if (holdsUpOthers) return readUnreadyContainer(pod, holdsUpOthers, context);
   const isStarting = pod.body.status?.phase !== 'Running' || containers.some(({ status }) => status.state?.waiting);
   if (isStarting) return readStarting(pod, containers, context);
 
@@ -81,8 +81,8 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
     return withLinks(readRunningTask(pod, containers, context), isWithheld ? nodeLinks(pod, context) : []);
   }
   const unready = running.find(({ status }) => status.ready === false);
-  if (unready) return readUnready(pod, unready, context);
-  if (!isReady(pod)) return readWithheld(pod, context);
+  if (unready) return readUnreadyContainer(pod, unready, context);
+  if (!isReady(pod)) return readUnreadyPod(pod, context);
   return readSettling(pod, containers, context) ?? readServing(pod);
 }
 
@@ -125,6 +125,6 @@ export const podRule: Rule<BodyOf<typeof POD>> = {
   name: 'pod',
   kinds: [POD],
   read: readPod,
-  budget: ({ body }) => secondsOf(body.spec?.activeDeadlineSeconds),
+  budget: ({ body }) => fromSeconds(body.spec?.activeDeadlineSeconds),
   readsDeletion: true,
 };

@@ -24,7 +24,7 @@ function startupBudget({ spec: { startupProbe }, status }: Container): number | 
 }
 
 /** Reads a container that runs but is not ready. */
-export function readUnready(pod: Pod, container: Container, context: Context): Finding {
+export function readUnreadyContainer(pod: Pod, container: Container, context: Context): Finding {
   const { name, role, status } = container;
   const probes = withReason(warningsSince(context.events(), startedAt(container)), 'Unhealthy').filter(
     ({ about }) => about.fieldPath?.includes(`{${name}}`) ?? true,
@@ -49,7 +49,7 @@ export function readUnready(pod: Pod, container: Container, context: Context): F
 }
 
 /** Reads a pod whose containers are all ready while it is not. */
-export function readWithheld(pod: Pod, context: Context): Finding {
+export function readUnreadyPod(pod: Pod, context: Context): Finding {
   const since = lastStep(pod);
   const gates = (pod.body.spec?.readinessGates ?? [])
     .map(({ conditionType = '' }) => conditionType)

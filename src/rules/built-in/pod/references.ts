@@ -8,7 +8,7 @@ import type { Context } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 
 /** What the kubelet said, and when it last said so. */
-export interface Complaint {
+export interface KubeletError {
   text: string;
   last?: number;
 }
@@ -69,7 +69,7 @@ function missingKey(
 }
 
 /** Reads the kubelet's word on a Secret or ConfigMap. That word is proof enough, so no access to Secrets is needed. */
-export function readReference(pod: Pod, { text, last }: Complaint, context: Context): Finding | undefined {
+export function readReference(pod: Pod, { text, last }: KubeletError, context: Context): Finding | undefined {
   const [, kind, absent] = /\b(secret|configmap)s? "([^"]+)" not found/i.exec(text) ?? [];
   if (kind && absent) return missingObject(pod, kind, absent, context);
   const [, key, word, name] = /couldn't find key (\S+) in (Secret|ConfigMap) [^/\s]+\/(\S+)/.exec(text) ?? [];

@@ -21,14 +21,14 @@ export function lacksNode({ body }: Pod): boolean {
   return scheduled?.holds === false && !AWAITS_CLAIM.test(scheduled.message ?? '');
 }
 
-export function claimNamesOf(pod: Pod): string[] {
+export function pvcNamesOf(pod: Pod): string[] {
   return (pod.body.spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
     ephemeral ? `${pod.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
   );
 }
 
 function claimLinks(pod: Pod, context: Context): Link[] {
-  const claims = claimNamesOf(pod).flatMap((name) => context.get(PVC, name) ?? []);
+  const claims = pvcNamesOf(pod).flatMap((name) => context.get(PVC, name) ?? []);
   return linksTo(claims, 'explains');
 }
 
@@ -94,7 +94,7 @@ function unschedulable(pod: Pod, why: string, context: Context): Finding {
       evidence: [why],
       fix: {
         text: 'Find out why its claims are not bound',
-        command: kubectl(context, ['describe', 'pvc', ...claimNamesOf(pod)], pod.namespace),
+        command: kubectl(context, ['describe', 'pvc', ...pvcNamesOf(pod)], pod.namespace),
       },
       links: claimLinks(pod, context),
     };

@@ -39,7 +39,7 @@ function readContested(pod: Pod, event: KubeEvent, context: Context): Finding | 
 }
 
 /** Reads a scheduled pod in which nothing has started. Only events say what holds it up. */
-export function readSetUp(pod: Pod, context: Context): Finding | undefined {
+export function readMountsAndSandbox(pod: Pod, context: Context): Finding | undefined {
   const events = context.events();
   // The sandbox comes after the mounts, and the images after the sandbox.
   const sandbox = conditionOf(pod.body, 'PodReadyToStartContainers');

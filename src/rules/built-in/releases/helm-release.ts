@@ -6,11 +6,11 @@ import { shellWord } from '../../../model/wording.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt, editedAt } from '../../timestamps.ts';
-import { type Part, partsOf, readInferred } from './release-parts.ts';
+import { type ReleaseObject, readInferred, releaseObjects } from './release-parts.ts';
 
 /** A hook that is gone may have been deleted by its policy, and a test says nothing of the deploy. */
 function hookLinks(release: Resource, context: Context): Link[] {
-  return partsOf(release, 'hooks', context).flatMap(({ entry, live }): Link[] => {
+  return releaseObjects(release, 'hooks', context).flatMap(({ entry, live }): Link[] => {
     if (!live || live.metadata.deletionTimestamp) return [];
     return [{ to: live, role: textAt(entry, 'phase') && !at(entry, 'isTest') ? 'needs' : 'shows' }];
   });
@@ -21,7 +21,7 @@ function helm({ namespace = '' }: Resource, { settings }: Context, ...words: str
   return ['helm', ...words, '-n', namespace, ...aim].map(shellWord).join(' ');
 }
 
-function readPending(release: Resource, state: string, members: readonly Part[], context: Context): Finding {
+function readPending(release: Resource, state: string, members: readonly ReleaseObject[], context: Context): Finding {
   const status = at(release.body, 'status');
   const since = createdAt(release) ?? timeOf(at(status, 'startedAt'));
   const hooks = hookLinks(release, context);
@@ -46,7 +46,7 @@ function readPending(release: Resource, state: string, members: readonly Part[],
 
 function read(release: Resource, context: Context): Finding {
   const status = at(release.body, 'status');
-  const parts = partsOf(release, 'members', context);
+  const parts = releaseObjects(release, 'members', context);
   const members = parts.filter(({ entry, live }) => live ?? !at(entry, 'expires')).map(({ ref }) => ref);
   if (at(status, 'isInferred')) return readInferred(members);
   const damage = textAt(status, 'damage');

@@ -8,13 +8,13 @@ import { count } from '../../../model/wording.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
 
-export interface Part {
+export interface ReleaseObject {
   ref: Ref;
   entry: unknown;
   live: Resource | undefined;
 }
 
-export function partsOf({ body }: Resource, list: 'members' | 'hooks', context: Context): Part[] {
+export function releaseObjects({ body }: Resource, list: 'members' | 'hooks', context: Context): ReleaseObject[] {
   return listAt(body, 'spec', list).map((entry) => {
     const [apiVersion = '', kind = '', name = ''] = ['apiVersion', 'kind', 'name'].map((key) => textAt(entry, key));
     const ref = { apiVersion, kind, name, namespace: textAt(entry, 'namespace') };

@@ -7,10 +7,10 @@ import type { Resource } from '../../../model/resource.ts';
 import { SECOND, timeOf } from '../../../model/time.ts';
 import { at, listAt, numberAt, textAt } from '../../../model/untrusted.ts';
 import { count, shellWord } from '../../../model/wording.ts';
-import { type Finding, type Link, linksTo, type Role } from '../../finding.ts';
+import { type Finding, type Link, type LinkRole, linksTo } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
-import { partsOf, readInferred } from './release-parts.ts';
+import { readInferred, releaseObjects } from './release-parts.ts';
 
 const LEASE = kindOf('coordination.k8s.io/v1', 'Lease');
 /** A deploy renews its Lease every 2 s, and has stopped writing long before this. */
@@ -23,14 +23,14 @@ function verdict({ namespace = '' }: Resource, { settings }: Context, ...words: 
 }
 
 function expectedLinks(holder: Resource, context: Context): Link[] {
-  const expected = partsOf(holder, 'members', context).filter(({ entry }) => at(entry, 'expected'));
+  const expected = releaseObjects(holder, 'members', context).filter(({ entry }) => at(entry, 'expected'));
   return linksTo(
     expected.map(({ ref }) => ref),
     'member',
   );
 }
 
-function childLinks({ body }: Resource, role: Role): Link[] {
+function childLinks({ body }: Resource, role: LinkRole): Link[] {
   return listAt(body, 'spec', 'children').map((child) => {
     const [name = '', namespace] = [textAt(child, 'name'), textAt(child, 'namespace')];
     return { to: { apiVersion: RECORD_API_VERSION, kind: RELEASE.kind, name, namespace }, role };
@@ -55,7 +55,7 @@ function readStep(step: Resource, context: Context): Finding {
       : { state: 'suspended', reason: 'Paused', message: 'Was not reached' };
   }
   // The deploy may not have got to an object yet, and what the last revision left there says nothing of this one.
-  const links = partsOf(step, 'members', context).flatMap(({ live }): Link[] => {
+  const links = releaseObjects(step, 'members', context).flatMap(({ live }): Link[] => {
     const counts = live && (state === 'failed' || (editedAt(live) ?? 0) >= (since ?? 0) - SECOND);
     return live ? [{ to: live, role: counts ? 'explains' : 'shows' }] : [];
   });
@@ -80,7 +80,7 @@ function readStep(step: Resource, context: Context): Finding {
 }
 
 /** Before a plan has ended, a finished step may still lack what a later one makes, so the blame is on the open ones. */
-function stepLinks({ body, namespace }: Resource, role: Role): Link[] {
+function stepLinks({ body, namespace }: Resource, role: LinkRole): Link[] {
   const steps = listAt(body, 'spec', 'steps');
   const isOver = steps.every((step) => textAt(step, 'state') === 'done');
   return steps.map((step) => {
@@ -139,7 +139,7 @@ function readUnfinished(release: Resource, state: string, context: Context): Fin
 
 function readRelease(release: Resource, context: Context): Finding {
   const status = at(release.body, 'status');
-  if (at(status, 'isInferred')) return readInferred(partsOf(release, 'members', context).map(({ ref }) => ref));
+  if (at(status, 'isInferred')) return readInferred(releaseObjects(release, 'members', context).map(({ ref }) => ref));
   const damage = textAt(status, 'damage');
   if (damage) return { state: 'unknown', reason: 'MalformedStatus', message: damage };
 

@@ -12,7 +12,7 @@ import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import { hasEnded } from '../pod/containers.ts';
-import { claimNamesOf, lacksNode } from '../pod/scheduling.ts';
+import { lacksNode, pvcNamesOf } from '../pod/scheduling.ts';
 
 export type Pvc = Resource<BodyOf<typeof PVC>>;
 
@@ -22,7 +22,7 @@ const CLASS_NOT_FOUND = /storageclass\S* "[^"]*" not found/;
 const STILL_AT_WORK = /code = (DeadlineExceeded|Aborted)\b/;
 
 export function usersOf(claim: Pvc, context: Context): Pod[] {
-  return context.all(POD).filter((pod) => !hasEnded(pod) && claimNamesOf(pod).includes(claim.name));
+  return context.all(POD).filter((pod) => !hasEnded(pod) && pvcNamesOf(pod).includes(claim.name));
 }
 
 /** A claim's class cannot be changed, and a StatefulSet never replaces a claim: the old one has to be deleted. */

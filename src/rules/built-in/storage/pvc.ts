@@ -1,5 +1,5 @@
 import { PVC } from '../../../graph/kinds/storage.ts';
-import { quantityOf } from '../../../model/quantity.ts';
+import { parseQuantity } from '../../../model/quantity.ts';
 import { type Condition, conditionsOf, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
 import { describeEvent } from '../../events.ts';
@@ -15,7 +15,7 @@ function readChange(claim: Pvc, conditions: readonly Condition[], context: Conte
   const isProvisioned = Object.keys(claim.metadata.annotations ?? {}).some((key) =>
     key.endsWith('/storage-provisioner'),
   );
-  const isShort = isProvisioned && (quantityOf(wanted) ?? 0) > (quantityOf(given) ?? Infinity);
+  const isShort = isProvisioned && (parseQuantity(wanted) ?? 0) > (parseQuantity(given) ?? Infinity);
   const change = conditions.find(({ type }) => type === 'Resizing' || type === 'ModifyingVolume');
   if (!change && !isShort) return undefined;
   return {

@@ -9,9 +9,9 @@ import { conditionOf, conditionsOf, describeCondition } from '../../conditions.t
 import { withReason } from '../../events.ts';
 import { type Finding, type Link, linksTo, withLinks } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { createdAt, editedAt, secondsOf } from '../../timestamps.ts';
+import { createdAt, editedAt, fromSeconds } from '../../timestamps.ts';
 import { hasEnded } from '../pod/containers.ts';
-import { availability, podLinks, readShortage, rollingOut, unobserved } from './owned-pods.ts';
+import { availability, podLinks, readCreateFailure, rollingOut, unobserved } from './owned-pods.ts';
 
 type Deployment = Resource<BodyOf<typeof DEPLOYMENT>>;
 type ReplicaSet = Resource<BodyOf<typeof REPLICA_SET>>;
@@ -21,7 +21,7 @@ const NO_DEADLINE = 2 ** 31 - 1;
 
 function budget({ body }: Deployment): number | undefined {
   const seconds = body.spec?.progressDeadlineSeconds;
-  return seconds === NO_DEADLINE ? undefined : secondsOf(seconds);
+  return seconds === NO_DEADLINE ? undefined : fromSeconds(seconds);
 }
 
 function revisionOf({ metadata }: Resource<unknown>): string | undefined {
@@ -132,7 +132,7 @@ function read(deployment: Deployment, context: Context): Finding {
   // Scaling changes no condition, so where the ReplicaSet cannot be seen only an event dates it.
   const scalings = current ? [] : withReason(context.events(), 'ScalingReplicaSet');
   const finding = withProgress({ ...counts, since: latest(scalings.map(({ last }) => last)) }, deployment);
-  const shortage = !current && failure?.holds && readShortage(deployment, { pods: [], failure }, context);
+  const shortage = !current && failure?.holds && readCreateFailure(deployment, { pods: [], failure }, context);
   return shortage ? { ...shortage, since: latest([shortage.since, finding.since]), links } : { ...finding, links };
 }
 

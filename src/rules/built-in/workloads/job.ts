@@ -9,9 +9,9 @@ import { type Condition, conditionOf, describeCondition } from '../../conditions
 import { type Finding, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { createdAt, secondsOf } from '../../timestamps.ts';
+import { createdAt, fromSeconds } from '../../timestamps.ts';
 import { disruptionOf, hasFailed, isLive } from '../pod/containers.ts';
-import { lastPodChange, podLinks, readShortage } from './owned-pods.ts';
+import { lastPodChange, podLinks, readCreateFailure } from './owned-pods.ts';
 
 export type Job = Resource<BodyOf<typeof JOB>>;
 
@@ -68,7 +68,7 @@ function readFailed(job: Job, failure: Condition, pods: readonly Pod[], context:
 
 /** No pod is at work, and the Job has not ended. */
 function readIdle(job: Job, pods: readonly Pod[], context: Context): Finding {
-  const shortage = readShortage(job, { pods }, context);
+  const shortage = readCreateFailure(job, { pods }, context);
   if (shortage) return shortage;
   const failures = pods.length > 0 ? recentFailures(pods).length : (job.body.status?.failed ?? 0);
   // Each resumption sets startTime anew.
@@ -135,12 +135,12 @@ function read(job: Job, context: Context): Finding {
   const since = timeOf(status.startTime);
   if (status.ready === 0 && !status.succeeded && !status.failed)
     return { state: 'slow', reason: 'Starting', message: 'None of its pods is ready', since };
-  return { state: 'running', reason: 'Running', message, since, budget: secondsOf(spec?.activeDeadlineSeconds) };
+  return { state: 'running', reason: 'Running', message, since, budget: fromSeconds(spec?.activeDeadlineSeconds) };
 }
 
 export const jobRule: Rule<Job['body']> = {
   name: 'job',
   kinds: [JOB],
   read,
-  budget: ({ body }) => secondsOf(body.spec?.activeDeadlineSeconds),
+  budget: ({ body }) => fromSeconds(body.spec?.activeDeadlineSeconds),
 };

@@ -4,7 +4,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { count, didYouMean } from '../../../model/wording.ts';
 import { firstSeen, warningsSince, withReason } from '../../events.ts';
-import { type Finding, type Link, linksTo, type Role } from '../../finding.ts';
+import { type Finding, type Link, type LinkRole, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt, staleStatus } from '../../timestamps.ts';
@@ -13,7 +13,7 @@ import { hasEnded, isLive, isReady, lastStep } from '../pod/containers.ts';
 // What the controllers that make pods have in common.
 
 /** A pod that has ended is a leftover. What one on its way out means depends on the controller. */
-export function podLinks(pods: readonly Pod[], terminating: Role = 'shows'): Link[] {
+export function podLinks(pods: readonly Pod[], terminating: LinkRole = 'shows'): Link[] {
   return pods.map((pod) => ({ to: pod, role: isLive(pod) ? 'needs' : hasEnded(pod) ? 'shows' : terminating }));
 }
 
@@ -88,7 +88,7 @@ interface Shortage {
 }
 
 /** Reads why a controller that is short of pods cannot create them, if anything says so. */
-export function readShortage(
+export function readCreateFailure(
   owner: Resource<unknown>,
   { pods, failure, leaving = [] }: Shortage,
   context: Context,

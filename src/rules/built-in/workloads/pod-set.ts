@@ -2,11 +2,11 @@ import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import type { Ref } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest } from '../../../model/time.ts';
-import { type Finding, type Link, linksTo, type Role, withLinks } from '../../finding.ts';
+import { type Finding, type Link, type LinkRole, linksTo, withLinks } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { isLive } from '../pod/containers.ts';
-import { lastPodChange, podLinks, readShortage, unobserved, unseenPods } from './owned-pods.ts';
+import { lastPodChange, podLinks, readCreateFailure, unobserved, unseenPods } from './owned-pods.ts';
 import { readDeletedFailures } from './replaced-pods.ts';
 
 interface PodSet {
@@ -14,7 +14,7 @@ interface PodSet {
   /** What its status counts say. */
   counts: Finding;
   /** How a pod on its way out bears on it. */
-  terminating: Role;
+  terminating: LinkRole;
   isShort(pods: readonly Pod[]): boolean;
   /** Whether the rollout will replace the pod even if it is broken, so that its failure is what the rollout ends. */
   isReplaced?(pod: Pod): boolean;
@@ -38,7 +38,7 @@ export function readPodSet(
     (link): Link => (replaced.has(link.to) ? { ...link, role: 'shows' } : link),
   );
   if (counts.state === 'working') return { since, ...(unseenPods(pods, wanted, context) ?? counts), links };
-  const shortage = isShort(pods) ? readShortage(set, { pods }, context) : undefined;
+  const shortage = isShort(pods) ? readCreateFailure(set, { pods }, context) : undefined;
   const waiting = { ...counts, since: since && latest([since, editedAt(set)]) };
   return shortage ?? withLinks(readDeletedFailures(set, pods, context) ?? waiting, links);
 }

@@ -5,8 +5,8 @@ import type { Resource } from '../../../model/resource.ts';
 import { conditionOf } from '../../conditions.ts';
 import { type Finding, linksTo, withLinks } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { secondsOf } from '../../timestamps.ts';
-import { availability, lastPodChange, podLinks, readShortage, unobserved, unseenPods } from './owned-pods.ts';
+import { fromSeconds } from '../../timestamps.ts';
+import { availability, lastPodChange, podLinks, readCreateFailure, unobserved, unseenPods } from './owned-pods.ts';
 import { readKeptFailures } from './replaced-pods.ts';
 
 type Body = BodyOf<typeof REPLICA_SET>;
@@ -26,8 +26,8 @@ function read(set: Resource<Body>, context: Context): Finding {
 
   const failure = conditionOf(set.body, 'ReplicaFailure');
   const isRefused = failure?.holds === true && (status?.replicas ?? 0) < wanted;
-  const shortage = isRefused && readShortage(set, { pods, failure, leaving: leavingPods(set, context) }, context);
-  if (shortage) return { ...shortage, tolerance: secondsOf(spec?.minReadySeconds) };
+  const shortage = isRefused && readCreateFailure(set, { pods, failure, leaving: leavingPods(set, context) }, context);
+  if (shortage) return { ...shortage, tolerance: fromSeconds(spec?.minReadySeconds) };
 
   const finding = availability(
     status?.availableReplicas ?? (spec?.minReadySeconds ? 0 : status?.readyReplicas),

@@ -3,7 +3,7 @@ import { STATEFUL_SET, type StatefulSet } from '../../../graph/kinds/workloads.t
 import { count } from '../../../model/wording.ts';
 import type { Finding } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { fateOf } from '../pod/outdated.ts';
+import { handlingOfBrokenPod } from '../pod/outdated.ts';
 import { availability, rollingOut } from './owned-pods.ts';
 import { readPodSet } from './pod-set.ts';
 
@@ -33,7 +33,7 @@ function readCounts({ body: { spec, status } }: StatefulSet): Finding {
 function read(set: StatefulSet, context: Context): Finding {
   const wanted = set.body.spec?.replicas ?? 1;
   const isShort = (): boolean => (set.body.status?.replicas ?? 0) < wanted;
-  const isReplaced = (pod: Pod): boolean => fateOf(pod, set) === 'replaced';
+  const isReplaced = (pod: Pod): boolean => handlingOfBrokenPod(pod, set) === 'replaced';
   // A pod keeps its name, so its successor must wait until it is gone.
   return readPodSet(set, { wanted, counts: readCounts(set), terminating: 'needs', isShort, isReplaced }, context);
 }

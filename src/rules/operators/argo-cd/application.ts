@@ -4,7 +4,7 @@ import { latest, timeOf } from '../../../model/time.ts';
 import { at, listAt, textAt } from '../../../model/untrusted.ts';
 import { count, listing } from '../../../model/wording.ts';
 import { conditionsOf } from '../../conditions.ts';
-import type { Finding, Link, Role } from '../../finding.ts';
+import type { Finding, Link, LinkRole } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
@@ -119,7 +119,7 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
 function linkTo({ ref, live, isOutOfSync }: Managed, { reason }: Finding): Link[] {
   if (!live && (isOutOfSync || reason === 'Syncing')) return [];
   // Where Argo CD only says that something is wrong, a failure that we can see is the better answer.
-  const roles: Role[] = reason === 'Unhealthy' || reason === 'NotReady' ? ['needs', 'explains'] : ['needs'];
+  const roles: LinkRole[] = reason === 'Unhealthy' || reason === 'NotReady' ? ['needs', 'explains'] : ['needs'];
   return roles.map((role) => ({ to: live ?? ref, role }));
 }
 

@@ -5,7 +5,7 @@ import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET } from '../../../gr
 import type { Ref } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { at, listAt, textAt } from '../../../model/untrusted.ts';
-import { type Finding, linksTo, type Role, withLinks } from '../../finding.ts';
+import { type Finding, type LinkRole, linksTo, withLinks } from '../../finding.ts';
 import type { Context } from '../../rule.ts';
 
 /** An id is `namespace_name_group_kind`. A colon in a name, as RBAC allows, is written as two underscores. */
@@ -42,7 +42,7 @@ function appliedBy(resource: Resource, context: Context): Ref[] {
 const WAITED_IN_VAIN = /health ?check|time(d )?out|deadline exceeded|not ready|stalled resources|RetriesExceeded/i;
 
 /** A broken manifest is its own cause, whatever else is wrong. A wait that ran out is explained by what it waited for. */
-function roleFor({ state, reason, message, evidence = [] }: Finding): Role {
+function roleFor({ state, reason, message, evidence = [] }: Finding): LinkRole {
   if (state === 'suspended') return 'shows';
   if (state === 'working') return 'needs';
   const isFault = reason === 'ReconcileError' || reason === 'Failed';
