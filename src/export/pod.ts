@@ -1,4 +1,4 @@
-import { TASK_LABELS } from '../rules/built-in/pod/role.ts';
+import { TASK_LABELS } from '../rules/built-in/pod/lifecycle.ts';
 import { INJECTED } from '../rules/built-in/pod/task.ts';
 import { CONDITIONS, luaSet } from './preamble.ts';
 

@@ -37,6 +37,6 @@ export function conditionOf(body: unknown, type: string): Condition | undefined 
 
 /** `Ready=False (Reason): message`, as a line of evidence. */
 export function describeCondition({ type, holds, reason, message }: Condition): string {
-  const status = holds === undefined ? 'Unknown' : holds ? 'True' : 'False';
+  const status = { true: 'True', false: 'False', undefined: 'Unknown' }[`${holds}` as const];
   return `${type}=${status}${reason ? ` (${reason})` : ''}${message ? `: ${message}` : ''}`;
 }

@@ -18,14 +18,14 @@ export type State =
   | 'slow'
   /** Waits only for its links, and takes their latest deadline. With none under way it is `slow`. */
   | 'waiting'
-  /** A task at work: no deadline but its own. */
+  /** A running task: no deadline but its own. */
   | 'running'
   /** Says nothing of itself, so it is what it needs. With no link to go on it is Unknown after the grace. */
   | 'silent'
   /** Unknown at once. */
   | 'unknown';
 
-/** How a linked object bears on the one that links to it. */
+/** How a linked object affects the one that links to it. */
 export type LinkRole =
   /** Its failure or delay is this object's too. Left out if it cannot be seen. */
   | 'needs'
@@ -35,7 +35,7 @@ export type LinkRole =
   | 'one-of'
   /** Its failure is this object's too; its delay is not. */
   | 'watches'
-  /** Counts only while this object is unwell: its failure is the cause, and its deadline extends this object's. */
+  /** Counts only while this object is unhealthy: its failure is the cause, and its deadline extends this object's. */
   | 'explains'
   /** Shown, and never counted. */
   | 'shows';
@@ -78,7 +78,7 @@ export interface Finding {
   /** What another tool says of the object. Where the verdict differs, a note says so and why. */
   otherOpinion?: { by: string; status: string; why?: string };
   links?: Link[];
-  /** Whose deadline applies where the object has no owner: a claim takes that of its pod. */
+  /** Whose deadline applies where the object has no owner: a PVC takes that of its pod. */
   servedBy?: Ref;
 }
 
@@ -94,7 +94,8 @@ export function withNotes(finding: Finding, notes: readonly string[]): Finding {
   return notes.length === 0 ? finding : { ...finding, notes: [...(finding.notes ?? []), ...notes] };
 }
 
-/** What an object consists of: needed while it calls itself well, and otherwise the first place to look for the cause. */
+/** What an object consists of: needed while it calls itself healthy, and otherwise the first place to look for the cause. */
 export function asParts(parts: readonly Ref[], { state }: Finding): Link[] {
-  return linksTo(parts, state === 'working' ? 'needs' : state === 'suspended' ? 'shows' : 'explains');
+  if (state === 'suspended') return linksTo(parts, 'shows');
+  return linksTo(parts, state === 'working' ? 'needs' : 'explains');
 }

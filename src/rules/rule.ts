@@ -12,7 +12,7 @@ import type { Settings } from './settings.ts';
 export const EVERYWHERE = '*';
 
 /**
- * A rule's only window on the world. Every question is recorded: on a live cluster it makes Verdict list that kind,
+ * Everything that a rule may read. Every question is recorded: on a live cluster it makes Verdict list that kind,
  * and a change to its answer re-judges the object. A namespace defaults to the object's own.
  */
 export interface Context {
@@ -27,7 +27,7 @@ export interface Context {
   isListed(kind: GroupKind, namespace?: string): boolean;
   /** What the object owns of one kind. The kind `*` stands for every kind of its group. */
   owned<Body>(kind: Kind<Body>): Resource<Body>[];
-  /** What the object owns of any kind that is at hand. It fetches nothing. */
+  /** What the object owns of any kind that is already loaded. It fetches nothing. */
   ownedAtHand(): Resource[];
   /** The chain of owners that can be seen, nearest first. */
   owners(of?: Resource): Resource[];

@@ -3,7 +3,7 @@ import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
-import { isHook } from '../built-in/pod/role.ts';
+import { isHook } from '../built-in/pod/lifecycle.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
 import { operator } from '../generic/operator.ts';

@@ -11,7 +11,7 @@ import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { withProbe } from '../cluster/serving.ts';
 import { isLive, isReady } from '../pod/containers.ts';
-import { isTask, TASK_LABELS } from '../pod/role.ts';
+import { isTask, TASK_LABELS } from '../pod/lifecycle.ts';
 import { lastPodChange } from '../workloads/owned-pods.ts';
 import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
 

@@ -61,14 +61,14 @@ function isRestarted(pod: Pod, { role, spec }: Container, { exitCode = 0 }: Term
   return isRuled || (exitCode === 0 ? policy === 'Always' && role !== 'init' : policy !== 'Never');
 }
 
-/** How the container ended, if that was for good. */
+/** How the container ended, if it will not be restarted. */
 export function finalExitOf(pod: Pod, container: Container): Termination | undefined {
   const ending = container.status.state?.terminated;
   return ending && !isRestarted(pod, container, ending) ? ending : undefined;
 }
 
 /** Argo Workflows' own container, which saves a step's logs and outputs and then ends. */
-function isTidyingUp({ metadata }: Pod, { name }: Container): boolean {
+function isArgoExecutor({ metadata }: Pod, { name }: Container): boolean {
   return name === 'wait' && metadata.labels?.['workflows.argoproj.io/workflow'] !== undefined;
 }
 
@@ -77,7 +77,7 @@ export function hasFailed(pod: Pod): boolean {
   const { spec, status } = pod.body;
   if (status?.phase === 'Failed') return true;
   if (spec?.restartPolicy !== 'Never' || status?.phase === 'Succeeded') return false;
-  const workers = containersOf(pod).filter((one) => one.role !== 'sidecar' && !isTidyingUp(pod, one));
+  const workers = containersOf(pod).filter((one) => one.role !== 'sidecar' && !isArgoExecutor(pod, one));
   return workers.some((one) => finalExitOf(pod, one)?.exitCode) && !workers.some((one) => one.status.state?.running);
 }
 
@@ -91,7 +91,7 @@ export function disruptionOf({ body }: Pod): Condition | undefined {
   return condition?.holds ? condition : undefined;
 }
 
-/** Neither ended nor on its way out. */
+/** Neither ended nor terminating. */
 export function isLive(pod: Pod): boolean {
   return !hasEnded(pod) && pod.metadata.deletionTimestamp === undefined;
 }

@@ -15,7 +15,7 @@ const REPEATED_BACK_OFF = 40 * SECOND;
 const SHORTEST_TRIAL = 10 * SECOND;
 
 function hasRepeated({ status }: Container, ending: Termination): boolean {
-  // restartCount covers the pod's whole life; the back-off and the length of the runs cover only this bout.
+  // restartCount covers the pod's whole life; the back-off and the length of the runs cover only this loop.
   const backOff = parseDuration(/back-off (\w+) restarting/i.exec(status.state?.waiting?.message ?? '')?.[1] ?? '');
   const isShort = (run: Termination | undefined): boolean => run === undefined || lengthOf(run) < STABLE_RUN;
   return (
@@ -33,13 +33,13 @@ function crashing(pod: Pod, container: Container, ending: Termination, context: 
   );
   const first = lengthOf(ending) < STABLE_RUN ? firstSeen(backOffs) : undefined;
   const repeated = hasRepeated(container, ending);
-  const isThisBout = first !== undefined && (repeated || first > (ended ?? 0) - STABLE_RUN);
+  const isThisLoop = first !== undefined && (repeated || first > (ended ?? 0) - STABLE_RUN);
   return {
     ...explainExit(pod, container, ending, context),
     state: 'struggling',
     reason: ending.reason === 'OOMKilled' ? 'OOMKilled' : 'CrashLoop',
     message: `${titleOf(container)} ${container.status.restartCount ? 'keeps crashing: it ' : ''}${describeExit(ending)}`,
-    since: isThisBout ? Math.min(first, ended ?? first) : ended,
+    since: isThisLoop ? Math.min(first, ended ?? first) : ended,
     repeated,
   };
 }
@@ -68,7 +68,7 @@ function readRestarted(pod: Pod, container: Container, ending: Termination, cont
 }
 
 /** The kubelet stops the sidecars once the work is over. */
-function isDismissed(pod: Pod, { role }: Container): boolean {
+function isFinishedSidecar(pod: Pod, { role }: Container): boolean {
   const workers = role === 'sidecar' ? containersOf(pod).filter((one) => one.role === 'main') : [];
   return workers.length > 0 && workers.every((one) => finalExitOf(pod, one));
 }
@@ -79,7 +79,7 @@ export function readCrashes(pod: Pod, container: Container, context: Context): F
   if (state?.terminated) {
     const final = finalExitOf(pod, container);
     if (final) return final.exitCode ? readFinalExit(pod, container, final, context) : undefined;
-    return isDismissed(pod, container) ? undefined : crashing(pod, container, state.terminated, context);
+    return isFinishedSidecar(pod, container) ? undefined : crashing(pod, container, state.terminated, context);
   }
   const ending = lastState?.terminated;
   if (state?.running) return ending && readRestarted(pod, container, ending, context);

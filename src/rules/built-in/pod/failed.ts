@@ -17,7 +17,7 @@ const REMEDIES: [trouble: RegExp, remedy: string][] = [
 function fixFor(pod: Pod, said: string, context: Context): Fix | undefined {
   if (said.includes('The node had condition'))
     return {
-      text: 'Free what its node lacks',
+      text: 'Free memory or disk space on its node',
       command: kubectl(context, ['describe', 'node', pod.body.spec?.nodeName ?? '']),
     };
   const remedy = REMEDIES.find(([trouble]) => trouble.test(said))?.[1];
@@ -33,10 +33,11 @@ export function readFailed(pod: Pod, containers: readonly Container[], context: 
   const ending = culprit?.status.state?.terminated;
   if (culprit && ending && reason === undefined) return readFinalExit(pod, culprit, ending, context);
   const isEvicted = reason === 'Evicted';
+  const failure = reason ? `Has failed (${reason})` : 'Has failed';
   return {
     state: 'failed',
     reason: isEvicted ? 'Evicted' : 'PodFailed',
-    message: `${isEvicted ? 'Was evicted' : `Has failed${reason ? ` (${reason})` : ''}`}${message ? `: ${message}` : ''}`,
+    message: `${isEvicted ? 'Was evicted' : failure}${message ? `: ${message}` : ''}`,
     since: latest([lastStep(pod), ...endings.map(({ finishedAt }) => timeOf(finishedAt))]),
     fix: fixFor(pod, `${reason}: ${message}`, context),
   };

@@ -54,7 +54,7 @@ function secretsNamedBy(lack: KubeEvent | undefined): string[] {
   return /\((.*?)\)/.exec(lack?.message ?? '')?.[1]?.split(', ') ?? [];
 }
 
-/** The kubelet's next try may be minutes away, and its complaint stands until then. */
+/** The kubelet's next try may be minutes away, and its error stands until then. */
 function readArrivedSecret(
   image: string,
   secrets: readonly string[],
@@ -84,7 +84,7 @@ function withMissingSecret(
   return {
     ...finding,
     message: `The registry refuses to serve image ${image}, and its imagePullSecret ${name} does not exist`,
-    fix: `If the image name is right, create the Secret: ${create}`,
+    fix: { text: 'If the image name is right, create the Secret', command: create },
     links: linksTo(context.producersOf(SECRET, name), 'explains'),
   };
 }
@@ -133,7 +133,7 @@ function readPull(pod: Pod, container: Container, image: string, context: Contex
   const why = (failure?.message ?? message).replaceAll(image, '');
   const lackedSecret = withReason(context.events(), 'FailedToRetrieveImagePullSecret').slice(-1);
   const secrets = secretsNamedBy(lackedSecret[0]);
-  // The kubelet repeats its complaint before each try, for as long as it is true.
+  // The kubelet repeats its error before each try, for as long as it is true.
   const stillLacked = eventsSince(lackedSecret, (failure?.last ?? 0) - MINUTE).length > 0 ? secrets : [];
   const fixed = readArrivedSecret(image, secrets, failure, context);
   return (

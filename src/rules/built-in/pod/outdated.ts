@@ -1,6 +1,6 @@
 import type { Pod } from '../../../graph/kinds/pods.ts';
 import { STATEFUL_SET, type StatefulSet } from '../../../graph/kinds/workloads.ts';
-import type { Finding } from '../../finding.ts';
+import type { Finding, Fix } from '../../finding.ts';
 import { kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 
@@ -9,8 +9,8 @@ export function handlingOfBrokenPod(pod: Pod, { body: { spec, status } }: Statef
   const revision = pod.metadata.labels?.['controller-revision-hash'];
   if (!revision || (status?.updateRevision ?? revision) === revision) return 'kept';
   const { type, rollingUpdate } = spec?.updateStrategy ?? {};
-  const place = Number(pod.name.split('-').at(-1)) - (spec?.ordinals?.start ?? 0);
-  if (place < (rollingUpdate?.partition ?? 0)) return 'kept';
+  const ordinal = Number(pod.name.split('-').at(-1)) - (spec?.ordinals?.start ?? 0);
+  if (ordinal < (rollingUpdate?.partition ?? 0)) return 'kept';
   return spec?.podManagementPolicy === 'Parallel' && type !== 'OnDelete' ? 'replaced' : 'stuck';
 }
 
@@ -19,9 +19,10 @@ export function withOutdatedFix(finding: Finding, pod: Pod, context: Context): F
   const owner = finding.fix && pod.metadata.ownerReferences?.find(({ kind }) => kind === STATEFUL_SET.kind)?.name;
   const set = owner ? context.get(STATEFUL_SET, owner) : undefined;
   if (!set || handlingOfBrokenPod(pod, set) !== 'stuck') return finding;
-  const fix = {
+  const fix: Fix = {
     text: `StatefulSet ${owner} has a newer revision, but will not replace this pod by itself, so delete it`,
     command: kubectlOn(context, 'delete', pod),
+    destructive: true,
   };
   return { ...finding, fix };
 }

@@ -13,22 +13,23 @@ import { type Container, containersOf, hasEnded, isReady, lastStep, readySince }
 import { readCrashes } from './crashes.ts';
 import { readFailed } from './failed.ts';
 import { readImage } from './images.ts';
+import { isTask } from './lifecycle.ts';
 import { withOutdatedFix } from './outdated.ts';
 import { nodeLinks, readSettling, readUnreadyContainer, readUnreadyPod } from './readiness.ts';
-import { isTask } from './role.ts';
 import { readUnscheduled } from './scheduling.ts';
 import { readCreation, readMountsAndSandbox } from './start-up.ts';
 import { readRunningTask } from './task.ts';
 
-const STRENGTH = ['slow', 'struggling', 'blocked', 'failed'];
+/** From the weakest evidence of a failure to the strongest. */
+const STRENGTH = ['slow', 'struggling', 'blocked', 'repeated', 'failed'];
 
 function readTerminating(pod: Pod, context: Context): Finding {
   const finding = readDeletion(pod, context);
   // A pod's deletionTimestamp is the end of its grace period.
   if (hasEnded(pod) || !context.hasPassed(finding.since ?? 0)) return finding;
-  const force = kubectlOn(context, 'delete', pod, '--force', '--grace-period=0');
-  const fix = `Check the kubelet on node ${pod.body.spec?.nodeName}, or remove the pod (warning: its containers may go on running): ${force}`;
-  return withLinks({ fix, ...finding }, nodeLinks(pod, context));
+  const text = `Check the kubelet on node ${pod.body.spec?.nodeName}, or remove the pod (warning: its containers may keep running)`;
+  const command = kubectlOn(context, 'delete', pod, '--force', '--grace-period=0');
+  return withLinks({ fix: { text, command, destructive: true }, ...finding }, nodeLinks(pod, context));
 }
 
 function readStarting(pod: Pod, containers: readonly Container[], context: Context): Finding {
@@ -65,7 +66,9 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const troubles = containers.flatMap(
     (one) => readImage(pod, one, context) ?? readCrashes(pod, one, context) ?? readCreation(pod, one, context) ?? [],
   );
-  const worst = maxBy(troubles, ({ state, repeated }) => STRENGTH.indexOf(state) + (repeated ? 1.5 : 0));
+  const worst = maxBy(troubles, ({ state, repeated }) =>
+    STRENGTH.indexOf(repeated && state === 'struggling' ? 'repeated' : state),
+  );
   if (worst) return worst;
 
   const running = containers.filter(({ status }) => status.state?.running);
@@ -76,9 +79,9 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const isStarting = pod.body.status?.phase !== 'Running' || containers.some(({ status }) => status.state?.waiting);
   if (isStarting) return readStarting(pod, containers, context);
 
-  const isWithheld = !isReady(pod) && containers.every(({ role, status }) => role === 'init' || status.ready);
+  const isMarkedUnready = !isReady(pod) && containers.every(({ role, status }) => role === 'init' || status.ready);
   if (isTask(pod, context)) {
-    return withLinks(readRunningTask(pod, containers, context), isWithheld ? nodeLinks(pod, context) : []);
+    return withLinks(readRunningTask(pod, containers, context), isMarkedUnready ? nodeLinks(pod, context) : []);
   }
   const unready = running.find(({ status }) => status.ready === false);
   if (unready) return readUnreadyContainer(pod, unready, context);
@@ -103,14 +106,11 @@ function readPod(pod: Pod, context: Context): Finding {
     case 'Failed':
       return readFailed(pod, containers, context);
     case 'Pending':
-    case 'Running':
-      return withOutdatedFix(
-        spec?.nodeName || containers.length > 0 || status?.phase === 'Running'
-          ? withNode(readContainers(pod, containers, context), pod, context)
-          : readUnscheduled(pod, context),
-        pod,
-        context,
-      );
+    case 'Running': {
+      const isScheduled = spec?.nodeName || containers.length > 0 || status?.phase === 'Running';
+      if (!isScheduled) return withOutdatedFix(readUnscheduled(pod, context), pod, context);
+      return withOutdatedFix(withNode(readContainers(pod, containers, context), pod, context), pod, context);
+    }
     default:
       return {
         state: 'unknown',

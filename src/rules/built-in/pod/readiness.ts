@@ -88,7 +88,7 @@ export function readUnreadyPod(pod: Pod, context: Context): Finding {
   };
 }
 
-/** How late a kubelet at ease reports a start, given times that are cut to the second. */
+/** How late an idle kubelet reports a start, given times that are cut to the second. */
 const USUAL_LAG = 2 * SECOND;
 
 /**

@@ -19,7 +19,7 @@ function keysOf(configMap: Resource<{ data?: object; binaryData?: object }> | un
   return Object.keys({ ...configMap?.body.data, ...configMap?.body.binaryData });
 }
 
-/** The kubelet retries with a growing pause, so its complaint outlasts the problem. */
+/** The kubelet retries with a growing pause, so its error outlasts the problem. */
 function arrived(source: Resource<unknown>): Finding {
   const message = `Waits for the kubelet to notice that ${source.kind} ${source.name} is there now`;
   return { state: 'slow', reason: 'Starting', message, since: editedAt(source) };
@@ -51,7 +51,7 @@ function missingKey(
   const kind = kindNamed(word);
   const source = name === undefined ? undefined : context.get(kind, name);
   const keys = keysOf(source);
-  // A Secret's keys are never read, so only an edit after the complaint suggests that the key has come.
+  // A Secret's keys are never read, so only an edit after the error suggests that the key has come.
   const wasEdited = source !== undefined && (editedAt(source) ?? 0) > (last ?? Infinity);
   if (source && (kind === SECRET ? wasEdited : keys.includes(key))) return arrived(source);
   const holder = name === undefined ? `A mounted ${kind.kind}` : `${kind.kind} ${name}`;
@@ -68,7 +68,7 @@ function missingKey(
   };
 }
 
-/** Reads the kubelet's word on a Secret or ConfigMap. That word is proof enough, so no access to Secrets is needed. */
+/** Reads the kubelet's error about a Secret or ConfigMap. That is proof enough, so no access to Secrets is needed. */
 export function readReference(pod: Pod, { text, last }: KubeletError, context: Context): Finding | undefined {
   const [, kind, absent] = /\b(secret|configmap)s? "([^"]+)" not found/i.exec(text) ?? [];
   if (kind && absent) return missingObject(pod, kind, absent, context);

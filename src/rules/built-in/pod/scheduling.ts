@@ -5,20 +5,19 @@ import { formatLabels } from '../../../model/selector.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import { conditionOf } from '../../conditions.ts';
 import { describeEvent, withReason } from '../../events.ts';
-import type { Fix } from '../../finding.ts';
-import { type Finding, type Link, linksTo } from '../../finding.ts';
+import { type Finding, type Fix, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { lastStep } from './containers.ts';
 
 const NODE_CLAIM = kindOf('karpenter.sh/v1', 'NodeClaim');
 
-const AWAITS_CLAIM = /persistent ?volume(?!'s node affinity|Claim with)|VolumeBinding/i;
+const AWAITS_PVC = /persistent ?volume(?!'s node affinity|Claim with)|VolumeBinding/i;
 
-/** The scheduler has turned the pod down, and not for want of a claim. */
+/** The scheduler has refused the pod, and not because of a PVC. */
 export function lacksNode({ body }: Pod): boolean {
   const scheduled = conditionOf(body, 'PodScheduled');
-  return scheduled?.holds === false && !AWAITS_CLAIM.test(scheduled.message ?? '');
+  return scheduled?.holds === false && !AWAITS_PVC.test(scheduled.message ?? '');
 }
 
 export function pvcNamesOf(pod: Pod): string[] {
@@ -27,18 +26,18 @@ export function pvcNamesOf(pod: Pod): string[] {
   );
 }
 
-function claimLinks(pod: Pod, context: Context): Link[] {
-  const claims = pvcNamesOf(pod).flatMap((name) => context.get(PVC, name) ?? []);
-  return linksTo(claims, 'explains');
+function pvcLinks(pod: Pod, context: Context): Link[] {
+  const pvcs = pvcNamesOf(pod).flatMap((name) => context.get(PVC, name) ?? []);
+  return linksTo(pvcs, 'explains');
 }
 
-function missingClaim(pod: Pod, name: string, context: Context): Finding {
-  const others = context.all(PVC).map((claim) => claim.name);
+function missingPvc(pod: Pod, name: string, context: Context): Finding {
+  const others = context.all(PVC).map((pvc) => pvc.name);
   return {
     state: 'blocked',
     reason: 'ClaimMissing',
     message: `PersistentVolumeClaim ${name} does not exist${didYouMean(name, others)}`,
-    fix: editFix(`Create PersistentVolumeClaim ${name}, or correct the claim's name`, pod, context),
+    fix: editFix(`Create PersistentVolumeClaim ${name}, or correct claimName`, pod, context),
     links: linksTo(context.producersOf(PVC, name), 'explains'),
   };
 }
@@ -49,7 +48,7 @@ const REMEDIES: [objection: RegExp, remedy: string][] = [
     /volume node affinity|PersistentVolume's node affinity|volume zone/,
     "Add a node where the pod's volume is, or use another volume",
   ],
-  [/ReadWriteOncePod/, 'Stop the other pod that uses the claim, or give this one a claim of its own,'],
+  [/ReadWriteOncePod/, 'Stop the other pod that uses the PVC, or give this one a PVC of its own,'],
   [/allocate all claims|resourceclaim/i, 'Provide the devices that it claims, or correct resourceClaims,'],
   [/pod affinity/, 'Start the pods that it must be near, or relax the pod affinity'],
   [/anti-affinity/, 'Add a node, or relax the pod anti-affinity'],
@@ -85,18 +84,18 @@ function demandsOf({ body: { spec } }: Pod, why: string): string[] {
 
 function unschedulable(pod: Pod, why: string, context: Context): Finding {
   const absent = /persistentvolumeclaim "([^"]+)" not found/.exec(why)?.[1];
-  if (absent && !context.get(PVC, absent)) return { ...missingClaim(pod, absent, context), evidence: [why] };
-  if (AWAITS_CLAIM.test(why)) {
+  if (absent && !context.get(PVC, absent)) return { ...missingPvc(pod, absent, context), evidence: [why] };
+  if (AWAITS_PVC.test(why)) {
     return {
       state: 'waiting',
       reason: 'ClaimUnbound',
       message: 'Cannot be scheduled until its volumes are bound',
       evidence: [why],
       fix: {
-        text: 'Find out why its claims are not bound',
+        text: 'Find out why its PVCs are not bound',
         command: kubectl(context, ['describe', 'pvc', ...pvcNamesOf(pod)], pod.namespace),
       },
-      links: claimLinks(pod, context),
+      links: pvcLinks(pod, context),
     };
   }
   const scaling = withReason(context.events(), 'Nominated', 'TriggeredScaleUp', 'NotTriggerScaleUp').at(-1);
@@ -119,7 +118,7 @@ export function readUnscheduled(pod: Pod, context: Context): Finding {
   const since = lastStep(pod);
   const gates = (pod.body.spec?.schedulingGates ?? []).map(({ name = '' }) => name);
   if (gates.length > 0) {
-    const fix = `Check the controller that should lift ${listing(gates)}`;
+    const fix = `Check the controller that should remove ${listing(gates)}`;
     return {
       state: 'slow',
       reason: 'SchedulingGated',
@@ -138,6 +137,6 @@ export function readUnscheduled(pod: Pod, context: Context): Finding {
     message: 'Has not been given a node yet',
     since,
     fix: `Check that the scheduler ${scheduler} is running`,
-    links: claimLinks(pod, context),
+    links: pvcLinks(pod, context),
   };
 }
