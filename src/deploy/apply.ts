@@ -20,15 +20,19 @@ import { managerOf } from './write/ownership.ts';
 /** What the user said of the release. The source says the rest. */
 export type ReleaseTarget = Partial<ReleaseName>;
 
-export function releaseOf(source: Source, aim: ReleaseTarget, { client }: Pick<DeployOptions, 'client'>): ReleaseName {
-  const name = aim.name ?? source.name;
+export function resolveRelease(
+  source: Source,
+  target: ReleaseTarget,
+  { client }: Pick<DeployOptions, 'client'>,
+): ReleaseName {
+  const name = target.name ?? source.name;
   checkReleaseName(name);
-  return { name, namespace: source.namespace ?? aim.namespace ?? client.namespace };
+  return { name, namespace: source.namespace ?? target.namespace ?? client.namespace };
 }
 
 type Choose = (session: Session, history: ReleaseRecord[]) => Promise<PlannedRevision>;
 
-function historyOf(session: Session): Promise<ReleaseRecord[]> {
+function loadHistory(session: Session): Promise<ReleaseRecord[]> {
   return withTimeout(session, ({ client, release }) => readHistory(client, release), "reading the release's record");
 }
 
@@ -38,9 +42,9 @@ function prepare(session: Session, history: ReleaseRecord[], choose: Choose): Pr
 }
 
 /** What an apply would do. It writes nothing, and takes no Lease. */
-export async function previewSource(session: Session, source: Source, aim: ReleaseTarget): Promise<Preview> {
-  const history = await historyOf(session);
-  if (aim.name === undefined) checkIdentity(source, history);
+export async function previewSource(session: Session, source: Source, target: ReleaseTarget): Promise<Preview> {
+  const history = await loadHistory(session);
+  if (target.name === undefined) checkIdentity(source, history);
   return prepare(session, history, (timed) => chooseRevision(timed, source, history));
 }
 
@@ -49,20 +53,20 @@ async function start(session: LeasedSession, history: ReleaseRecord[], choose: C
   return runRevision(session, await prepare(session, history, choose), history, deployChild);
 }
 
-function unwrapped(error: unknown): never {
+function throwCause(error: unknown): never {
   throw error instanceof RevisionFailed ? error.cause : error;
 }
 
 /** Always fails, since the deploy did: with its error, and with what became of the rollback. */
 async function undo(session: LeasedSession, failure: unknown, unfinished?: ReleaseRecord): Promise<never> {
   const goBack = async (): Promise<string> => {
-    const history = await historyOf(session);
-    const target = lastDeployed(history);
-    if (!target) return 'No earlier revision was deployed, so nothing was rolled back';
+    const history = await loadHistory(session);
+    const fallback = lastDeployed(history);
+    if (!fallback) return 'No earlier revision was deployed, so nothing was rolled back';
     await start(session, history, (timed) =>
-      unfinished ? resume(timed, unfinished) : rollbackTo(timed, target, history, true),
+      unfinished ? resume(timed, unfinished) : rollbackTo(timed, fallback, history, true),
     );
-    return `Rolled back to revision ${target.revision}`;
+    return `Rolled back to revision ${fallback.revision}`;
   };
   const outcome = await goBack().catch((error: unknown) => `The rollback failed too: ${messageOf(error)}`);
   const message = `${messageOf(failure)}\n${outcome}`;
@@ -70,30 +74,30 @@ async function undo(session: LeasedSession, failure: unknown, unfinished?: Relea
   throw new DeployError(message, failure instanceof DeployError ? failure.report : undefined);
 }
 
-async function deployLeased(session: LeasedSession, source: Source, aim: ReleaseTarget): Promise<Deployed> {
-  const history = await historyOf(session);
-  if (aim.name === undefined) checkIdentity(source, history);
-  const [failed, latest] = [history.at(-2), history.at(-1)];
+async function deployLeased(session: LeasedSession, source: Source, target: ReleaseTarget): Promise<Deployed> {
+  const history = await loadHistory(session);
+  if (target.name === undefined) checkIdentity(source, history);
+  const latest = history.at(-1);
+  const failed = history.at(-2);
   if (latest?.rollback?.automatic && isUnfinished(latest) && failed?.source.digest === source.digest) {
     return undo(session, new DeployError(failed.message ?? `Revision ${failed.revision} failed`), latest);
   }
   try {
     return await start(session, history, (timed) => chooseRevision(timed, source, history));
   } catch (error) {
-    return error instanceof RevisionFailed && session.options.rollbackOnFailure
-      ? undo(session, error.cause)
-      : unwrapped(error);
+    if (error instanceof RevisionFailed && session.options.rollbackOnFailure) return undo(session, error.cause);
+    return throwCause(error);
   }
 }
 
-function isHomeless(error: unknown, { namespace }: ReleaseName): boolean {
+function isNamespaceMissing(error: unknown, { namespace }: ReleaseName): boolean {
   return hasCode(error, 404) && textAt(error.details, 'kind') === 'namespaces' && error.details.name === namespace;
 }
 
 /** The Lease and the record need the release's namespace, so it is made first, once all else has been tried. */
-async function makeHome(session: Session, source: Source, aim: ReleaseTarget): Promise<void> {
+async function createNamespace(session: Session, source: Source, target: ReleaseTarget): Promise<void> {
   const { client, release } = session;
-  const { checked } = await previewSource({ ...session, emit: () => {} }, source, aim);
+  const { checked } = await previewSource({ ...session, emit: () => {} }, source, target);
   const planned = checked.find(
     ({ object: { manifest } }) => isKind(manifest, 'Namespace') && manifest.metadata.name === release.namespace,
   );
@@ -108,12 +112,12 @@ async function makeHome(session: Session, source: Source, aim: ReleaseTarget): P
   session.emit({ type: 'note', message: `Created namespace ${release.namespace}` });
 }
 
-export async function deploy(source: Source, aim: ReleaseTarget, options: DeployOptions): Promise<Deployed> {
-  const session = openSession(releaseOf(source, aim, options), options);
-  const attempt = (): Promise<Deployed> => withLease(session, (leased) => deployLeased(leased, source, aim));
+export async function deploy(source: Source, target: ReleaseTarget, options: DeployOptions): Promise<Deployed> {
+  const session = openSession(resolveRelease(source, target, options), options);
+  const attempt = (): Promise<Deployed> => withLease(session, (leased) => deployLeased(leased, source, target));
   return attempt().catch(async (error: unknown) => {
-    if (!isHomeless(error, session.release)) throw error;
-    await makeHome(session, source, aim);
+    if (!isNamespaceMissing(error, session.release)) throw error;
+    await createNamespace(session, source, target);
     return attempt();
   });
 }
@@ -121,10 +125,10 @@ export async function deploy(source: Source, aim: ReleaseTarget, options: Deploy
 /** Starts a revision that `choose` makes of the release's history, which is never empty. */
 export async function redeploy(session: Session, choose: Choose): Promise<Deployed> {
   const read = async (): Promise<ReleaseRecord[]> => {
-    const history = await historyOf(session);
+    const history = await loadHistory(session);
     if (history.length === 0) throw await noSuchRelease(session.client, session.release);
     return history;
   };
   await read();
-  return withLease(session, async (leased) => start(leased, await read(), choose).catch(unwrapped));
+  return withLease(session, async (leased) => start(leased, await read(), choose).catch(throwCause));
 }

@@ -19,7 +19,7 @@ import { orphan } from './write/adopt.ts';
 import { place } from './write/placement.ts';
 
 export interface DeleteOptions extends DeployOptions {
-  /** Lets go of everything, and deletes only the record. */
+  /** Leaves every object in place, and deletes only the record. */
   orphan?: boolean;
   skipHooks?: boolean;
 }
@@ -64,27 +64,27 @@ async function deleteAll(run: Run, options: DeleteOptions): Promise<ObjectToDele
   const lastHooks = new Set(after.map(keyOfManifest));
   const candidates = journal.objects.filter((owned) => !lastHooks.has(refKey(owned)));
   const staying = journal.objects.filter((owned) => owned.keep && lastHooks.has(refKey(owned)));
-  const { toDelete: doomed, kept: spared } = await planPrune(run, candidates, { isPrune: false, staying });
-  const namespaces = doomed.filter(({ live }) => isKind(live, 'Namespace'));
-  const home = namespaces.find(({ owned }) => owned.name === release.namespace);
+  const { toDelete, kept } = await planPrune(run, candidates, { isPrune: false, staying });
+  const namespaces = toDelete.filter(({ live }) => isKind(live, 'Namespace'));
+  const ownNamespace = namespaces.find(({ owned }) => owned.name === release.namespace);
   const forget = (owned: ObjectToDelete['owned']): void => journal.forget(owned);
   await removeAll(
     run,
-    doomed.filter((each) => !namespaces.includes(each)),
+    toDelete.filter((each) => !namespaces.includes(each)),
     forget,
   );
   await runSidePlan(run, 'post-delete', rendering?.afterDelete, 'delete');
   await removeAll(
     run,
-    namespaces.filter((each) => each !== home),
+    namespaces.filter((each) => each !== ownNamespace),
     forget,
   );
-  for (const each of spared) warnOfKept(run, each);
-  // What has been let go of no longer shields its Namespace or CRD from a delete that carries on, so those go first.
-  const containers = spared.filter(({ live }) => isKind(live, 'Namespace', CRDS));
-  for (const group of [containers, spared.filter((each) => !containers.includes(each))])
+  for (const each of kept) warnOfKept(run, each);
+  // An orphaned object no longer protects its Namespace or CRD from a resumed delete, so those are orphaned first.
+  const containers = kept.filter(({ live }) => isKind(live, 'Namespace', CRDS));
+  for (const group of [containers, kept.filter((each) => !containers.includes(each))])
     await allEnded(group.map(({ type, live }) => orphan(run, type, live)));
-  return home;
+  return ownNamespace;
 }
 
 async function deleteLeased(
@@ -131,11 +131,11 @@ export async function deleteRelease(release: ReleaseName, options: DeleteOptions
       });
       return;
     }
-    const home = latest && (await deleteLeased(session, latest, options));
-    if (home) {
+    const ownNamespace = latest && (await deleteLeased(session, latest, options));
+    if (ownNamespace) {
       // The record goes with it, and so may the Lease, so this is not waited for.
-      await deleteObject(client, home.type, home.owned, { uid: home.live.metadata.uid });
-      emit({ type: 'object', ref: home.owned, action: 'deleted' });
+      await deleteObject(client, ownNamespace.type, ownNamespace.owned, { uid: ownNamespace.live.metadata.uid });
+      emit({ type: 'object', ref: ownNamespace.owned, action: 'deleted' });
     } else await keepOnly(client, release, []);
   });
   return true;

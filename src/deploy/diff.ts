@@ -1,7 +1,7 @@
 import type { Source } from '../plan/source.ts';
 import type { ReleaseName } from '../releases/record.ts';
-import { previewSource, type ReleaseTarget, releaseOf } from './apply.ts';
-import { type Difference, differencesOf } from './preflight/object-diff.ts';
+import { previewSource, type ReleaseTarget, resolveRelease } from './apply.ts';
+import { type Difference, diffObjects } from './preflight/object-diff.ts';
 import type { Checked } from './preflight/preflight.ts';
 import { WHY_CHILD_IS_KEPT } from './prune/protection.ts';
 import { openChild } from './runner/tasks/child.ts';
@@ -14,11 +14,15 @@ export interface Comparison {
 }
 
 /** What an apply would change in a release and in its children, theirs included. */
-export async function compare(source: Source, aim: ReleaseTarget, options: DeployOptions): Promise<Comparison> {
+export async function compare(source: Source, target: ReleaseTarget, options: DeployOptions): Promise<Comparison> {
   // A diff shows what stands in the way of an apply too, and needs no flag to look at it.
-  const session = openSession(releaseOf(source, aim, options), { ...options, isDiff: true, createNamespace: true });
-  const preview = await previewSource(session, source, aim);
-  const parts = [{ differences: await differencesOf(session, preview), checked: preview.checked }];
+  const session = openSession(resolveRelease(source, target, options), {
+    ...options,
+    isDiff: true,
+    createNamespace: true,
+  });
+  const preview = await previewSource(session, source, target);
+  const parts = [{ differences: await diffObjects(session, preview), checked: preview.checked }];
   for (const task of preview.tasks.filter((each) => each.kind === 'child')) {
     const { source: child, parents } = await openChild(session, task);
     parts.push(await compare(child, {}, { ...options, parents }));

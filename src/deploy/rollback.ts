@@ -24,8 +24,8 @@ export async function rollback(
   const wasLeased = await withTimeout(opened, ({ client }) => hasLease(client, release), "reading the release's Lease");
   return redeploy(opened, (session, history) => {
     const latest = history.at(-1);
-    const isSameAim = revision === undefined || revision === latest?.rollback?.to;
-    if (latest && isSameAim && isRollbackUnderWay(latest, wasLeased)) return resume(session, latest);
+    const isSameTarget = revision === undefined || revision === latest?.rollback?.to;
+    if (latest && isSameTarget && isRollbackUnderWay(latest, wasLeased)) return resume(session, latest);
     const target =
       revision === undefined ? lastDeployed(history.slice(0, -1)) : history.find((each) => each.revision === revision);
     if (target) return rollbackTo(session, target, history, false);

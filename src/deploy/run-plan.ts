@@ -11,7 +11,8 @@ import { readRendering } from './store/record-store.ts';
 /** Runs one of the recorded plans from its start, as a new revision. One that was interrupted is carried on. */
 export function runNamedPlan(release: ReleaseName, plan: string, options: DeployOptions): Promise<Deployed> {
   return redeploy(openSession(release, options), async (session, history) => {
-    const [latest, deployed] = [history.at(-1), lastDeployed(history)];
+    const latest = history.at(-1);
+    const deployed = lastDeployed(history);
     if (latest?.status === 'deleting') throw new DeployError(`Release ${release.name} is being deleted`);
     // Or a plan that succeeds would pass a half-deployed source off as deployed.
     if (!latest || !deployed || latest.source.digest !== deployed.source.digest) {

@@ -1,6 +1,6 @@
 /** The objects in a plan. */
 
-import { type Ref, refKey, refOf } from '../model/ref.ts';
+import { labelOf, type Ref, refKey, refOf } from '../model/ref.ts';
 import { fieldsAt, numberAt, textAt } from '../model/untrusted.ts';
 import { CRDS, isKind } from '../objects/core-types.ts';
 import type { StepRecord } from '../releases/record.ts';
@@ -11,6 +11,8 @@ export function refOfManifest({ apiVersion, kind, metadata: { namespace, name = 
 }
 
 export const keyOfManifest = (manifest: Manifest): string => refKey(refOfManifest(manifest));
+
+export const labelOfManifest = (manifest: Manifest): string => labelOf(refOfManifest(manifest));
 
 export function objectsOf(task: Task): PlannedObject[] {
   if (task.kind === 'apply') return task.objects;

@@ -99,7 +99,7 @@ describe.skipIf(!hasCluster).concurrent('before any write', () => {
     const other = `${scratch({ 'app/objects.yaml': asText([configMap('two')]) })}/app`;
     expect(exited(await verdict(['apply', other]), 2)).toContain('Give this one a --name of its own');
     exited(await verdict(['apply', other, '--name', 'app']));
-    expect(exited(await verdict(['apply', other, '--name', 'a,b=c']), 2)).toContain('cannot name a release');
+    expect(exited(await verdict(['apply', other, '--name', 'a,b=c']), 2)).toContain('is not a valid release name');
   });
 
   it("makes the release's namespace only when the source has it or the flag is given", async ({

@@ -44,13 +44,13 @@ describe.skipIf(!hasCluster).concurrent('apply under faults', () => {
     expect(await names('configmaps,secrets')).toEqual([]);
   });
 
-  it('succeeds though old revisions cannot be cleared away', async ({ expect, onTestFinished }) => {
+  it('succeeds though old revisions cannot be deleted', async ({ expect, onTestFinished }) => {
     const { write, startProxied, proxy, create } = await proxied(onTestFinished);
     const labels = { 'kube-verdict/record-of': 'app' };
     await create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'kube-verdict.app.v1-stray-0', labels } });
     proxy.inject(({ method, path }) => method === 'DELETE' && path.includes('/secrets/'), faults.status(400));
     write([configMap('one')]);
-    expect(exited(await startProxied().done)).toContain('Old revisions were not cleared away');
+    expect(exited(await startProxied().done)).toContain('Old revisions could not be deleted');
   });
 
   it('does not pass a broken workload while its watches are cut', async ({ expect, onTestFinished }) => {

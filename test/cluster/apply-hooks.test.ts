@@ -261,7 +261,7 @@ data:
     const { apply, create, find } = await site();
     await create(configMap('mine', { precious: 'yes' }));
     expect(exited(await apply([configMap('mine', undefined, argoHook('PreSync'))]), 1)).toContain(
-      'exists and is no hook',
+      'exists and is not a hook',
     );
     expect((await find('cm/mine')).data).toEqual({ precious: 'yes' });
   });

@@ -67,7 +67,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     expect(await names('configmaps')).toEqual(['configmap/one']);
   });
 
-  it('deletes a Namespace, a CRD, a bound claim or a kept object only with its own flag', async ({
+  it('deletes a Namespace, a CRD, a bound PVC or a kept object only with its own flag', async ({
     expect,
     onTestFinished,
   }) => {
@@ -94,9 +94,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     exited(await apply([configMap('one'), ...precious]));
 
     expect(exited(await apply([claim('other')], '--recreate'), 1)).toContain('give --recreate --delete-claims');
-    expect(exited(await verdict(['rollback', 'app']))).toContain(
-      'Kept PersistentVolumeClaim/data: it is a bound claim',
-    );
+    expect(exited(await verdict(['rollback', 'app']))).toContain('Kept PersistentVolumeClaim/data: it is a bound PVC');
     exited(await apply([configMap('two')], '--prune'));
     exited(await verdict(['delete', 'app']));
     expect(await standing()).toEqual(everything);
@@ -121,11 +119,11 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
       ]),
     );
     expect(exited(await verdict(['delete', 'app', '--delete-namespaces']))).toContain(
-      `Kept Namespace/${namespace}: ConfigMap/kept would go with it`,
+      `Kept Namespace/${namespace}: ConfigMap/kept would be deleted with it`,
     );
   });
 
-  it('keeps a resource and a CRD that would take a bound claim with them', async ({ expect, onTestFinished }) => {
+  it('keeps a resource and a CRD that would take a bound PVC with them', async ({ expect, onTestFinished }) => {
     const { apply, create, find, volumeFor, namespace } = await site();
     const group = `${uniqueName('g')}.example`;
     onTestFinished(() => discard(`crd/providers.${group}`, `pv/${namespace}-data`));
@@ -141,8 +139,8 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     await createOwned(manifest('v1', 'PersistentVolumeClaim', 'data', { spec }), 'sts/db');
 
     const said = exited(await apply([configMap('one')], '--prune', '--delete-crds'));
-    expect(said).toContain('Kept Provider/core: the bound claim data would go with it');
-    expect(said).toContain(`providers.${group}: the bound claim data would go with it`);
+    expect(said).toContain('Kept Provider/core: the bound PVC data would be deleted with it');
+    expect(said).toContain(`providers.${group}: the bound PVC data would be deleted with it`);
   });
 
   it('deletes later waves first, and names a finalizer that holds it up', async ({ expect }) => {
@@ -184,7 +182,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     });
   });
 
-  it('keeps the running pods and bound claims of a StatefulSet that it recreates or deletes', async ({
+  it('keeps the running pods and bound PVCs of a StatefulSet that it recreates or deletes', async ({
     expect,
     onTestFinished,
   }) => {
@@ -199,7 +197,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     expect(exited(await apply([database('another', policy)], '--recreate'))).toContain('recreated StatefulSet/db');
     expect(await identities()).toBe(before);
     expect(exited(await verdict(['delete', 'app']))).toContain(
-      'Kept StatefulSet/db: the bound claim data-db-0 would go with it',
+      'Kept StatefulSet/db: the bound PVC data-db-0 would be deleted with it',
     );
     expect(await identities()).toBe(before);
   });
@@ -225,7 +223,7 @@ describe.skipIf(!hasCluster).concurrent('moving in and out', () => {
     expect(exited(await apply('--force'), 1)).toContain(
       `belongs to Helm release app in namespace ${namespace}. Take it over with --adopt`,
     );
-    const [, retire] = /Retire it with: kubectl (.*)/.exec(exited(await apply('--adopt')));
+    const [, retire] = /Remove the record with: kubectl (.*)/.exec(exited(await apply('--adopt')));
     expect(await envOf()).toEqual(['A=2']);
     expect([await find('cm/pre-install'), await find('cm/pre-upgrade')].map(Boolean)).toEqual([false, true]);
     await kubectl(retire.split(' '));

@@ -76,7 +76,7 @@ describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
     expect(await names()).toEqual(['app', 'ran-backup', 'ran-update', 'ran-upgrade']);
 
     await kubectl(['delete', 'configmap', 'app']);
-    expect(await exits(1, 'apply', version('1.1.0'))).toContain('lacks ConfigMap/app');
+    expect(await exits(1, 'apply', version('1.1.0'))).toContain('is missing ConfigMap/app');
     expect(await exits(1, 'run', 'shop-instance', 'not-allowed')).toContain('Task hang is a Dummy without done: true');
     await exits(0, 'run', 'shop-instance', 'deploy');
     expect(await names()).toContain('app');
@@ -151,7 +151,7 @@ describe.skipIf(!hasCluster).concurrent('a KUDO package', () => {
     // A plan that leaves the child alone must not hide what became of it.
     await exits(0, 'apply', path, '-p', 'NOTE=a');
     await kubectl(['delete', 'job', 'shop-instance-db']);
-    expect(await exits(1, 'apply', path)).toContain('lacks Job/shop-instance-db');
+    expect(await exits(1, 'apply', path)).toContain('is missing Job/shop-instance-db');
     expect(await exits(0, 'check', 'release/shop-instance', '--exit-zero')).toContain('Job/shop-instance-db');
     await exits(0, 'delete', 'shop-instance');
     expect(await names('configmap,job')).toEqual([]);

@@ -1,4 +1,4 @@
-import { deploy, previewSource, releaseOf } from '../../deploy/apply.ts';
+import { deploy, previewSource, resolveRelease } from '../../deploy/apply.ts';
 import { requireAccepted } from '../../deploy/preflight/preflight.ts';
 import { planLeftoverPrune } from '../../deploy/preflight/preview.ts';
 import { openSession } from '../../deploy/session.ts';
@@ -19,7 +19,7 @@ export function apply(path: string, flags: ApplyFlags): Promise<number> {
     const source = await openSource(path, sourceOptions);
     const aim = { name: flags.name, namespace: flags.namespace || undefined };
     if (flags.dryRun) {
-      const session = openSession(releaseOf(source, aim, options), options);
+      const session = openSession(resolveRelease(source, aim, options), options);
       const preview = await previewSource(session, source, aim);
       requireAccepted(preview.checked, 'so a deploy would change nothing');
       await print(dryRunLines(session.release, preview, await planLeftoverPrune(session, preview)));

@@ -17,7 +17,7 @@ export function dryRunLines(
   preview: Preview,
   { toDelete: doomed, kept: spared }: PrunePlan,
 ): string[] {
-  const { intent, plan, steps, checked, tasks, prunes, formerChildren } = preview;
+  const { planned, plan, steps, checked, tasks, prunes, formerChildren } = preview;
   const found = new Map(checked.map((each) => [each.object, each]));
   const row = (word: string, what: Ref | string, remark?: string): string =>
     `    ${word.padEnd(10)}${typeof what === 'string' ? what : nameOf(what, release.namespace)}${remark ? `  (${remark})` : ''}`;
@@ -50,7 +50,7 @@ export function dryRunLines(
     ...preview.keptChildren.map(({ name }) => row('keep', `release/${name}`, WHY_CHILD_IS_KEPT)),
   ];
   return [
-    `Release ${release.name} in namespace ${release.namespace}: revision ${intent.revision}, ${intent.resumes ? 'as recorded' : intent.event}`,
+    `Release ${release.name} in namespace ${release.namespace}: revision ${planned.revision}, ${planned.resumes ? 'as recorded' : planned.event}`,
     ...stepsOf(plan).flatMap(stepRows),
     ...(ending.length > 0 ? ['  No longer in the source', ...ending] : []),
     'This was a dry run: nothing was changed',

@@ -1,14 +1,13 @@
 /** What an apply may do to an existing object only with a flag. */
 import { isDeepStrictEqual } from 'node:util';
 import type { ApiObject } from '../../kube/api-object.ts';
-import { labelOf } from '../../model/ref.ts';
 import { at } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
 import { isKind } from '../../objects/core-types.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { Manifest, PlannedObject } from '../../plan/plan.ts';
-import { refOfManifest } from '../../plan/plan-contents.ts';
-import { protectionOf } from '../prune/protection.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
+import { findProtection } from '../prune/protection.ts';
 import type { Session } from '../session.ts';
 import { describeOwner, type Owner, otherOwnerOf } from '../write/ownership.ts';
 
@@ -33,9 +32,9 @@ export async function checkRecreatable(
   live: ApiObject,
   fields: string[],
 ): Promise<void> {
-  const stuck = `${labelOf(refOfManifest(object.manifest))}: ${listing(fields)} cannot be changed`;
+  const stuck = `${labelOfManifest(object.manifest)}: ${listing(fields)} cannot be changed`;
   const keepsDependents = keepsItsPods(object.manifest, live);
-  const protection = await protectionOf(session, live, { keep: object.keep, keepsDependents });
+  const protection = await findProtection(session, live, { keep: object.keep, keepsDependents });
   if (protection) {
     return refuse(
       session,
@@ -43,7 +42,7 @@ export async function checkRecreatable(
     );
   }
   if (session.options.recreate || object.replace === 'recreate') return;
-  const effect = keepsDependents ? ', which keeps its running pods and bound claims' : '';
+  const effect = keepsDependents ? ', which keeps its running pods and bound PVCs' : '';
   refuse(session, `${stuck}. Replace the object with --recreate${effect}`);
 }
 

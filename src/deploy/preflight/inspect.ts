@@ -4,12 +4,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ApiObject } from '../../kube/api-object.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { applyObject, createObject, getObject, type Written } from '../../kube/objects.ts';
-import { labelOf } from '../../model/ref.ts';
 import type { Addressable } from '../../model/resource-type.ts';
 import { at, type Fields, listAt, textAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
 import type { Manifest, PlannedObject } from '../../plan/plan.ts';
-import { refOfManifest } from '../../plan/plan-contents.ts';
+import { labelOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
 import type { Session } from '../session.ts';
 import { isDeployTool, isDeployToolEntry } from '../write/adopt.ts';
 import { dropField } from '../write/drop-field.ts';
@@ -32,7 +31,7 @@ export interface Inspection {
   adopts?: boolean;
   owner?: Owner;
   /** Fields that nobody owns, which are made ours first so that the write removes them. */
-  claims?: Fields;
+  fieldsToOwn?: Fields;
   /** For `recreate`: the fields that cannot be changed in place. */
   immutable?: string[];
 }
@@ -46,7 +45,7 @@ export function contentOf({ status: _, metadata, ...content }: Fields & { metada
   return { apiVersion, kind, metadata: rest, ...body };
 }
 
-export async function typeOf({ client }: Session, manifest: Manifest): Promise<Addressable> {
+export async function discoverType({ client }: Session, manifest: Manifest): Promise<Addressable> {
   const served = await client.discover();
   const type = served.byApiVersion(manifest);
   if (!type) throw unserved(manifest, served);
@@ -59,7 +58,7 @@ async function dryRun(session: Session, object: PlannedObject, type: Addressable
   const { manifest, skipValidation } = object;
   const fieldManager = managerOf(session.release);
   const warn = (what: string): void =>
-    session.emit({ type: 'warning', message: `${labelOf(refOfManifest(manifest))}: ${what}` });
+    session.emit({ type: 'warning', message: `${labelOfManifest(manifest)}: ${what}` });
   try {
     const written = await applyObject(session.client, type, manifest, { fieldManager, force, dryRun: true });
     for (const warning of written.warnings) warn(session.mask.text(warning));
@@ -86,7 +85,7 @@ export async function checkCreatable({ client }: Session, object: PlannedObject,
 /** `seen` is the live object, if it has just been read. */
 export async function inspect(session: Session, object: PlannedObject, seen?: ApiObject): Promise<Inspection> {
   const { manifest } = object;
-  const type = await typeOf(session, manifest);
+  const type = await discoverType(session, manifest);
   const readLive = (): Promise<ApiObject | undefined> => getObject(session.client, type, refOfManifest(manifest));
   const existing = object.createOnly ? await readLive() : undefined;
   if (existing) return { change: 'none', type, manifest, live: existing, result: existing };
@@ -154,5 +153,5 @@ async function inspectSwitch(
   const tried = await inspectUpdate(session, trial, found, dryRun(session, trial, found.type, found.force));
   if (!tried.result) return { ...tried, manifest };
   const result = withStrategy(tried.result, field, at(manifest, 'spec', field));
-  return { ...tried, manifest, result, change: 'update', claims: rollingUpdateOf(found.live, field) };
+  return { ...tried, manifest, result, change: 'update', fieldsToOwn: rollingUpdateOf(found.live, field) };
 }

@@ -38,7 +38,7 @@ function masked(value: unknown, mask: Mask): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, masked(item, mask)]));
 }
 
-function textOf(object: Manifest | undefined, other: Manifest | undefined, side: string, mask: Mask): string {
+function toMaskedYaml(object: Manifest | undefined, other: Manifest | undefined, side: string, mask: Mask): string {
   if (!object) return '';
   const content: Fields = structuredClone(contentOf(object));
   delete fieldsAt(content, 'metadata', 'annotations')[LAST_APPLIED];
@@ -54,8 +54,9 @@ function textOf(object: Manifest | undefined, other: Manifest | undefined, side:
   return dumpYaml(masked(content, mask));
 }
 
-function linesOf(before: Manifest | undefined, after: Manifest | undefined, mask: Mask): string[] {
-  const [old, fresh] = [textOf(before, after, 'before', mask), textOf(after, before, 'after', mask)];
+function unifiedDiff(before: Manifest | undefined, after: Manifest | undefined, mask: Mask): string[] {
+  const old = toMaskedYaml(before, after, 'before', mask);
+  const fresh = toMaskedYaml(after, before, 'after', mask);
   const patch = structuredPatch('', '', old, fresh, '', '', { context: 3, maxEditLength: MOST_EDITS });
   const signed = (sign: string, text: string): string[] =>
     text
@@ -80,7 +81,7 @@ function within(live: unknown, wanted: unknown): unknown {
   );
 }
 
-async function differenceOf(session: Session, { object, task, inspection, unchecked }: Checked): Promise<Difference> {
+async function diffObject(session: Session, { object, task, inspection, unchecked }: Checked): Promise<Difference> {
   const ref = refOfManifest(object.manifest);
   if (task.kind === 'pipe') return { ref, change: 'pipe', lines: [] };
   if (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate'))
@@ -90,7 +91,7 @@ async function differenceOf(session: Session, { object, task, inspection, unchec
   const result = inspection?.result ?? object.manifest;
   const after = live && object.ignore ? withLiveValues(result, live, object.ignore) : result;
   const before = inspection?.result || !live ? live : (within(live, after) as Manifest);
-  const lines = linesOf(before, after, session.mask);
+  const lines = unifiedDiff(before, after, session.mask);
   const isSame = inspection?.change === 'none' || (lines.length === 0 && (object.ignore || !inspection));
   const change = isSame ? 'none' : (inspection?.change ?? (live ? 'update' : 'create'));
   const remark = inspection?.immutable
@@ -99,23 +100,23 @@ async function differenceOf(session: Session, { object, task, inspection, unchec
   return { ref, change, remark, lines };
 }
 
-export async function differencesOf(session: Session, previewed: Preview): Promise<Difference[]> {
+export async function diffObjects(session: Session, previewed: Preview): Promise<Difference[]> {
   const { checked, prunes } = previewed;
-  const { toDelete: doomed, kept: spared } = await planLeftoverPrune(session, previewed);
-  for (const { live } of doomed) session.mask.learn(live);
-  const written = await Promise.all(checked.filter(({ error }) => !error).map((each) => differenceOf(session, each)));
+  const { toDelete, kept } = await planLeftoverPrune(session, previewed);
+  for (const { live } of toDelete) session.mask.learn(live);
+  const written = await Promise.all(checked.filter(({ error }) => !error).map((each) => diffObject(session, each)));
   const left = ({ owned, live }: Omit<ObjectToDelete, 'type'>, remark: string): Difference =>
     /\bIgnoreExtraneous\b/.test(textAt(live, 'metadata', 'annotations', COMPARE_OPTIONS) ?? '')
       ? { ref: refOf(owned), change: 'none', lines: [] }
       : { ref: refOf(owned), change: 'leftover', remark, lines: [] };
   return [
     ...written,
-    ...doomed.map(
+    ...toDelete.map(
       ({ owned, live }): Difference =>
         prunes
-          ? { ref: refOf(owned), change: 'prune', lines: linesOf(live, undefined, session.mask) }
+          ? { ref: refOf(owned), change: 'prune', lines: unifiedDiff(live, undefined, session.mask) }
           : left({ owned, live }, 'deleted only with --prune'),
     ),
-    ...spared.map((each) => left(each, each.why)),
+    ...kept.map((each) => left(each, each.why)),
   ];
 }

@@ -3,17 +3,17 @@
 import type { ApiObject } from '../../kube/api-object.ts';
 import { ApiError, hasCode } from '../../kube/errors.ts';
 import { ClusterError, messageOf } from '../../model/errors.ts';
-import { groupKindOf, groupOf, kindKey, labelOf, refKey } from '../../model/ref.ts';
+import { groupKindOf, groupOf, kindKey, refKey } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { Manifest, PlannedObject, Task } from '../../plan/plan.ts';
-import { keyOfManifest, kindKeyDefinedBy, objectsOf, refOfManifest } from '../../plan/plan-contents.ts';
+import { keyOfManifest, kindKeyDefinedBy, labelOfManifest, objectsOf } from '../../plan/plan-contents.ts';
 import { inspectHook } from '../runner/hooks.ts';
 import { inspectPipe } from '../runner/tasks/pipe-pod.ts';
 import type { Session } from '../session.ts';
 import { withConfigHash } from '../write/config-hash.ts';
-import { explained, isNamespaceYoung, isTransientRefusal, isWebhookDown, UnservedKind } from '../write/refusals.ts';
+import { explained, isNamespaceStarting, isTransientRefusal, isWebhookDown, UnservedKind } from '../write/refusals.ts';
 import { type Inspection, inspect } from './inspect.ts';
 import { readInBulk } from './read-in-bulk.ts';
 
@@ -33,7 +33,7 @@ const keyOf = ({ manifest }: PlannedObject): string => keyOfManifest(manifest);
 const isWebhook = (manifest: Manifest): boolean => /^(Validating|Mutating)WebhookConfiguration$/.test(manifest.kind);
 
 /** What this deploy has yet to make or change, and so may be the reason why another object is refused now. */
-class Pending {
+class PendingChanges {
   readonly #manifests: Manifest[];
   readonly #deleted: Set<string>;
   readonly #hasWebhooks: boolean;
@@ -51,7 +51,7 @@ class Pending {
     return this.#manifests.some(isWebhook);
   }
 
-  excuse({ object, error }: Checked): string | undefined {
+  whyPostponed({ object, error }: Checked): string | undefined {
     const { manifest } = object;
     if (!(error instanceof ApiError || error instanceof UnservedKind)) return this.#deletedFirst(manifest);
     const definer = this.#manifests.find(
@@ -59,14 +59,14 @@ class Pending {
         kindKeyDefinedBy(other) === kindKey(groupKindOf(manifest)) ||
         (other.kind === 'APIService' && textAt(other, 'spec', 'group') === groupOf(manifest.apiVersion)),
     );
-    if (definer) return `it needs ${labelOf(refOfManifest(definer))} first`;
+    if (definer) return `it needs ${labelOfManifest(definer)} first`;
     if (error instanceof UnservedKind) {
       return object.kindComesLater || this.#hasChildren ? 'its kind is not served yet' : undefined;
     }
     const awaitsWebhook = object.awaitsWebhook && (this.changesWebhooks || isWebhookDown(error));
     if (awaitsWebhook || (this.#hasWebhooks && isWebhookDown(error))) return 'its webhook does not serve yet';
     const needed = hasCode(error, 403, 404) ? this.#namedAsAbsent(error.message, manifest) : undefined;
-    return needed ? `it needs ${labelOf(refOfManifest(needed))} first` : this.#deletedFirst(manifest);
+    return needed ? `it needs ${labelOfManifest(needed)} first` : this.#deletedFirst(manifest);
   }
 
   #deletedFirst(manifest: Manifest): string | undefined {
@@ -97,7 +97,7 @@ async function tryOne(session: Session, task: Task, object: PlannedObject, seen?
   }
 }
 
-/** `known` is given just before a step, for its objects: what may still pass is then left to the write's patience. */
+/** `known` is given just before a step, for its objects: transient errors are then left to the write's retries. */
 export async function tryAll(
   session: Session,
   tasks: readonly Task[],
@@ -114,7 +114,7 @@ export async function tryAll(
   const checked = await Promise.all(
     wanted.map(({ task, object }) => tryOne(session, task, object, live.get(keyOf(object)))),
   );
-  const pending = new Pending(tasks, checked);
+  const pending = new PendingChanges(tasks, checked);
   const { changesWebhooks } = pending;
   return checked.map((each) => {
     const { object, task, error, inspection } = each;
@@ -122,18 +122,16 @@ export async function tryAll(
       const isEarly = object.awaitsWebhook && changesWebhooks && inspection?.change !== 'none';
       return isEarly ? { ...each, unchecked: 'its webhook does not serve yet' } : each;
     }
-    const isHomeless =
+    const awaitsNamespace =
       !known &&
       session.options.createNamespace &&
       hasCode(error, 404) &&
       error.message === `namespaces "${session.release.namespace}" not found`;
-    if (isHomeless) return { object, task, unchecked: `it needs Namespace/${session.release.namespace} first` };
-    const unchecked =
-      pending.excuse(each) ??
-      ((known ? isTransientRefusal(error) : isNamespaceYoung(error)) ? 'it is too early' : undefined);
-    return unchecked
-      ? { object, task, unchecked }
-      : { object, task, error: explained(session, object.manifest, error) };
+    if (awaitsNamespace) return { object, task, unchecked: `it needs Namespace/${session.release.namespace} first` };
+    const isTooEarly = known ? isTransientRefusal(error) : isNamespaceStarting(error);
+    const unchecked = pending.whyPostponed(each) ?? (isTooEarly ? 'it is too early' : undefined);
+    if (unchecked) return { object, task, unchecked };
+    return { object, task, error: explained(session, object.manifest, error) };
   });
 }
 

@@ -24,14 +24,14 @@ import { isKeptChild } from '../prune/protection.ts';
 import { type PrunePlan, planPrune } from '../prune/prune.ts';
 import type { PlannedRevision } from '../runner/choose-revision.ts';
 import { isLasting, planFor } from '../runner/hooks.ts';
-import { stepRecordsOf, taskKey } from '../runner/plan-runner.ts';
+import { newStepRecords, taskKey } from '../runner/plan-runner.ts';
 import type { Session } from '../session.ts';
 import { place } from '../write/placement.ts';
 import { missingReferences } from './missing-references.ts';
 import { type Checked, tryAll } from './preflight.ts';
 
 export interface Preview {
-  intent: PlannedRevision;
+  planned: PlannedRevision;
   rendering: Rendering;
   plan: Plan;
   steps: StepRecord[];
@@ -53,8 +53,8 @@ function tasksLeft(plan: Plan, { resumes, plan: name }: PlannedRevision): Task[]
   if (!resumes) return tasksOf(plan);
   const lastTouch = lastTouches(finishedTasks(plan, resumes.steps));
   return stepsOf(plan).flatMap(({ tasks }, step) =>
-    tasks.flatMap((task, place): Task[] => {
-      if (task.kind === 'hook' && resumes.tasks[taskKey(name, step, place)]) {
+    tasks.flatMap((task, index): Task[] => {
+      if (task.kind === 'hook' && resumes.tasks[taskKey(name, step, index)]) {
         return isLasting(task) ? [{ kind: 'apply', objects: [task.object] }] : [];
       }
       if (resumes.steps[step]?.state !== 'done' || task.kind === 'child') return [task];
@@ -69,22 +69,22 @@ function tasksLeft(plan: Plan, { resumes, plan: name }: PlannedRevision): Task[]
 
 export async function preview(
   session: Session,
-  intent: PlannedRevision,
+  planned: PlannedRevision,
   history: readonly ReleaseRecord[],
 ): Promise<Preview> {
-  const { resumes, event } = intent;
-  const rendering = await place(session, intent.compiled, intent.id);
-  const named = Object.hasOwn(rendering.plans, intent.plan) ? rendering.plans[intent.plan] : undefined;
+  const { resumes, event } = planned;
+  const rendering = await place(session, planned.compiled, planned.id);
+  const named = Object.hasOwn(rendering.plans, planned.plan) ? rendering.plans[planned.plan] : undefined;
   if (!named)
-    throw new InputError(`There is no plan ${intent.plan}${didYouMean(intent.plan, Object.keys(rendering.plans))}`);
+    throw new InputError(`There is no plan ${planned.plan}${didYouMean(planned.plan, Object.keys(rendering.plans))}`);
   const plan = planFor(named, event);
   const latest = history.at(-1);
   const inventory = resumes?.objects ?? inventoryFor(rendering, plan, latest?.objects ?? []);
 
   const allTasks = plansOf(rendering).flatMap(tasksOf);
-  // A rollback leaves what was already lying about at the revision that it goes back to.
+  // A rollback leaves the leftovers of the revision that it goes back to.
   const isRollingBack = event === 'rollback' && resumes?.status !== 'deployed';
-  const target = isRollingBack ? history.find(({ revision }) => revision === intent.rollback?.to) : undefined;
+  const target = isRollingBack ? history.find(({ revision }) => revision === planned.rollback?.to) : undefined;
   const wereThere = new Set(target?.objects.map(refKey));
   const gone = leftovers(rendering, inventory).filter((owned) => !wereThere.has(refKey(owned)));
   const isWanted = ({ name, namespace }: ReleaseName): boolean =>
@@ -98,19 +98,19 @@ export async function preview(
   if (prunes && isEmpty(rendering) && gone.length + formerChildren.length > 0) {
     throw new InputError(
       `The source has no objects, so a prune would delete all of release ${session.release.name} ` +
-        `(${count(gone.length + formerChildren.length, 'object')}). If that is meant, use verdict delete`,
+        `(${count(gone.length + formerChildren.length, 'object')}). To do that, use verdict delete`,
     );
   }
 
-  const tasks = tasksLeft(plan, intent);
+  const tasks = tasksLeft(plan, planned);
   const [checked, hangs] = await Promise.all([
     tryAll(session, tasks),
     missingReferences(session, tasksOf(plan).flatMap(manifestsOf)),
   ]);
   for (const hang of hangs) session.emit({ type: 'warning', message: session.mask.text(hang) });
-  const steps = resumes?.steps ?? stepRecordsOf(plan);
+  const steps = resumes?.steps ?? newStepRecords(plan);
   return {
-    intent,
+    planned,
     rendering,
     plan,
     steps,

@@ -27,12 +27,12 @@ export function isKeptChild(
   return Boolean(keep || (isPrune && noPrune)) && !options.mayDelete?.includes('kept');
 }
 
-export function wasEverBound(claim: Fields): boolean {
-  const isPending = (textAt(claim, 'status', 'phase') ?? 'Pending') === 'Pending';
-  return !isPending || textAt(claim, 'spec', 'volumeName') !== undefined;
+export function wasEverBound(pvc: Fields): boolean {
+  const isPending = (textAt(pvc, 'status', 'phase') ?? 'Pending') === 'Pending';
+  return !isPending || textAt(pvc, 'spec', 'volumeName') !== undefined;
 }
 
-/** Kinds that own no claims, or, for a pod, only those of its ephemeral volumes. */
+/** Kinds that own no PVCs, or, for a pod, only those of its ephemeral volumes. */
 const OWNS_NO_DATA = /^(v1|batch\/.*|(rbac\.authorization|networking)\.k8s\.io\/.*)$/;
 
 /** Whether deleting `live` deletes the owner that this reference names. */
@@ -41,8 +41,8 @@ function takesOwner(live: ApiObject, owner: unknown): boolean {
   return textAt(owner, 'uid') === live.metadata.uid || isKind(type, kindKeyDefinedBy(live) ?? '');
 }
 
-/** A bound claim that Kubernetes would delete along with the object. */
-async function dependentClaim({ client }: Session, live: ApiObject): Promise<ApiObject | undefined> {
+/** A bound PVC that Kubernetes would delete along with the object. */
+async function findDependentPvc({ client }: Session, live: ApiObject): Promise<ApiObject | undefined> {
   const isNamespace = isKind(live, 'Namespace');
   if (!isNamespace && OWNS_NO_DATA.test(live.apiVersion)) return undefined;
   const namespace = isNamespace ? live.metadata.name : live.metadata.namespace;
@@ -58,14 +58,14 @@ async function dependentClaim({ client }: Session, live: ApiObject): Promise<Api
   if (isNamespace || bound.length === 0) return bound[0];
   const goesWith = (owner: ApiObject, object: ApiObject): boolean =>
     listAt(object, 'metadata', 'ownerReferences').some((reference) => takesOwner(owner, reference));
-  // An operator's resource often owns its claims by way of a StatefulSet.
+  // An operator's resource often owns its PVCs by way of a StatefulSet.
   const sets = isKind(live, CRDS) || isCustom(live) ? await list(STATEFUL_SETS) : [];
   const going = [live, ...sets.filter((set) => goesWith(live, set))];
-  return bound.find((claim) => going.some((owner) => goesWith(owner, claim)));
+  return bound.find((pvc) => going.some((owner) => goesWith(owner, pvc)));
 }
 
 /** `keepsDependents`: it would be deleted without what it owns. */
-export async function protectionOf(
+export async function findProtection(
   session: Session,
   live: ApiObject,
   { keep, keepsDependents }: { keep?: boolean; keepsDependents?: boolean } = {},
@@ -76,11 +76,11 @@ export async function protectionOf(
     ['kept', keep === true || isMarkedToKeep(live), 'it is marked to keep'],
     ['namespaces', isKind(live, 'Namespace'), 'it is a Namespace'],
     ['crds', isKind(live, CRDS), 'it is a CRD'],
-    ['claims', isKind(live, 'PersistentVolumeClaim') && wasEverBound(live), 'it is a bound claim'],
+    ['claims', isKind(live, 'PersistentVolumeClaim') && wasEverBound(live), 'it is a bound PVC'],
     ['claims', isBoundVolume, 'it is a bound volume'],
   ];
   const [what, , why] = reasons.find(([each, applies]) => applies && isGuarded(each)) ?? [];
   if (why) return { why, flag: `--delete-${what}` };
-  const claim = isGuarded('claims') && !keepsDependents ? await dependentClaim(session, live) : undefined;
-  return claim && { why: `the bound claim ${claim.metadata.name} would go with it`, flag: '--delete-claims' };
+  const pvc = isGuarded('claims') && !keepsDependents ? await findDependentPvc(session, live) : undefined;
+  return pvc && { why: `the bound PVC ${pvc.metadata.name} would be deleted with it`, flag: '--delete-claims' };
 }

@@ -11,11 +11,11 @@ import { removeAll, warnOfKept } from './prune.ts';
 export async function pruneLeftovers(run: Run, previewed: Preview): Promise<void> {
   const { journal, options } = run;
   const { formerChildren, keptChildren, prunes } = previewed;
-  const { toDelete: doomed, kept: spared, lost } = await planLeftoverPrune(run, previewed, journal.objects);
+  const { toDelete, kept, lost } = await planLeftoverPrune(run, previewed, journal.objects);
   for (const owned of lost) journal.forget(owned);
   if (!prunes) {
     const names = [
-      ...[...doomed, ...spared].map(({ owned }) => labelOf(owned)),
+      ...[...toDelete, ...kept].map(({ owned }) => labelOf(owned)),
       ...[...formerChildren, ...keptChildren].map(({ name }) => `release/${name}`),
     ];
     const message = `No longer in the source, and left in place without --prune: ${listing(names, 5)}`;
@@ -31,6 +31,6 @@ export async function pruneLeftovers(run: Run, previewed: Preview): Promise<void
     );
     journal.record.children = journal.record.children.filter((each) => !isSameRelease(each, { name, namespace }));
   }
-  for (const each of spared) warnOfKept(run, each);
-  await removeAll(run, doomed, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
+  for (const each of kept) warnOfKept(run, each);
+  await removeAll(run, toDelete, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
 }

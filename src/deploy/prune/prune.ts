@@ -7,7 +7,7 @@ import type { Rendering } from '../../plan/plan.ts';
 import type { OwnedObject } from '../../releases/record.ts';
 import { allEnded, type Session } from '../session.ts';
 import { isMarkedAs, otherOwnerOf } from '../write/ownership.ts';
-import { protectionOf } from './protection.ts';
+import { findProtection } from './protection.ts';
 import { type Found, findLive, remove } from './remove.ts';
 
 export interface ObjectToDelete extends Found {
@@ -46,57 +46,57 @@ export async function planPrune(
   candidates: readonly OwnedObject[],
   { isPrune, isRollback, staying }: { isPrune: boolean; isRollback?: boolean; staying: readonly OwnedObject[] },
 ): Promise<PrunePlan> {
-  const fates: PrunePlan = { toDelete: [], kept: [], lost: [] };
+  const plan: PrunePlan = { toDelete: [], kept: [], lost: [] };
   const stayingUids = new Set(staying.map(({ uid }) => uid));
   const decide = async (owned: OwnedObject): Promise<void> => {
     const found = await findOwned(session, owned);
     // One object can have two names, as when its kind has moved to another group.
-    if (!found || stayingUids.has(found.live.metadata.uid)) return void fates.lost.push(owned);
+    if (!found || stayingUids.has(found.live.metadata.uid)) return void plan.lost.push(owned);
     const isHeld = isPrune && (owned.noPrune || isMarkedNoPrune(found.live));
-    const protection = await protectionOf(session, found.live, { keep: owned.keep || isHeld });
-    if (protection) fates.kept.push({ ...found, owned, why: `${protection.why}; delete it with ${protection.flag}` });
-    else if (isRollback && owned.predates) fates.kept.push({ ...found, owned, why: WHY_OLDER_IS_KEPT });
-    else fates.toDelete.push({ ...found, owned });
+    const protection = await findProtection(session, found.live, { keep: owned.keep || isHeld });
+    if (protection) plan.kept.push({ ...found, owned, why: `${protection.why}; delete it with ${protection.flag}` });
+    else if (isRollback && owned.predates) plan.kept.push({ ...found, owned, why: WHY_OLDER_IS_KEPT });
+    else plan.toDelete.push({ ...found, owned });
   };
   await allEnded(candidates.map(decide));
 
-  const hasContainer = fates.toDelete.some(({ live }) => isKind(live, 'Namespace', CRDS));
+  const hasContainer = plan.toDelete.some(({ live }) => isKind(live, 'Namespace', CRDS));
   const others = hasContainer ? await allEnded(staying.map((owned) => findOwned(session, owned))) : [];
-  const survivors = [...fates.kept, ...others.filter((found) => found !== undefined)];
-  fates.toDelete = fates.toDelete.filter((doomed) => {
-    const inner = survivors.find((survivor) => holds(doomed, survivor))?.live;
-    const isOwnHome = isPrune && isKind(doomed.live, 'Namespace') && doomed.owned.name === session.release.namespace;
+  const survivors = [...plan.kept, ...others.filter((found) => found !== undefined)];
+  plan.toDelete = plan.toDelete.filter((outer) => {
+    const inner = survivors.find((survivor) => holds(outer, survivor))?.live;
+    const holdsRecord = isPrune && isKind(outer.live, 'Namespace') && outer.owned.name === session.release.namespace;
+    if (!inner && !holdsRecord) return true;
     const what = inner ? `${inner.kind}/${inner.metadata.name}` : "the release's record";
-    if (inner || isOwnHome) fates.kept.push({ ...doomed, why: `${what} would go with it` });
-    return !inner && !isOwnHome;
+    plan.kept.push({ ...outer, why: `${what} would be deleted with it` });
+    return false;
   });
-  return fates;
+  return plan;
 }
 
 /** Later steps first. Within one, custom resources go while the operator that finalizes them still runs. */
-function inDeletionOrder(doomed: readonly ObjectToDelete[]): ObjectToDelete[][] {
-  const tierOf = ({ owned }: ObjectToDelete): number =>
-    isKind(owned, 'Namespace', CRDS)
-      ? -2
-      : isKind(owned, 'PersistentVolumeClaim', 'PersistentVolume')
-        ? -1
-        : owned.order * 2 + Number(isCustom(owned));
-  const tiers = [...new Set(doomed.map(tierOf))].sort((a, b) => b - a);
-  return tiers.map((tier) => doomed.filter((each) => tierOf(each) === tier));
+function inDeletionOrder(toDelete: readonly ObjectToDelete[]): ObjectToDelete[][] {
+  const tierOf = ({ owned }: ObjectToDelete): number => {
+    if (isKind(owned, 'Namespace', CRDS)) return -2;
+    if (isKind(owned, 'PersistentVolumeClaim', 'PersistentVolume')) return -1;
+    return owned.order * 2 + Number(isCustom(owned));
+  };
+  const tiers = [...new Set(toDelete.map(tierOf))].sort((a, b) => b - a);
+  return tiers.map((tier) => toDelete.filter((each) => tierOf(each) === tier));
 }
 
 export async function removeAll(
   session: Session,
-  doomed: readonly ObjectToDelete[],
+  toDelete: readonly ObjectToDelete[],
   onGone: (owned: OwnedObject) => void,
   propagation?: Rendering['prunePropagation'],
 ): Promise<void> {
-  for (const tier of inDeletionOrder(doomed)) {
+  for (const tier of inDeletionOrder(toDelete)) {
     await allEnded(
       tier.map(async ({ owned }) => {
-        // Earlier tiers may have taken minutes, in which a claim was bound or a mark added.
+        // Earlier tiers may have taken minutes, in which a PVC was bound or a mark added.
         const found = await findOwned(session, owned);
-        const protection = found && (await protectionOf(session, found.live));
+        const protection = found && (await findProtection(session, found.live));
         if (protection) return warnOfKept(session, { owned, why: protection.why });
         if (found) await remove(session, found, propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background'));
         onGone(owned);

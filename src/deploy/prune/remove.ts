@@ -53,7 +53,7 @@ export async function remove(
 ): Promise<void> {
   const { type, live } = found;
   const { uid, resourceVersion } = live.metadata;
-  // A claim may have been bound since it was looked at.
+  // A PVC may have been bound since it was looked at.
   const unchanged = live.kind === 'PersistentVolumeClaim' ? { resourceVersion } : {};
   try {
     await deleteObject(session.client, type, refOfObject(live), { uid, propagation, ...unchanged });

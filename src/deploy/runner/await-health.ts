@@ -28,18 +28,19 @@ export async function awaitHealth(
   if (outcome === 'passed') return;
   const report = mask.report(result.report);
   const title = stepTitle(step);
-  const unwell = culprits(report, (status) => !isHealthyOrSuspended(status));
+  const unhealthy = culprits(report, (status) => !isHealthyOrSuspended(status));
   if (outcome === 'failed') throw new DeployError(`Step ${title} failed: ${culprits(report, isFailure)}`, report);
   if (outcome === 'paused') {
     const paused = culprits(report, (status) => status === 'Suspended');
     throw new DeployTimeout(
-      `Step ${title} cannot finish: ${paused}, with its new revision undelivered; resume it, or give --allow-paused`,
+      `Step ${title} cannot finish: ${paused}, and its new revision is not rolled out. Resume it, or give --allow-paused`,
       report,
     );
   }
-  if (outcome === 'undecided') throw new DeployTimeout(`Nothing shows whether step ${title} works: ${unwell}`, report);
+  if (outcome === 'undecided')
+    throw new DeployTimeout(`Nothing shows whether step ${title} works: ${unhealthy}`, report);
   if (!(signal.reason instanceof DeployTimeout)) throw signal.reason;
   if (trouble) throw trouble;
   const Stop = isFailure(report.status) ? DeployError : DeployTimeout;
-  throw new Stop(`${signal.reason.message} in step ${title}${unwell && `: ${unwell}`}`, report);
+  throw new Stop(`${signal.reason.message} in step ${title}${unhealthy && `: ${unhealthy}`}`, report);
 }

@@ -31,7 +31,7 @@ export async function checkWhole(run: Run): Promise<void> {
   missing.push(...expected.filter((_, index) => !found[index]).map(labelOf));
   if (missing.length > 0) {
     const command = `verdict run release/${name} deploy -n ${namespace}`;
-    throw new DeployError(`Release ${name} lacks ${listing(missing)}. Restore that with: ${command}`);
+    throw new DeployError(`Release ${name} is missing ${listing(missing)}. Restore that with: ${command}`);
   }
   const objects = found.flatMap((each) => each?.live ?? []);
   await awaitHealth(run, { phase: TITLE, name: TITLE, state: 'running' }, objects, []);

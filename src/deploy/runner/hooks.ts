@@ -2,15 +2,14 @@
 
 import type { ApiObject } from '../../kube/api-object.ts';
 import { getObject } from '../../kube/objects.ts';
-import { labelOf } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { isKind } from '../../objects/core-types.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { HookEvent, HookTask, Plan, Step } from '../../plan/plan.ts';
-import { refOfManifest } from '../../plan/plan-contents.ts';
+import { labelOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
 import { checkOwner } from '../preflight/guards.ts';
-import { checkCreatable, type Inspection, inspect, typeOf } from '../preflight/inspect.ts';
-import { protectionOf } from '../prune/protection.ts';
+import { checkCreatable, discoverType, type Inspection, inspect } from '../preflight/inspect.ts';
+import { findProtection } from '../prune/protection.ts';
 import type { Session } from '../session.ts';
 import { isMarkedAs } from '../write/ownership.ts';
 
@@ -37,9 +36,9 @@ export function planFor(plan: Plan, event: HookEvent): Plan {
 /** Whether the live object is deleted to make way for the hook. If not, the hook is applied in place. */
 export async function replaces(session: Session, hook: HookTask, live: ApiObject): Promise<boolean> {
   if (!hook.deletePolicies.includes('before-creation') && !runsToEnd(hook)) return false;
-  // A flag that was given for a prune or a recreate is no leave for a hook policy to do the same.
+  // A flag that was given for a prune or a recreate does not allow a hook policy to do the same.
   const guarded = { ...session, options: { ...session.options, mayDelete: [] } };
-  if (await protectionOf(guarded, live, hook.object)) return false;
+  if (await findProtection(guarded, live, hook.object)) return false;
   const owner = checkOwner(session, live);
   // Helm puts no owner on its hooks, and leaves them behind.
   const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) =>
@@ -47,15 +46,15 @@ export async function replaces(session: Session, hook: HookTask, live: ApiObject
   );
   if (owner || isHook || isMarkedAs(live, session.release) || session.options.force || session.options.adopt)
     return true;
-  const label = labelOf(refOfManifest(hook.object.manifest));
+  const label = labelOfManifest(hook.object.manifest);
   throw new DeployError(
-    `${label} exists and is no hook, but the hook of that name would delete it. Allow that with --force`,
+    `${label} exists and is not a hook, but the hook of that name would delete it. Allow that with --force`,
   );
 }
 
 export async function inspectHook(session: Session, hook: HookTask): Promise<Inspection> {
   const { manifest } = hook.object;
-  const type = await typeOf(session, manifest);
+  const type = await discoverType(session, manifest);
   const live = await getObject(session.client, type, refOfManifest(manifest));
   if (!live || !(await replaces(session, hook, live))) return inspect(session, hook.object);
   await checkCreatable(session, hook.object, type);

@@ -14,7 +14,7 @@ import { runTask } from './tasks/index.ts';
 
 const FINAL_CHECK = 'final check';
 
-export function stepRecordsOf(plan: Plan): StepRecord[] {
+export function newStepRecords(plan: Plan): StepRecord[] {
   return plan.phases.flatMap((phase) => phase.steps.map(({ name }) => ({ phase: phase.name, name, state: 'pending' })));
 }
 
@@ -64,7 +64,7 @@ async function shown(run: Run, step: StepRecord, work: () => Promise<void>): Pro
 export interface PlanRun {
   /** Keeps its tasks apart from those of the revision's other plans. */
   name: string;
-  /** Already cut down to the run's event. */
+  /** Holds only the hooks of the run's event. */
   plan: Plan;
   steps: StepRecord[];
 }
@@ -116,12 +116,12 @@ class Runner {
     await stoppable(run, async (inner, stop) => {
       const written: ApiObject[] = [];
       const ongoing: (() => Promise<void>)[] = [];
-      for (const [place, task] of step.tasks.entries()) {
+      for (const [taskIndex, task] of step.tasks.entries()) {
         const taskRun: TaskRun = {
           ...inner,
           step: record,
           stepIndex: this.#given.steps === run.journal.record.steps ? index : undefined,
-          key: taskKey(this.#given.name, index, place),
+          key: taskKey(this.#given.name, index, taskIndex),
           isRepair,
           isSuperseded: (ref) => this.#lastTouch.get(refKey(ref)) !== task,
           awaitHealth: (objects) => awaitHealth(inner, record, objects, later),

@@ -25,7 +25,7 @@ export interface TaskRun extends Run {
   stepIndex: number | undefined;
   /** The task's name in the record's `tasks`. */
   key: string;
-  /** The step was finished before, so only what has drifted since is put right. */
+  /** The step was finished before, so only what has drifted since is corrected. */
   isRepair: boolean;
   /** Whether a later task of a finished step writes or deletes the object. */
   isSuperseded(ref: Ref): boolean;

@@ -2,12 +2,11 @@
 
 import { pause } from '../../async/abort.ts';
 import { ClusterError, messageOf } from '../../model/errors.ts';
-import { labelOf } from '../../model/ref.ts';
 import { formatDuration, formatTime, SECOND } from '../../model/time.ts';
 import { brief, count, listing } from '../../model/wording.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { Retry } from '../../plan/plan.ts';
-import { refOfManifest } from '../../plan/plan-contents.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { RECORD_FORMAT, type ReleaseRecord } from '../../releases/record.ts';
 import { inspectionsIn, requireAccepted } from '../preflight/preflight.ts';
 import type { Preview } from '../preflight/preview.ts';
@@ -26,7 +25,7 @@ import { runSidePlan } from './side-plan.ts';
 
 export interface Deployed {
   record: ReleaseRecord;
-  /** The revision had been deployed before, so at most drift was put right. */
+  /** The revision had been deployed before, so at most drift was corrected. */
   wasDeployed: boolean;
 }
 
@@ -35,12 +34,12 @@ export class RevisionFailed extends Error {}
 
 const timestamp = ({ client }: LeasedSession): string => formatTime(Math.floor(client.now() / SECOND) * SECOND);
 
-async function journalFor(
+async function openJournal(
   session: LeasedSession,
-  { intent, steps, inventory }: Preview,
+  { planned, steps, inventory }: Preview,
   history: ReleaseRecord[],
 ): Promise<Journal> {
-  const { compiled, resumes, ...known } = intent;
+  const { compiled, resumes, ...known } = planned;
   if (resumes) return new Journal(session.recordClient, resumes);
   const draft: Omit<ReleaseRecord, 'render'> = {
     format: RECORD_FORMAT,
@@ -76,8 +75,8 @@ async function runWithRetries(run: Run, planRun: PlanRun, retry: Retry | undefin
     try {
       return await runPlan(run, planRun);
     } catch (error) {
-      const mayMend = (error instanceof DeployError || error instanceof ClusterError) && !run.signal.aborted;
-      if (!retry || !mayMend || retries === retry.limit) throw error;
+      const isRetryable = (error instanceof DeployError || error instanceof ClusterError) && !run.signal.aborted;
+      if (!retry || !isRetryable || retries === retry.limit) throw error;
       const delay = Math.min(retry.maxDelay, retry.delay * retry.factor ** retries);
       run.emit({ type: 'warning', message: `${messageOf(error)}. Trying again in ${formatDuration(delay)}` });
       await pause(delay, [run.signal]).catch(() => Promise.reject(error));
@@ -121,15 +120,13 @@ async function finish(run: Run, planRun: PlanRun, previewed: Preview): Promise<v
 async function clearOldRevisions(run: Run, history: ReleaseRecord[]): Promise<void> {
   await withTimeout(run, ({ client, release }) => trimHistory(client, release, history)).catch((error: unknown) => {
     const why = run.signal.aborted ? '' : `: ${messageOf(error)}`;
-    run.emit({ type: 'warning', message: `Old revisions were not cleared away${why}` });
+    run.emit({ type: 'warning', message: `Old revisions could not be deleted${why}` });
   });
 }
 
-function announce(run: Run, { checked, intent, steps }: Preview): void {
-  run.emit({ type: 'plan', title: titleOf(run.journal.record, intent.resumes?.status), steps });
-  const unchecked = checked
-    .filter((each) => each.unchecked)
-    .map(({ object }) => labelOf(refOfManifest(object.manifest)));
+function announce(run: Run, { checked, planned, steps }: Preview): void {
+  run.emit({ type: 'plan', title: titleOf(run.journal.record, planned.resumes?.status), steps });
+  const unchecked = checked.filter((each) => each.unchecked).map(({ object }) => labelOfManifest(object.manifest));
   const message = `${count(unchecked.length, 'object is', 'objects are')} unchecked until just before their step: ${listing(unchecked, 5)}`;
   if (unchecked.length > 0) run.emit({ type: 'note', message });
   const advice = checked.flatMap(
@@ -144,16 +141,16 @@ export async function runRevision(
   history: ReleaseRecord[],
   deployChild: Run['deployChild'],
 ): Promise<Deployed> {
-  const { intent, checked, tasks, plan, rendering } = previewed;
+  const { planned, checked, tasks, plan, rendering } = previewed;
   requireAccepted(checked, 'so nothing was changed');
-  const journal = await journalFor(session, previewed, history);
+  const journal = await openJournal(session, previewed, history);
   const { record } = journal;
   const parent = session.options.parents?.at(-1) ?? history.at(-1)?.parent;
   if (parent) record.parent = { name: parent.name, namespace: parent.namespace };
   const wasDeployed = record.status === 'deployed';
   const gate = new Gate(session.options.client, session.options.judging, session.release.namespace);
   const run: Run = { ...session, journal, gate, inspections: inspectionsIn(checked, tasks), deployChild };
-  const planRun = { name: intent.plan, plan, steps: record.steps };
+  const planRun = { name: planned.plan, plan, steps: record.steps };
   announce(run, previewed);
   try {
     if (!wasDeployed) Object.assign(record, { status: 'running', endedAt: undefined, message: undefined });
@@ -164,17 +161,17 @@ export async function runRevision(
     const work = async (timed: Run): Promise<void> => {
       await runWithRetries(timed, planRun, rendering.retry);
       // A plan that is run by name may be the cure for an unhealthy release, and claims only to have finished.
-      if (intent.plan !== 'deploy' && (wasDeployed || intent.plan === rendering.start)) await checkWhole(timed);
+      if (planned.plan !== 'deploy' && (wasDeployed || planned.plan === rendering.start)) await checkWhole(timed);
     };
     await withTimeout(run, work).catch(async (error: unknown) => {
       if (wasDeployed) throw error;
-      const complain = (also: unknown): void =>
+      const warn = (also: unknown): void =>
         void (also === error || run.emit({ type: 'warning', message: messageOf(also) }));
-      await recordFailure(run, planRun, previewed, error).catch(complain);
+      await recordFailure(run, planRun, previewed, error).catch(warn);
       throw record.status === 'failed' ? new RevisionFailed(messageOf(error), { cause: error }) : error;
     });
     await withTimeout(run, (timed) => finish(timed, planRun, previewed)).finally(() => journal.save());
-    await clearOldRevisions(run, intent.resumes ? history : [...history, record]);
+    await clearOldRevisions(run, planned.resumes ? history : [...history, record]);
     return { record, wasDeployed };
   } finally {
     gate.close();

@@ -41,7 +41,7 @@ class Lease {
   #waitingSince: number | undefined;
   #renewing: Promise<void> | undefined;
   #lost: DeployError | undefined;
-  #trouble = '';
+  #lastError = '';
 
   constructor(session: Session) {
     this.#session = session;
@@ -58,7 +58,8 @@ class Lease {
     try {
       for (;;) {
         const live = await getObject(this.#client, LEASES, this.#name, { signal });
-        const [version, holder] = [live?.metadata.resourceVersion, holderOf(live)];
+        const version = live?.metadata.resourceVersion;
+        const holder = holderOf(live);
         const at = version === seen.version ? seen.at : performance.now();
         if (!live || this.#isFree(live, performance.now() - at)) {
           if (await this.#write(live, signal)) return;
@@ -125,7 +126,7 @@ class Lease {
     for (let tries = 0; this.#isInDoubt; tries++) {
       this.#waitingSince ??= performance.now();
       if (tries > 0 && performance.now() - this.#waitingSince > LONGEST_DOUBT) {
-        throw new ClusterError(`Cannot renew the Lease of release ${this.#session.release.name}: ${this.#trouble}`);
+        throw new ClusterError(`Cannot renew the Lease of release ${this.#session.release.name}: ${this.#lastError}`);
       }
       if (tries > 0) await pause(LOOK_EVERY, [this.#session.signal]);
       await this.renew();
@@ -157,7 +158,7 @@ class Lease {
       else this.#lose(holderOf(live) ? `${holderOf(live)} has taken it` : 'it was deleted');
     } catch (error) {
       // The next renewal may get through.
-      this.#trouble = messageOf(error);
+      this.#lastError = messageOf(error);
     }
   }
 

@@ -24,7 +24,7 @@ const HEADS = `type=${HEAD_TYPE}`;
 export function checkReleaseName(name: string): void {
   if (name.length <= 63 && /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/.test(name)) return;
   throw new InputError(
-    `${JSON.stringify(name)} cannot name a release: use up to 63 lower-case letters, digits, dots and dashes`,
+    `${JSON.stringify(name)} is not a valid release name: use up to 63 lower-case letters, digits, dots and dashes`,
   );
 }
 
@@ -74,8 +74,8 @@ export async function keepOnly(client: KubeClient, release: ReleaseName, records
   const stored = await storedFor(client, release);
   // Heads go first and oldest first, so that whatever an interruption leaves is a whole, latest revision.
   const rank = (name: string): number => Number(/\.v(\d+)$/.exec(name)?.[1] ?? Number.MAX_SAFE_INTEGER);
-  const doomed = stored.map(({ metadata }) => metadata).filter(({ name }) => !kept.has(name));
-  for (const { name, uid } of doomed.sort((a, b) => rank(a.name) - rank(b.name))) {
+  const toDelete = stored.map(({ metadata }) => metadata).filter(({ name }) => !kept.has(name));
+  for (const { name, uid } of toDelete.sort((a, b) => rank(a.name) - rank(b.name))) {
     await deleteObject(client, SECRETS, { namespace, name }, { uid });
   }
 }

@@ -96,7 +96,7 @@ export function takeOver(session: Session, type: Addressable, live: ApiObject): 
 }
 
 /** Adds to the fields that the release has applied, and changes no value. */
-export function claimFields(session: Session, type: Addressable, live: ApiObject, fields: Fields): Promise<void> {
+export function ownFields(session: Session, type: Addressable, live: ApiObject, fields: Fields): Promise<void> {
   const manager = managerOf(session.release);
   return editMetadata(session, type, live, (entries) => {
     const before = entries.find((entry) => textAt(entry, 'manager') === manager);
@@ -110,7 +110,7 @@ export function claimFields(session: Session, type: Addressable, live: ApiObject
   });
 }
 
-/** Removes our marks and our claim to its fields, and changes nothing else. */
+/** Removes our marks and our ownership of its fields, and changes nothing else. */
 export function orphan(session: Session, type: Addressable, live: ApiObject): Promise<void> {
   return editMetadata(session, type, live, (entries) => {
     const others = entries.filter((entry) => textAt(entry, 'manager') !== managerOf(session.release));
@@ -135,9 +135,9 @@ export function retirementAdvice({ client, release }: Session, { tool, name, nam
       namespace ?? release.namespace,
     ];
     const command = [...words, ...context].map(shellWord).join(' ');
-    return `Helm still has its record of ${name}, and helm uninstall would delete these objects. Retire it with: ${command}`;
+    return `Helm still has its record of ${name}, and helm uninstall would delete these objects. Remove the record with: ${command}`;
   }
   if (tool !== 'argocd') return undefined;
   const command = `argocd app delete ${shellWord(name.replace('_', '/'))} --cascade=false`;
-  return `Argo CD will take these objects back at its next sync. Retire its Application with: ${command}`;
+  return `Argo CD will take these objects back at its next sync. Remove its Application with: ${command}`;
 }

@@ -7,9 +7,8 @@ function follow(value: unknown, path: string): { parent: Fields; key: string } |
     const pairs = [...inside.matchAll(/(\w+)="?([^",]*)"?/g)];
     const fits = (item: unknown): boolean =>
       isFields(item) && pairs.every(([, name = '', is]) => String(item[name] ?? is) === is);
-    return selector
-      ? follow(pairs.length > 0 ? value.find(fits) : value[Number(inside)], path.slice(selector.length))
-      : undefined;
+    if (!selector) return undefined;
+    return follow(pairs.length > 0 ? value.find(fits) : value[Number(inside)], path.slice(selector.length));
   }
   if (!isFields(value)) return undefined;
   // Keys may hold dots, so the object says where each one ends.

@@ -23,7 +23,8 @@ function itemOf(list: unknown, key: string): unknown {
 
 function copyOwned(from: unknown, to: unknown, owned: Fields): void {
   for (const key of Object.keys(owned)) {
-    const [below, name] = [fieldsAt(owned, key), key.slice(2)];
+    const below = fieldsAt(owned, key);
+    const name = key.slice(2);
     if (key.startsWith('k:')) copyOwned(itemOf(from, key), itemOf(to, key), below);
     if (!key.startsWith('f:') || !isFields(from) || !isFields(to)) continue;
     if (Object.keys(below).length === 0) copyPath(from, to, [name]);

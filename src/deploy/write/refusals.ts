@@ -5,13 +5,13 @@ import type { ApiObject } from '../../kube/api-object.ts';
 import { ApiError, hasCode, isTransient } from '../../kube/errors.ts';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { ClusterError, messageOf } from '../../model/errors.ts';
-import { groupKindOf, labelOf } from '../../model/ref.ts';
+import { groupKindOf } from '../../model/ref.ts';
 import { at, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { brief, didYouMean, listing } from '../../model/wording.ts';
 import { isKind } from '../../objects/core-types.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { Manifest } from '../../plan/plan.ts';
-import { refOfManifest } from '../../plan/plan-contents.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { MASK, secretValuesOf } from '../mask.ts';
 import type { Session } from '../session.ts';
 
@@ -23,17 +23,12 @@ export function unserved(manifest: Manifest, served: ServedTypes): UnservedKind 
   const sameKind = served.all.filter((type) => type.kind === kind);
   const versions = served.byKind(groupKindOf(manifest)) ? served.versionsOf(groupKindOf(manifest)) : sameKind;
   const failed = served.failed.find((group) => group.apiVersion === apiVersion);
-  const guess =
-    didYouMean(
-      kind,
-      served.all.map((type) => type.kind),
-    ) || '; install its CRD first, or add it to the source';
+  const kinds = served.all.map((type) => type.kind);
+  const guess = didYouMean(kind, kinds) || '; install its CRD first, or add it to the source';
   const hint =
     versions.length > 0 ? `; it serves ${kind} as ${listing(versions.map((type) => type.apiVersion))}` : guess;
   const why = failed ? `: ${failed.message}` : hint;
-  return new UnservedKind(
-    `${labelOf(refOfManifest(manifest))}: the cluster does not serve ${kind} in ${apiVersion}${why}`,
-  );
+  return new UnservedKind(`${labelOfManifest(manifest)}: the cluster does not serve ${kind} in ${apiVersion}${why}`);
 }
 
 export interface Conflict {
@@ -57,7 +52,7 @@ export function conflictRefusal(manifest: Manifest, conflicts: readonly Conflict
     return `${manager} owns ${listing(fields)}`;
   });
   const wayOut = 'Leave that out of the source, or take it over with --force';
-  return `${labelOf(refOfManifest(manifest))}: field conflict: ${owned.join('; ')}. ${wayOut}`;
+  return `${labelOfManifest(manifest)}: field conflict: ${owned.join('; ')}. ${wayOut}`;
 }
 
 export function unknownFieldsIn(error: unknown): string[] {
@@ -101,7 +96,7 @@ export function isWebhookDown(error: unknown): boolean {
 }
 
 /** Controllers give a new namespace its ServiceAccount, and a new quota its status, within moments. */
-export function isNamespaceYoung(error: unknown): boolean {
+export function isNamespaceStarting(error: unknown): boolean {
   return /serviceaccount "default" not found|status unknown for quota/.test(messageOf(error));
 }
 
@@ -113,7 +108,7 @@ export function isTransientRefusal(error: unknown): boolean {
   return (
     isWebhookDown(error) ||
     isNewRoute ||
-    isNamespaceYoung(error) ||
+    isNamespaceStarting(error) ||
     (error.code === 409 && conflictsIn(error).length === 0)
   );
 }
@@ -126,7 +121,7 @@ export function explained({ mask }: Session, manifest: Manifest, error: unknown)
   const values = secretValuesOf(manifest).sort((a, b) => b.length - a.length);
   const unquoted = values.reduce((text, value) => text.replaceAll(`"${value}"`, MASK), words);
   const safe = mask.text(manifest.kind === 'Secret' ? unquoted.replace(/, got .*/g, '') : unquoted);
-  const message = `${labelOf(refOfManifest(manifest))}: ${brief(safe, 1000)}`;
+  const message = `${labelOfManifest(manifest)}: ${brief(safe, 1000)}`;
   const isDenied = hasCode(error, 401) || (hasCode(error, 403) && /User ".*" cannot |attempting to grant/.test(words));
   const isFault = isTransient(error) && !/webhook/.test(words);
   return isDenied || isFault ? new ClusterError(message) : new DeployError(message);

@@ -13,17 +13,21 @@ import { type Inspection, inspect } from '../preflight/inspect.ts';
 import { awaitGone, remove } from '../prune/remove.ts';
 import type { TaskRun } from '../runner/run-context.ts';
 import type { Action, Session } from '../session.ts';
-import { claimFields, takeOver } from './adopt.ts';
+import { ownFields, takeOver } from './adopt.ts';
 import { withConfigHash } from './config-hash.ts';
 import { isMarkedAs, managerOf } from './ownership.ts';
 import { explained, isTransientRefusal, UnservedKind } from './refusals.ts';
 import { removeStalePvcs } from './stale-pvcs.ts';
 
 /** Long enough for a webhook's pod to restart, or a CRD to reach every API server. */
-const PATIENCE = MINUTE;
+const RETRY_FOR = MINUTE;
 
-/** Runs `attempt` until its error is not one that passes, and words that error for the user. */
-export async function patiently<T>(session: Session, object: PlannedObject, attempt: () => Promise<T>): Promise<T> {
+/** Runs `attempt` again while its error is transient, and words that error for the user. */
+export async function retryTransient<T>(
+  session: Session,
+  object: PlannedObject,
+  attempt: () => Promise<T>,
+): Promise<T> {
   const started = performance.now();
   let last: unknown;
   for (let failures = 1; ; failures++) {
@@ -35,29 +39,29 @@ export async function patiently<T>(session: Session, object: PlannedObject, atte
       if (error instanceof DeployTimeout && last) {
         throw new DeployTimeout(`${error.message}: ${(explained(session, object.manifest, last) as Error).message}`);
       }
-      const patience = object.kindComesLater || object.awaitsWebhook ? Infinity : PATIENCE;
-      if (!isTransientRefusal(error) || performance.now() - started > patience)
+      const limit = object.kindComesLater || object.awaitsWebhook ? Infinity : RETRY_FOR;
+      if (!isTransientRefusal(error) || performance.now() - started > limit)
         throw explained(session, object.manifest, error);
       last = error;
     }
   }
 }
 
-async function makeWay(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<void> {
-  const { change, type, manifest, live, adopts, claims } = inspection;
+async function prepareForWrite(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<void> {
+  const { change, type, manifest, live, adopts, fieldsToOwn } = inspection;
   if (live?.metadata.deletionTimestamp) await awaitGone(run, { type, live });
   else if (live && change === 'recreate') {
     await remove(run, { type, live }, keepsItsPods(manifest, live) ? 'Orphan' : 'Background');
   } else if (live && adopts) await takeOver(run, type, live);
-  if (live && claims) await claimFields(run, type, live, claims);
+  if (live && fieldsToOwn) await ownFields(run, type, live, fieldsToOwn);
   // Also when the set is simply absent: a deploy may have been killed just after it deleted the old one.
   if (isKind(manifest, 'StatefulSet.apps') && (run.options.recreate || object.replace === 'recreate')) {
     await removeStalePvcs(run, manifest, change === 'recreate');
   }
 }
 
-/** What a kill just after the write must not leave unsaid. */
-async function recordIntent(run: TaskRun, object: PlannedObject, { change, live }: Inspection): Promise<void> {
+/** Saves what must be in the record if the process is killed just after the write. */
+async function recordBeforeWrite(run: TaskRun, object: PlannedObject, { change, live }: Inspection): Promise<void> {
   const owned = run.journal.find(refOfManifest(object.manifest));
   if (!owned || object.createOnly) return;
   // With the old uid in the record, the new object would be an orphan.
@@ -70,8 +74,8 @@ async function recordIntent(run: TaskRun, object: PlannedObject, { change, live 
 
 async function write(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<ApiObject> {
   const { change, type, manifest, live, force } = inspection;
-  await recordIntent(run, object, inspection);
-  await makeWay(run, object, inspection);
+  await recordBeforeWrite(run, object, inspection);
+  await prepareForWrite(run, object, inspection);
   if (live && change === 'none') return live;
   return (await applyObject(run.client, type, manifest, { fieldManager: managerOf(run.release), force })).object;
 }
@@ -85,7 +89,7 @@ function actionOf({ change, adopts }: Inspection): Action {
 export async function writeObject(run: TaskRun, planned: PlannedObject): Promise<ApiObject> {
   const { journal, inspections } = run;
   const intended = refOfManifest(planned.manifest);
-  const [inspection, written] = await patiently(run, planned, async () => {
+  const [inspection, written] = await retryTransient(run, planned, async () => {
     const known = planned.restartOn ? undefined : inspections.get(planned);
     inspections.delete(planned);
     const found = known ?? (await inspect(run, await withConfigHash(run, planned)));

@@ -17,7 +17,7 @@ function runsOfOneKind(objects: readonly PlannedObject[]): PlannedObject[][] {
 }
 
 /** A Job that deletes itself on ending could be gone before the gate saw it end, so it is told to only afterwards. */
-async function writeFleeting(run: TaskRun, job: PlannedObject): Promise<(() => Promise<void>) | undefined> {
+async function writeExpiringJob(run: TaskRun, job: PlannedObject): Promise<(() => Promise<void>) | undefined> {
   const { tasks } = run.journal.record;
   const ref = refOfManifest(job.manifest);
   const key = `${run.key}/${ref.namespace}/${ref.name}`;
@@ -35,13 +35,13 @@ async function writeFleeting(run: TaskRun, job: PlannedObject): Promise<(() => P
 
 export async function runApply(run: TaskRun, task: ApplyTask): Promise<TaskResult> {
   const written: ApiObject[] = [];
-  const fleeting: ((() => Promise<void>) | undefined)[] = [];
+  const expiring: ((() => Promise<void>) | undefined)[] = [];
   const write = async (object: PlannedObject): Promise<ApiObject[]> => {
     if (run.isRepair && run.isSuperseded(refOfManifest(object.manifest))) return [];
     if (timeToLiveOf(object.manifest) === undefined) return [await writeObject(run, object)];
-    fleeting.push(await writeFleeting(run, object));
+    expiring.push(await writeExpiringJob(run, object));
     return [];
   };
   for (const objects of runsOfOneKind(task.objects)) written.push(...(await allEnded(objects.map(write))).flat());
-  return { written, ongoing: async () => void (await Promise.all(fleeting.map((finish) => finish?.()))) };
+  return { written, ongoing: async () => void (await Promise.all(expiring.map((finish) => finish?.()))) };
 }

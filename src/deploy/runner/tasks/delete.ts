@@ -1,7 +1,7 @@
 import { labelOf, type Ref } from '../../../model/ref.ts';
 import { isCustom } from '../../../objects/core-types.ts';
 import type { DeleteTask } from '../../../plan/plan.ts';
-import { protectionOf } from '../../prune/protection.ts';
+import { findProtection } from '../../prune/protection.ts';
 import { findLive, remove } from '../../prune/remove.ts';
 import { allEnded } from '../../session.ts';
 import { describeOwner, otherOwnerOf } from '../../write/ownership.ts';
@@ -11,7 +11,7 @@ async function deleteOne(run: TaskRun, ref: Ref): Promise<void> {
   const found = await findLive(run, ref);
   if (found) {
     const owner = otherOwnerOf(found.live, run.release);
-    const protection = await protectionOf(run, found.live, { keep: run.journal.find(ref)?.keep });
+    const protection = await findProtection(run, found.live, { keep: run.journal.find(ref)?.keep });
     const why = owner
       ? `it belongs to ${describeOwner(owner)}`
       : protection && `${protection.why}; delete it with ${protection.flag}`;

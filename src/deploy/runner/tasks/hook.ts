@@ -35,7 +35,7 @@ async function start(run: TaskRun, hook: HookTask, state: TaskRecord): Promise<A
   if (found && (await replaces(run, hook, found.live))) {
     await remove(run, found, runsToEnd(hook) ? 'Foreground' : 'Background');
   } else if (found && runsToEnd(hook)) {
-    const message = `The hook ${labelOf(ref)} does not run again, as its earlier run is kept. Delete that to have it run`;
+    const message = `The hook ${labelOf(ref)} does not run again, because its earlier run is kept. Delete it to run it again`;
     run.emit({ type: 'warning', message });
   }
   return writeObject(run, runsToEnd(hook) ? marked(hook, mark) : hook.object);

@@ -22,6 +22,6 @@ export async function runTask(run: TaskRun, task: Task): Promise<TaskResult> {
     case 'fail':
       throw new DeployError(task.message);
     default:
-      throw new DeployError(`This Verdict cannot run a task of kind ${(task as Task).kind}`);
+      throw new DeployError(`This version of Verdict cannot run a task of kind ${(task as Task).kind}`);
   }
 }

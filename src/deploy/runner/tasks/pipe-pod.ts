@@ -12,7 +12,7 @@ import { findOwned } from '../../prune/prune.ts';
 import { findLive, remove } from '../../prune/remove.ts';
 import type { DeployEvent, Session } from '../../session.ts';
 import { HOOK_RUN } from '../../write/ownership.ts';
-import { patiently, writeObject } from '../../write/write-object.ts';
+import { retryTransient, writeObject } from '../../write/write-object.ts';
 import type { TaskRun } from '../run-context.ts';
 
 const NOBODY = 65534;
@@ -60,7 +60,7 @@ export async function startPipePod(run: TaskRun, { pod }: PipeTask): Promise<Api
   }
   const annotations = { ...fieldsAt(pod, 'metadata', 'annotations'), [HOOK_RUN]: mark };
   const marked = { ...pod, metadata: { ...pod.metadata, annotations } };
-  const manifest = await patiently(run, { manifest: marked }, () => withUser(run, marked));
+  const manifest = await retryTransient(run, { manifest: marked }, () => withUser(run, marked));
   // KUDO's names have dots, which the server warns of each time, and which no user can change.
   const emit = (event: DeployEvent): void => {
     if (event.type !== 'warning' || !event.message.includes("used in the Pod's hostname")) run.emit(event);
