@@ -88,14 +88,14 @@ export async function checkLive(
   const first = await observer.settled(evaluate);
   await fetchUnlisted(
     observer,
-    first.judgements.filter(({ rule, reason }) => rule === 'presence' && reason === 'NotSeen'),
+    first.judgements.filter(({ absence }) => absence === 'unseen'),
   );
   if (observer.settings.probes) {
     const { subjects } = await observer.settled(evaluate);
     await new Prober(observer, selection.namespace).probeOnce(subjects, signal ?? new AbortController().signal);
   }
   const { selected, judgements: withoutLogs } = await observer.settled(evaluate);
-  const isSeen = withoutLogs.every(({ rule, reason }) => rule !== 'presence' || reason !== 'NotSeen');
+  const isSeen = withoutLogs.every(({ absence }) => absence !== 'unseen');
   if (!namesEachObject(selection) || !isSeen) requireAccess(observer, selection, selected);
 
   const logWarnings = logs ? await fetchCauseLogs(observer, withoutLogs) : [];

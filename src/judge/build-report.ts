@@ -12,7 +12,7 @@ const DEEPEST = 24;
 function verdictIn(judgement: Judgement, counts: boolean, depth: number, expanded: Set<Judgement>): Verdict {
   const { ref, status, reason, message, rule, since, deadline = Infinity, root, notes } = judgement;
   const { apiVersion, kind, namespace, name } = ref;
-  // Spelt out, as a spread costs more than all the rest. `children` is added last, to be printed last.
+  // Written out, as a spread costs more than all the rest. `children` is added last, to be printed last.
   const verdict = (
     namespace === undefined
       ? { apiVersion, kind, name, status, reason, message, rule }
@@ -57,12 +57,12 @@ export interface ReportOptions {
   warnings?: readonly string[];
 }
 
-/** The warning that objects with no status get in place of a say. */
-export function silenceOf(judgements: readonly Judgement[]): string[] {
+/** Objects with no status do not count, so they get a warning. */
+export function noStatusWarning(judgements: readonly Judgement[]): string[] {
   const silent = judgements.filter((judgement) => hasNoStatus(judgement) && !judgement.ignored);
   const names = listing(silent.map(({ ref }) => labelOf(ref)));
-  const silence = `Nothing shows whether ${count(silent.length, 'object')} without a status ${silent.length === 1 ? 'works' : 'work'}: ${names}`;
-  return silent.length > 0 ? [silence] : [];
+  const warning = `Nothing shows whether ${count(silent.length, 'object')} without a status ${silent.length === 1 ? 'works' : 'work'}: ${names}`;
+  return silent.length > 0 ? [warning] : [];
 }
 
 export function buildReport(judgements: readonly Judgement[], { now, strict, warnings = [] }: ReportOptions): Report {
@@ -71,6 +71,6 @@ export function buildReport(judgements: readonly Judgement[], { now, strict, war
     now: formatTime(now),
     status: overallStatus(judgements, strict),
     resources: judgements.map(buildVerdict),
-    warnings: [...warnings, ...silenceOf(judgements)],
+    warnings: [...warnings, ...noStatusWarning(judgements)],
   };
 }

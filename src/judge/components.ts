@@ -1,6 +1,6 @@
-interface Visit<Node> {
-  node: Node;
-  edges: Node[];
+interface Visit<Vertex> {
+  node: Vertex;
+  edges: Vertex[];
   next: number;
   index: number;
   lowest: number;
@@ -10,16 +10,16 @@ interface Visit<Node> {
  * Tarjan's strongly connected components, each given after all that it reaches. It keeps its own stack, as a chain of
  * links may be longer than the call stack allows.
  */
-export function forEachComponent<Node>(
-  start: Node,
-  edgesOf: (node: Node) => Node[],
-  isDone: (node: Node) => boolean,
-  onComponent: (members: Node[]) => void,
+export function forEachComponent<Vertex>(
+  start: Vertex,
+  edgesOf: (node: Vertex) => Vertex[],
+  isDone: (node: Vertex) => boolean,
+  onComponent: (members: Vertex[]) => void,
 ): void {
-  const visits = new Map<Node, Visit<Node>>();
-  const open: Node[] = [];
-  const path: Visit<Node>[] = [];
-  const enter = (node: Node): void => {
+  const visits = new Map<Vertex, Visit<Vertex>>();
+  const open: Vertex[] = [];
+  const path: Visit<Vertex>[] = [];
+  const enter = (node: Vertex): void => {
     const visit = { node, edges: edgesOf(node), next: 0, index: open.length, lowest: open.length };
     visits.set(node, visit);
     open.push(node);

@@ -9,8 +9,8 @@ import { fixLine, kubectlOn } from '../rules/fixes.ts';
 import type { Rule } from '../rules/rule.ts';
 import { type Matchable, overrideFor } from '../rules/settings.ts';
 import { editedAt } from '../rules/timestamps.ts';
-import type { RootCause } from './judgement.ts';
-import { DEADLINE_ANNOTATION, type Timing, timingOf } from './patience.ts';
+import type { Judgement, RootCause } from './judgement.ts';
+import { DEADLINE_ANNOTATION, type TimeLimit, timeLimitFor } from './patience.ts';
 import { type JudgeInputs, RecordingContext } from './recording-context.ts';
 
 /** All that is known of one object before its links are judged. */
@@ -19,15 +19,14 @@ export interface Evaluation {
   key: string;
   rule: string;
   finding: Finding;
-  /** Not in the graph: provably, or just as far as can be seen. */
-  absence?: 'proven' | 'unseen';
-  /** Present unless the finding is settled and well. */
-  timing?: Timing;
+  absence?: Judgement['absence'];
+  /** Present unless the finding is working or suspended. */
+  timeLimit?: TimeLimit;
   root?: RootCause;
   /** When the object last changed, which is when the wait for a missing link began. */
   editedAt?: number;
-  /** Whether the user waived the whole object, or only this finding. */
-  waiver?: 'object' | 'finding';
+  /** Whether the user ignored the whole object, or only this finding. */
+  ignore?: 'object' | 'finding';
   links: Link[];
   topics?: ReadonlySet<string>;
   changesAt: number;
@@ -36,7 +35,7 @@ export interface Evaluation {
 const MOST_EVIDENCE = 4;
 const LONGEST_LOG_LINE = 160;
 
-function findingOf(resource: Resource, rule: Rule, context: RecordingContext): Finding {
+function runRule(resource: Resource, rule: Rule, context: RecordingContext): Finding {
   if (resource.malformed) {
     return {
       state: 'unknown',
@@ -52,7 +51,7 @@ function findingOf(resource: Resource, rule: Rule, context: RecordingContext): F
   }
 }
 
-function rootOf(ref: Ref, key: string, finding: Finding, context: RecordingContext): RootCause {
+function buildRootCause(ref: Ref, key: string, finding: Finding, context: RecordingContext): RootCause {
   const logLines = finding.log ? context.logLines(finding.log.container) : [];
   return {
     ref,
@@ -68,7 +67,7 @@ function rootOf(ref: Ref, key: string, finding: Finding, context: RecordingConte
   };
 }
 
-function waiverOf(resource: Matchable, { reason }: Finding, { settings }: JudgeInputs): Evaluation['waiver'] {
+function ignoreSettingFor(resource: Matchable, { reason }: Finding, { settings }: JudgeInputs): Evaluation['ignore'] {
   const annotations = resource.metadata.annotations;
   const annotated = annotations?.['kube-verdict/ignore'] ?? annotations?.['argocd.argoproj.io/ignore-healthcheck'];
   if (annotated !== undefined) return annotated === 'true' ? 'object' : undefined;
@@ -84,12 +83,12 @@ function withAnnotationNotes(finding: Finding, { metadata }: Resource): Finding 
   return withNotes(finding, [note]);
 }
 
-export function evaluatePresent(resource: Resource, world: JudgeInputs): Evaluation {
+export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evaluation {
   const { key } = resource;
   const ref = refOf(resource);
-  const context = new RecordingContext(world, resource);
-  const rule = world.rules.ruleFor(resource);
-  const finding = withAnnotationNotes(findingOf(resource, rule, context), resource);
+  const context = new RecordingContext(inputs, resource);
+  const rule = inputs.rules.ruleFor(resource);
+  const finding = withAnnotationNotes(runRule(resource, rule, context), resource);
   // Looking a link up asks for its kind, and finds a cluster-scoped object that was named with a namespace.
   const links = (finding.links ?? []).map(({ to, role }) => {
     const isResolved = 'key' in to;
@@ -101,21 +100,23 @@ export function evaluatePresent(resource: Resource, world: JudgeInputs): Evaluat
     key,
     rule: rule.name,
     finding,
-    timing: isSettled ? undefined : timingOf({ resource, finding: { ...finding, links }, context, world }),
-    root: isSettled ? undefined : rootOf(ref, key, finding, context),
+    timeLimit: isSettled ? undefined : timeLimitFor({ resource, finding: { ...finding, links }, context, inputs }),
+    root: isSettled ? undefined : buildRootCause(ref, key, finding, context),
     editedAt: links.length > 0 ? editedAt(resource) : undefined,
-    waiver: waiverOf(resource, finding, world) ?? world.excuse?.({ key, resource, finding, asked: context.topics }),
+    ignore:
+      ignoreSettingFor(resource, finding, inputs) ??
+      inputs.ignorePolicy?.({ key, resource, finding, asked: context.topics }),
     links,
     topics: context.topics,
     changesAt: context.changesAt,
   };
 }
 
-export function evaluateAbsent(target: Ref, world: JudgeInputs): Evaluation {
+export function evaluateAbsent(target: Ref, inputs: JudgeInputs): Evaluation {
   const ref = refOf(target);
   const key = refKey(ref);
   const type = groupKindOf(ref);
-  const context = new RecordingContext(world, { key, namespace: ref.namespace });
+  const context = new RecordingContext(inputs, { key, namespace: ref.namespace });
   const isProven = context.isListed(type);
   const finding: Finding = isProven
     ? {
@@ -131,8 +132,9 @@ export function evaluateAbsent(target: Ref, world: JudgeInputs): Evaluation {
     rule: 'presence',
     finding,
     absence: isProven ? 'proven' : 'unseen',
-    root: rootOf(ref, key, finding, context),
-    waiver: waiverOf({ ...ref, ...type, metadata: {} }, finding, world) ?? world.excuse?.({ key, finding }),
+    root: buildRootCause(ref, key, finding, context),
+    ignore:
+      ignoreSettingFor({ ...ref, ...type, metadata: {} }, finding, inputs) ?? inputs.ignorePolicy?.({ key, finding }),
     links: [],
     topics: context.topics,
     changesAt: Infinity,

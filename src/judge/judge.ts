@@ -9,10 +9,10 @@ import type { Judgement } from './judgement.ts';
 import { type Linked, mostToBlame } from './links-by-role.ts';
 import type { JudgeInputs } from './recording-context.ts';
 
-interface Node {
+interface JudgeNode {
   key: string;
   ref: Ref;
-  reading?: Evaluation;
+  evaluation?: Evaluation;
   judgement?: Judgement;
 }
 
@@ -26,21 +26,21 @@ const carriesFailure = ({ role }: { role: LinkRole }): boolean =>
  * judgements that rested on it.
  */
 export class Judge {
-  readonly #world: JudgeInputs;
-  readonly #nodes = new Map<string, Node>();
-  readonly #readers = new SetIndex<Node>();
-  readonly #parents = new SetIndex<Node>();
+  readonly #inputs: JudgeInputs;
+  readonly #nodes = new Map<string, JudgeNode>();
+  readonly #readers = new SetIndex<JudgeNode>();
+  readonly #parents = new SetIndex<JudgeNode>();
   /** The nodes that time alone will change, and when. */
-  readonly #timers = new Map<Node, number>();
+  readonly #timers = new Map<JudgeNode, number>();
   readonly #stopFollowing: (() => void) | undefined;
   /** The earliest of `#timers`, or undefined after that one was dropped. It spares each change a scan of them all. */
   #firstTimer: number | undefined = Infinity;
   #outdated = new Set<string>();
 
-  constructor(world: JudgeInputs) {
-    this.#world = { ...world };
-    if (!world.onDemand) return;
-    this.#stopFollowing = world.graph.onChange((topics) => {
+  constructor(inputs: JudgeInputs) {
+    this.#inputs = { ...inputs };
+    if (!inputs.onDemand) return;
+    this.#stopFollowing = inputs.graph.onChange((topics) => {
       for (const topic of topics) for (const node of [...this.#readers.get(topic)]) this.#forget(node);
     });
   }
@@ -50,7 +50,7 @@ export class Judge {
   }
 
   get now(): number {
-    return this.#world.now;
+    return this.#inputs.now;
   }
 
   /** The same object comes back for as long as nothing that it rests on has changed. */
@@ -68,7 +68,7 @@ export class Judge {
   }
 
   advanceTo(now: number): void {
-    this.#world.now = now;
+    this.#inputs.now = now;
     if (now < this.nextChange()) return;
     for (const [node, time] of this.#timers) if (time <= now) this.#forget(node);
   }
@@ -90,52 +90,52 @@ export class Judge {
   }
 
   /** Most objects link to nothing, and are judged on the spot. */
-  #unjudgedLinks(from: Node): Node[] {
-    const unjudged: Node[] = [];
-    for (const { to } of this.#read(from).links) {
+  #unjudgedLinks(from: JudgeNode): JudgeNode[] {
+    const unjudged: JudgeNode[] = [];
+    for (const { to } of this.#evaluate(from).links) {
       const node = this.#nodeFor(to);
       if (node.judgement) continue;
-      if (this.#read(node).links.length === 0) this.#conclude(node, this.#combine(node, []));
+      if (this.#evaluate(node).links.length === 0) this.#store(node, this.#combine(node, []));
       else unjudged.push(node);
     }
     return unjudged;
   }
 
-  #nodeFor(ref: Ref): Node {
+  #nodeFor(ref: Ref): JudgeNode {
     const key = keyOf(ref);
     let node = this.#nodes.get(key);
     if (!node) {
-      node = { key, ref, reading: undefined, judgement: undefined };
+      node = { key, ref, evaluation: undefined, judgement: undefined };
       this.#nodes.set(key, node);
     }
     return node;
   }
 
-  #read(node: Node): Evaluation {
-    if (node.reading) return node.reading;
-    const resource = this.#world.graph.resource(node.key);
-    const reading = resource ? evaluatePresent(resource, this.#world) : evaluateAbsent(node.ref, this.#world);
-    node.reading = reading;
-    if (reading.topics) {
-      for (const topic of reading.topics) this.#readers.add(topic, node);
-      for (const { to } of reading.links) this.#parents.add(keyOf(to), node);
+  #evaluate(node: JudgeNode): Evaluation {
+    if (node.evaluation) return node.evaluation;
+    const resource = this.#inputs.graph.resource(node.key);
+    const evaluation = resource ? evaluatePresent(resource, this.#inputs) : evaluateAbsent(node.ref, this.#inputs);
+    node.evaluation = evaluation;
+    if (evaluation.topics) {
+      for (const topic of evaluation.topics) this.#readers.add(topic, node);
+      for (const { to } of evaluation.links) this.#parents.add(keyOf(to), node);
     }
-    return reading;
+    return evaluation;
   }
 
   /**
    * The members of a cycle cannot wait for each other. Each is first judged without the others, and then against those
    * first judgements, the worst of them included, so that the result does not depend on where judging began.
    */
-  #judgeTogether(members: Node[]): void {
+  #judgeTogether(members: JudgeNode[]): void {
     const [only] = members;
     if (only && members.length === 1) {
-      this.#conclude(only, this.#combine(only, this.#judgedLinks(only)));
+      this.#store(only, this.#combine(only, this.#judgedLinks(only)));
       return;
     }
     members.sort(byKey);
     const alone = new Map(members.map((node) => [node.key, this.#combine(node, this.#judgedLinks(node))]));
-    const carried = members.flatMap((node) => this.#read(node).links.filter(carriesFailure));
+    const carried = members.flatMap((node) => this.#evaluate(node).links.filter(carriesFailure));
     const worst = mostToBlame(
       carried.flatMap(({ to }) => alone.get(keyOf(to)) ?? []).filter(({ ignored }) => !ignored),
     );
@@ -145,18 +145,18 @@ export class Judge {
       const far = peer && worst && worst.key !== node.key ? [{ judgement: worst, role: peer.role }] : [];
       return this.#combine(node, [...links, ...far]);
     });
-    for (const [index, node] of members.entries()) this.#conclude(node, judgements[index]);
+    for (const [index, node] of members.entries()) this.#store(node, judgements[index]);
   }
 
-  #conclude(node: Node, judgement: Judgement | undefined): void {
+  #store(node: JudgeNode, judgement: Judgement | undefined): void {
     node.judgement = judgement;
-    // Only a graph that changes needs the reading again.
-    if (!this.#world.onDemand) node.reading = undefined;
+    // Only a graph that changes needs the evaluation again.
+    if (!this.#inputs.onDemand) node.evaluation = undefined;
   }
 
-  #judgedLinks(node: Node, peers?: ReadonlyMap<string, Judgement>): Linked[] {
+  #judgedLinks(node: JudgeNode, peers?: ReadonlyMap<string, Judgement>): Linked[] {
     const links: Linked[] = [];
-    for (const { to, role } of this.#read(node).links) {
+    for (const { to, role } of this.#evaluate(node).links) {
       const key = keyOf(to);
       const judgement = peers?.get(key) ?? this.#nodes.get(key)?.judgement;
       if (judgement && key !== node.key) links.push({ judgement, role });
@@ -164,10 +164,10 @@ export class Judge {
     return links;
   }
 
-  #combine(node: Node, links: Linked[]): Judgement {
-    const reading = this.#read(node);
-    const { now, settings } = this.#world;
-    let changesAt = Math.min(reading.changesAt, this.#timers.get(node) ?? Infinity);
+  #combine(node: JudgeNode, links: Linked[]): Judgement {
+    const evaluation = this.#evaluate(node);
+    const { now, settings } = this.#inputs;
+    let changesAt = Math.min(evaluation.changesAt, this.#timers.get(node) ?? Infinity);
     const clock: Clock = {
       grace: settings.grace,
       hasPassed(time: number): boolean {
@@ -175,16 +175,16 @@ export class Judge {
         return time <= now;
       },
     };
-    const judgement = combine(reading, links, clock);
+    const judgement = combine(evaluation, links, clock);
     if (changesAt < Infinity) this.#timers.set(node, changesAt);
     if (this.#firstTimer !== undefined) this.#firstTimer = Math.min(this.#firstTimer, changesAt);
     return judgement;
   }
 
-  /** Drops a node, and the judgements of all that link to it. Their readings still hold. */
-  #forget(node: Node): void {
-    for (const topic of node.reading?.topics ?? []) this.#readers.delete(topic, node);
-    for (const { to } of node.reading?.links ?? []) this.#parents.delete(keyOf(to), node);
+  /** Drops a node, and the judgements of all that link to it. Their evaluations still hold. */
+  #forget(node: JudgeNode): void {
+    for (const topic of node.evaluation?.topics ?? []) this.#readers.delete(topic, node);
+    for (const { to } of node.evaluation?.links ?? []) this.#parents.delete(keyOf(to), node);
     this.#nodes.delete(node.key);
     if (this.#timers.get(node) === this.#firstTimer) this.#firstTimer = undefined;
     this.#timers.delete(node);
@@ -195,12 +195,12 @@ export class Judge {
       this.#outdated.add(next.key);
       for (const parent of this.#parents.get(next.key)) pending.push(parent);
     }
-    for (const { to } of node.reading?.links ?? []) this.#forgetIfStray(keyOf(to));
+    for (const { to } of node.evaluation?.links ?? []) this.#forgetIfStray(keyOf(to));
   }
 
   /** An object that is not there will never be deleted, so its node must go with the last link to it. */
   #forgetIfStray(key: string): void {
     const node = this.#nodes.get(key);
-    if (node && this.#parents.get(key).size === 0 && !this.#world.graph.resource(key)) this.#forget(node);
+    if (node && this.#parents.get(key).size === 0 && !this.#inputs.graph.resource(key)) this.#forget(node);
   }
 }

@@ -3,7 +3,7 @@ import type { Patience, Status } from '../model/report.ts';
 import type { Finding } from '../rules/finding.ts';
 import type { Reason } from '../rules/reasons.ts';
 
-/** The object at the end of an unwell object's chain: the cause of a failure, or what a delay waits for. */
+/** The object at the end of an unhealthy object's chain: the cause of a failure, or what a delay waits for. */
 export interface RootCause {
   ref: Ref;
   key: string;
@@ -16,7 +16,7 @@ export interface RootCause {
 
 export interface Child {
   judgement: Judgement;
-  /** Whether it has a say in its parent's status. */
+  /** Whether it affects its parent's status. */
   counts: boolean;
 }
 
@@ -25,6 +25,8 @@ export interface Judgement {
   ref: Ref;
   key: string;
   rule: string;
+  /** Set when the object is not in the graph: it provably does not exist, or it could not be seen. */
+  absence?: 'proven' | 'unseen';
   status: Status;
   reason: Reason;
   message: string;
@@ -38,8 +40,15 @@ export interface Judgement {
   isFinal?: boolean;
   /** It, or something that it needs, is paused with a revision undelivered. */
   undelivered?: boolean;
-  /** Waived by the user. */
+  /** Ignored by the user. */
   ignored?: boolean;
   notes?: string[];
   children: Child[];
+}
+
+/** These judgements and all beneath them that count, each once. */
+export function countedUnder(targets: readonly Judgement[]): Judgement[] {
+  const found = new Set(targets.filter(({ ignored }) => !ignored));
+  for (const { children } of found) for (const { judgement, counts } of children) if (counts) found.add(judgement);
+  return [...found];
 }

@@ -20,10 +20,10 @@ export interface JudgeInputs {
   now: number;
   /** Only where the graph is still being filled: hears of every scope that a rule asks about. */
   onDemand?: (scope: Scope) => void;
-  excuse?: IgnorePolicy;
+  ignorePolicy?: IgnorePolicy;
 }
 
-/** Waives an object, or only its finding. `resource` is undefined for an absent one; `asked` has the keys that its rule looked up. */
+/** Ignores an object, or only its finding. `resource` is undefined for an absent one; `asked` has the keys that its rule looked up. */
 export type IgnorePolicy = (subject: {
   key: string;
   resource?: Resource;
@@ -42,15 +42,15 @@ export class RecordingContext implements Context {
   readonly topics: Set<string> | undefined;
   /** The first time at which an answer of `hasPassed` changes. */
   changesAt = Infinity;
-  readonly #world: JudgeInputs;
+  readonly #inputs: JudgeInputs;
   readonly #subject: Pick<Resource, 'key' | 'namespace'>;
 
-  constructor(world: JudgeInputs, subject: Pick<Resource, 'key' | 'namespace'>) {
-    this.#world = world;
+  constructor(inputs: JudgeInputs, subject: Pick<Resource, 'key' | 'namespace'>) {
+    this.#inputs = inputs;
     this.#subject = subject;
-    this.settings = world.settings;
-    this.now = world.now;
-    this.topics = world.onDemand && new Set([subject.key]);
+    this.settings = inputs.settings;
+    this.now = inputs.now;
+    this.topics = inputs.onDemand && new Set([subject.key]);
   }
 
   hasPassed(time: number): boolean {
@@ -61,13 +61,13 @@ export class RecordingContext implements Context {
   get<Body>(kind: Kind<Body> | GroupKind, name: string, namespace?: string): Resource<Body> | undefined {
     const scope = this.#ask(kind, namespace);
     this.topics?.add(objectKey(kind, scope.namespace, name)).add(objectKey(kind, undefined, name));
-    return this.#world.graph.find(kind, scope.namespace, name) as Resource<Body> | undefined;
+    return this.#inputs.graph.find(kind, scope.namespace, name) as Resource<Body> | undefined;
   }
 
   all<Body>(kind: Kind<Body> | GroupKind, namespace?: string): Resource<Body>[] {
     const scope = this.#ask(kind, namespace);
     this.topics?.add(kindTopic(kind, scope.namespace));
-    return this.#world.graph.inScope(scope) as Resource<Body>[];
+    return this.#inputs.graph.inScope(scope) as Resource<Body>[];
   }
 
   select<Body>(kind: Kind<Body>, selector: LabelSelector, namespace?: string): Resource<Body>[] {
@@ -76,13 +76,13 @@ export class RecordingContext implements Context {
     this.topics?.add(
       label && scope.namespace !== undefined ? labelTopic(scope, ...label) : kindTopic(kind, scope.namespace),
     );
-    return this.#world.graph.select(scope, selector) as Resource<Body>[];
+    return this.#inputs.graph.select(scope, selector) as Resource<Body>[];
   }
 
   isListed(kind: GroupKind, namespace?: string): boolean {
     const scope = this.#ask(kind, namespace);
-    if (this.topics) for (const key of this.#world.graph.listKeys(scope)) this.topics.add(key);
-    return this.#world.graph.isListed(scope);
+    if (this.topics) for (const key of this.#inputs.graph.listKeys(scope)) this.topics.add(key);
+    return this.#inputs.graph.isListed(scope);
   }
 
   owned<Body>(kind: Kind<Body>): Resource<Body>[] {
@@ -95,7 +95,7 @@ export class RecordingContext implements Context {
     const owner = this.#resource();
     if (!owner) return [];
     this.topics?.add(ownerTopic(owner.kind, owner.namespace, owner.name));
-    return this.#world.graph.ownedBy(owner);
+    return this.#inputs.graph.ownedBy(owner);
   }
 
   owners(of = this.#resource()): Resource[] {
@@ -108,7 +108,7 @@ export class RecordingContext implements Context {
   }
 
   producersOf(kind: GroupKind, name: string, namespace?: string): Resource[] {
-    return this.#world.rules
+    return this.#inputs.rules
       .producersOf(kind)
       .flatMap((rule) =>
         rule.kinds
@@ -122,25 +122,25 @@ export class RecordingContext implements Context {
     // Events about cluster-scoped objects are kept in the default namespace.
     this.#ask(EVENT, about.namespace ?? 'default');
     this.topics?.add(eventTopic(about));
-    return this.#world.graph.eventsAbout(about);
+    return this.#inputs.graph.eventsAbout(about);
   }
 
   probe(): ProbeFact | undefined {
     const key = `probe:${this.#subject.key}`;
     this.topics?.add(key);
-    const fact = this.#world.graph.fact(key);
+    const fact = this.#inputs.graph.fact(key);
     return fact?.fact === 'probe' ? fact : undefined;
   }
 
   logLines(container: string): string[] {
     const key = `log:${this.#subject.key}/${container}`;
     this.topics?.add(key);
-    const fact = this.#world.graph.fact(key);
+    const fact = this.#inputs.graph.fact(key);
     return fact?.fact === 'log' ? fact.lines : [];
   }
 
   #resource(): Resource | undefined {
-    return this.#world.graph.resource(this.#subject.key);
+    return this.#inputs.graph.resource(this.#subject.key);
   }
 
   #ownerOf(dependent: Resource): Resource | undefined {
@@ -149,13 +149,13 @@ export class RecordingContext implements Context {
     if (!reference?.kind || !reference.name) return undefined;
     const type = { group: groupOf(reference.apiVersion ?? ''), kind: reference.kind };
     this.get(type, reference.name, dependent.namespace ?? EVERYWHERE);
-    return this.#world.graph.ownerNamedBy(dependent, reference);
+    return this.#inputs.graph.ownerNamedBy(dependent, reference);
   }
 
   #ask({ group, kind }: GroupKind, namespace = this.#subject.namespace): Scope {
     const isEverywhere = namespace === EVERYWHERE || builtInKind({ group, kind })?.namespaced === false;
     const scope = { group, kind, namespace: isEverywhere ? undefined : namespace };
-    this.#world.onDemand?.(scope);
+    this.#inputs.onDemand?.(scope);
     return scope;
   }
 }

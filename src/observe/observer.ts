@@ -95,10 +95,10 @@ export class Observer implements View {
   }
 
   /** A further judge of the same graph. Its user advances its time, and closes it. */
-  openJudge(excuse?: IgnorePolicy): Judge {
+  openJudge(ignorePolicy?: IgnorePolicy): Judge {
     const { graph, settings } = this;
     const onDemand = (scope: Scope): void => this.demand(scope);
-    return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, excuse });
+    return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, ignorePolicy });
   }
 
   /** The feed that brings this object, if it can be listed. */

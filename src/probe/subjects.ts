@@ -4,7 +4,7 @@ import { SERVICE } from '../graph/kinds/network.ts';
 import { POD } from '../graph/kinds/pods.ts';
 import type { Judge } from '../judge/judge.ts';
 import type { Judgement } from '../judge/judgement.ts';
-import { countedUnder } from '../judge/walk.ts';
+import { countedUnder } from '../judge/judgement.ts';
 import { type GroupKind, kindKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { at, listAt, textAt, textMapAt } from '../model/untrusted.ts';

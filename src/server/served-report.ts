@@ -1,4 +1,4 @@
-import { overallStatus, silenceOf } from '../judge/build-report.ts';
+import { noStatusWarning, overallStatus } from '../judge/build-report.ts';
 import { InputError } from '../model/errors.ts';
 import { compareText } from '../model/order.ts';
 import { groupKindOf, kindKey } from '../model/ref.ts';
@@ -89,7 +89,7 @@ export function servedReport(allBoards: readonly VerdictStore[], query: ReportQu
     warnings: [
       ...(isEmpty ? ['Nothing to judge: no such object is watched'] : []),
       ...boards.flatMap(({ source }) => warningsOf(source)),
-      ...silenceOf(trusted),
+      ...noStatusWarning(trusted),
     ],
     total: matches.length,
     continue: last && continueTokenOf(last.id),

@@ -38,6 +38,6 @@ export function decide(
     return { extension: extensions.filter((one) => one !== undefined).sort((a, b) => a.until - b.until || 0)[0] };
   }
   const isAtRest = (one: Judgement): boolean =>
-    isHealthyOrSuspended(one.status) || hasNoStatus(one) || (one.reason === 'NotSeen' && one.rule !== 'presence');
+    isHealthyOrSuspended(one.status) || hasNoStatus(one) || (one.reason === 'NotSeen' && !one.absence);
   return counted.every(isAtRest) ? { decision: 'undecided' } : {};
 }

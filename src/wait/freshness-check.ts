@@ -1,7 +1,7 @@
 import { pause } from '../async/abort.ts';
 import { BackgroundTask } from '../async/background-task.ts';
 import type { Judgement } from '../judge/judgement.ts';
-import { countedUnder } from '../judge/walk.ts';
+import { countedUnder } from '../judge/judgement.ts';
 import { type ApiObject, refOfObject } from '../kube/api-object.ts';
 import { ConnectionError, hasCode, isTransient } from '../kube/errors.ts';
 import { refKey } from '../model/ref.ts';

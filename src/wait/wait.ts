@@ -3,7 +3,7 @@ import { type Checked, requireAccess, unknownKindError } from '../check/check-li
 import { buildReport } from '../judge/build-report.ts';
 import type { Judge } from '../judge/judge.ts';
 import type { Judgement } from '../judge/judgement.ts';
-import { countedUnder } from '../judge/walk.ts';
+import { countedUnder } from '../judge/judgement.ts';
 import type { ApiObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';

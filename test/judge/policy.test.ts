@@ -61,7 +61,7 @@ describe('what counts', () => {
     },
   );
 
-  test('a parent that waits only for a waived child is waived too', () => {
+  test('a parent that waits only for an ignored child is ignored too', () => {
     expect(
       statusOf(deployment([crashLooping()]), { overrides: [{ match: { reason: 'CrashLoop' }, ignore: true }] }),
     ).toBe('Healthy');
