@@ -18,6 +18,7 @@ import { ReleaseIndex } from '../releases/release-index.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
 import { isHeader, readHeader, type SnapshotHeader } from '../snapshot/header.ts';
+import { markAsSaved } from '../snapshot/published.ts';
 
 export interface SavedOptions extends Pick<ReadOptions, 'stdin' | 'onProgress' | 'signal'> {
   rules: RuleBook;
@@ -66,16 +67,19 @@ export async function readSaved(paths: readonly string[], options: SavedOptions)
   const archives = RECORD_FORMATS.map((format) => new ReleaseIndex(graph, format));
   const warnings: string[] = [];
   let snapshot: SnapshotHeader | undefined;
+  let snapshotFile = '';
   let [hasSpec, wasApplied] = [false, false];
   const onObject = (object: Fields, origin: string): void => {
     if (isHeader(object)) {
       if (snapshot)
         throw new InputError(`${origin}: a second snapshot; each has its own time, so judge them one at a time`);
       snapshot = readHeader(object, origin);
+      snapshotFile = origin.replace(/\d+$/, '');
       return;
     }
     hasSpec ||= object.spec !== undefined;
     wasApplied ||= cameFromCluster(object);
+    if (snapshot && origin.startsWith(snapshotFile)) markAsSaved(object);
     intake.add(object);
     // A snapshot holds the releases themselves, and their Secrets without data.
     if (object.kind === 'Secret' && !snapshot) for (const archive of archives) archive.replace(object);

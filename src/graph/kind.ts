@@ -1,5 +1,5 @@
 import { type GroupKind, groupOf } from '../model/ref.ts';
-import type { Fields } from '../model/untrusted.ts';
+import { type Fields, isFields } from '../model/untrusted.ts';
 import { type Fault, type Projected, projectorFor } from './projection.ts';
 
 /** A kind to look up in the graph, with the type of body that its objects have there. */
@@ -11,6 +11,8 @@ export interface Kind<Body = Fields> extends GroupKind {
 export type BodyOf<K> = K extends Kind<infer Body> ? Body : never;
 
 export interface BuiltInKind<Body = Fields> extends Kind<Body> {
+  /** The fields that rules may read. Which of them a snapshot publishes is decided in snapshot/published.ts. */
+  projection: object;
   project: (object: Fields, fault: Fault) => Body;
   namespaced: boolean;
   shortNames: string[];
@@ -23,12 +25,46 @@ export function kindOf(apiVersion: string, kind: string): Kind {
   return { apiVersion, group: groupOf(apiVersion), kind };
 }
 
-export function builtIn<const S extends object>(
+/** A result that is worked out from the whole object, whose values are then dropped. Snapshots publish the result. */
+export interface Derivation<P = unknown> {
+  projection: P;
+  from(object: Fields): Projected<P> | undefined;
+}
+
+export function derived<const P>(projection: P, from: (object: Fields) => Projected<P> | undefined): Derivation<P> {
+  return { projection, from };
+}
+
+type Derivations = Record<string, { projection: unknown; from(object: Fields): unknown }>;
+
+/** An absent result was not seen: an older snapshot does not have it. */
+type Derived<D extends Derivations> = keyof D extends never
+  ? unknown
+  : { derived?: { [Name in keyof D]?: Projected<D[Name]['projection']> } };
+
+function deriverFor(derivations: Derivations): (object: Fields) => Fields {
+  const entries = Object.entries(derivations);
+  const check = projectorFor(Object.fromEntries(entries.map(([name, { projection }]) => [name, projection])));
+  return (object) => {
+    // An object of a snapshot has the results, and no longer the values that they came from.
+    if (isFields(object.derived)) return check(object.derived, {});
+    return check(Object.fromEntries(entries.map(([name, { from }]) => [name, from(object)])), {});
+  };
+}
+
+export function builtIn<const P extends object, D extends Derivations = Record<never, never>>(
   apiVersion: string,
   kind: string,
-  shape: S,
-  { namespaced = true, shortNames = [] }: { namespaced?: boolean; shortNames?: string[] } = {},
-): BuiltInKind<Projected<S>> {
-  const metadataOnly = Object.keys(shape).length === 0;
-  return { ...kindOf(apiVersion, kind), project: projectorFor(shape), namespaced, shortNames, metadataOnly };
+  projection: P,
+  { namespaced = true, shortNames = [], derive }: { namespaced?: boolean; shortNames?: string[]; derive?: D } = {},
+): BuiltInKind<Projected<P> & Derived<D>> {
+  const projectFields = projectorFor(projection);
+  const deriveResults = derive && deriverFor(derive);
+  const project = (object: Fields, fault: Fault): Projected<P> & Derived<D> => {
+    const body = projectFields(object, fault) as Fields;
+    if (deriveResults) body.derived = deriveResults(object);
+    return body as Projected<P> & Derived<D>;
+  };
+  const metadataOnly = Object.keys(projection).length === 0 && !derive;
+  return { ...kindOf(apiVersion, kind), projection, project, namespaced, shortNames, metadataOnly };
 }

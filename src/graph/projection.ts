@@ -18,7 +18,7 @@ export type Projection<T> = [T] extends [string]
             ? 'map' | 'keys'
             : { readonly [Key in keyof T]?: Projection<NonNullable<T[Key]>> };
 
-/** What is left of an object after it was cut to a shape. Any field may be absent. */
+/** What is left of an object after its projection. Any field may be absent. */
 export type Projected<S> = S extends 'text' | 'scalar'
   ? string
   : S extends 'number'
@@ -43,7 +43,7 @@ function wrongType(fault: Fault): undefined {
   return undefined;
 }
 
-function cutText(value: unknown, fault: Fault): string | undefined {
+function projectText(value: unknown, fault: Fault): string | undefined {
   if (typeof value === 'string') return value;
   if (typeof value === 'number') return String(value);
   // An unquoted `status: True` in YAML.
@@ -51,12 +51,12 @@ function cutText(value: unknown, fault: Fault): string | undefined {
   return value instanceof Date && value.getTime() >= 0 ? value.toISOString() : wrongType(fault);
 }
 
-function cutNumber(value: unknown, fault: Fault): number | undefined {
+function projectNumber(value: unknown, fault: Fault): number | undefined {
   const number = typeof value === 'string' && /^-?\d+$/.test(value) ? Number(value) : value;
   return typeof number === 'number' && Number.isFinite(number) ? number : wrongType(fault);
 }
 
-function cutMap(value: unknown, fault: Fault): Fields | undefined {
+function projectMap(value: unknown, fault: Fault): Fields | undefined {
   if (!isFields(value)) return wrongType(fault);
   if (Object.values(value).every((item) => typeof item === 'string')) return value;
   const scalars = Object.entries(value).filter(([, item]) => ['string', 'number', 'boolean'].includes(typeof item));
@@ -64,33 +64,33 @@ function cutMap(value: unknown, fault: Fault): Fields | undefined {
 }
 
 const LEAVES: Record<string, Projector> = {
-  text: cutText,
-  scalar: cutText,
-  number: cutNumber,
+  text: projectText,
+  scalar: projectText,
+  number: projectNumber,
   flag: (value, fault) => (typeof value === 'boolean' ? value : wrongType(fault)),
-  map: cutMap,
+  map: projectMap,
   keys: (value, fault) =>
     isFields(value) ? Object.fromEntries(Object.keys(value).map((key) => [key, ''])) : wrongType(fault),
 };
 
-function listCutter(cutItem: Projector): Projector {
+function listProjector(projectItem: Projector): Projector {
   return (value, fault) => {
     if (!Array.isArray(value)) return wrongType(fault);
-    const items = value.map((item: unknown) => cutItem(item, fault));
+    const items = value.map((item: unknown) => projectItem(item, fault));
     return items.includes(undefined) ? items.filter((item) => item !== undefined) : items;
   };
 }
 
-function fieldsCutter(shape: object): Projector {
-  const fields = Object.entries(shape).map(([key, inner]) => ({ key, cut: compile(inner) }));
+function fieldsProjector(projection: object): Projector {
+  const fields = Object.entries(projection).map(([key, inner]) => ({ key, project: compile(inner) }));
   return (value, fault) => {
     if (!isFields(value)) return wrongType(fault);
     const kept: Fields = {};
-    for (const { key, cut } of fields) {
+    for (const { key, project } of fields) {
       const field = value[key];
       if (field === undefined || field === null) continue;
       const wasSound = fault.path === undefined;
-      const result = cut(field, fault);
+      const result = project(field, fault);
       if (result !== undefined) kept[key] = result;
       if (wasSound) fault.path?.unshift(key);
     }
@@ -98,12 +98,12 @@ function fieldsCutter(shape: object): Projector {
   };
 }
 
-function compile(shape: unknown): Projector {
-  if (typeof shape === 'string') return LEAVES[shape] ?? cutText;
-  return Array.isArray(shape) ? listCutter(compile(shape[0])) : fieldsCutter(shape as object);
+function compile(projection: unknown): Projector {
+  if (typeof projection === 'string') return LEAVES[projection] ?? projectText;
+  return Array.isArray(projection) ? listProjector(compile(projection[0])) : fieldsProjector(projection as object);
 }
 
-/** Makes a function that copies the shape's fields out of untrusted data and drops values of the wrong type. */
-export function projectorFor<S extends object>(shape: S): (value: Fields, fault: Fault) => Projected<S> {
-  return fieldsCutter(shape) as (value: Fields, fault: Fault) => Projected<S>;
+/** Makes a function that copies the projection's fields out of untrusted data and drops values of the wrong type. */
+export function projectorFor<S extends object>(projection: S): (value: Fields, fault: Fault) => Projected<S> {
+  return fieldsProjector(projection) as (value: Fields, fault: Fault) => Projected<S>;
 }

@@ -8,6 +8,7 @@ import type { Resource } from '../model/resource.ts';
 import { formatTime } from '../model/time.ts';
 import { type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
 import { headerObject, SNAPSHOT_VERSION } from './header.ts';
+import { publishedBody } from './published.ts';
 import { redacted, redactedAnnotations, redactedText } from './redaction.ts';
 
 export interface SnapshotOptions {
@@ -29,14 +30,15 @@ function withSafeMessages(value: unknown, logs: boolean): unknown {
 
 function savedObject(resource: Resource, logs: boolean): Fields {
   const { apiVersion, kind, namespace, name, metadata, body, whole, malformed } = resource;
-  // A built-in kind was cut down to harmless fields as it was read.
-  const isLean = builtInKind(resource) !== undefined && whole === undefined;
+  const isProjected = builtInKind(resource) !== undefined && whole === undefined;
   const { metadata: _, ...content } = whole ?? body;
-  const safe = fieldsAt(withSafeMessages(isLean ? content : redacted(content), logs));
+  const published = isProjected ? publishedBody(body) : redacted(content);
+  const safe = fieldsAt(withSafeMessages(published, logs));
+  if (whole) safe.derived = body.derived;
   // The field of the wrong type was dropped on reading. Without one in its place, the rest could replay as Healthy.
-  if (isLean && malformed) safe[malformed.replace(/\..*/, '')] = [[]];
+  if (isProjected && malformed) safe[malformed.replace(/\..*/, '')] = [[]];
   const annotations =
-    metadata.annotations && (isLean ? metadata.annotations : redactedAnnotations(metadata.annotations));
+    metadata.annotations && (isProjected ? metadata.annotations : redactedAnnotations(metadata.annotations));
   return { apiVersion, kind, metadata: { name, namespace, ...metadata, annotations }, ...safe };
 }
 
