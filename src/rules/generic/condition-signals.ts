@@ -2,7 +2,7 @@ import { at, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { type Condition, conditionsOf } from '../conditions.ts';
 import type { DeclaredLevel, KindConventions } from './conventions.ts';
 import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
-import { levelOfWords, namesChange, opensWithError, tellsOfError, wordsOf } from './words.ts';
+import { levelOfWords, mentionsError, namesChange, opensWithError, toWords } from './words.ts';
 
 /** The conditions of a status or a part of one. Some operators keep a map, or append to a history. */
 export function conditionsIn(holder: unknown): Condition[] {
@@ -18,7 +18,7 @@ export function conditionsIn(holder: unknown): Condition[] {
 }
 
 /** Without the domain in `example.io/Ready`. */
-const nameOf = ({ type }: Condition): string => wordsOf(type.slice(type.lastIndexOf('/') + 1));
+const nameOf = ({ type }: Condition): string => toWords(type.slice(type.lastIndexOf('/') + 1));
 
 /** Types that speak for the whole object. */
 const SUMMARY = /^(ready|available|healthy|succeeded)$/;
@@ -41,7 +41,7 @@ function whyUnmet(condition: Condition): SignalLevel | undefined {
   if (severity === 'Error') return 'error';
   // The reason may name the step that was under way when the error came.
   if (said === 'busy') return opensWithError(message) ? 'error' : said;
-  if (tellsOfError(message ?? '')) return 'error';
+  if (mentionsError(message ?? '')) return 'error';
   return said === 'unhealthy' || said === 'unready' ? said : undefined;
 }
 
@@ -60,7 +60,7 @@ function unmetLevel(condition: Condition, name: string): SignalLevel | undefined
   const isObstacle =
     condition.reason !== undefined &&
     said === undefined &&
-    !/\b(unknown|replicas?|pods?)\b/.test(wordsOf(condition.reason));
+    !/\b(unknown|replicas?|pods?)\b/.test(toWords(condition.reason));
   if (name === 'succeeded' && why !== 'busy' && why !== 'paused')
     return isFault(why) || isObstacle ? 'failed' : 'unready';
   if (why !== undefined && why !== 'unready') return why;
@@ -79,16 +79,21 @@ function metLevel({ reason, message, entry }: Condition, name: string, typed: Si
   const said = levelOfWords(reason ?? '');
   if (said === 'paused' && SUMMARY.test(name)) return said;
   // `Completed=True` may only say that it ended, and leave how to its reason.
-  const endedBadly = isFault(said) && /\b(failed|failure|errors?)$/.test(wordsOf(reason ?? ''));
+  const endedBadly = isFault(said) && /\b(failed|failure|errors?)$/.test(toWords(reason ?? ''));
   if (endedBadly && !name.includes(' ')) return typed === 'done' ? 'failed' : 'error';
   // `ReconcileSucceeded` is a step that went well, not the end of a task.
   return name.includes(' ') ? 'ready' : typed;
 }
 
-type Reading = Pick<Signal, 'level' | 'minor'> | undefined;
+type ConditionLevel = Pick<Signal, 'level' | 'minor'> | undefined;
 
 /** For `Ready`, `Synced` and others that are good when True. */
-function readPositiveCondition(condition: Condition, name: string, typed: SignalLevel, isReady: boolean): Reading {
+function readPositiveCondition(
+  condition: Condition,
+  name: string,
+  typed: SignalLevel,
+  isReady: boolean,
+): ConditionLevel {
   const isCore = SUMMARY.test(name) || IN_EFFECT.test(name);
   const isOnlyBegun = condition.holds && /\binitiali[sz]ed$/.test(name);
   if (isOnlyBegun || at(condition.entry, 'status') === undefined) return undefined;
@@ -104,7 +109,7 @@ function readPositiveCondition(condition: Condition, name: string, typed: Signal
 }
 
 /** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
-function readChange({ type, holds, reason = '', message, entry }: Condition): Reading {
+function readChange({ type, holds, reason = '', message, entry }: Condition): ConditionLevel {
   const said = levelOfWords(reason);
   if (isFault(said)) return { level: /DeadlineExceeded/.test(reason) ? 'failed' : 'error' };
   if (said === 'paused' && holds !== false) return { level: said };
@@ -115,7 +120,12 @@ function readChange({ type, holds, reason = '', message, entry }: Condition): Re
 }
 
 /** For `Failed`, `Degraded` and others that are bad when True. */
-function readNegativeCondition(condition: Condition, name: string, typed: SignalLevel, isReady: boolean): Reading {
+function readNegativeCondition(
+  condition: Condition,
+  name: string,
+  typed: SignalLevel,
+  isReady: boolean,
+): ConditionLevel {
   if (!condition.holds && at(condition.entry, 'status') !== undefined) return undefined;
   if (/\bwarn(ing)?s?$/.test(name)) return undefined;
   if (typed === 'unready')
@@ -124,7 +134,7 @@ function readNegativeCondition(condition: Condition, name: string, typed: Signal
   return { level: isFault(why) ? why : typed };
 }
 
-function readCondition(condition: Condition, isReady: boolean): Reading {
+function readCondition(condition: Condition, isReady: boolean): ConditionLevel {
   const name = nameOf(condition);
   const typed = levelOfWords(name);
   if (typed === 'paused') return condition.holds ? { level: typed, minor: isReady && name.includes(' ') } : undefined;
@@ -142,7 +152,8 @@ function readCondition(condition: Condition, isReady: boolean): Reading {
 }
 
 function statusOf({ holds, entry }: Condition): string {
-  return holds === undefined ? (textAt(entry, 'status') ?? 'Unknown') : holds ? 'True' : 'False';
+  if (holds === undefined) return textAt(entry, 'status') ?? 'Unknown';
+  return holds ? 'True' : 'False';
 }
 
 function declaredLevel(condition: Condition, { conditions }: KindConventions): DeclaredLevel | undefined {
@@ -155,7 +166,7 @@ function declaredLevel(condition: Condition, { conditions }: KindConventions): D
 export function conditionSignal(condition: Condition, level: SignalLevel): Signal {
   const { type, reason, message, since, entry } = condition;
   const stated = at(entry, 'status') === undefined ? type : `${type}=${statusOf(condition)}`;
-  return { level, source: reason ? `${stated} (${reason})` : stated, text: message, since };
+  return { level, source: reason ? `${stated} (${reason})` : stated, text: message, since, condition };
 }
 
 export function conditionSignals(conditions: readonly Condition[], conventions: KindConventions): Signal[] {

@@ -1,35 +1,35 @@
 import { at, type Fields, numberAt, textAt } from '../../model/untrusted.ts';
 import type { Signal } from './signal.ts';
-import { wordsOf } from './words.ts';
+import { toWords } from './words.ts';
 
 const UNITS = '(replicas|instances|nodes|members|pods|machines)';
 
 /** Each list of names is in order of preference. */
-const READY = [
+const named = (...names: string[]): RegExp[] => names.map((name) => new RegExp(`^(${name})$`));
+const READY = named(
   `ready( ${UNITS})?`,
   `(number|${UNITS}) ready`,
   `updated (ready|available) ${UNITS}`,
   `available( ${UNITS})?`,
   'number available',
-];
-const UPDATED = [`(updated|up to date) ${UNITS}`, 'updated number scheduled'];
-const WANTED = [`(desired|expected)( ${UNITS}| number scheduled)?`];
-const PRESENT = [`(total )?${UNITS}`, 'size|count|total'];
-
-const [READY_NAMES, UPDATED_NAMES, WANTED_NAMES, PRESENT_NAMES] = [READY, UPDATED, WANTED, PRESENT].map((names) =>
-  names.map((name) => new RegExp(`^(${name})$`)),
 );
+const UPDATED = named(`(updated|up to date) ${UNITS}`, 'updated number scheduled');
+const WANTED = named(`(desired|expected)( ${UNITS}| number scheduled)?`);
+const PRESENT = named(`(total )?${UNITS}`, 'size|count|total');
 
-function countsIn(holder: Fields): (names?: RegExp[]) => number | undefined {
+function countsIn(holder: Fields): (names: RegExp[]) => number | undefined {
   const counts = Object.keys(holder).flatMap((key) => {
     const amount = numberAt(holder, key);
-    return amount === undefined ? [] : [{ name: wordsOf(key), amount }];
+    return amount === undefined ? [] : [{ name: toWords(key), amount }];
   });
-  return (names = []) => names.flatMap((pattern) => counts.filter(({ name }) => pattern.test(name)))[0]?.amount;
+  return (names) => names.flatMap((pattern) => counts.filter(({ name }) => pattern.test(name)))[0]?.amount;
 }
 
+/** `workers.` as `workers: `. */
+const asLabel = (prefix: string): string => prefix.replace(/\.$/, ': ');
+
 function tally(ready: number, wanted: number, prefix: string): Signal {
-  const source = `${prefix && `${prefix.slice(0, -1)}: `}${ready} of ${wanted} ready`;
+  const source = `${asLabel(prefix)}${ready} of ${wanted} ready`;
   if (ready < wanted) return { level: 'unready', source };
   // Enough replicas do not show that the rest went well, and a count of none may only be unset.
   return { level: wanted === 0 ? 'idle' : 'ready', source, minor: true };
@@ -63,11 +63,11 @@ function keepsOldReplicas(spec: Fields): boolean {
 /** Compares the replicas that are ready and up to date with those that are wanted. */
 export function countSignals(holder: Fields, spec: Fields, prefix: string): Signal[] {
   const count = countsIn(holder);
-  const asked = count(WANTED_NAMES) ?? countsIn(spec)(PRESENT_NAMES);
-  const wanted = asked ?? count(PRESENT_NAMES);
-  const updated = count(UPDATED_NAMES);
+  const asked = count(WANTED) ?? countsIn(spec)(PRESENT);
+  const wanted = asked ?? count(PRESENT);
+  const updated = count(UPDATED);
   // Go leaves a zero out, so beside a count of updated replicas no ready count means none.
-  const ready = count(READY_NAMES) ?? (updated === undefined && wanted !== 0 ? undefined : 0);
+  const ready = count(READY) ?? (updated === undefined && wanted !== 0 ? undefined : 0);
   if (wanted === undefined || ready === undefined || (wanted === 0 && asked === undefined)) {
     const unavailable = numberAt(holder, 'unavailableReplicas');
     return unavailable
@@ -75,9 +75,9 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
       : [...fractionSignals(holder, prefix), ...roleSignals(holder, prefix)];
   }
   const signals = [tally(ready, wanted, prefix)];
-  const total = Math.max(wanted, count(PRESENT_NAMES) ?? 0);
+  const total = Math.max(wanted, count(PRESENT) ?? 0);
   if (updated !== undefined && updated < total && !keepsOldReplicas(spec)) {
-    signals.push({ level: 'busy', source: `${prefix && `${prefix.slice(0, -1)}: `}${updated} of ${total} up to date` });
+    signals.push({ level: 'busy', source: `${asLabel(prefix)}${updated} of ${total} up to date` });
   }
   return signals;
 }

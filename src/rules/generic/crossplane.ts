@@ -1,7 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt } from '../../model/untrusted.ts';
-import type { Fix } from '../finding.ts';
-import { asParts } from '../finding.ts';
+import { asParts, type Fix } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import type { KindConventions } from './conventions.ts';

@@ -2,9 +2,9 @@ import { latest, timeOf } from '../../model/time.ts';
 import { at, type Fields, flagAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import type { KindConventions } from './conventions.ts';
 import { isFault, type Signal, type SignalLevel } from './signal.ts';
-import { levelOfWords, namesChange, wordsOf } from './words.ts';
+import { levelOfWords, namesChange, toWords } from './words.ts';
 
-/** Fields about the past or the wished-for. The last reconciliation is the present: nothing has happened since. */
+/** Fields about the past or the desired state. The last reconciliation is the present: nothing has happened since. */
 export const NOT_NOW =
   /\b(last(?! (operation|update|reconcile|reconciliation)( status| state| result)?$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\b/;
 
@@ -19,7 +19,7 @@ const STEP_FIELD = /^(is )?(success|succeeded|provisioned|deployed|installed|app
 /** Values that are bad news under any name. */
 const BAD_NEWS = /^(degraded|faulted|unhealthy)$/i;
 
-function textOf(value: unknown): string | undefined {
+function firstMessage(value: unknown): string | undefined {
   const first = Array.isArray(value) ? value[0] : value;
   return typeof first === 'string' ? first || undefined : textAt(first, 'message');
 }
@@ -27,12 +27,12 @@ function textOf(value: unknown): string | undefined {
 /** The prose that goes with a phase. */
 function explanationIn(holder: unknown): string | undefined {
   const keys = ['message', 'errorMessage', 'failureMessage', 'error', 'statusMessage', 'description', 'reason'];
-  return keys.map((key) => textOf(at(holder, key))).find((text) => text !== undefined);
+  return keys.map((key) => firstMessage(at(holder, key))).find((text) => text !== undefined);
 }
 
 function stateSignal(holder: unknown, path: string, value: string, level: SignalLevel): Signal {
   const since = latest(['lastTransitionTime', 'finishedAt', 'completionTime'].map((key) => timeOf(at(holder, key))));
-  return { level, source: `${path}: ${value}`, text: explanationIn(holder), since };
+  return { level, source: `${path}: ${value}`, text: explanationIn(holder), since, field: { name: path, value } };
 }
 
 /** Words that say more as a whole state than they do inside a name. */
@@ -49,13 +49,13 @@ const WHOLE_STATES: readonly (readonly [RegExp, SignalLevel])[] = [
 ];
 
 function stateLevel(value: string): SignalLevel | undefined {
-  const words = wordsOf(value);
+  const words = toWords(value);
   return WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? levelOfWords(value);
 }
 
 /** Flags of the whole status. In a part, the same names often tell which options are on. */
 function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefined {
-  const name = wordsOf(key);
+  const name = toWords(key);
   const signal = (level: SignalLevel): Signal => stateSignal(status, key, String(flag), level);
   if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
   if (!flag) return undefined;
@@ -66,14 +66,14 @@ function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefi
 }
 
 function fieldSignal(holder: Fields, key: string, path: string): Signal | undefined {
-  const name = wordsOf(key);
+  const name = toWords(key);
   const flag = flagAt(holder, key);
   if (READY_FIELD.test(name) && flag !== undefined) {
     const unmet = /(healthy|valid)$/.test(name) ? 'unhealthy' : 'unready';
     return stateSignal(holder, path, String(flag), flag ? 'ready' : unmet);
   }
   if (ERROR_FIELD.test(name)) {
-    const text = textOf(holder[key]);
+    const text = firstMessage(holder[key]);
     if (text === undefined || NO_ERROR.test(text)) return undefined;
     // Some operators keep their last error after they have got over it.
     return { level: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
@@ -89,10 +89,11 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
 
 /** Phases, states, flags and errors that lie directly in a status or a part of one. */
 export function fieldSignals(holder: Fields, prefix: string): Signal[] {
-  const signals = Object.keys(holder).flatMap((key) => fieldSignal(holder, key, `${prefix}${key}`) ?? []);
+  const read = (keys: string[]): Signal[] => keys.flatMap((key) => fieldSignal(holder, key, `${prefix}${key}`) ?? []);
+  const signals = read(Object.keys(holder));
   // A part that has succeeded may keep the error of an earlier attempt.
   const hasSucceeded = prefix !== '' && signals.some(({ level }) => level === 'done');
-  return hasSucceeded ? signals.filter(({ source }) => !source.endsWith(' is set')) : signals;
+  return hasSucceeded ? read(Object.keys(holder).filter((key) => !ERROR_FIELD.test(toWords(key)))) : signals;
 }
 
 /** The fields that a catalogue entry names. A value that it does not list is read by its words. */

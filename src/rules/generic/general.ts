@@ -1,21 +1,32 @@
 import type { Resource } from '../../model/resource.ts';
+import { at, isFields } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import { describeCondition } from '../conditions.ts';
 import { type Finding, withLinks } from '../finding.ts';
 import type { Context, Rule } from '../rule.ts';
 import { createdAt } from '../timestamps.ts';
+import { buildFinding, operatorFix } from './build-finding.ts';
 import { conditionsIn } from './condition-signals.ts';
 import type { KindConventions } from './conventions.ts';
 import { crossplaneConventions } from './crossplane.ts';
-import { findingOf, operatorFix } from './finding-of.ts';
 import { isCurrent, staleness } from './generation.ts';
-import { malformedStatus } from './malformed.ts';
 import { ownedLinks } from './owned.ts';
 import { pausedBy } from './pause.ts';
 import { withDependencies } from './references.ts';
 import { isFault, type Signal, weigh } from './signal.ts';
 import { readSilence } from './silence.ts';
 import { statusSignals } from './status-signals.ts';
+
+const isNested = (value: unknown): boolean => typeof value === 'object' && value !== null;
+
+const isCondition = (entry: unknown): boolean => isFields(entry) && !isNested(entry.type) && !isNested(entry.status);
+
+function malformedField({ body }: Resource): string | undefined {
+  if (!isFields(body.status ?? {})) return 'status';
+  const conditions = at(body, 'status', 'conditions') ?? [];
+  const isReadable = isNested(conditions) && Object.values(conditions).every(isCondition);
+  return isReadable ? undefined : 'status.conditions';
+}
 
 /** What the object says of itself, if anything. */
 function readStatus(resource: Resource, context: Context, conventions: KindConventions): Finding | undefined {
@@ -39,7 +50,7 @@ function readStatus(resource: Resource, context: Context, conventions: KindConve
     .map((type): Signal => ({ level: 'unready', source: `no ${type} condition yet` }));
   const all = [...said, ...lacking];
   const [first, ...others] = weigh(all);
-  return first && findingOf({ counted: [first, ...others], all }, resource, context, conventions);
+  return first && buildFinding({ counted: [first, ...others], all }, resource, context, conventions);
 }
 
 function readWithOwned(resource: Resource, context: Context, conventions: KindConventions): Finding {
@@ -58,8 +69,8 @@ function readWithOwned(resource: Resource, context: Context, conventions: KindCo
 
 /** Reads a custom resource by the conventions that operators share, except where the conventions says otherwise. */
 export function readCustom(resource: Resource, context: Context, conventions: KindConventions): Finding {
-  const malformed = malformedStatus(resource);
-  if (malformed) return malformed;
+  const field = malformedField(resource);
+  if (field) return { state: 'unknown', reason: 'MalformedStatus', message: `Its field ${field} has the wrong type` };
   const own = readWithOwned(resource, context, conventions);
   const finding = withDependencies(own, conventions.dependencies?.(resource, context) ?? [], resource, context);
   const linked = withLinks(finding, conventions.links?.(resource, context, finding) ?? []);

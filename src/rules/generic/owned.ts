@@ -17,7 +17,7 @@ import { changedAt } from './since.ts';
 import { namesTask } from './words.ts';
 
 /** What an owned object is to its owner. */
-type Part =
+type ChildKind =
   /** Meant to run for as long as its owner does. */
   | 'workload'
   /** Comes and goes while its owner works. */
@@ -29,7 +29,7 @@ type Part =
 
 const WORKLOADS = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET];
 
-function builtInPart(child: Resource): Part | undefined {
+function classifyBuiltIn(child: Resource): ChildKind | undefined {
   const { kind, body } = child;
   if (WORKLOADS.some((workload) => workload.kind === kind)) return 'workload';
   switch (kind) {
@@ -50,23 +50,23 @@ function builtInPart(child: Resource): Part | undefined {
   }
 }
 
-function partOf(child: Resource): Part | undefined {
+function classify(child: Resource): ChildKind | undefined {
   if (child.metadata.deletionTimestamp !== undefined) return undefined;
-  if (builtInKind(child)) return builtInPart(child);
+  if (builtInKind(child)) return classifyBuiltIn(child);
   if (isPlainGroup(child)) return undefined;
   if (namesTask(child.kind) || /(Revision|Request|Snapshot)$/.test(child.kind)) return 'attempt';
   return hasStatus(child) ? 'member' : 'support';
 }
 
-const ROLES: Record<'well' | 'unwell' | 'silent', Record<Part, LinkRole>> = {
-  well: { workload: 'needs', member: 'watches', attempt: 'shows', support: 'shows' },
-  unwell: { workload: 'explains', member: 'explains', attempt: 'explains', support: 'explains' },
+const ROLES: Record<'healthy' | 'unhealthy' | 'silent', Record<ChildKind, LinkRole>> = {
+  healthy: { workload: 'needs', member: 'watches', attempt: 'shows', support: 'shows' },
+  unhealthy: { workload: 'explains', member: 'explains', attempt: 'explains', support: 'explains' },
   silent: { workload: 'needs', member: 'needs', attempt: 'needs', support: 'watches' },
 };
 
 /** Asking for a kind lists it: across the whole cluster for an owner with no namespace, so that is done sparingly. */
-function askForOwned(resource: Resource, context: Context, isWell: boolean): void {
-  if (resource.namespace === undefined && isWell) return;
+function askForOwned(resource: Resource, context: Context, isHealthy: boolean): void {
+  if (resource.namespace === undefined && isHealthy) return;
   const more = resource.namespace === undefined ? [] : [POD, JOB, PVC];
   const kinds: Kind<unknown>[] = [...WORKLOADS, ...more, kindOf(resource.apiVersion, '*')];
   for (const kind of kinds) context.owned(kind);
@@ -82,15 +82,16 @@ function newestByKind(children: readonly Resource[]): Map<string, number> {
 
 /** Links to what an object owns. Without a finding, its own status says nothing. */
 export function ownedLinks(resource: Resource, context: Context, finding?: Finding): Link[] {
-  const isWell = finding?.state === 'working' || finding?.state === 'suspended';
-  askForOwned(resource, context, isWell);
+  const isHealthy = finding?.state === 'working' || finding?.state === 'suspended';
+  const isSilent = finding === undefined || finding.state === 'silent';
+  askForOwned(resource, context, isHealthy);
   const children = context.ownedAtHand();
   const newest = newestByKind(children);
-  const roles = ROLES[isWell ? 'well' : finding === undefined || finding.state === 'silent' ? 'silent' : 'unwell'];
+  const roles = isHealthy ? ROLES.healthy : ROLES[isSilent ? 'silent' : 'unhealthy'];
   // An attempt from before the present wait does not explain it.
   const waitBegan = finding?.state === 'slow' ? (finding.since ?? changedAt(resource) ?? 0) - MINUTE : 0;
   return children.flatMap((child): Link[] => {
-    const part = partOf(child);
+    const part = classify(child);
     if (part === undefined) return [];
     const isPast = part === 'attempt' && (createdAt(child) ?? 0) < Math.max(newest.get(kindKey(child)) ?? 0, waitBegan);
     // A running task retries its steps, and says itself when it gives up.

@@ -31,7 +31,7 @@ export function missingDependency(target: Ref, resource: Resource, context: Cont
   };
 }
 
-/** Blames what an unwell object depends on, where that has failed or is provably absent. */
+/** Blames what an unhealthy object depends on, where that has failed or is provably absent. */
 export function withDependencies(finding: Finding, targets: Ref[], resource: Resource, context: Context): Finding {
   if (finding.state === 'working' || finding.state === 'suspended') return finding;
   const absence = targets

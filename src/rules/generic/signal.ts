@@ -1,3 +1,5 @@
+import type { Condition } from '../conditions.ts';
+
 /** What one piece of a status means. */
 export type SignalLevel =
   /** Failed for good. */
@@ -10,11 +12,11 @@ export type SignalLevel =
   | 'error'
   /** A change is under way. */
   | 'busy'
-  /** Called unwell, with no error named. A slow start can look the same. */
+  /** Called unhealthy, with no error named. A slow start can look the same. */
   | 'unhealthy'
   /** Just not ready. */
   | 'unready'
-  /** A task at work. */
+  /** A task that is running. */
   | 'running'
   /** The operator itself cannot tell. */
   | 'unknown'
@@ -46,7 +48,10 @@ export interface Signal {
   /** The operator's own explanation. */
   text?: string;
   since?: number;
-  /** About a part or a side issue, so it does not overrule a status that says that the whole is well. */
+  /** The condition, or the field, that it was read from. */
+  condition?: Condition;
+  field?: { name: string; value: string };
+  /** About a part or a side issue, so it does not overrule a status that says that the whole works. */
   minor?: boolean;
 }
 
@@ -58,12 +63,17 @@ export function isFault(level: SignalLevel | undefined): level is 'failed' | 'bl
   return level === 'failed' || level === 'blocked' || level === 'error';
 }
 
+/** By level, then one with an explanation, then one about the whole object. */
+const byStrength = (a: Signal, b: Signal): number =>
+  SIGNAL_LEVELS.indexOf(a.level) - SIGNAL_LEVELS.indexOf(b.level) ||
+  Number(!a.text) - Number(!b.text) ||
+  Number(a.minor ?? false) - Number(b.minor ?? false);
+
 /** The signals that count, strongest first. */
 export function weigh(signals: readonly Signal[]): Signal[] {
   const major = signals.filter(({ minor }) => !minor);
-  const isUnwell = major.some(({ level }) => !isHealthyLevel(level) && level !== 'running');
-  const explains = ({ level, minor }: Signal): boolean => !minor || (isUnwell && (isFault(level) || level === 'busy'));
-  const rank = ({ level, minor, text }: Signal): number =>
-    SIGNAL_LEVELS.indexOf(level) * 4 + (text ? 0 : 2) + (minor ? 1 : 0);
-  return signals.filter((signal) => major.length === 0 || explains(signal)).sort((a, b) => rank(a) - rank(b));
+  const isUnhealthy = major.some(({ level }) => !isHealthyLevel(level) && level !== 'running');
+  const explains = ({ level, minor }: Signal): boolean =>
+    !minor || (isUnhealthy && (isFault(level) || level === 'busy'));
+  return signals.filter((signal) => major.length === 0 || explains(signal)).sort(byStrength);
 }

@@ -5,8 +5,8 @@ import { at, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
 import { describeEvent, warningsSince } from '../events.ts';
 import type { Finding } from '../finding.ts';
 import type { Context } from '../rule.ts';
+import { operatorFix } from './build-finding.ts';
 import type { KindConventions } from './conventions.ts';
-import { operatorFix } from './finding-of.ts';
 import { changedAt } from './since.ts';
 
 /** Enough to meet one that has a status, without comparing thousands with each other. */
@@ -34,7 +34,7 @@ function whyExpected(resource: Resource, context: Context, { reports }: KindConv
   if (hasStatus(resource)) return undefined;
   const siblings = context.all(kindOf(resource.apiVersion, resource.kind));
   if (siblings.slice(0, MOST_SIBLINGS).some(hasStatus)) return `Other objects of kind ${resource.kind} have a status`;
-  return isDefinedToReport(resource, context) ? 'Its definition has a Ready column or conditions' : undefined;
+  return isDefinedToReport(resource, context) ? 'Its CRD has a Ready column or conditions' : undefined;
 }
 
 /** What a status holds that no convention explains. */

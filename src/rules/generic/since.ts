@@ -34,7 +34,7 @@ function statusChangedAt(resource: Resource): number | undefined {
 }
 
 /** When the object last made progress, if its status shows that. */
-export function sinceOf(
+export function lastProgressAt(
   level: SignalLevel,
   signals: readonly Signal[],
   resource: Resource,

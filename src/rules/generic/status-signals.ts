@@ -7,7 +7,7 @@ import { countSignals } from './count-signals.ts';
 import { declaredSignals, fieldSignals, NOT_NOW } from './field-signals.ts';
 import { isCurrent } from './generation.ts';
 import { isFault, isHealthyLevel, type Signal, weigh } from './signal.ts';
-import { namesTask, wordsOf } from './words.ts';
+import { namesTask, toWords } from './words.ts';
 
 const DEEPEST = 3;
 const MOST_PARTS = 200;
@@ -16,14 +16,14 @@ const MOST_PARTS = 200;
 const NOT_A_PART =
   /\b(conditions|error|backups?|runs|attempts|jobs|events|results|outputs|revisions|versions|config(uration)?|parameters|values|at provider|v\d(alpha|beta)\d)$/;
 
-interface Part {
+interface StatusPart {
   part: Fields;
   prefix: string;
 }
 
-function partsIn({ part, prefix }: Part): Part[] {
-  return Object.entries(part).flatMap(([key, value]): Part[] => {
-    if (typeof value !== 'object' || [NOT_NOW, NOT_A_PART].some((name) => name.test(wordsOf(key)))) return [];
+function partsIn({ part, prefix }: StatusPart): StatusPart[] {
+  return Object.entries(part).flatMap(([key, value]): StatusPart[] => {
+    if (typeof value !== 'object' || [NOT_NOW, NOT_A_PART].some((name) => name.test(toWords(key)))) return [];
     if (isFields(value)) return [{ part: value, prefix: `${prefix}${key}.` }];
     return listAt(value).flatMap((item, index) =>
       isFields(item) ? { part: item, prefix: `${prefix}${key}[${index}].` } : [],
@@ -32,9 +32,9 @@ function partsIn({ part, prefix }: Part): Part[] {
 }
 
 /** The objects inside a status, such as its components or listeners, nearest first. */
-function partsOf(status: Fields): Part[] {
-  const parts: Part[] = [];
-  let level: Part[] = [{ part: status, prefix: '' }];
+function nestedParts(status: Fields): StatusPart[] {
+  const parts: StatusPart[] = [];
+  let level: StatusPart[] = [{ part: status, prefix: '' }];
   for (let depth = 0; depth < DEEPEST; depth += 1) {
     level = level.flatMap(partsIn).slice(0, MOST_PARTS - parts.length);
     parts.push(...level);
@@ -43,7 +43,7 @@ function partsOf(status: Fields): Part[] {
 }
 
 function nestedSignals(resource: Resource, status: Fields): Signal[] {
-  return partsOf(status).flatMap(({ part, prefix }) => {
+  return nestedParts(status).flatMap(({ part, prefix }) => {
     const conditions = conditionsIn(part).filter((condition) => isCurrent(condition, resource));
     const stated = conditionSignals(conditions, {}).map((signal) => ({ ...signal, source: prefix + signal.source }));
     // One part that has failed may still be replaced.
@@ -55,13 +55,14 @@ function nestedSignals(resource: Resource, status: Fields): Signal[] {
 
 /** For a task, to be accepted or running is not yet to have succeeded, and to have failed is final. */
 function asTask(signal: Signal): Signal {
-  const { level, source } = signal;
-  if (level === 'done' && source.startsWith('Complete')) return { ...signal, minor: false };
-  if (level === 'error' && source.startsWith('Failed=True')) return { ...signal, level: 'failed' };
-  if (level !== 'ready' || /\b(ready|available|healthy|synced)/i.test(source)) return signal;
-  return /(^|: )(running|active)\b/i.test(source)
-    ? { ...signal, level: 'running' }
-    : { ...signal, level: 'unready', minor: true };
+  const { level, condition, field } = signal;
+  if (level === 'done' && condition?.type.startsWith('Complete')) return { ...signal, minor: false };
+  if (level === 'error' && condition?.type === 'Failed') return { ...signal, level: 'failed' };
+  const names = [condition?.type, condition?.reason, field?.name, field?.value].filter((name) => name !== undefined);
+  const isReadiness = names.length === 0 || names.some((name) => /\b(ready|available|healthy|synced)/i.test(name));
+  if (level !== 'ready' || isReadiness) return signal;
+  const isRunning = names.some((name) => /^(running|active)\b/i.test(name));
+  return isRunning ? { ...signal, level: 'running' } : { ...signal, level: 'unready', minor: true };
 }
 
 /** All that a status says, given those of its conditions that are current. */
@@ -81,7 +82,7 @@ export function statusSignals(
   const own = [...stated, ...fieldSignals(status, '')];
   const counts = countSignals(status, fieldsAt(resource.body, 'spec'), '');
   // What has finished may have retried its parts, and has no replicas left.
-  const isOver = own.some(({ level, source }) => level === 'done' && !source.includes('='));
+  const isOver = own.some(({ level, field }) => level === 'done' && field);
   const hasOwnWord = own.some(({ minor }) => !minor);
   const hasUnreadWord =
     own.length === 0 &&
@@ -97,7 +98,7 @@ export function statusSignals(
     : [...own, ...counts, ...nested];
   // What is inactive beside a fault was not switched off on purpose.
   const hasFault = parts.some(({ level }) => isFault(level));
-  const signals = parts.filter(({ source }) => !(hasFault && /: inactive$/i.test(source)));
+  const signals = parts.filter(({ field }) => !(hasFault && field?.value.toLowerCase() === 'inactive'));
   const isReady = conditions.some(({ type, holds }) => type === 'Ready' && holds);
   return namesTask(resource.kind) && !isReady ? signals.map(asTask) : signals;
 }

@@ -5,7 +5,7 @@ import type { SignalLevel } from './signal.ts';
 const LONGEST_TEXT = 500;
 
 /** `ACK.ResourceSynced`, `NOT_READY` and `not-ready` as lower-case words with a space between them. */
-export function wordsOf(text: string): string {
+export function toWords(text: string): string {
   return text
     .slice(0, LONGEST_TEXT)
     .replace(/([a-z\d])(?=[A-Z])|([A-Z])(?=[A-Z][a-z])/g, '$1$2 ')
@@ -33,12 +33,12 @@ const ERROR = anyOf(
   'out of memory|evicted|killed|^dead$|rolled back$|no quorum',
 );
 
-const UNWELL = anyOf(
+const UNHEALTHY = anyOf(
   'degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red',
   'offline|disconnected|problems?|warn(ing)?',
 );
 
-const REST = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
+const PAUSE = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
 
 /** What is done to a thing on its way to a steady state. */
 const CHANGES = [
@@ -62,7 +62,7 @@ const EARLY = anyOf(
 
 const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed');
 
-const WELL = anyOf(
+const WORKING = anyOf(
   'ready|available|healthy|ok|green|normal|stable|steady|online|operational|^up|up ?to ?date|^current$|live|alive',
   'running|serving|active|bound|established|connected|attached|in ?sync|sync(hroni[sz])?ed|reconciled|applied',
   'accepted|admitted|valid|programmed|deployed|installed|provisioned|created|configured|initiali[sz]ed|issued|resolved',
@@ -77,34 +77,34 @@ const DENIED_TROUBLE =
 
 /** The meaning of a reason, a phase or a condition's type. Undefined where its words say nothing. */
 export function levelOfWords(name: string): SignalLevel | undefined {
-  const written = wordsOf(name);
+  const written = toWords(name);
   const words = written.replace(DENIED_TROUBLE, 'ok').replace(/\bfail(ing)? over\b/, 'recovering');
   if (FINAL.test(words)) return 'failed';
   if (/^a?waiting\b/.test(words)) return 'busy';
   if (REFUSAL.test(words)) return 'blocked';
   if (ERROR.test(words)) return 'error';
-  if (UNWELL.test(words)) return 'unhealthy';
-  if (REST.test(words)) return 'paused';
+  if (UNHEALTHY.test(words)) return 'unhealthy';
+  if (PAUSE.test(words)) return 'paused';
   if (/\b(idle|scaled to zero)\b/.test(words)) return 'idle';
   if (NEGATION.test(words)) return 'unready';
-  // In `ProvisioningSucceeded` the last word is the news.
+  // In `ProvisioningSucceeded` the last word decides.
   const last = words.slice(words.lastIndexOf(' ') + 1);
   if (FINISHED.test(last)) return 'done';
   if (CHANGE.test(words) || EARLY.test(words)) return 'busy';
-  if (ACTIVITY.test(words) && (last === 'up' || !WELL.test(last))) return 'busy';
+  if (ACTIVITY.test(words) && (last === 'up' || !WORKING.test(last))) return 'busy';
   if (FINISHED.test(words)) return 'done';
   // `RunningMigrations` is a step on the way, and `RunningNormally` is not.
-  if (words === `running ${last}` && !WELL.test(last) && !last.endsWith('ly')) return 'busy';
-  return WELL.test(words) ? 'ready' : undefined;
+  if (words === `running ${last}` && !WORKING.test(last) && !last.endsWith('ly')) return 'busy';
+  return WORKING.test(words) ? 'ready' : undefined;
 }
 
 /** Whether a condition of this type names a change, such as `Progressing`, and not a feature, such as `Archiving`. */
 export function namesChange(type: string): boolean {
-  return NAMES_CHANGE.test(wordsOf(type));
+  return NAMES_CHANGE.test(toWords(type));
 }
 
 /** Free text is full of names, so only its plainest words of failure are trusted. */
-export function tellsOfError(message: string): boolean {
+export function mentionsError(message: string): boolean {
   const start = message.slice(0, LONGEST_TEXT).toLowerCase().replace(DENIED_TROUBLE, '');
   return /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied)([\s:,.]|$)/.test(start);
 }
@@ -119,6 +119,6 @@ const TASK =
 
 /** Whether a kind is named like something that runs once and ends. */
 export function namesTask(kind: string): boolean {
-  const words = wordsOf(kind);
+  const words = toWords(kind);
   return TASK.test(words) && !/\b(cron|scheduled?|recurring)\b|^service (im|ex)port$/.test(words);
 }

@@ -124,7 +124,7 @@ test('a NodePool blames the selector of its node class', () => {
       status: saying('Ready=False: SubnetsReady=False', 'SubnetsReady=False: no subnet matches'),
     }),
   ]);
-  expect(verdict.cause).toMatchObject({ kind: 'EC2NodeClass', message: 'Cannot go on: no subnet matches' });
+  expect(verdict.cause).toMatchObject({ kind: 'EC2NodeClass', message: 'Is blocked: no subnet matches' });
 });
 
 const CLONE_SET = 'CloneSet.apps.kruise.io';

@@ -1,20 +1,20 @@
 import type { Resource } from '../../model/resource.ts';
 import { MINUTE } from '../../model/time.ts';
 import { describeEvent, warningsSince } from '../events.ts';
-import type { Finding, Fix } from '../finding.ts';
+import { type Finding, type Fix, withNotes } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import type { KindConventions } from './conventions.ts';
 import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
-import { changedAt, sinceOf } from './since.ts';
+import { changedAt, lastProgressAt } from './since.ts';
 
-const OUTCOMES: Record<SignalLevel, Pick<Finding, 'state' | 'reason' | 'message' | 'tolerance'>> = {
+const FINDINGS: Record<SignalLevel, Pick<Finding, 'state' | 'reason' | 'message' | 'tolerance'>> = {
   failed: { state: 'failed', reason: 'Failed', message: 'Has failed' },
   paused: { state: 'suspended', reason: 'Paused', message: 'Is paused' },
-  blocked: { state: 'blocked', reason: 'ReconcileError', message: 'Cannot go on' },
+  blocked: { state: 'blocked', reason: 'ReconcileError', message: 'Is blocked' },
   error: { state: 'struggling', reason: 'ReconcileError', message: 'Reports an error' },
   busy: { state: 'slow', reason: 'Reconciling', message: 'Is still being reconciled' },
-  unhealthy: { state: 'struggling', reason: 'Unhealthy', message: 'Is unwell', tolerance: 5 * MINUTE },
+  unhealthy: { state: 'struggling', reason: 'Unhealthy', message: 'Is unhealthy', tolerance: 5 * MINUTE },
   unready: { state: 'slow', reason: 'NotReady', message: 'Is not ready' },
   running: { state: 'running', reason: 'Running', message: 'Is running' },
   unknown: { state: 'silent', reason: 'StatusUnclear', message: 'Its operator cannot tell whether it works' },
@@ -24,14 +24,13 @@ const OUTCOMES: Record<SignalLevel, Pick<Finding, 'state' | 'reason' | 'message'
 };
 
 export function operatorFix(resource: Resource, context: Context): Fix {
-  const describe = kubectlOn(context, 'describe', resource);
   return {
     text: `Check that the operator for ${resource.group} is running, and read its log and this object's events`,
-    command: describe,
+    command: kubectlOn(context, 'describe', resource),
   };
 }
 
-function evidenceOf([first, ...others]: readonly Signal[], warning: string | undefined): string[] {
+function evidenceLines([first, ...others]: readonly Signal[], warning: string | undefined): string[] {
   const lines = others
     .filter(({ level }) => !isHealthyLevel(level))
     .map(({ source, text }) => (text && text !== first?.text ? `${source}: ${text}` : source));
@@ -39,40 +38,31 @@ function evidenceOf([first, ...others]: readonly Signal[], warning: string | und
 }
 
 /** The finding for the signals that count, strongest first. `all` also has the steps that went well. */
-export function findingOf(
+export function buildFinding(
   { counted, all }: { counted: readonly [Signal, ...Signal[]]; all: readonly Signal[] },
   resource: Resource,
   context: Context,
   conventions: KindConventions,
 ): Finding {
   const [{ level, source, text }] = counted;
-  const outcome = OUTCOMES[level];
+  const base = FINDINGS[level];
   if (isHealthyLevel(level) || level === 'paused') {
-    const notes = all
-      .filter((signal) => isFault(signal.level))
-      .map((signal) => (signal.text ? `${signal.source}: ${signal.text}` : signal.source));
-    return {
-      ...outcome,
-      message: `${outcome.message}: ${source}`,
-      notes: notes.length > 0 ? notes.slice(0, 3) : undefined,
-    };
+    const faults = all.filter((signal) => isFault(signal.level)).slice(0, 3);
+    const notes = faults.map((signal) => (signal.text ? `${signal.source}: ${signal.text}` : signal.source));
+    return withNotes({ ...base, message: `${base.message}: ${source}` }, notes);
   }
 
-  const since = sinceOf(
-    level,
-    [...counted, ...all.filter((signal) => isHealthyLevel(signal.level))],
-    resource,
-    context,
-  );
+  const goodSteps = all.filter((signal) => isHealthyLevel(signal.level));
+  const since = lastProgressAt(level, [...counted, ...goodSteps], resource, context);
   const warning = warningsSince(context.events(), since ?? changedAt(resource)).at(-1);
   const isNews = warning !== undefined && !text?.includes(warning.message);
   const faultFix = (): Fix =>
     conventions.fix?.(resource, context) ?? editFix('Fix what the error names, or correct the spec', resource, context);
   return {
-    ...outcome,
-    message: `${outcome.message}: ${text?.replace(/\.$/, '') ?? source}`,
+    ...base,
+    message: `${base.message}: ${text?.replace(/\.$/, '') ?? source}`,
     since,
-    evidence: evidenceOf(counted, isNews ? describeEvent(warning) : undefined),
+    evidence: evidenceLines(counted, isNews ? describeEvent(warning) : undefined),
     fix: isFault(level) ? faultFix() : operatorFix(resource, context),
   };
 }
