@@ -16,6 +16,7 @@ const LAYERS = [
   { name: 'export' },
   { name: 'deploy', never: ['sources'] },
   { name: 'sources' },
+  { name: 'sources/kudo/go-template', only: ['syntax', 'model'] },
   { name: 'plan' },
   { name: 'wait' },
   { name: 'check' },
@@ -31,7 +32,6 @@ const LAYERS = [
   { name: 'rules', pure: true },
   { name: 'graph', pure: true },
   { name: 'objects', pure: true },
-  { name: 'go-template', only: ['syntax', 'model'] },
   { name: 'syntax', pure: true },
   { name: 'model', pure: true },
 ];
@@ -40,15 +40,17 @@ const IMPORT = /(?:\bfrom |\bimport\(|^import )'([^']+)'/gm;
 const IMPURE =
   /\bDate\.now\b|\bnew Date\(\)|\bperformance\.now\b|\bprocess(?:\.\w|\[)|\bMath\.random\b|\bset(?:Timeout|Interval|Immediate)\(|\bfetch\(/;
 
+const layerOf = (path) => LAYERS.findLast(({ name }) => path.startsWith(`${name}/`))?.name ?? path.split('/')[0];
+
 function faultsIn(path, text) {
-  const folder = path.split('/')[0];
+  const folder = layerOf(path);
   const rank = LAYERS.findIndex(({ name }) => name === folder);
   if (rank < 0) return [`${folder}/ has no line in scripts/check-layers.js`];
   const { only, never = [], pure } = LAYERS[rank];
   const allowed = (only ?? LAYERS.slice(rank).map(({ name }) => name)).filter((name) => !never.includes(name));
   const faults = [...text.matchAll(IMPORT)].flatMap(([, specifier]) => {
     if (!specifier.startsWith('.')) return pure && specifier.startsWith('node:') ? [`imports ${specifier}`] : [];
-    const [target] = posix.join(posix.dirname(path), specifier).split('/');
+    const target = layerOf(posix.join(posix.dirname(path), specifier));
     return [folder, '..', ...allowed].includes(target) ? [] : [`imports from ${target}/`];
   });
   const impurity = pure ? IMPURE.exec(text)?.[0] : undefined;

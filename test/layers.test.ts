@@ -9,6 +9,7 @@ test.each([
   ['rules/pod/a.ts', "const a = await import('../../judge/judge.ts');", 'imports from judge/'],
   ['web/a.tsx', "import { connect } from '../kube/client.ts';", 'imports from kube/'],
   ['report/a.ts', "import { connect } from '../kube/client.ts';", 'imports from kube/'],
+  ['sources/kudo/go-template/a.ts', "import { a } from '../package.ts';", 'imports from sources/'],
   ['judge/a.ts', 'const now = Date.now();', 'uses Date.now'],
   ['graph/a.ts', 'const home = process.env.HOME;', 'uses process.e'],
   ['model/a.ts', "import { readFileSync } from 'node:fs';", 'imports node:fs'],

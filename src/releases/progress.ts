@@ -22,12 +22,12 @@ const progressSchema = v.object({
   steps: v.array(v.object({ phase: v.string(), name: v.string(), state: v.string() })),
 });
 
-export type Progress = v.InferOutput<typeof progressSchema>;
+export type PlanProgress = v.InferOutput<typeof progressSchema>;
 
 /** The record's head owns it, so that it goes when the release does. It holds no message, as one may quote a value. */
 export function progressLease(record: ReleaseRecord, headUid: string | undefined): Fields {
   const { name, namespace, revision, plan, status, startedAt, endedAt, steps } = record;
-  const progress: Progress = { format: 1, name, revision, plan, status, startedAt, endedAt, steps };
+  const progress: PlanProgress = { format: 1, name, revision, plan, status, startedAt, endedAt, steps };
   return {
     apiVersion: 'coordination.k8s.io/v1',
     kind: 'Lease',
@@ -42,7 +42,7 @@ export function progressLease(record: ReleaseRecord, headUid: string | undefined
 }
 
 /** Nothing for an annotation that is damaged, or of a later format. */
-export function progressIn(lease: unknown): Progress | undefined {
+export function progressIn(lease: unknown): PlanProgress | undefined {
   try {
     return v.parse(progressSchema, JSON.parse(textAt(lease, 'metadata', 'annotations', PROGRESS) ?? ''));
   } catch {

@@ -7,7 +7,7 @@ import { type Ref, refKey } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
 import type { RecordFormat } from './record-format.ts';
 
-interface Entry {
+interface IndexedRelease {
   release: Ref;
   revision: unknown;
   resourceVersion?: string;
@@ -19,9 +19,9 @@ export class ReleaseIndex {
   readonly #graph: Graph;
   readonly #format: RecordFormat;
   /** By the key of their Secret. */
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, IndexedRelease>();
   /** By the key of their release, as are the keys of its parts. */
-  readonly #byRelease = new SetIndex<Entry>();
+  readonly #byRelease = new SetIndex<IndexedRelease>();
   readonly #partKeys = new Map<string, string[]>();
 
   constructor(graph: Graph, format: RecordFormat) {
@@ -69,7 +69,7 @@ export class ReleaseIndex {
     return versions.size === this.#entries.size && [...versions].every(isAsNew);
   }
 
-  #take(key: string): Entry | undefined {
+  #take(key: string): IndexedRelease | undefined {
     const entry = this.#entries.get(key);
     this.#entries.delete(key);
     if (entry) this.#byRelease.delete(refKey(entry.release), entry);

@@ -1,5 +1,4 @@
 import type { Report } from '../model/report.ts';
-import { isHealthyOrSuspended } from '../model/status.ts';
 import { nameOf } from './phrases.ts';
 import { groupByCause } from './root-causes.ts';
 import { terminalText } from './safe-text.ts';
@@ -12,16 +11,14 @@ function annotation(title: string, lines: readonly string[]): string {
   return `::error title=${terminalText(title).replace(/[%:,]/g, encodeURIComponent)}::${data}\n`;
 }
 
-/** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unwell target, or else `problem`. */
+/** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unhealthy target, or else `problem`. */
 export function githubAnnotations(report: Report, problem: string): string[] {
   const causes = groupByCause(report).map(({ cause }) =>
     annotation(`${nameOf(cause)}: ${cause.reason}`, [cause.message, ...cause.evidence, `Fix: ${cause.fix}`]),
   );
   const others = report.resources
-    .filter(
-      ({ status, ignored, cause }) =>
-        !ignored && !cause && (!isHealthyOrSuspended(status) || report.status === status) && status !== 'Healthy',
-    )
+    .filter(({ status, ignored, cause }) => !ignored && !cause && status !== 'Healthy')
+    .filter(({ status }) => status !== 'Suspended' || report.status === 'Suspended')
     .map((verdict) => annotation(`${nameOf(verdict)} is ${verdict.status}`, [verdict.message]));
   const all = [...causes, ...others].slice(0, MOST_ANNOTATIONS);
   return all.length > 0 ? all : [annotation('Verdict', [problem, ...report.warnings])];

@@ -4,13 +4,13 @@ import { isFailure, isHealthyOrSuspended } from '../model/status.ts';
 import { terminalText, xmlEscaped } from './safe-text.ts';
 import { targetText } from './tree.ts';
 
-type Outcome = 'passed' | 'failure' | 'error' | 'skipped';
+type TestResult = 'passed' | 'failure' | 'error' | 'skipped';
 
 /** One test case for each target. What is undecided is an error, so that it never shows as green. */
 export function* junitChunks(report: Report, all: boolean): Generator<string> {
   const { resources, warnings, now } = report;
-  const amount = (outcome: Outcome): number =>
-    resources.filter((target) => outcomeOf(target, report) === outcome).length;
+  const amount = (outcome: TestResult): number =>
+    resources.filter((target) => testResult(target, report) === outcome).length;
   const totals = { name: 'verdict', tests: resources.length, failures: amount('failure'), errors: amount('error') };
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes(totals)}>\n`;
   yield `  <testsuite${attributes({ ...totals, skipped: amount('skipped'), time: 0, timestamp: now.slice(0, 19) })}>\n`;
@@ -19,14 +19,14 @@ export function* junitChunks(report: Report, all: boolean): Generator<string> {
   yield '  </testsuite>\n</testsuites>\n';
 }
 
-function outcomeOf({ status, reason, ignored }: Verdict, report: Report): Outcome {
+function testResult({ status, reason, ignored }: Verdict, report: Report): TestResult {
   if (ignored || (reason === 'NoStatus' && status === 'Unknown' && report.status !== 'Unknown')) return 'skipped';
   if (isFailure(status)) return 'failure';
   return isHealthyOrSuspended(status) ? 'passed' : 'error';
 }
 
 function testCase(target: Verdict, report: Report, all: boolean): string {
-  const outcome = outcomeOf(target, report);
+  const outcome = testResult(target, report);
   const text = xmlEscaped(targetText(target, report.now, all));
   const { reason, message } = target.cause ?? target;
   const summary = `${target.status}: ${message}`;

@@ -1,12 +1,21 @@
 import type { Report, Verdict } from '../model/report.ts';
-import { outlineOf, type Row } from './outline.ts';
-import { blockedLines, kindsOf, nameOf, remarksOf, SYMBOLS, statusOf, summaryOf, titleOf } from './phrases.ts';
+import { buildOutline, type Row } from './outline.ts';
+import {
+  blockedLines,
+  describeKinds,
+  nameOf,
+  remarkLines,
+  SYMBOLS,
+  statusOf,
+  summaryLine,
+  titleOf,
+} from './phrases.ts';
 import type { CauseGroup } from './root-causes.ts';
 import { markdownBlock, markdownText } from './safe-text.ts';
 
 export function* markdownChunks(report: Report, all: boolean): Generator<string> {
-  const { sections, folded } = outlineOf(report, all);
-  yield `## ${SYMBOLS[report.status]} Verdict: ${report.status}\n\n${summaryOf(report)}, at ${markdownText(report.now)}.\n`;
+  const { sections, folded } = buildOutline(report, all);
+  yield `## ${SYMBOLS[report.status]} Verdict: ${report.status}\n\n${summaryLine(report)}, at ${markdownText(report.now)}.\n`;
   let heading = '';
   for (const { rows, causes } of sections) {
     const first = rows[0]?.verdict;
@@ -24,13 +33,13 @@ function* rowLines(row: Row, indent: string, within: string | undefined, now: st
   const { verdict } = row;
   const message = markdownText(row.isCause ? verdict.reason : verdict.message);
   yield `${indent}- ${SYMBOLS[verdict.status]} **${markdownText(titleOf(row, within))}** ${statusOf(verdict)}: ${message}`;
-  for (const remark of remarksOf(row, now)) yield `${indent}  - ${markdownText(remark)}`;
+  for (const remark of remarkLines(row, now)) yield `${indent}  - ${markdownText(remark)}`;
   for (const child of row.children) yield* rowLines(child, `${indent}  `, verdict.namespace, now);
   if (row.folded.length > 0) yield `${indent}  ${foldedLine(row.folded)}`;
 }
 
 function foldedLine(folded: Verdict[]): string {
-  return `- ${SYMBOLS.Healthy} ${folded.length} Healthy: ${markdownText(kindsOf(folded))}`;
+  return `- ${SYMBOLS.Healthy} ${folded.length} Healthy: ${markdownText(describeKinds(folded))}`;
 }
 
 function causeText(group: CauseGroup, all: boolean): string {

@@ -1,7 +1,7 @@
 import { refKey } from '../model/ref.ts';
 import type { Report, Verdict } from '../model/report.ts';
 import { isFailure, severityOf } from '../model/status.ts';
-import { type CauseGroup, groupByCause, identityOf, likenessOf } from './root-causes.ts';
+import { type CauseGroup, causeKey, groupByCause, similarityKey } from './root-causes.ts';
 
 /** A report of this many targets or fewer shows the healthy ones too. */
 const SHORT_REPORT = 10;
@@ -32,9 +32,9 @@ export interface Outline {
 }
 
 /** What to show and what to fold, the same for every format that people read. */
-export function outlineOf(report: Pick<Report, 'resources'>, all: boolean): Outline {
+export function buildOutline(report: Pick<Report, 'resources'>, all: boolean): Outline {
   const resources = worstFirst(report.resources);
-  const groups = groupByCause({ resources }, all ? identityOf : likenessOf);
+  const groups = groupByCause({ resources }, all ? causeKey : similarityKey);
   const led = new Map<Verdict | undefined, CauseGroup[]>();
   for (const group of groups) addTo(led, group.blocked[0]?.target, group);
   const listed = new Set(groups.flatMap(({ blocked }) => blocked.map(({ target }) => target)));
@@ -43,17 +43,17 @@ export function outlineOf(report: Pick<Report, 'resources'>, all: boolean): Outl
   const folded: Verdict[] = [];
   for (const target of resources) {
     if (all || led.has(target)) shown.push(target);
-    else if (listed.has(target) && !hasRemarks(target)) continue;
-    else (resources.length > SHORT_REPORT && isQuiet(target) ? folded : shown).push(target);
+    else if (resources.length > SHORT_REPORT && isQuiet(target)) folded.push(target);
+    else if (!listed.has(target) || hasRemarks(target)) shown.push(target);
   }
 
   const foldsAlike = (target: Verdict): boolean => !all && target.status !== 'Healthy' && !listed.has(target);
-  const rows = foldAlike(shown, foldsAlike).map(([target, alike]) => rowOf(target, alike, all, true));
-  return { sections: sectionsOf(rows, led), folded };
+  const rows = foldAlike(shown, foldsAlike).map(([target, alike]) => buildRow(target, alike, all, true));
+  return { sections: groupIntoSections(rows, led), folded };
 }
 
 /** Single lines of one status stand together; anything longer stands alone. */
-function sectionsOf(rows: Row[], led: Map<Verdict | undefined, CauseGroup[]>): Section[] {
+function groupIntoSections(rows: Row[], led: Map<Verdict | undefined, CauseGroup[]>): Section[] {
   const sections: Section[] = [];
   for (const row of rows) {
     const target = row.verdict;
@@ -66,14 +66,13 @@ function sectionsOf(rows: Row[], led: Map<Verdict | undefined, CauseGroup[]>): S
   return sections;
 }
 
-function rowOf(verdict: Verdict, alike: number, all: boolean, parentFails: boolean): Row {
+function buildRow(verdict: Verdict, alike: number, all: boolean, parentFails: boolean): Row {
   const fails = parentFails && isFailure(verdict.status) && !verdict.ignored;
   const { cause } = verdict;
   const isCause = fails && cause?.message === verdict.message && refKey(cause) === refKey(verdict);
-  const folded: Verdict[] = [];
-  const shown: Verdict[] = [];
-  for (const child of verdict.children) (all || !isQuiet(child) ? shown : folded).push(child);
-  const children = foldAlike(worstFirst(shown), () => !all).map(([child, more]) => rowOf(child, more, all, fails));
+  const folded = all ? [] : verdict.children.filter(isQuiet);
+  const shown = verdict.children.filter((child) => all || !isQuiet(child));
+  const children = foldAlike(worstFirst(shown), () => !all).map(([child, more]) => buildRow(child, more, all, fails));
   return { verdict, alike, isCause, children, folded: verdict.status === 'Healthy' ? [] : folded };
 }
 
@@ -89,7 +88,7 @@ function hasRemarks(verdict: Verdict): boolean {
   return Boolean(verdict.notes?.length) || verdict.children.some(hasRemarks);
 }
 
-/** What is ignored comes after everything else that is unwell. */
+/** What is ignored comes after everything else that is unhealthy. */
 function worstFirst(verdicts: Verdict[]): Verdict[] {
   const rank = ({ ignored, status }: Verdict): number => (ignored ? 0.5 : severityOf(status));
   return verdicts.toSorted((one, other) => rank(other) - rank(one));

@@ -18,7 +18,7 @@ export const SYMBOLS: Record<Status, string> = {
   Degraded: '✗',
 };
 
-/** `Pod/web in shop`. The namespace is left out where it goes without saying. */
+/** `Pod/web in shop`. The namespace is left out when it is the same as `within`. */
 export function nameOf(ref: Ref, within?: string): string {
   return ref.namespace === undefined || ref.namespace === within ? labelOf(ref) : `${labelOf(ref)} in ${ref.namespace}`;
 }
@@ -32,17 +32,20 @@ export function statusOf({ status, ignored }: Pick<Verdict, 'status' | 'ignored'
 }
 
 /** `waiting for 40s; deadline in 9m20s`, for what is Progressing. */
-export function timingOf({ status, since, deadline, patience }: Verdict, now: string): string | undefined {
-  const [present, start, end] = [timeOf(now), timeOf(since), timeOf(deadline)];
+export function describeTiming({ status, since, deadline, patience }: Verdict, now: string): string | undefined {
+  const present = timeOf(now);
   if (status !== 'Progressing' || present === undefined) return undefined;
+  const start = timeOf(since);
+  const end = timeOf(deadline);
   const state = patience === undefined || patience === 'slow' ? 'waiting' : patience;
   const past = start === undefined ? '' : `${state} for ${formatDuration(present - start)}; `;
   if (end === undefined) return `${past}no deadline`;
-  return `${past}deadline ${end < present ? `${formatDuration(present - end)} ago` : `in ${formatDuration(end - present)}`}`;
+  if (end < present) return `${past}deadline ${formatDuration(present - end)} ago`;
+  return `${past}deadline in ${formatDuration(end - present)}`;
 }
 
 /** `Deployment ×12, Service ×9 and Ingress`. One or two objects are named. */
-export function kindsOf(verdicts: Verdict[]): string {
+export function describeKinds(verdicts: Verdict[]): string {
   if (verdicts.length <= 2) return listing(verdicts.map(labelOf));
   const amounts = new Map<string, number>();
   for (const { kind } of verdicts) amounts.set(kind, (amounts.get(kind) ?? 0) + 1);
@@ -62,11 +65,11 @@ export function blockedLines({ cause, blocked }: CauseGroup, all: boolean): stri
     return isElsewhere ? `${nameOf(target)}, by the same fault in ${labelOf(own)}` : nameOf(target);
   });
   const rest = blocked.slice(shown.length).map(({ target }) => target);
-  return rest.length === 0 ? lines : [...lines, `and ${rest.length} more (${kindsOf(rest)}), which --all lists`];
+  return rest.length === 0 ? lines : [...lines, `and ${rest.length} more (${describeKinds(rest)}), which --all lists`];
 }
 
 /** `17 objects: 2 Degraded, 1 Progressing, 14 Healthy`. */
-export function summaryOf({ resources }: Pick<Report, 'resources'>): string {
+export function summaryLine({ resources }: Pick<Report, 'resources'>): string {
   const parts = [...STATUSES.toReversed(), 'ignored'].flatMap((word) => {
     const amount = resources.filter(({ ignored, status }) => (ignored ? 'ignored' : status) === word).length;
     return amount === 0 ? [] : [`${amount} ${word}`];
@@ -75,9 +78,9 @@ export function summaryOf({ resources }: Pick<Report, 'resources'>): string {
 }
 
 /** What goes under a row. A parent that shares its clock with a child shown below it does not repeat it. */
-export function remarksOf({ verdict, children }: Row, now: string): string[] {
-  const timing = timingOf(verdict, now);
+export function remarkLines({ verdict, children }: Row, now: string): string[] {
+  const timing = describeTiming(verdict, now);
   const notes = (verdict.notes ?? []).map((note) => `Note: ${note}`);
-  const isRepeated = children.some((child) => timingOf(child.verdict, now) === timing);
+  const isRepeated = children.some((child) => describeTiming(child.verdict, now) === timing);
   return timing === undefined || isRepeated ? notes : [timing, ...notes];
 }

@@ -18,12 +18,12 @@ export interface CauseGroup {
 }
 
 /** Equal for causes of one kind in one namespace with the same reason and message, such as a workload's pods. */
-export function likenessOf({ namespace, kind, reason, message }: Cause): string {
+export function similarityKey({ namespace, kind, reason, message }: Cause): string {
   return JSON.stringify([namespace, kind, reason, message]);
 }
 
 /** Equal only for the same problem of the same object. */
-export function identityOf(cause: Cause): string {
+export function causeKey(cause: Cause): string {
   return JSON.stringify([refKey(cause), cause.reason, cause.message]);
 }
 
@@ -31,10 +31,10 @@ export function identityOf(cause: Cause): string {
  * Every root cause of the failed targets once, with the targets that it blocks, in order of first appearance.
  * A target that fails in two ways is in two groups. What is ignored is in none.
  */
-export function groupByCause({ resources }: Pick<Report, 'resources'>, keyOf = likenessOf): CauseGroup[] {
+export function groupByCause({ resources }: Pick<Report, 'resources'>, keyOf = similarityKey): CauseGroup[] {
   const groups = new Map<string, CauseGroup>();
   for (const target of resources) {
-    for (const blocked of causesOf(target)) {
+    for (const blocked of collectCauses(target)) {
       const key = keyOf(blocked.cause);
       const group = groups.get(key);
       if (group === undefined) groups.set(key, { cause: blocked.cause, blocked: [blocked] });
@@ -50,7 +50,7 @@ function ledByWorkload(group: CauseGroup): CauseGroup {
   return lead ? { cause: lead.cause, blocked: [lead, ...group.blocked.filter((other) => other !== lead)] } : group;
 }
 
-function causesOf(target: Verdict): Iterable<Blocked> {
+function collectCauses(target: Verdict): Iterable<Blocked> {
   const found = new Map<string, Blocked>();
   const visited = new Set<Verdict>();
 
@@ -60,7 +60,7 @@ function causesOf(target: Verdict): Iterable<Blocked> {
     const chain = [...above, verdict];
     const { cause } = verdict;
     if (cause !== undefined) {
-      const key = identityOf(cause);
+      const key = causeKey(cause);
       const end = found.get(key)?.chain.at(-1);
       if (end === undefined || above.includes(end)) found.set(key, { target, cause, chain });
     }

@@ -13,7 +13,7 @@ function escaped(text: string): string {
   return text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-/** Foreign text as one line that no terminal or CI runner acts on. What could act is spelt out, as `\u001b`. */
+/** Foreign text as one line that no terminal or CI runner acts on. What could act is escaped, as `\u001b`. */
 export function terminalText(text: string): string {
   if (!NEEDS_CARE.test(text)) return text;
   return text

@@ -1,7 +1,16 @@
 import type { Report, Status, Verdict } from '../model/report.ts';
 import { BLUE, BOLD, CYAN, DIM, GREEN, paint, RED, YELLOW } from './colours.ts';
-import { outlineOf, type Row, type Section } from './outline.ts';
-import { blockedLines, kindsOf, nameOf, remarksOf, SYMBOLS, statusOf, summaryOf, titleOf } from './phrases.ts';
+import { buildOutline, type Row, type Section } from './outline.ts';
+import {
+  blockedLines,
+  describeKinds,
+  nameOf,
+  remarkLines,
+  SYMBOLS,
+  statusOf,
+  summaryLine,
+  titleOf,
+} from './phrases.ts';
 import type { CauseGroup } from './root-causes.ts';
 import { terminalText } from './safe-text.ts';
 
@@ -30,15 +39,15 @@ const NARROWEST = 30;
 
 export function* treeChunks(report: Report, options: TreeOptions): Generator<string> {
   const view = { ...options, now: report.now };
-  const { sections, folded } = outlineOf(report, options.all === true);
+  const { sections, folded } = buildOutline(report, options.all === true);
   for (const section of sections) yield `${sectionLines(section, view).join('\n')}\n\n`;
   if (folded.length > 0) yield `${foldedLine(folded, view)}\n\n`;
-  yield `${paint(view, COLOURS[report.status], SYMBOLS[report.status])} ${paint(view, BOLD, summaryOf(report))}\n`;
+  yield `${paint(view, COLOURS[report.status], SYMBOLS[report.status])} ${paint(view, BOLD, summaryLine(report))}\n`;
 }
 
 /** One target with its causes, in plain text. */
 export function targetText(target: Verdict, now: string, all: boolean): string {
-  const { sections } = outlineOf({ resources: [target] }, all);
+  const { sections } = buildOutline({ resources: [target] }, all);
   return sections.flatMap((section) => sectionLines(section, { colour: false, all, now })).join('\n');
 }
 
@@ -67,7 +76,7 @@ function* rowLines(row: Row, { first, rest }: Branches, within: string | undefin
   const [opening, ...wrapped] = wrap(message, `${first}x ${title}  ${status} `.length, below.length, view);
   yield opening ? `${head} ${opening}` : head;
   for (const line of wrapped) yield paint(view, DIM, below) + line;
-  for (const remark of remarksOf(row, view.now)) {
+  for (const remark of remarkLines(row, view.now)) {
     for (const line of wrap(remark, below.length, below.length, view)) yield paint(view, DIM, below) + line;
   }
   for (const [index, child] of children.entries()) {
@@ -79,7 +88,7 @@ function* rowLines(row: Row, { first, rest }: Branches, within: string | undefin
 }
 
 function foldedLine(folded: Verdict[], view: View): string {
-  return `${paint(view, COLOURS.Healthy, `${SYMBOLS.Healthy} ${folded.length} Healthy:`)} ${terminalText(kindsOf(folded))}`;
+  return `${paint(view, COLOURS.Healthy, `${SYMBOLS.Healthy} ${folded.length} Healthy:`)} ${terminalText(describeKinds(folded))}`;
 }
 
 function causeLines(group: CauseGroup, view: View): string[] {

@@ -5,10 +5,10 @@ import openapi from '../../schema/openapi.json' with { type: 'json' };
 import reportSchema from '../../schema/report.schema.json' with { type: 'json' };
 import { InputError, messageOf } from '../model/errors.ts';
 import { bears, namesLoopback, SECURITY_HEADERS } from './access.ts';
-import { detailOf } from './detail.ts';
+import { buildDetail } from './detail.ts';
 import { scrape } from './metrics.ts';
-import { reportQueryOf, requireKnown, storesNamed } from './query.ts';
-import { kindsSpelt, servedReport, warningsOf } from './served-report.ts';
+import { parseReportQuery, requireKnown, storesNamed } from './query.ts';
+import { kindsNamed, servedReport, warningsOf } from './served-report.ts';
 import type { Streams } from './streams.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
@@ -36,10 +36,10 @@ function answerObject(c: Context, boards: readonly VerdictStore[]): Response {
   if (!board || other) throw new InputError('Several contexts are watched, so give "context"');
   const { kind = '', name = '' } = c.req.param();
   const namespace = parameters.get('namespace') || undefined;
-  const detail = detailOf(board, { kind, namespace, name });
+  const detail = buildDetail(board, { kind, namespace, name });
   if (detail) return c.json(detail);
   // Refuses a word that is no kind at all.
-  kindsSpelt(kind, [board]);
+  kindsNamed(kind, [board]);
   if (!board.isCurrent) return c.json({ error: warningsOf(board.source).join('; ') }, 503);
   const where = namespace ?? board.source.namespace;
   return c.json(
@@ -74,7 +74,7 @@ export function createApp({ boards, streams, page, token, strict, onWarning }: A
   });
   app.get('/api/v1/openapi.json', (c) => c.json(openapi));
   app.get('/api/v1/report.schema.json', (c) => c.json(reportSchema));
-  app.get('/api/v1/report', (c) => c.json(servedReport(boards, reportQueryOf(parametersOf(c)), strict)));
+  app.get('/api/v1/report', (c) => c.json(servedReport(boards, parseReportQuery(parametersOf(c)), strict)));
   app.get('/api/v1/objects/:kind/:name', (c) => answerObject(c, boards));
   app.get('/api/v1/changes', (c) => {
     requireKnown(parametersOf(c), []);

@@ -4,7 +4,11 @@ import type { StreamEvents } from '../wire/served.ts';
 /** Almost a minute of a busy cluster. A reader that is further behind starts over. */
 const CAPACITY = 10_000;
 
-export function frameOf<Name extends keyof StreamEvents>(name: Name, data: StreamEvents[Name], id?: string): string {
+export function formatFrame<Name extends keyof StreamEvents>(
+  name: Name,
+  data: StreamEvents[Name],
+  id?: string,
+): string {
   return `event: ${name}\n${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
 }
 
@@ -23,7 +27,7 @@ export class ChangeLog {
   }
 
   append<Name extends keyof StreamEvents>(name: Name, data: StreamEvents[Name]): void {
-    this.#frames[this.#end % CAPACITY] = frameOf(name, data, this.idAt(this.#end + 1));
+    this.#frames[this.#end % CAPACITY] = formatFrame(name, data, this.idAt(this.#end + 1));
     this.#advance(Math.max(this.#start, this.#end + 1 - CAPACITY));
   }
 

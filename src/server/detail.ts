@@ -47,7 +47,7 @@ export interface Named {
 }
 
 /** Any object that the board's graph holds, top-level or not. */
-export function detailOf(board: VerdictStore, { kind, namespace, name }: Named): Detail | undefined {
+export function buildDetail(board: VerdictStore, { kind, namespace, name }: Named): Detail | undefined {
   const { view, source } = board;
   if (!view) return undefined;
   const [resource] = resolveResourceArg(kind, view.types).flatMap(

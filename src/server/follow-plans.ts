@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { type ListWatchEvent, listAndWatch } from '../kube/list-and-watch.ts';
 import { type Ref, refKey } from '../model/ref.ts';
 import { LEASES } from '../objects/core-types.ts';
-import { PROGRESS, type Progress, progressIn } from '../releases/progress.ts';
+import { type PlanProgress, PROGRESS, progressIn } from '../releases/progress.ts';
 import type { ReleasePlan } from '../wire/served.ts';
 import { RECONNECTING } from './connection-monitor.ts';
 import { idOf } from './entry.ts';
@@ -25,7 +25,7 @@ export async function followPlans(client: KubeClient, board: VerdictStore, signa
     isCurrent = false;
     show(board.plans.keys());
   };
-  const note = (ref: Ref, progress?: Progress): void => {
+  const note = (ref: Ref, progress?: PlanProgress): void => {
     const id = idOf(context, refKey(ref));
     if (progress) plans.set(id, { ...progress, id, context, namespace: ref.namespace ?? '' });
     else plans.delete(id);

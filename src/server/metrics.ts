@@ -16,7 +16,7 @@ const OBJECTS_AT_ONCE = 100;
 const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
 
 /** A new registry for each scrape, so that no series outlives its object. */
-async function registryOf(boards: readonly VerdictStore[], streams: Streams): Promise<Registry> {
+async function buildRegistry(boards: readonly VerdictStore[], streams: Streams): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -66,7 +66,7 @@ export async function scrape(
   boards: readonly VerdictStore[],
   streams: Streams,
 ): Promise<{ text: string; type: string }> {
-  const registry = await registryOf(boards, streams);
+  const registry = await buildRegistry(boards, streams);
   const parts: string[] = [];
   for (const { name } of registry.getMetricsAsArray()) {
     await setImmediate();

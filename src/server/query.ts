@@ -40,7 +40,7 @@ function statusNamed(word: string): Status {
   return status;
 }
 
-export function continueTokenOf(id: string): string {
+export function encodeContinueToken(id: string): string {
   return Buffer.from(JSON.stringify([id])).toString('base64url');
 }
 
@@ -54,7 +54,7 @@ function idIn(token: string): string {
   throw new InputError('continue: give the value of "continue" from the page before');
 }
 
-export function reportQueryOf(parameters: URLSearchParams): ReportQuery {
+export function parseReportQuery(parameters: URLSearchParams): ReportQuery {
   requireKnown(parameters, ['context', 'namespace', 'kind', 'status', 'for', 'limit', 'continue']);
   const words = (name: string): string[] =>
     parameters

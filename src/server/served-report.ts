@@ -9,7 +9,7 @@ import { formatTime } from '../model/time.ts';
 import { didYouMean } from '../model/wording.ts';
 import type { ServedVerdict, SourceState } from '../wire/served.ts';
 import type { StoredVerdict } from './entry.ts';
-import { continueTokenOf, type ReportQuery, storesNamed } from './query.ts';
+import { encodeContinueToken, type ReportQuery, storesNamed } from './query.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
 export interface ServedReport extends Report {
@@ -21,7 +21,7 @@ export interface ServedReport extends Report {
 }
 
 /** The `kindKey`s that a word of kubectl's stands for in any of the boards. */
-export function kindsSpelt(spelling: string, boards: readonly VerdictStore[]): string[] {
+export function kindsNamed(spelling: string, boards: readonly VerdictStore[]): string[] {
   const typeLists = boards.map(({ view }) => view?.types);
   const keys = typeLists.flatMap((types = []) => resolveResourceArg(spelling, types).map(kindKey));
   if (keys.length > 0 || typeLists.includes(undefined)) return keys;
@@ -48,7 +48,7 @@ interface Match {
 }
 
 function inScope(boards: readonly VerdictStore[], { namespaces, kinds: spellings }: ReportQuery): Match[] {
-  const kinds = spellings.flatMap((spelling) => kindsSpelt(spelling, boards));
+  const kinds = spellings.flatMap((spelling) => kindsNamed(spelling, boards));
   const isWanted = ({ summary }: StoredVerdict): boolean =>
     (namespaces.length === 0 || namespaces.includes(summary.namespace ?? '')) &&
     (spellings.length === 0 || kinds.includes(kindKey(groupKindOf(summary))));
@@ -92,7 +92,7 @@ export function servedReport(allBoards: readonly VerdictStore[], query: ReportQu
       ...noStatusWarning(trusted),
     ],
     total: matches.length,
-    continue: last && continueTokenOf(last.id),
+    continue: last && encodeContinueToken(last.id),
     sources: boards.map(({ source }) => source),
   };
 }

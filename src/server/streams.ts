@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { formatTime, SECOND } from '../model/time.ts';
-import { type ChangeLog, frameOf } from './change-log.ts';
+import { type ChangeLog, formatFrame } from './change-log.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
 const EVENTS_PER_WRITE = 200;
@@ -57,7 +57,7 @@ export class Streams {
         await this.#send(reader, frames.join(''));
       } else if (!isSynced) {
         isSynced = true;
-        await this.#send(reader, frameOf('synced', {}, this.#log.idAt(position)));
+        await this.#send(reader, formatFrame('synced', {}, this.#log.idAt(position)));
       } else {
         await new Promise<void>((resolve) => {
           wake = resolve;
@@ -70,7 +70,7 @@ export class Streams {
   }
 
   #clock(): string {
-    return frameOf(
+    return formatFrame(
       'clock',
       Object.fromEntries(this.#boards.map(({ source, now }) => [source.context, formatTime(now())])),
     );
@@ -79,14 +79,14 @@ export class Streams {
   /** Whatever changes while this is being sent follows it. */
   *#wholeState(): Generator<string> {
     // The empty id makes a reader that is cut off midway start over.
-    yield frameOf('reset', {}, '');
+    yield formatFrame('reset', {}, '');
     for (const board of this.#boards) {
-      yield frameOf('source', board.source);
-      yield frameOf('plans', [...board.plans.values()]);
+      yield formatFrame('source', board.source);
+      yield formatFrame('plans', [...board.plans.values()]);
       const entries = board.entries();
       for (let from = 0; from < entries.length; from += EVENTS_PER_WRITE) {
         const summaries = entries.slice(from, from + EVENTS_PER_WRITE).map((entry) => board.summaryOf(entry));
-        yield frameOf('objects', summaries);
+        yield formatFrame('objects', summaries);
       }
     }
   }

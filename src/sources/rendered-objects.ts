@@ -23,7 +23,7 @@ export async function renderedObjects(
     ...options,
   });
 
-  async function objectsOf(task: Task): Promise<Manifest[]> {
+  async function renderTask(task: Task): Promise<Manifest[]> {
     if (task.kind === 'apply') return task.objects.filter(isInSource).map(({ manifest }) => manifest);
     if (task.kind === 'hook') return [task.object.manifest];
     if (task.kind === 'pipe') return [task.pod];
@@ -40,7 +40,7 @@ export async function renderedObjects(
   // A package's cleanup plan is no hook, and a reader would take its objects for the deploy plan's.
   for (const plan of source.kind === 'kudo' ? [plans.deploy] : [plans.deploy, onFailure, beforeDelete, afterDelete]) {
     for (const task of plan ? tasksOf(plan) : []) {
-      for (const object of await objectsOf(task)) objects.set(JSON.stringify(object), object);
+      for (const object of await renderTask(task)) objects.set(JSON.stringify(object), object);
     }
   }
   return [...objects.values()].map((object) => (source.kind === 'argocd' ? withPlainUrls(object) : object));

@@ -8,7 +8,7 @@ export function keepToken(token: string): void {
 }
 
 /** The path is relative, so that the page works under a proxy's prefix too. */
-export function ask(path: string, signal: AbortSignal, headers: Record<string, string> = {}): Promise<Response> {
+export function fetchApi(path: string, signal: AbortSignal, headers: Record<string, string> = {}): Promise<Response> {
   const token = sessionStorage.getItem(TOKEN);
   const authorization: Record<string, string> = token === null ? {} : { authorization: `Bearer ${token}` };
   return fetch(`api/v1/${path}`, { signal, headers: { ...headers, ...authorization } });

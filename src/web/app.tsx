@@ -19,31 +19,33 @@ import { Toolbar } from './views/toolbar.tsx';
 /** However fast the cluster changes, the page is drawn no more often than this. */
 const DRAW_EVERY = 200;
 
-/** Draws again when the mirror has changed, and each second for the clocks. */
-function useRedraw(mirror: ClientStore): void {
+/** Draws again when the store has changed, and each second for the clocks. */
+function useRedraw(store: ClientStore): void {
   const [, setMark] = useState('');
   useEffect(() => {
-    const timer = setInterval(() => setMark(`${mirror.version}/${Math.floor(Date.now() / SECOND)}`), DRAW_EVERY);
+    const timer = setInterval(() => setMark(`${store.version}/${Math.floor(Date.now() / SECOND)}`), DRAW_EVERY);
     return (): void => clearInterval(timer);
-  }, [mirror]);
+  }, [store]);
 }
 
-function Content({ mirror, place }: { mirror: ClientStore; place: UrlState }): VNode {
-  const all = useMemo(() => worstFirst(mirror.summaries()), [mirror.version]);
-  const scope = useMemo(() => inScope(all, place), [all, place]);
-  const shown = place.status ? scope.filter(({ status }) => status === place.status) : scope;
-  const isFiltered = Object.keys(NO_FILTERS).some((name) => place[name as keyof UrlState]);
-  const sources = [...mirror.contents.sources.values()].filter(({ context }) => (place.context ?? context) === context);
+function Content({ store, urlState }: { store: ClientStore; urlState: UrlState }): VNode {
+  const all = useMemo(() => worstFirst(store.summaries()), [store.version]);
+  const scope = useMemo(() => inScope(all, urlState), [all, urlState]);
+  const shown = urlState.status ? scope.filter(({ status }) => status === urlState.status) : scope;
+  const isFiltered = Object.keys(NO_FILTERS).some((name) => urlState[name as keyof UrlState]);
+  const sources = [...store.contents.sources.values()].filter(
+    ({ context }) => (urlState.context ?? context) === context,
+  );
   const isCurrent =
-    mirror.connection === 'open' && sources.every(({ state, trouble }) => state !== 'loading' && !trouble);
+    store.connection === 'open' && sources.every(({ state, trouble }) => state !== 'loading' && !trouble);
   if (all.length === 0 && !isCurrent) return <p class="empty">Waiting for a full list…</p>;
   const views: Record<string, () => VNode> = {
     objects: (): VNode => <Objects summaries={shown} />,
     releases: (): VNode => (
-      <Releases groups={byRelease(shown, mirror.contents.plans.values(), !isFiltered)} isCurrent={isCurrent} />
+      <Releases groups={byRelease(shown, store.contents.plans.values(), !isFiltered)} isCurrent={isCurrent} />
     ),
   };
-  const view = Object.hasOwn(views, place.view ?? '') ? views[place.view ?? ''] : undefined;
+  const view = Object.hasOwn(views, urlState.view ?? '') ? views[urlState.view ?? ''] : undefined;
   return (
     <>
       <Overview
@@ -75,33 +77,38 @@ function Content({ mirror, place }: { mirror: ClientStore; place: UrlState }): V
   );
 }
 
-export function App({ mirror }: { mirror: ClientStore }): VNode {
-  const place = useUrlState();
-  useRedraw(mirror);
+export function App({ store }: { store: ClientStore }): VNode {
+  const urlState = useUrlState();
+  useRedraw(store);
   useEffect(() => {
     addEventListener('keydown', onKey);
     return (): void => removeEventListener('keydown', onKey);
   }, []);
-  if (mirror.connection === 'locked') return <SignIn />;
-  const [first, other] = mirror.contents.sources.values();
-  const scene = {
-    place,
-    now: (context: string): number => mirror.now(context),
+  if (store.connection === 'locked') return <SignIn />;
+  const [first, other] = store.contents.sources.values();
+  const page = {
+    urlState,
+    now: (context: string): number => store.now(context),
     hasSeveralContexts: other !== undefined,
     onlyNamespace: other ? undefined : first?.namespace,
   };
   return (
-    <PageContext.Provider value={scene}>
-      <Header mirror={mirror} />
-      <Banners mirror={mirror} />
+    <PageContext.Provider value={page}>
+      <Header store={store} />
+      <Banners store={store} />
       <div class="panes">
         <main>
           <div class="column">
-            <Content mirror={mirror} place={place} />
+            <Content store={store} urlState={urlState} />
           </div>
         </main>
-        {place.object && (
-          <Details key={`${place.of}/${place.object}`} mirror={mirror} object={place.object} context={place.of} />
+        {urlState.object && (
+          <Details
+            key={`${urlState.of}/${urlState.object}`}
+            store={store}
+            object={urlState.object}
+            context={urlState.of}
+          />
         )}
       </div>
     </PageContext.Provider>

@@ -1,7 +1,7 @@
 import { compareText } from '../model/order.ts';
 import type { Cause, Status } from '../model/report.ts';
 import { severityOf } from '../model/status.ts';
-import { likenessOf } from '../report/root-causes.ts';
+import { similarityKey } from '../report/root-causes.ts';
 import type { Release, ReleasePlan, Summary } from '../wire/served.ts';
 import type { UrlState } from './url-state.ts';
 
@@ -26,7 +26,7 @@ export function inScope(summaries: Summary[], { q = '', namespace, kind, context
   });
 }
 
-/** Stale objects keep their order, and what is ignored comes after all else that is unwell. */
+/** Stale objects keep their order, and what is ignored comes after all else that is unhealthy. */
 const rankOf = ({ status, lastKnown, ignored }: Summary): number => (ignored ? 0.5 : severityOf(lastKnown ?? status));
 
 export function worstFirst(summaries: Summary[]): Summary[] {
@@ -53,7 +53,7 @@ export function byCause(summaries: readonly Summary[]): Trouble[] {
   const troubles = new Map<string, Trouble>();
   for (const summary of summaries) {
     for (const cause of summary.ignored ? [] : (summary.causes ?? [])) {
-      const key = `${summary.context}/${likenessOf(cause)}`;
+      const key = `${summary.context}/${similarityKey(cause)}`;
       const trouble = troubles.get(key);
       if (trouble) {
         trouble.blocked.push(summary);

@@ -20,7 +20,7 @@ export class ClientStore {
   /** Grows with every change, so that a view can tell whether to work anything out anew. */
   version = 0;
   /** When the server last said anything, by this machine's clock. */
-  heardAt: number | undefined;
+  lastEventAt: number | undefined;
   /** Becomes `contents` once it is whole. */
   #incoming = this.contents;
   #clocks: StreamEvents['clock'] = {};
@@ -50,10 +50,10 @@ export class ClientStore {
     this.version += 1;
   }
 
-  hear({ name, data }: StreamEvent): void {
-    this.heardAt = Date.now();
+  receive({ name, data }: StreamEvent): void {
+    this.lastEventAt = Date.now();
     if (name === 'clock') {
-      [this.#clocks, this.#clocksAt] = [data, this.heardAt];
+      [this.#clocks, this.#clocksAt] = [data, this.lastEventAt];
       return;
     }
     const { objects, plans, sources } = this.#incoming;

@@ -3,6 +3,6 @@ import { App } from './app.tsx';
 import { ClientStore } from './client-store.ts';
 import { stayConnected } from './stay-connected.ts';
 
-const mirror = new ClientStore();
-render(<App mirror={mirror} />, document.body);
-void stayConnected(mirror);
+const store = new ClientStore();
+render(<App store={store} />, document.body);
+void stayConnected(store);

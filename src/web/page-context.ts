@@ -4,19 +4,19 @@ import type { UrlState } from './url-state.ts';
 
 /** What every part of the page may need to know. */
 export interface PageState {
-  place: UrlState;
+  urlState: UrlState;
   now(context: string): number;
   hasSeveralContexts: boolean;
   /** The namespace that goes without saying, as no other is watched. */
   onlyNamespace?: string;
 }
 
-export const PageContext = createContext<PageState>({ place: {}, now: Date.now, hasSeveralContexts: false });
+export const PageContext = createContext<PageState>({ urlState: {}, now: Date.now, hasSeveralContexts: false });
 
 export function selecting({ hasSeveralContexts }: PageState, context: string, ref: Ref): UrlState {
   return { object: refKey(ref), of: hasSeveralContexts ? context : '' };
 }
 
-export function isSelected({ place }: PageState, context: string, ref: Ref): boolean {
-  return place.object === refKey(ref) && (place.of ?? context) === context;
+export function isSelected({ urlState }: PageState, context: string, ref: Ref): boolean {
+  return urlState.object === refKey(ref) && (urlState.of ?? context) === context;
 }

@@ -1,5 +1,5 @@
 import { SECOND } from '../model/time.ts';
-import { ask } from './api.ts';
+import { fetchApi } from './api.ts';
 import type { ClientStore, StreamEvent } from './client-store.ts';
 
 /** More than two of the server's heartbeats. */
@@ -25,8 +25,8 @@ async function readFrames(
   }
 }
 
-/** Feeds the mirror from the stream of changes, resuming whenever it breaks, until the server asks for a token. */
-export async function stayConnected(mirror: ClientStore): Promise<void> {
+/** Fills the store from the stream of changes, resuming whenever it breaks, until the server asks for a token. */
+export async function stayConnected(store: ClientStore): Promise<void> {
   let lastId = '';
   for (;;) {
     const over = new AbortController();
@@ -35,14 +35,14 @@ export async function stayConnected(mirror: ClientStore): Promise<void> {
     // A browser opens only six connections to one server, so a hidden tab gives its own up.
     document.addEventListener('visibilitychange', () => document.hidden && hangUp(), { signal: over.signal });
     try {
-      const { status, ok, body } = await ask('changes', over.signal, { 'last-event-id': lastId });
-      if (status === 401) return mirror.setConnection('locked');
+      const { status, ok, body } = await fetchApi('changes', over.signal, { 'last-event-id': lastId });
+      if (status === 401) return store.setConnection('locked');
       if (ok && body) {
         await readFrames(body, (fields) => {
           clearTimeout(watchdog);
           watchdog = setTimeout(hangUp, LONGEST_SILENCE);
           lastId = fields.get('id') ?? lastId;
-          mirror.hear({ name: fields.get('event'), data: JSON.parse(fields.get('data') ?? '') } as StreamEvent);
+          store.receive({ name: fields.get('event'), data: JSON.parse(fields.get('data') ?? '') } as StreamEvent);
         });
       }
     } catch {
@@ -51,7 +51,7 @@ export async function stayConnected(mirror: ClientStore): Promise<void> {
       clearTimeout(watchdog);
       hangUp();
     }
-    mirror.setConnection(document.hidden ? 'connecting' : 'lost');
+    store.setConnection(document.hidden ? 'connecting' : 'lost');
     await new Promise((resolve) =>
       document.hidden
         ? document.addEventListener('visibilitychange', resolve, { once: true })

@@ -8,14 +8,14 @@ export type UrlState = Partial<Record<(typeof PARAMETERS)[number], string>>;
 export const NO_FILTERS: UrlState = { q: '', status: '', namespace: '', kind: '', context: '', release: '' };
 export const NO_SELECTION: UrlState = { object: '', of: '' };
 
-function currentPlace(): UrlState {
+function currentUrlState(): UrlState {
   const parameters = new URLSearchParams(location.search);
   return Object.fromEntries(PARAMETERS.map((name) => [name, parameters.get(name) || undefined]));
 }
 
-/** The address of the current place with some changes. An empty value clears a choice. */
+/** The address of the current page with some changes. An empty value clears a choice. */
 export function hrefWith(changes: UrlState): string {
-  const chosen = Object.entries({ ...currentPlace(), ...changes }).filter(([, value]) => value);
+  const chosen = Object.entries({ ...currentUrlState(), ...changes }).filter(([, value]) => value);
   return `?${new URLSearchParams(chosen).toString().replaceAll('%2F', '/')}`;
 }
 
@@ -25,11 +25,11 @@ export function go(changes: UrlState, how: 'pushState' | 'replaceState' = 'pushS
 }
 
 export function useUrlState(): UrlState {
-  const [place, setPlace] = useState(currentPlace);
+  const [urlState, setUrlState] = useState(currentUrlState);
   useEffect(() => {
-    const update = (): void => setPlace(currentPlace());
+    const update = (): void => setUrlState(currentUrlState());
     addEventListener('popstate', update);
     return (): void => removeEventListener('popstate', update);
   }, []);
-  return place;
+  return urlState;
 }

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { SECOND } from '../model/time.ts';
 import type { Detail } from '../wire/served.ts';
-import { ask } from './api.ts';
+import { fetchApi } from './api.ts';
 
 /** Events and children change without a word on the stream, which speaks only of top-level verdicts. */
 const ASK_EVERY = 2 * SECOND;
@@ -13,7 +13,7 @@ async function fetchDetail(object: string, context: string): Promise<Answer> {
   const [kind = '', namespace = '', ...name] = object.split('/');
   const path = [kind, name.join('/')].map(encodeURIComponent).join('/');
   try {
-    const response = await ask(
+    const response = await fetchApi(
       `objects/${path}?${new URLSearchParams({ namespace, context })}`,
       AbortSignal.timeout(TIME_LIMIT),
     );

@@ -2,7 +2,7 @@
 
 import type { Ref } from '../model/ref.ts';
 import type { Cause, Status, Verdict } from '../model/report.ts';
-import type { Progress } from '../releases/progress.ts';
+import type { PlanProgress } from '../releases/progress.ts';
 
 export interface Release {
   tool: 'helm' | 'verdict' | 'argocd';
@@ -72,7 +72,7 @@ export interface Detail {
   timeline: Moment[];
 }
 
-export interface ReleasePlan extends Progress {
+export interface ReleasePlan extends PlanProgress {
   id: string;
   context: string;
   namespace: string;

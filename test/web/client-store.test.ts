@@ -2,10 +2,10 @@ import { expect, it } from 'vitest';
 import { ClientStore } from '../../src/web/client-store.ts';
 
 it('vouches for nothing between a reset and the end of the new state', () => {
-  const mirror = new ClientStore();
+  const store = new ClientStore();
   const statusesAfter = (name, data = {}) => {
-    mirror.hear({ name, data });
-    return mirror.summaries().map(({ status }) => status);
+    store.receive({ name, data });
+    return store.summaries().map(({ status }) => status);
   };
   statusesAfter('objects', [{ id: 'web', status: 'Healthy' }]);
   expect(statusesAfter('synced')).toEqual(['Healthy']);

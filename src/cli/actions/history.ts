@@ -12,9 +12,9 @@ export interface HistoryFlags extends ClusterFlags {
   output: 'table' | 'json';
 }
 
-type Entry = Record<string, string | number | undefined>;
+type HistoryRow = Record<string, string | number | undefined>;
 
-function entryOf(record: ReleaseRecord, history: readonly ReleaseRecord[]): Entry {
+function historyRow(record: ReleaseRecord, history: readonly ReleaseRecord[]): HistoryRow {
   const { revision, status, event, plan, rollback, source, startedAt, endedAt, message } = record;
   const later = history.filter((each) => each.revision > revision);
   const isSuperseded = status === 'deployed' && later.some((each) => each.status === 'deployed');
@@ -32,7 +32,7 @@ function entryOf(record: ReleaseRecord, history: readonly ReleaseRecord[]): Entr
   };
 }
 
-function tableOf(entries: readonly Entry[]): string[] {
+function historyTable(entries: readonly HistoryRow[]): string[] {
   const rows = entries.map(({ revision, startedAt, status, event, plan, rolledBackTo, source, version, message }) => {
     const what = rolledBackTo ? `rollback to ${rolledBackTo}` : plan === 'deploy' ? event : `plan ${plan}`;
     return [revision, startedAt, status, what, source, version, message];
@@ -45,8 +45,10 @@ export function history(name: string, flags: HistoryFlags): Promise<number> {
     const release = releaseNamed(name, flags, client);
     const records = await readHistory(client, release);
     if (records.length === 0) throw await noSuchRelease(client, release);
-    const entries = records.map((record) => entryOf(record, records));
-    await print(flags.output === 'json' ? `${printableJson(JSON.stringify(entries, null, 2))}\n` : tableOf(entries));
+    const entries = records.map((record) => historyRow(record, records));
+    await print(
+      flags.output === 'json' ? `${printableJson(JSON.stringify(entries, null, 2))}\n` : historyTable(entries),
+    );
     return EXIT.ok;
   });
 }

@@ -29,7 +29,7 @@ export interface ServeFlags extends Omit<ClusterFlags, 'context'>, SavedFlags, J
   logs?: boolean;
 }
 
-async function tokenOf({ tokenFile }: ServeFlags): Promise<string | undefined> {
+async function readToken({ tokenFile }: ServeFlags): Promise<string | undefined> {
   if (tokenFile === undefined) return process.env.VERDICT_SERVE_TOKEN?.trim() || undefined;
   const bytes = await readFile(tokenFile).catch((error: unknown) => {
     throw new InputError(`Cannot read the token file: ${messageOf(error)}`);
@@ -37,7 +37,10 @@ async function tokenOf({ tokenFile }: ServeFlags): Promise<string | undefined> {
   return decodeText(bytes).trim();
 }
 
-async function clustersOf(flags: ServeFlags, log: ChangeLog): Promise<{ client: KubeClient; board: VerdictStore }[]> {
+async function connectClusters(
+  flags: ServeFlags,
+  log: ChangeLog,
+): Promise<{ client: KubeClient; board: VerdictStore }[]> {
   const { kubeconfig, as, asGroup: asGroups } = flags;
   const open = async (context?: string): Promise<{ client: KubeClient; board: VerdictStore }> => {
     const client = await connect({ kubeconfig, context, as, asGroups });
@@ -67,12 +70,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
   if (!from && flags.now !== undefined) throw new InputError('--now needs --from: a cluster is judged at its own time');
   if (from && contexts.length > 1)
     throw new InputError('--from replaces the cluster, so it cannot be given with several contexts');
-  const token = await tokenOf(flags);
+  const token = await readToken(flags);
   requireSafe(address, token);
   const judging = await loadJudging(flags);
   const log = new ChangeLog();
   const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
-  const clusters = saved ? [] : await clustersOf(flags, log);
+  const clusters = saved ? [] : await connectClusters(flags, log);
   const boards = saved
     ? [savedStore(saved, flags.allNamespaces ? undefined : flags.namespace || undefined, log)]
     : clusters.map(({ board }) => board);

@@ -19,7 +19,7 @@ export interface ValuesContext {
   expand: Expand;
 }
 
-export async function valuesOf(helm: HelmOptions, context: ValuesContext): Promise<Values> {
+export async function loadValues(helm: HelmOptions, context: ValuesContext): Promise<Values> {
   const files: string[] = [];
   for (const written of helm.valueFiles) {
     const paths = await filesNamed(written, context, helm.ignoreMissingValueFiles);

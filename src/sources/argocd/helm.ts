@@ -1,13 +1,13 @@
 import type { Manifest } from '../../plan/plan.ts';
 import { digestOf } from '../digest.ts';
-import { type Capabilities, capabilitiesOf, capabilityFlags } from '../helm/capabilities.ts';
+import { type Capabilities, capabilityFlags, fetchCapabilities } from '../helm/capabilities.ts';
 import { loadChart } from '../helm/chart.ts';
 import { refuseFileSchemas } from '../helm/schemas.ts';
 import { callsLookup, readsCluster, renderChart } from '../helm/template.ts';
 import { withUserValues } from '../helm/values.ts';
 import type { SourceOptions } from '../options.ts';
 import type { Application, HelmOptions } from './application.ts';
-import { type ValuesContext, valuesOf } from './helm-values.ts';
+import { loadValues, type ValuesContext } from './helm-values.ts';
 import type { LoadedSource } from './loaded-source.ts';
 
 export async function loadHelmSource(
@@ -18,7 +18,7 @@ export async function loadHelmSource(
 ): Promise<LoadedSource> {
   const chart = await loadChart(place.folder, { ...options, within: place.repository });
   if (!helm.skipSchemaValidation) await refuseFileSchemas(chart);
-  const values = await withUserValues(await valuesOf(helm, place), options);
+  const values = await withUserValues(await loadValues(helm, place), options);
   const namesCapabilities = helm.kubeVersion !== '' || helm.apiVersions.length > 0;
   return {
     digest: digestOf(chart.digest, values, helm),
@@ -32,7 +32,7 @@ export async function loadHelmSource(
       const flags = [
         `--include-crds=${!helm.skipCrds}`,
         ...(helm.skipSchemaValidation ? ['--skip-schema-validation'] : []),
-        ...(namesCapabilities ? capabilityFlags(namedIn(helm, await capabilitiesOf(client, signal))) : []),
+        ...(namesCapabilities ? capabilityFlags(namedIn(helm, await fetchCapabilities(client, signal))) : []),
       ];
       const request = {
         release: helm.releaseName || app.name,

@@ -11,7 +11,7 @@ export function ignoredFieldsBy(rules: IgnoreRule[], isRespected: boolean): (man
     ...rule,
     isGroup: globMatcher(rule.group),
     isKind: globMatcher(rule.kind),
-    pointers: rule.jsonPointers.map(keysOf),
+    pointers: rule.jsonPointers.map(parsePointer),
     expressions: rule.jqPathExpressions.map(compileJqPath),
   }));
   return (manifest) => {
@@ -29,7 +29,7 @@ export function ignoredFieldsBy(rules: IgnoreRule[], isRespected: boolean): (man
   };
 }
 
-function keysOf(pointer: string): string[] {
+function parsePointer(pointer: string): string[] {
   if (!pointer.startsWith('/')) throw new InputError(`jsonPointers: "${pointer}" must start with a slash`);
   return pointer
     .slice(1)

@@ -25,7 +25,7 @@ export async function buildWithOptions(
   options: SourceOptions,
 ): Promise<Manifest[]> {
   const shown = pathWithin(repository, folder) || '.';
-  const found = await kustomizationOf(repository, folder);
+  const found = await readKustomization(repository, folder);
   if (!found) throw new InputError(`${shown} in ${repository.name} has no kustomization.yaml`);
   if (given.version) options.warn(`kustomize.version ${given.version} has no effect: the installed Kustomize is used`);
   const components: string[] = [];
@@ -47,7 +47,7 @@ export async function buildWithOptions(
   });
 }
 
-async function kustomizationOf(
+async function readKustomization(
   repository: Repository,
   folder: string,
 ): Promise<{ name: string; fields: Fields } | undefined> {
@@ -77,7 +77,7 @@ async function confine(
     const base = await resolveWithin(repository, folder, entry);
     if (!base || seen.has(base) || !(await stat(base)).isDirectory()) continue;
     seen.add(base);
-    await confine(repository, base, (await kustomizationOf(repository, base))?.fields ?? {}, seen);
+    await confine(repository, base, (await readKustomization(repository, base))?.fields ?? {}, seen);
   }
 }
 

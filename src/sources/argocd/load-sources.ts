@@ -34,10 +34,10 @@ export async function loadSources(
   const loaded: LoadedSource[] = [];
   for (const [index, { source: given, repository, revision }] of fetched.entries()) {
     if (given.ref && !given.path) continue;
-    const folder = given.chart ? repository.root : await folderOf(repository, given.path);
+    const folder = given.chart ? repository.root : await resolveFolder(repository, given.path);
     const source = await withOverrides(app, app.written[index], repository, folder);
     const place = { repository, folder, refs, expand: expanderFor(app, source, revision) };
-    const tool = toolOf(source, folder);
+    const tool = detectTool(source, folder);
     if (tool === 'helm') {
       loaded.push(await loadHelmSource(app, source.helm ?? DEFAULTS.helm, place, options));
       continue;
@@ -90,7 +90,7 @@ async function fetchSource(source: AppSource, isLocal: boolean, options: SourceO
   return fetchRevision(repoURL, targetRevision || 'HEAD', options);
 }
 
-async function folderOf(repository: Checkout, path: string): Promise<string> {
+async function resolveFolder(repository: Checkout, path: string): Promise<string> {
   const folder = await resolveWithin(repository, repository.root, path);
   if (folder && (await stat(folder)).isDirectory()) return folder;
   if (folder) throw new InputError(`The path "${path}" in ${repository.name} is a file, not a folder`);
@@ -126,7 +126,7 @@ function mergePatched(target: unknown, patch: unknown): unknown {
   return Object.fromEntries([...kept, ...changed.filter(([, value]) => value !== null)]);
 }
 
-function toolOf(source: AppSource, folder: string): 'helm' | 'kustomize' | 'directory' {
+function detectTool(source: AppSource, folder: string): 'helm' | 'kustomize' | 'directory' {
   // Argo CD drops a directory block that says nothing, such as the `recurse: false` that its UI writes.
   const { jsonnet: _, ...directory } = source.directory ?? {};
   const blocks = { ...source, directory: Object.values(directory).some(Boolean) };

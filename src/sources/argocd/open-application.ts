@@ -16,7 +16,7 @@ import { checkDestination } from './destination.ts';
 import { isOnThisMachine } from './git.ts';
 import { ignoredFieldsBy } from './ignore-differences.ts';
 import { loadSources } from './load-sources.ts';
-import { createdNamespace, PROPAGATIONS, retryOf, syncOptionsOf } from './sync-policy.ts';
+import { applicationSyncOptions, createdNamespace, PROPAGATIONS, parseRetry } from './sync-policy.ts';
 import { repositoryReplacedBy } from './working-tree.ts';
 
 const FETCHES_AT_ONCE = 4;
@@ -57,9 +57,9 @@ function openApplication(manifest: Manifest, lineage: Lineage, options: SourceOp
       throw new InputError(`it comes from a remote repository, so it may not read ${onThisMachine.repoURL}`);
     }
     const warn = (message: string): void => options.warn(`${labelOfManifest(manifest)}: ${message}`);
-    const syncOptions = syncOptionsOf(app, options.warn);
+    const syncOptions = applicationSyncOptions(app, options.warn);
     const ignoredIn = ignoredFieldsBy(app.ignoreDifferences, syncOptions.get('RespectIgnoreDifferences') === 'true');
-    const retry = retryOf(app);
+    const retry = parseRetry(app);
     const { loaded, revisions } = await loadSources(app, lineage.replaced, { ...options, warn });
     const inherited = {
       ...lineage,

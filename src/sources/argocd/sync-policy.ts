@@ -11,7 +11,10 @@ export const PROPAGATIONS: ReadonlyMap<string | undefined, Rendering['prunePropa
   ['orphan', 'Orphan'],
 ]);
 
-export function syncOptionsOf({ name, syncPolicy }: Application, warn: (message: string) => void): SyncOptions {
+export function applicationSyncOptions(
+  { name, syncPolicy }: Application,
+  warn: (message: string) => void,
+): SyncOptions {
   const owner = `Application/${name}`;
   const options = new Map(parseSyncOptions(syncPolicy.syncOptions, owner, warn));
   // Inherited, it would delete and recreate objects that Argo CD leaves alone.
@@ -25,7 +28,7 @@ export function syncOptionsOf({ name, syncPolicy }: Application, warn: (message:
   return options;
 }
 
-export function retryOf({ syncPolicy: { retry } }: Application): Retry | undefined {
+export function parseRetry({ syncPolicy: { retry } }: Application): Retry | undefined {
   if (!retry?.limit) return undefined;
   const duration = (field: 'duration' | 'maxDuration', usual: number): number => {
     const written = String(retry.backoff?.[field] ?? '');

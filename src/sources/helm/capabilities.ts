@@ -7,7 +7,7 @@ export interface Capabilities {
   apis: string[];
 }
 
-export async function capabilitiesOf(client: KubeClient | undefined, signal?: AbortSignal): Promise<Capabilities> {
+export async function fetchCapabilities(client: KubeClient | undefined, signal?: AbortSignal): Promise<Capabilities> {
   const version = textAt(await client?.request({ path: '/version', signal }), 'body', 'gitVersion');
   return { version, apis: apisOf((await client?.discover({ signal }))?.all ?? []) };
 }

@@ -71,7 +71,7 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
     for (const [path, file] of found.files) files.set(`charts/${place}/${path}`, file);
   }
   const version = String(metadata.version ?? '');
-  return { name, version, path: folder, files, fetched: [...fetched.values()], ...(await contentOf(files, name)) };
+  return { name, version, path: folder, files, fetched: [...fetched.values()], ...(await readContent(files, name)) };
 }
 
 async function loadDependency(
@@ -94,7 +94,7 @@ async function loadDependency(
   return loadChart(found, options, depth + 1);
 }
 
-async function contentOf(files: Map<string, string>, name: string): Promise<Pick<Chart, 'digest' | 'templates'>> {
+async function readContent(files: Map<string, string>, name: string): Promise<Pick<Chart, 'digest' | 'templates'>> {
   const hash = createHash('sha256');
   let templates = '';
   for (const [path, file] of files) {

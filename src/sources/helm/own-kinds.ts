@@ -3,7 +3,7 @@ import { listAt, textAt } from '../../model/untrusted.ts';
 import { labelOfManifest } from '../manifest.ts';
 import { CRD, kindDefinedBy } from '../order/kinds.ts';
 import type { RunOptions } from '../program.ts';
-import { apisOf, capabilitiesOf, capabilityFlags } from './capabilities.ts';
+import { apisOf, capabilityFlags, fetchCapabilities } from './capabilities.ts';
 import type { Chart } from './chart.ts';
 import { type ChartObject, renderChart, type TemplateRequest } from './template.ts';
 
@@ -26,7 +26,7 @@ export async function withOwnKinds(
       return listAt(manifest, 'spec', 'versions').map((it) => ({ apiVersion: `${group}/${textAt(it, 'name')}`, kind }));
     });
   if (own.length === 0 || !chart.templates.includes('.APIVersions')) return objects;
-  const { version, apis } = await capabilitiesOf(client, options.signal);
+  const { version, apis } = await fetchCapabilities(client, options.signal);
   const coming = new Set(apisOf(own).filter((api) => !apis.includes(api)));
   if (coming.size === 0) return objects;
 

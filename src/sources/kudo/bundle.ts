@@ -6,7 +6,7 @@ import { digestOf } from '../digest.ts';
 import { findDependency } from './dependencies.ts';
 import { MAX_PACKAGE_SIZE, MAX_PACKAGES } from './limits.ts';
 import { parseOperator, templatesOf } from './operator.ts';
-import type { Place } from './place.ts';
+import type { PackageFolder } from './package-folder.ts';
 
 /**
  * The files that a package uses, and the packages that it depends on. It is plain JSON: a child task carries one in
@@ -23,11 +23,11 @@ export interface Bundle {
   dependencies: Record<string, Bundle>;
 }
 
-export async function readBundle(top: Place): Promise<Bundle> {
+export async function readBundle(top: PackageFolder): Promise<Bundle> {
   let size = 0;
   let packages = 0;
 
-  async function readFile(place: Place, file: string): Promise<string> {
+  async function readFile(place: PackageFolder, file: string): Promise<string> {
     const text = await place.read(file);
     if (text === undefined) {
       const hint = didYouMean(posix.basename(file), await place.list(posix.dirname(file)));
@@ -38,7 +38,7 @@ export async function readBundle(top: Place): Promise<Bundle> {
     throw new InputError(`${top.path}: larger than ${formatSize(MAX_PACKAGE_SIZE)} with its dependencies`);
   }
 
-  async function read(place: Place, parents: Place[]): Promise<Bundle> {
+  async function read(place: PackageFolder, parents: PackageFolder[]): Promise<Bundle> {
     const chain = [...parents, place];
     if (parents.some(({ realPath }) => realPath === place.realPath)) {
       throw new InputError(`Packages depend on each other in a circle: ${chain.map(({ path }) => path).join(' → ')}`);

@@ -49,7 +49,7 @@ function versionOf({ operatorVersion, appVersion }: Omit<KudoChildTask['spec'], 
 }
 
 /** The task may have come from a release record. */
-export function specOf({ name, spec }: ChildTask): ChildSpec {
+export function parseChildSpec({ name, spec }: ChildTask): ChildSpec {
   const { success, output } = v.safeParse(childSpec, spec);
   if (!success) throw new InputError(`The recorded package of ${name} cannot be read; apply its parent again`);
   return output;

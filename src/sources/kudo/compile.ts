@@ -6,15 +6,15 @@ import { type ChildTask, type Plan, type Rendering, tasksOf } from '../../plan/p
 import { manifestsOf } from '../../plan/plan-contents.ts';
 import type { CompileContext } from '../../plan/source.ts';
 import { contentDigest } from './bundle.ts';
-import { specOf } from './child.ts';
+import { parseChildSpec } from './child.ts';
 import { namespacePhases } from './namespace.ts';
 import { type Package, parsePackage } from './package.ts';
 import type { Values } from './parameters.ts';
 import { compilePlan, refuseHugePlans } from './plans.ts';
 import { removalOf } from './removed-apis.ts';
 import { resolveValues, valuesSetBy } from './resolve-values.ts';
-import { type Selection, selectPlan } from './select-plan.ts';
-import { STATE_FORMAT, type State, stateOf } from './state.ts';
+import { type SelectedPlan, selectPlan } from './select-plan.ts';
+import { parseState, STATE_FORMAT, type State } from './state.ts';
 import type { Compilation } from './tasks.ts';
 import { compareVersions } from './versions.ts';
 
@@ -25,7 +25,7 @@ export interface Request {
   isChild?: boolean;
 }
 
-function decide(kudo: Package, request: Request, before: State | undefined): { state: State; selection: Selection } {
+function decide(kudo: Package, request: Request, before: State | undefined): { state: State; selection: SelectedPlan } {
   try {
     const remembered = before && request.isChild ? { ...before, set: [] } : before;
     const state: State = {
@@ -43,8 +43,8 @@ function decide(kudo: Package, request: Request, before: State | undefined): { s
 
 export async function compilePackage(kudo: Package, request: Request, context: CompileContext): Promise<Rendering> {
   const { release, client, signal, warn } = context;
-  const before = stateOf(context.previous);
-  const attempt = request.isChild ? undefined : stateOf(await context.readAttempt?.());
+  const before = parseState(context.previous);
+  const attempt = request.isChild ? undefined : parseState(await context.readAttempt?.());
   const given = { ...valuesSetBy(attempt, before), ...request.given };
   const pipeImage = request.pipeImage ?? attempt?.pipeImage;
   const { state, selection } = decide(kudo, { ...request, given, pipeImage }, before);
@@ -72,7 +72,7 @@ export async function compilePackage(kudo: Package, request: Request, context: C
 
 /** So that a fault in a child is found before its parent writes anything. */
 async function checkChild(task: ChildTask, { release }: CompileContext): Promise<void> {
-  const { bundle, given } = specOf(task);
+  const { bundle, given } = parseChildSpec(task);
   const context = { release: { ...release, name: task.name }, event: 'install' as const, warn: (): void => undefined };
   await compilePackage(parsePackage(bundle), { given }, context);
 }

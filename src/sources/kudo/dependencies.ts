@@ -1,11 +1,11 @@
 import { dirname, isAbsolute, join, sep } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { type KudoChildTask, type Operator, parseOperator } from './operator.ts';
-import { ARCHIVE_NAME, type Place, placeAt } from './place.ts';
+import { ARCHIVE_NAME, openFolder, type PackageFolder } from './package-folder.ts';
 import { compareVersions } from './versions.ts';
 
 /** The local package that a KudoOperator task means. Nothing is downloaded. */
-export async function findDependency({ name, spec }: KudoChildTask, parent: Place): Promise<Place> {
+export async function findDependency({ name, spec }: KudoChildTask, parent: PackageFolder): Promise<PackageFolder> {
   const wanted = spec.package;
   const refusal = (problem: string): InputError =>
     new InputError(`${join(parent.path, 'operator.yaml')}: task ${name} needs the package ${wanted}, ${problem}`);
@@ -28,24 +28,24 @@ export function isPinned(operator: Operator, pins: Omit<KudoChildTask['spec'], '
   return (['operatorVersion', 'appVersion'] as const).every((key) => !pins[key] || pins[key] === operator[key]);
 }
 
-async function atPath(path: string, parent: Place): Promise<Place | undefined> {
-  if (isAbsolute(path)) return placeAt(path);
+async function atPath(path: string, parent: PackageFolder): Promise<PackageFolder | undefined> {
+  if (isAbsolute(path)) return openFolder(path);
   const inside = await parent.enter(path);
   if (inside !== undefined || parent.archive === undefined) return inside;
   // The archive stands where its folder stood, or in that folder.
-  return (await placeAt(join(parent.archive, path))) ?? placeAt(join(dirname(parent.archive), path));
+  return (await openFolder(join(parent.archive, path))) ?? openFolder(join(dirname(parent.archive), path));
 }
 
 interface Candidate {
-  place: Place;
+  place: PackageFolder;
   operator: Operator;
 }
 
 /** In the parent, beside it, or in the `repository` folder above it. The nearest comes first, then the newest. */
-async function named(name: string, parent: Place): Promise<Candidate[]> {
+async function named(name: string, parent: PackageFolder): Promise<Candidate[]> {
   const above = parent.realPath.split(sep).slice(0, -1);
   const repository = above.slice(0, above.lastIndexOf('repository') + 1).join(sep);
-  const shelves = [parent, await placeAt(join(parent.archive ?? parent.path, '..')), await placeAt(repository)];
+  const shelves = [parent, await openFolder(join(parent.archive ?? parent.path, '..')), await openFolder(repository)];
   const found: Candidate[] = [];
   for (const shelf of shelves.filter((one) => one !== undefined)) {
     const here: Candidate[] = [];
@@ -62,7 +62,7 @@ async function named(name: string, parent: Place): Promise<Candidate[]> {
 }
 
 /** `NAME`, `NAME/operator` and `NAME/3.11/operator`, as in KUDO's own repository, and `NAME-1.0.0.tgz`. */
-async function pathsFor(name: string, shelf: Place): Promise<string[]> {
+async function pathsFor(name: string, shelf: PackageFolder): Promise<string[]> {
   const isPacked = (file: string): boolean =>
     file.startsWith(name) && /^(-v?\d|\.t)/.test(file.slice(name.length)) && ARCHIVE_NAME.test(file);
   const versions = (await shelf.list(name)).sort().map((folder) => `${name}/${folder}/operator`);

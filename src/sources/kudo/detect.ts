@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { chunksOfFile, unpacked } from '../../files/bytes/byte-stream.ts';
-import { ARCHIVE_NAME, type Place, placeAt } from './place.ts';
+import { ARCHIVE_NAME, openFolder, type PackageFolder } from './package-folder.ts';
 
 /** The package at a path, if that is what it holds. Many plain manifests are called `operator.yaml` too. */
-export async function packageAt(given: string): Promise<Place | undefined> {
+export async function packageAt(given: string): Promise<PackageFolder | undefined> {
   const path = basename(given) === 'operator.yaml' ? dirname(given) : given;
   const mayBeOne = existsSync(join(path, 'operator.yaml')) || (ARCHIVE_NAME.test(path) && !(await isChart(path)));
-  const place = mayBeOne ? await placeAt(path) : undefined;
+  const place = mayBeOne ? await openFolder(path) : undefined;
   const text = await place?.read('operator.yaml').catch((error: unknown) => {
     // A bundle of manifests with its CRDs can be larger than any package's file.
     if (place.archive !== undefined || existsSync(join(path, 'params.yaml'))) throw error;

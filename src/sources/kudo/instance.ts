@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { formatSize } from '../../files/limits.ts';
-import { renderTemplate } from '../../go-template/index.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Fields } from '../../model/untrusted.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import { labelOfManifest, parseOutput } from '../manifest.ts';
+import { renderTemplate } from './go-template/index.ts';
 import { MAX_RENDERED_SIZE } from './limits.ts';
 import type { Package } from './package.ts';
 import { templateValue, type Values } from './parameters.ts';

@@ -66,7 +66,7 @@ export function textOfValue(value: unknown): string {
 }
 
 /** Go's `strconv.ParseBool`. */
-export function booleanOf(value: string): boolean | undefined {
+export function parseBoolean(value: string): boolean | undefined {
   if (/^(1|t|T|true|TRUE|True)$/.test(value)) return true;
   return /^(0|f|F|false|FALSE|False)$/.test(value) ? false : undefined;
 }
@@ -82,7 +82,7 @@ const FORMS: Record<Parameter['type'], [fits: (value: unknown) => boolean, wante
   string: [() => true, 'text'],
   integer: [(value) => /^[-+]?\d+$/.test(String(value)), 'a whole number'],
   number: [(value) => /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(String(value)), 'a number, such as 1.5'],
-  boolean: [(value) => booleanOf(String(value)) !== undefined, 'true or false'],
+  boolean: [(value) => parseBoolean(String(value)) !== undefined, 'true or false'],
   array: [Array.isArray, 'a YAML list, such as [a, b]'],
   map: [(value) => value === null || isFields(value), 'a YAML map, such as {a: b}'],
 };

@@ -23,7 +23,7 @@ export function compilePipe({ name, spec }: KudoPipeTask, instance: Instance, po
   const [pod, ...others] = parseYaml(renderText(instance, spec.pod, position), `${path} (rendered)`);
   if (!isFields(pod) || others.length > 0 || (pod.kind ?? 'Pod') !== 'Pod') refuse('must hold one Pod');
   const podSpec = fieldsAt(pod, 'spec');
-  const { writer, mount } = partsOf(podSpec, refuse);
+  const { writer, mount } = findWriterAndMount(podSpec, refuse);
   const object = (kind: string, suffix: string, fields: Fields): Manifest => {
     const own = pipeName(instance.name, position.plan, position.phase, position.step, name, suffix);
     const metadata = { ...fieldsAt(fields, 'metadata'), name: own, namespace: instance.namespace };
@@ -55,7 +55,7 @@ export function compilePipe({ name, spec }: KudoPipeTask, instance: Instance, po
   return { kind: 'pipe', pod: object('Pod', 'pipepod', fields), outputs };
 }
 
-function partsOf(spec: Fields, refuse: (problem: string) => never): { writer: unknown; mount: Fields } {
+function findWriterAndMount(spec: Fields, refuse: (problem: string) => never): { writer: unknown; mount: Fields } {
   const writers = listAt(spec, 'initContainers');
   if (writers.length !== 1 || listAt(spec, 'containers').length > 0) {
     refuse("a pipe's pod has one init container, which writes the files, and no containers");

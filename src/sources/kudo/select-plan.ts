@@ -5,7 +5,7 @@ import type { Parameter } from './parameters.ts';
 import type { State } from './state.ts';
 import { compareVersions } from './versions.ts';
 
-export interface Selection {
+export interface SelectedPlan {
   plan: string;
   /** The changed parameters that name the plan as their trigger. */
   triggeredBy: string[];
@@ -17,7 +17,7 @@ export function selectPlan(
   now: State,
   before: State | undefined,
   isChild = false,
-): Selection {
+): SelectedPlan {
   if (before === undefined) return { plan: 'deploy', triggeredBy: [] };
   const exists = (plan: string): boolean => Object.hasOwn(operator.plans, plan);
   const set = new Set([...now.set, ...before.set]);

@@ -6,24 +6,24 @@ import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
 import type { SourceOptions } from '../options.ts';
 import { contentDigest, readBundle } from './bundle.ts';
-import { specOf } from './child.ts';
+import { parseChildSpec } from './child.ts';
 import { compilePackage, type Request } from './compile.ts';
 import { type Package, parsePackage } from './package.ts';
+import type { PackageFolder } from './package-folder.ts';
 import { readParameterFiles } from './parameter-files.ts';
-import type { Place } from './place.ts';
 
-export async function openPackage(place: Place, options: SourceOptions): Promise<Source> {
+export async function openPackage(place: PackageFolder, options: SourceOptions): Promise<Source> {
   const kudo = parsePackage(await readBundle(place));
   const typed = Object.fromEntries(options.parameters ?? []);
   const [misspelt] = undeclared(kudo, typed);
   if (misspelt !== undefined) throw new InputError(misspelt);
   const given = { ...(await readParameterFiles(options.valueFiles ?? [])), ...typed };
-  return sourceOf(kudo, { given, pipeImage: options.pipeImage });
+  return createSource(kudo, { given, pipeImage: options.pipeImage });
 }
 
 export function openChildPackage(task: ChildTask): Source {
-  const { bundle, given, pipeImage } = specOf(task);
-  return { ...sourceOf(parsePackage(bundle), { given, pipeImage, isChild: true }), name: task.name };
+  const { bundle, given, pipeImage } = parseChildSpec(task);
+  return { ...createSource(parsePackage(bundle), { given, pipeImage, isChild: true }), name: task.name };
 }
 
 function undeclared({ parameters, bundle }: Package, given: Request['given']): string[] {
@@ -32,7 +32,7 @@ function undeclared({ parameters, bundle }: Package, given: Request['given']): s
   return unknown.map((name) => `${bundle.path} has no parameter ${name}${didYouMean(name, names)}`);
 }
 
-function sourceOf(kudo: Package, request: Request): Source {
+function createSource(kudo: Package, request: Request): Source {
   const { name } = kudo.operator;
   const given = kudo.parameters.map((parameter) => request.given[parameter.name]);
   return {

@@ -19,7 +19,7 @@ export type State = {
 };
 
 /** Undefined for a first install, and for a release that was not a KUDO package before. */
-export function stateOf(previous: Rendering | undefined): State | undefined {
+export function parseState(previous: Rendering | undefined): State | undefined {
   const state = previous?.state;
   const format = at(state, 'format');
   if (typeof format !== 'string' || !format.startsWith('kudo/')) return undefined;

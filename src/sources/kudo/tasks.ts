@@ -9,7 +9,7 @@ import { compileChild } from './child.ts';
 import { restartOf, withConventions } from './conventions.ts';
 import { type Instance, type Position, renderObjects } from './instance.ts';
 import type { KudoTask } from './operator.ts';
-import { booleanOf } from './parameters.ts';
+import { parseBoolean } from './parameters.ts';
 import { compilePipe } from './pipe.ts';
 
 export interface Compilation {
@@ -62,7 +62,7 @@ function isOn(parameter: string, task: string, { values, bundle }: Instance): bo
   if (!Object.hasOwn(values, parameter)) {
     throw new InputError(`${use}, which params.yaml lacks${didYouMean(parameter, Object.keys(values))}`);
   }
-  const value = booleanOf(values[parameter] ?? '');
+  const value = parseBoolean(values[parameter] ?? '');
   if (value === undefined) throw new InputError(`${use}, which must be true or false`);
   return value;
 }

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { refKey } from '../../model/ref.ts';
 import type { Verdict } from '../../model/report.ts';
-import { outlineOf, type Row } from '../../report/outline.ts';
-import { kindsOf } from '../../report/phrases.ts';
+import { buildOutline, type Row } from '../../report/outline.ts';
+import { describeKinds } from '../../report/phrases.ts';
 import { ObjectLink } from './link.tsx';
 import { Name } from './names.tsx';
 import { Paged } from './paged.tsx';
@@ -48,7 +48,7 @@ function Branch({ row, context }: { row: Row; context: string }): VNode {
             <div class="branch">
               <div class="node is-folded">
                 <StatusIcon status="Healthy" />
-                {kindsOf(folded)}
+                {describeKinds(folded)}
               </div>
             </div>
           )}
@@ -60,7 +60,9 @@ function Branch({ row, context }: { row: Row; context: string }): VNode {
 
 /** An object and what it rests on, down to the cause. Under a failure, what is healthy is folded away. */
 export function Chain({ verdict, context }: { verdict: Verdict; context: string }): VNode {
-  const rows = outlineOf({ resources: [verdict] }, verdict.status === 'Healthy').sections.flatMap(({ rows }) => rows);
+  const rows = buildOutline({ resources: [verdict] }, verdict.status === 'Healthy').sections.flatMap(
+    ({ rows }) => rows,
+  );
   return (
     <div class="chain">
       {rows.map((row) => (

@@ -39,6 +39,6 @@ export function ObjectLink({
   context,
   ...rest
 }: { object: Ref; context: string } & Omit<LinkProps, 'to'>): VNode {
-  const scene = useContext(PageContext);
-  return <Link to={selecting(scene, context, object)} isCurrent={isSelected(scene, context, object)} {...rest} />;
+  const page = useContext(PageContext);
+  return <Link to={selecting(page, context, object)} isCurrent={isSelected(page, context, object)} {...rest} />;
 }

@@ -6,7 +6,7 @@ import { Paged } from './paged.tsx';
 import { StatusIcon } from './status.tsx';
 import { Countdown, Elapsed } from './time.tsx';
 
-function sayingOf({ lastKnown, ignored, causes, waitsFor, message }: Summary): string {
+function rowMessage({ lastKnown, ignored, causes, waitsFor, message }: Summary): string {
   if (lastKnown) return `Last seen ${lastKnown}`;
   return `${ignored ? 'Ignored: ' : ''}${causes?.[0]?.message ?? waitsFor ?? message}`;
 }
@@ -19,7 +19,7 @@ function Row({ summary }: { summary: Summary }): VNode {
       <span class="who">
         <Name object={summary} /> <Where namespace={namespace} context={context} />
       </span>
-      <span class="saying">{sayingOf(summary)}</span>
+      <span class="saying">{rowMessage(summary)}</span>
       <span class="when">
         {status === 'Progressing' ? (
           <Countdown time={deadline} context={context} />

@@ -22,12 +22,12 @@ function SourceBanner({ source: { context, state, since = '', trouble } }: { sou
 }
 
 /** Says what the page cannot vouch for. */
-export function Banners({ mirror: { connection, heardAt, contents } }: { mirror: ClientStore }): VNode {
+export function Banners({ store: { connection, lastEventAt, contents } }: { store: ClientStore }): VNode {
   if (connection === 'lost') {
     return (
       <p class="banner is-alarm" role="alert">
         <strong>The connection to the Verdict server is lost.</strong>{' '}
-        {heardAt && `What you see is from ${clockTime(heardAt)}. `}
+        {lastEventAt && `What you see is from ${clockTime(lastEventAt)}. `}
         Trying again…
       </p>
     );

@@ -133,9 +133,9 @@ function Findings({ detail }: { detail: Detail }): VNode {
   );
 }
 
-export function Details({ mirror, object, context }: { mirror: ClientStore; object: string; context?: string }): VNode {
-  const [only = ''] = mirror.contents.sources.keys();
-  const summary = mirror.contents.objects.get([context ?? only, object].filter(Boolean).join('/'));
+export function Details({ store, object, context }: { store: ClientStore; object: string; context?: string }): VNode {
+  const [only = ''] = store.contents.sources.keys();
+  const summary = store.contents.objects.get([context ?? only, object].filter(Boolean).join('/'));
   const answer = useDetail(object, context ?? '', summary);
   const pane = useRef<HTMLElement>(null);
   // The focus stays in the list, unless the details have hidden it or replaced what had it.
@@ -143,7 +143,7 @@ export function Details({ mirror, object, context }: { mirror: ClientStore; obje
     if (document.activeElement === document.body || !document.activeElement?.checkVisibility()) pane.current?.focus();
   }, []);
   const [kind = '', , ...name] = object.split('/');
-  const { detail, error } = mirror.connection === 'lost' ? { error: 'Not known without the server.' } : (answer ?? {});
+  const { detail, error } = store.connection === 'lost' ? { error: 'Not known without the server.' } : (answer ?? {});
   return (
     <aside aria-label="Details" tabIndex={-1} ref={pane}>
       <header>

@@ -34,7 +34,7 @@ function scopeOf(sources: SourceState[]): string {
   return [first.context, first.namespace ?? 'all namespaces'].filter(Boolean).join(' / ');
 }
 
-function pulseOf({ connection }: ClientStore, sources: SourceState[]): [tone: string, word: string] {
+function connectionBadge({ connection }: ClientStore, sources: SourceState[]): [tone: string, word: string] {
   const has = (wanted: SourceState['state']): boolean => sources.some(({ state }) => state === wanted);
   if (connection === 'lost') return ['Degraded', 'Offline'];
   if (has('stale')) return ['Degraded', 'Stale'];
@@ -43,10 +43,10 @@ function pulseOf({ connection }: ClientStore, sources: SourceState[]): [tone: st
   return sources.some(({ trouble }) => trouble) ? ['Progressing', 'Partly stale'] : ['Healthy', 'Live'];
 }
 
-export function Header({ mirror }: { mirror: ClientStore }): VNode {
-  const { place } = useContext(PageContext);
-  const sources = [...mirror.contents.sources.values()];
-  const [tone, word] = pulseOf(mirror, sources);
+export function Header({ store }: { store: ClientStore }): VNode {
+  const { urlState } = useContext(PageContext);
+  const sources = [...store.contents.sources.values()];
+  const [tone, word] = connectionBadge(store, sources);
   return (
     <header class="top">
       <a class="brand" href="./">
@@ -58,7 +58,7 @@ export function Header({ mirror }: { mirror: ClientStore }): VNode {
         type="search"
         aria-label="Search"
         placeholder="Search names, reasons, messages"
-        value={place.q ?? ''}
+        value={urlState.q ?? ''}
         onInput={({ currentTarget }): void => go({ q: currentTarget.value }, 'replaceState')}
       />
       <span class={`pulse ${tone}`} role="status">

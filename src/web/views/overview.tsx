@@ -37,7 +37,7 @@ function headlineOf(
 }
 
 export function Overview(props: OverviewProps): VNode {
-  const { place } = useContext(PageContext);
+  const { urlState } = useContext(PageContext);
   const counts = tally(props.summaries);
   return (
     <section class="overview">
@@ -45,10 +45,10 @@ export function Overview(props: OverviewProps): VNode {
       <StatusBar counts={counts} />
       <nav aria-label="Filter by status">
         {presentIn(counts).map((status) => {
-          const isChosen = place.status === status;
+          const isChosen = urlState.status === status;
           const to = isChosen
             ? { status: '' }
-            : { status, view: place.view ?? (isHealthyOrSuspended(status) ? 'objects' : '') };
+            : { status, view: urlState.view ?? (isHealthyOrSuspended(status) ? 'objects' : '') };
           return (
             <Link key={status} class="count" to={to} isCurrent={isChosen} label={`${counts.get(status)} ${status}`}>
               <StatusIcon status={status} />

@@ -52,7 +52,7 @@ function ReleaseCard({
 }): VNode {
   const counts = tally(members);
   const ofPlan = plan ? ([(isCurrent && STATES.get(plan.status)) || 'Unknown'] as const) : [];
-  const unwell = members.filter(({ status, lastKnown }) => !isHealthyOrSuspended(lastKnown ?? status));
+  const unhealthy = members.filter(({ status, lastKnown }) => !isHealthyOrSuspended(lastKnown ?? status));
   return (
     <article class="card release">
       <Link class="release-head" to={{ view: 'objects', release: id }} isStop>
@@ -65,7 +65,7 @@ function ReleaseCard({
         <span class="when">{count(members.length, 'object')}</span>
       </Link>
       {plan && <PlanSteps plan={plan} isCurrent={isCurrent} />}
-      {unwell.length > 0 && <Rows summaries={unwell} first={5} />}
+      {unhealthy.length > 0 && <Rows summaries={unhealthy} first={5} />}
     </article>
   );
 }

@@ -7,7 +7,7 @@ import { Link } from '../parts/link.tsx';
 import { go, NO_FILTERS } from '../url-state.ts';
 
 function Choice({ field, all }: { field: 'context' | 'namespace' | 'kind'; all: Summary[] }): VNode | null {
-  const chosen = useContext(PageContext).place[field];
+  const chosen = useContext(PageContext).urlState[field];
   const values = useMemo(
     () => [...new Set(all.map((summary) => summary[field])).add(chosen)].filter(Boolean).sort(),
     [all, chosen],
@@ -30,12 +30,12 @@ function Choice({ field, all }: { field: 'context' | 'namespace' | 'kind'; all: 
 }
 
 export function Toolbar({ all, isFiltered }: { all: Summary[]; isFiltered: boolean }): VNode {
-  const { place } = useContext(PageContext);
+  const { urlState } = useContext(PageContext);
   return (
     <div class="toolbar">
       <nav aria-label="Views">
         {VIEWS.map(({ view, title }) => (
-          <Link key={view} to={{ view }} isCurrent={(place.view ?? '') === view}>
+          <Link key={view} to={{ view }} isCurrent={(urlState.view ?? '') === view}>
             {title}
           </Link>
         ))}
@@ -43,7 +43,7 @@ export function Toolbar({ all, isFiltered }: { all: Summary[]; isFiltered: boole
       <div class="filters">
         {isFiltered && (
           <Link to={NO_FILTERS}>
-            {place.release ? `Release ${place.release.split('/')[2]}: clear` : 'Clear filters'}
+            {urlState.release ? `Release ${urlState.release.split('/')[2]}: clear` : 'Clear filters'}
           </Link>
         )}
         <Choice field="context" all={all} />

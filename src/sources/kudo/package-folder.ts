@@ -9,7 +9,7 @@ import { readArchive } from './archive.ts';
 import { MAX_FILE_SIZE } from './limits.ts';
 
 /** A folder that may hold a package, on disk or inside an archive. */
-export interface Place {
+export interface PackageFolder {
   /** As the user would spell it. */
   path: string;
   /** The same however the place was reached. */
@@ -20,24 +20,24 @@ export interface Place {
   read(file: string): Promise<string | undefined>;
   list(folder: string): Promise<string[]>;
   /** Undefined when the path leads to nothing, or out of the archive. */
-  enter(path: string): Promise<Place | undefined>;
+  enter(path: string): Promise<PackageFolder | undefined>;
 }
 
 export const ARCHIVE_NAME = /\.(tgz|tar\.gz|tar)$/i;
 
 /** Undefined when the path is neither a folder nor an archive. */
-export async function placeAt(path: string): Promise<Place | undefined> {
+export async function openFolder(path: string): Promise<PackageFolder | undefined> {
   const found = await stat(path).catch(() => undefined);
   if (found?.isDirectory()) return folderPlace(path, await realpath(path));
   if (!found?.isFile() || !ARCHIVE_NAME.test(path)) return undefined;
   const files = await readArchive(path);
-  return archivePlace({ path, realPath: await realpath(path), files }, rootOf(files));
+  return folderInArchive({ path, realPath: await realpath(path), files }, rootOf(files));
 }
 
 /** So that a package is the same however Git or an editor saved it. */
 const textOf = (bytes: Buffer): string => decodeText(bytes).replaceAll('\r\n', '\n');
 
-function folderPlace(path: string, realPath: string): Place {
+function folderPlace(path: string, realPath: string): PackageFolder {
   return {
     path,
     realPath,
@@ -49,7 +49,7 @@ function folderPlace(path: string, realPath: string): Place {
       return found?.isFile() ? textOf(await readSmallFile(whole, whole, MAX_FILE_SIZE)) : undefined;
     },
     list: (folder) => readdir(join(path, folder)).catch(() => []),
-    enter: (relative) => placeAt(join(path, relative)),
+    enter: (relative) => openFolder(join(path, relative)),
   };
 }
 
@@ -65,7 +65,7 @@ function rootOf(files: Archive['files']): string {
   return files.has('operator.yaml') || wrapped.length !== 1 ? '.' : posix.dirname(wrapped[0] ?? '');
 }
 
-function archivePlace(archive: Archive, root: string): Place {
+function folderInArchive(archive: Archive, root: string): PackageFolder {
   const namesIn = (folder: string): string[] => {
     const prefix = posix.join(root, folder, '/').replace(/^\.\//, '');
     const inside = [...archive.files.keys()].filter((name) => name.startsWith(prefix));
@@ -83,6 +83,7 @@ function archivePlace(archive: Archive, root: string): Place {
       throw new InputError(`${join(path, file)}: larger than ${formatSize(MAX_FILE_SIZE)}`);
     },
     list: async (folder) => namesIn(folder),
-    enter: async (folder) => (namesIn(folder).length > 0 ? archivePlace(archive, posix.join(root, folder)) : undefined),
+    enter: async (folder) =>
+      namesIn(folder).length > 0 ? folderInArchive(archive, posix.join(root, folder)) : undefined,
   };
 }

@@ -1,18 +1,18 @@
 import { fault } from './fault.ts';
 import type { Argument } from './functions/signature.ts';
 import { checkItemCount, checkTextLength, inMib, LIMITS } from './limits.ts';
-import type { Place } from './tree.ts';
+import type { SourcePosition } from './tree.ts';
 import { lengthOf, type Value } from './value.ts';
 
 const BYTES_PER_ITEM = 48;
 
 /** Where a render is, and how much of its allowance it has spent. */
-export class Progress {
-  place: Place = { line: 1 };
+export class RenderBudget {
+  place: SourcePosition = { line: 1 };
   private steps = 0;
   private bytes = 0;
 
-  step(place: Place): void {
+  step(place: SourcePosition): void {
     this.place = place;
     if (++this.steps > LIMITS.steps) fault(`the template takes more than ${LIMITS.steps} steps`);
   }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { FUNCTIONS } from '../../src/go-template/functions/index.ts';
+import { FUNCTIONS } from '../../../../src/sources/kudo/go-template/functions/index.ts';
 import { attempt, REFUSED_BY_GO, render } from './cases.ts';
 
 describe('errors', () => {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { FUNCTIONS } from '../../src/go-template/functions/index.ts';
-import { ROOT } from '../support/process.ts';
+import { FUNCTIONS } from '../../../../src/sources/kudo/go-template/functions/index.ts';
+import { ROOT } from '../../../support/process.ts';
 import { attempt, CASES, DATA, render } from './cases.ts';
 import { damagedPrograms, sample } from './generators.ts';
 

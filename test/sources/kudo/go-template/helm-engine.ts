@@ -1,5 +1,5 @@
-import { tool } from '../support/cluster.ts';
-import { run, scratch } from '../support/process.ts';
+import { tool } from '../../../support/cluster.ts';
+import { run, scratch } from '../../../support/process.ts';
 
 /** Renders each template with Go, in one run of Helm. Gives `{ texts }`, or `{ error }` if any of them fails. */
 export async function renderWithHelm(templates, data) {

@@ -1,4 +1,4 @@
-import { brief } from '../model/wording.ts';
+import { brief } from '../../../model/wording.ts';
 import { type Bytes, codeOf, encode, isRune } from './bytes.ts';
 import { fault } from './fault.ts';
 import { fitsInt64, Int } from './value.ts';

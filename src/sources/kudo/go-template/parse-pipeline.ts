@@ -1,4 +1,4 @@
-import { didYouMean } from '../model/wording.ts';
+import { didYouMean } from '../../../model/wording.ts';
 import { characterConstant, numberConstant, stringConstant } from './constants.ts';
 import { fault } from './fault.ts';
 import { FUNCTIONS } from './functions/index.ts';

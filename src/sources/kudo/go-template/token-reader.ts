@@ -1,4 +1,4 @@
-import { brief } from '../model/wording.ts';
+import { brief } from '../../../model/wording.ts';
 import { fault } from './fault.ts';
 import { type Token, tokenize } from './lexer.ts';
 import { LIMITS } from './limits.ts';

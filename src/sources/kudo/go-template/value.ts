@@ -1,4 +1,4 @@
-import { isFields } from '../model/untrusted.ts';
+import { isFields } from '../../../model/untrusted.ts';
 import { type Bytes, encode } from './bytes.ts';
 import { fault } from './fault.ts';
 import { checkTextLength, LIMITS } from './limits.ts';

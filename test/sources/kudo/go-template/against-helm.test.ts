@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { hasTools } from '../support/cluster.ts';
+import { hasTools } from '../../../support/cluster.ts';
 import { attempt, CASES, DATA, REFUSED_BY_GO } from './cases.ts';
 import { encodings, mergeCalls, printfCalls, programs, regexCalls, sample, stringCalls } from './generators.ts';
 import { renderWithHelm } from './helm-engine.ts';

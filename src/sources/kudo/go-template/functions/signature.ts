@@ -1,4 +1,4 @@
-import { count } from '../../model/wording.ts';
+import { count } from '../../../../model/wording.ts';
 import type { Bytes } from '../bytes.ts';
 import { fault } from '../fault.ts';
 import { Dict, Int, List, typeOf, type Value } from '../value.ts';

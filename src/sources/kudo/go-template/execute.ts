@@ -3,19 +3,19 @@ import { evaluate, type Scope } from './evaluate.ts';
 import { fault } from './fault.ts';
 import { show } from './format/printf.ts';
 import { checkTextLength, LIMITS } from './limits.ts';
-import type { Progress } from './progress.ts';
-import type { Control, Node, Place, Template } from './tree.ts';
+import type { RenderBudget } from './render-budget.ts';
+import type { Control, SourcePosition, Template, TemplateNode } from './tree.ts';
 import { Dict, Int, isTrue, List, typeOf, type Value } from './value.ts';
 
 class Execution {
   private readonly template: Template;
-  private readonly progress: Progress;
+  private readonly progress: RenderBudget;
   private output: Bytes = '';
   private depth = 0;
   /** Pieces that are not UTF-8 may still join up, so the first one is blamed only if the whole is not. */
-  private firstBinary: Place | undefined;
+  private firstBinary: SourcePosition | undefined;
 
-  constructor(template: Template, progress: Progress) {
+  constructor(template: Template, progress: RenderBudget) {
     this.template = template;
     this.progress = progress;
   }
@@ -26,11 +26,11 @@ class Execution {
     return decode(this.output);
   }
 
-  private enter(nodes: Node[], dot: Value): void {
+  private enter(nodes: TemplateNode[], dot: Value): void {
     this.walk(nodes, { dot, variables: [{ name: '$', value: dot }], progress: this.progress });
   }
 
-  private walk(nodes: Node[], scope: Scope): void {
+  private walk(nodes: TemplateNode[], scope: Scope): void {
     if (++this.depth > LIMITS.runDepth) fault(`templates and blocks are nested more than ${LIMITS.runDepth} deep`);
     for (const node of nodes) {
       this.progress.step(node);
@@ -87,6 +87,6 @@ function entriesOf(value: Value): [Value, Value][] {
   return value === null ? [] : fault(`range needs a list or a map, not ${typeOf(value)}`);
 }
 
-export function execute(template: Template, data: Value, progress: Progress): string {
+export function execute(template: Template, data: Value, progress: RenderBudget): string {
   return new Execution(template, progress).run(data);
 }

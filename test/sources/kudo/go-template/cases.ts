@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { renderTemplate } from '../../src/go-template/index.ts';
-import { InputError } from '../../src/model/errors.ts';
-import { ROOT } from '../support/process.ts';
+import { InputError } from '../../../../src/model/errors.ts';
+import { renderTemplate } from '../../../../src/sources/kudo/go-template/index.ts';
+import { ROOT } from '../../../support/process.ts';
 
 export const DATA = {
   name: 'web',

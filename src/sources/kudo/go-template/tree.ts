@@ -10,13 +10,13 @@ export type Operand =
   | { kind: 'group'; pipeline: Pipeline }
   | { kind: 'fields'; of: Operand; names: string[] };
 
-export interface Place {
+export interface SourcePosition {
   line: number;
   /** The template's own words, to quote in an error. */
   source?: string;
 }
 
-export interface Command extends Place {
+export interface Command extends SourcePosition {
   head: Operand;
   args: Operand[];
 }
@@ -32,17 +32,17 @@ export interface Control {
   kind: 'if' | 'with' | 'range';
   line: number;
   pipeline: Pipeline;
-  body: Node[];
-  otherwise: Node[];
+  body: TemplateNode[];
+  otherwise: TemplateNode[];
 }
 
-export type Node =
+export type TemplateNode =
   | Control
   | { kind: 'text'; line: number; text: Bytes }
   | { kind: 'action'; line: number; pipeline: Pipeline }
   | { kind: 'template'; line: number; name: string; pipeline?: Pipeline };
 
 export interface Template {
-  body: Node[];
-  definitions: Map<string, Node[]>;
+  body: TemplateNode[];
+  definitions: Map<string, TemplateNode[]>;
 }

@@ -1,12 +1,12 @@
 import { createContext, Script } from 'node:vm';
-import { InputError } from '../model/errors.ts';
-import { at } from '../model/untrusted.ts';
-import { brief } from '../model/wording.ts';
+import { InputError } from '../../../model/errors.ts';
+import { at } from '../../../model/untrusted.ts';
+import { brief } from '../../../model/wording.ts';
 import { execute } from './execute.ts';
 import { fault, TemplateFault } from './fault.ts';
 import { inMib, LIMITS } from './limits.ts';
 import { parse } from './parse.ts';
-import { Progress } from './progress.ts';
+import { RenderBudget } from './render-budget.ts';
 import { fromData } from './value.ts';
 
 export interface RenderOptions {
@@ -23,7 +23,7 @@ export interface RenderOptions {
  */
 export function renderTemplate(source: string, data: unknown, options: RenderOptions): string {
   const { fileName, timeLimit = LIMITS.milliseconds } = options;
-  const progress = new Progress();
+  const progress = new RenderBudget();
   const render = (): string => {
     if (Buffer.byteLength(source) > LIMITS.sourceBytes) fault(`the template is over ${inMib(LIMITS.sourceBytes)}`);
     return execute(parse(source), fromData(data), progress);

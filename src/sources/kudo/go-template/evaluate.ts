@@ -1,8 +1,8 @@
-import { didYouMean } from '../model/wording.ts';
+import { didYouMean } from '../../../model/wording.ts';
 import { bufferOf, encode } from './bytes.ts';
 import { fault } from './fault.ts';
 import { type Argument, callFunction } from './functions/signature.ts';
-import type { Progress } from './progress.ts';
+import type { RenderBudget } from './render-budget.ts';
 import type { Command, Operand, Pipeline } from './tree.ts';
 import { Dict, typeOf, type Value } from './value.ts';
 
@@ -15,7 +15,7 @@ export interface Scope {
   dot: Value;
   /** A stack: the last of a name hides the others. */
   variables: Variable[];
-  progress: Progress;
+  progress: RenderBudget;
 }
 
 export function evaluate(pipeline: Pipeline, scope: Scope): Value {

@@ -4,16 +4,16 @@ import { fault } from './fault.ts';
 import type { Token } from './lexer.ts';
 import { parsePipeline } from './parse-pipeline.ts';
 import { TokenReader } from './token-reader.ts';
-import type { Control, Node, Pipeline, Template } from './tree.ts';
+import type { Control, Pipeline, Template, TemplateNode } from './tree.ts';
 
 /** Nodes, and what ended them: `else`, `end` or the end of the file. */
 interface Section {
-  nodes: Node[];
+  nodes: TemplateNode[];
   stop: Token;
 }
 
 class Parser {
-  private readonly definitions = new Map<string, Node[]>();
+  private readonly definitions = new Map<string, TemplateNode[]>();
   private readonly reader: TokenReader;
   private scope = ['$'];
 
@@ -28,7 +28,7 @@ class Parser {
   }
 
   private section(isTop = false): Section {
-    const nodes: Node[] = [];
+    const nodes: TemplateNode[] = [];
     for (;;) {
       const token = this.reader.next();
       if (token.kind === 'end') return { nodes, stop: token };
@@ -46,7 +46,7 @@ class Parser {
     }
   }
 
-  private action(word: Token): Node {
+  private action(word: Token): TemplateNode {
     const { text, line } = word;
     if (text === 'if' || text === 'with' || text === 'range') return this.control(text);
     if (text !== 'template' && text !== 'block') return { kind: 'action', line, pipeline: this.pipeline() };
@@ -66,7 +66,7 @@ class Parser {
     const outerVariables = this.scope.length;
     const pipeline = this.pipeline(kind === 'range');
     const first = this.section();
-    let otherwise: Node[] = [];
+    let otherwise: TemplateNode[] = [];
     if (first.stop.text !== 'else') this.finish(first, opener);
     else if (kind === 'if' && this.reader.peekWord().text === 'if') {
       otherwise = [this.reader.nested(() => this.control('if'))];
@@ -88,7 +88,7 @@ class Parser {
     else if (!isBlank(body)) fault(`template ${name} is defined twice`, opener.line);
   }
 
-  private finish({ nodes, stop }: Section, opener: Token): Node[] {
+  private finish({ nodes, stop }: Section, opener: Token): TemplateNode[] {
     if (stop.kind === 'end') fault(`this {{ ${opener.text} }} has no {{ end }}`, opener.line);
     if (stop.text === 'else') fault('unexpected {{ else }}', stop.line);
     this.reader.close();
@@ -109,7 +109,7 @@ class Parser {
   }
 }
 
-function isBlank(nodes: Node[]): boolean {
+function isBlank(nodes: TemplateNode[]): boolean {
   return nodes.every((node) => node.kind === 'text' && /^\p{White_Space}*$/u.test(decode(node.text)));
 }
 
