@@ -13,7 +13,9 @@ export function maxBy<T>(items: Iterable<T>, score: (item: T) => number | undefi
   let bestScore = -Infinity;
   for (const item of items) {
     const itemScore = score(item) ?? -Infinity;
-    if (best === undefined || itemScore > bestScore) [best, bestScore] = [item, itemScore];
+    if (best !== undefined && itemScore <= bestScore) continue;
+    best = item;
+    bestScore = itemScore;
   }
   return best;
 }

@@ -39,7 +39,7 @@ export interface Verdict extends Ref {
   cause?: Cause;
   /** What else is worth knowing: another tool disagrees, or something could not be verified. */
   notes?: string[];
-  /** Shown, but not counted toward its parent or the report: waived by the user, or a leftover. */
+  /** Shown, but not counted toward its parent or the report: ignored by the user, or a leftover. */
   ignored?: true;
   children: Verdict[];
 }

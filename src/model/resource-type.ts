@@ -16,7 +16,7 @@ export interface ResourceType extends GroupKind {
 export type Addressable = Pick<ResourceType, 'apiVersion' | 'kind' | 'plural' | 'namespaced'>;
 
 /**
- * The types that a kubectl spelling stands for: one for `deploy`, `deployments.apps` or `Deployment.v1.apps`, several
+ * The types that a kubectl resource argument stands for: one for `deploy`, `deployments.apps` or `Deployment.v1.apps`, several
  * for a category such as `all`, none for an unknown word. Where several fit, the earliest in `types` wins.
  */
 export function resolveResourceArg(resourceArg: string, types: readonly ResourceType[]): ResourceType[] {
@@ -54,7 +54,7 @@ export function preferredVersions(types: readonly ResourceType[]): ResourceType[
   return [...first.values()];
 }
 
-/** Every short spelling, to suggest one for a mistyped word. */
+/** Every short form, to suggest one for a mistyped word. */
 export function knownResourceArgs(types: readonly ResourceType[]): Set<string> {
   return new Set(types.flatMap((type) => [type.plural, type.singular, ...type.shortNames, ...type.categories]));
 }

@@ -37,12 +37,9 @@ export function formatDuration(milliseconds: number): string {
   ];
   const isSet = (part: string): boolean => !part.startsWith('0');
   const first = parts.findIndex(isSet);
-  return first < 0
-    ? '0s'
-    : parts
-        .slice(first, first + 2)
-        .filter(isSet)
-        .join('');
+  if (first < 0) return '0s';
+  const largest = parts.slice(first, first + 2);
+  return largest.filter(isSet).join('');
 }
 
 /** Milliseconds since 1970. Go's zero time, which controllers write for "never", reads as absent. */

@@ -35,7 +35,9 @@ export function nearMatch(wanted: string, candidates: Iterable<string>): string 
     if (candidate === wanted || Math.abs(candidate.length - wanted.length) >= bestDistance) continue;
     const edits = distance(lower, candidate.toLowerCase());
     const apart = edits === 2 && isSwapOf(lower, candidate.toLowerCase()) ? 1 : edits;
-    if (apart < bestDistance) [best, bestDistance] = [candidate, apart];
+    if (apart >= bestDistance) continue;
+    best = candidate;
+    bestDistance = apart;
   }
   return best;
 }

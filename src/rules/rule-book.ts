@@ -1,5 +1,6 @@
 import { builtInKind, isPlainGroup } from '../graph/built-in-kinds.ts';
 import { KindMap } from '../graph/kind-map.ts';
+import { maxBy } from '../model/order.ts';
 import { type GroupKind, kindKey } from '../model/ref.ts';
 import { BUILT_IN_RULES } from './built-in/index.ts';
 import { plainRule } from './built-in/plain.ts';
@@ -15,7 +16,7 @@ function fitOf(pattern: GroupKind, { group, kind }: GroupKind): number {
   return pattern.group.startsWith('*.') && group.endsWith(pattern.group.slice(1)) ? kindFit + 1 : 0;
 }
 
-/** Chooses the rule for each kind: the user's, then ours for that kind, then the general reading. */
+/** Chooses the rule for each kind: the user's, then ours for that kind, then the generic rule. */
 export class RuleBook {
   readonly #ours: readonly Rule[];
   readonly #user: UserRules | undefined;
@@ -54,12 +55,9 @@ export class RuleBook {
   }
 
   #ourRuleFor(type: GroupKind): Rule {
-    let best: Rule = builtInKind(type) || isPlainGroup(type) ? plainRule : generalRule;
-    let bestFit = 0;
-    for (const rule of this.#ours) {
-      const fit = Math.max(0, ...rule.kinds.map((pattern) => fitOf(pattern, type)));
-      if (fit > bestFit) [best, bestFit] = [rule, fit];
-    }
-    return best;
+    const bestFit = ({ kinds }: Rule): number => Math.max(0, ...kinds.map((pattern) => fitOf(pattern, type)));
+    const best = maxBy(this.#ours, bestFit);
+    if (best && bestFit(best) > 0) return best;
+    return builtInKind(type) || isPlainGroup(type) ? plainRule : generalRule;
   }
 }

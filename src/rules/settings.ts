@@ -31,7 +31,7 @@ export interface Settings {
   settle: number;
   /** A container with no probe must stay up for `settle` after its first start too, not only after a crash. */
   settlesFirstStart: boolean;
-  /** Webhooks, APIServices and CRDs are Healthy only once a probe has had its say. */
+  /** Webhooks, APIServices and CRDs are Healthy only once they have been probed. */
   probes: boolean;
   /** CronJob runs from before this time are shown but do not count. */
   runsSince?: number;

@@ -33,6 +33,7 @@ function read(apiService: ApiService, context: Context): Finding {
       ? {
           text: 'Install its backend again or, if that was removed on purpose, delete it (warning: this removes its API)',
           command: kubectlOn(context, 'delete', apiService),
+          destructive: true,
         }
       : {
           text: 'Check the server behind it',

@@ -7,22 +7,22 @@ import { editFix } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { serviceLinks, withProbe } from './serving.ts';
 
-type Definition = Resource<BodyOf<typeof CRD>>;
+type Crd = Resource<BodyOf<typeof CRD>>;
 
-function read(definition: Definition, context: Context): Finding {
-  const { spec } = definition.body;
-  const names = conditionOf(definition.body, 'NamesAccepted');
+function read(crd: Crd, context: Context): Finding {
+  const { spec } = crd.body;
+  const names = conditionOf(crd.body, 'NamesAccepted');
   if (names?.holds === false) {
     return {
       state: 'blocked',
       reason: 'NamesRejected',
-      message: 'Its names clash with those of another definition',
+      message: 'Its names clash with those of another CRD',
       since: names.since,
       evidence: [describeCondition(names)],
-      fix: editFix('Choose other names', definition, context),
+      fix: editFix('Choose other names', crd, context),
     };
   }
-  const established = conditionOf(definition.body, 'Established');
+  const established = conditionOf(crd.body, 'Established');
   if (!established?.holds) {
     const evidence = established ? [describeCondition(established)] : [];
     return {
@@ -36,9 +36,9 @@ function read(definition: Definition, context: Context): Finding {
   // With one version there is nothing to convert, and the webhook is never called.
   const converts = spec?.conversion?.strategy === 'Webhook' && (spec.versions?.length ?? 0) > 1;
   const links = serviceLinks(converts ? [spec.conversion?.webhook?.clientConfig?.service] : [], 'needs');
-  const schema = conditionOf(definition.body, 'NonStructuralSchema');
+  const schema = conditionOf(crd.body, 'NonStructuralSchema');
   const notes = schema?.holds ? [describeCondition(schema)] : undefined;
   return withProbe({ state: 'working', reason: 'Ready', message: 'Is established', notes, links }, context);
 }
 
-export const crdRule: Rule<Definition['body']> = { name: 'definition', kinds: [CRD], read };
+export const crdRule: Rule<Crd['body']> = { name: 'definition', kinds: [CRD], read };

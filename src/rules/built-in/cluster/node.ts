@@ -8,11 +8,9 @@ import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 
-type Node = Resource<BodyOf<typeof NODE>>;
-
 const TROUBLE = /^(Memory|Disk|PID)Pressure$|^NetworkUnavailable$|^KernelDeadlock$|^ReadonlyFilesystem$/;
 
-function read(node: Node, context: Context): Finding {
+function read(node: Resource<BodyOf<typeof NODE>>, context: Context): Finding {
   const ready = conditionOf(node.body, 'Ready');
   const describe = kubectlOn(context, 'describe', node);
   if (!ready?.holds) {
@@ -26,8 +24,9 @@ function read(node: Node, context: Context): Finding {
       evidence: ready ? [describeCondition(ready)] : [],
       fix: isSilent
         ? {
-            text: 'Bring the machine back. If it is off for good, remove it (warning: its pods are then started elsewhere, so be sure that they have stopped)',
+            text: 'Bring the machine back. If it will not come back, remove it (warning: its pods are then started elsewhere, so be sure that they have stopped)',
             command: kubectlOn(context, 'delete', node),
+            destructive: true,
           }
         : { text: 'Check its kubelet, container runtime and network plugin', command: describe },
     };
@@ -47,4 +46,4 @@ function read(node: Node, context: Context): Finding {
   return { state: 'working', reason: 'Ready', message: 'Is ready', since: ready.since };
 }
 
-export const nodeRule: Rule<Node['body']> = { name: 'node', kinds: [NODE], read };
+export const nodeRule: Rule<BodyOf<typeof NODE>> = { name: 'node', kinds: [NODE], read };

@@ -14,7 +14,7 @@ export function serviceLinks(
   });
 }
 
-/** Its objects look the same before and after a server starts to listen, so a probe has the last word. */
+/** Its objects look the same before and after a server starts to listen, so a probe decides. */
 export function withProbe(finding: Finding, context: Context): Finding {
   const probe = context.probe();
   if (!probe) {

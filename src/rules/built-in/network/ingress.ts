@@ -31,7 +31,7 @@ const PUBLISHING: [controller: RegExp, how: string][] = [
   ],
 ];
 
-function portSpelt(text: string | undefined): Backend['port'] {
+function parsePort(text: string | undefined): Backend['port'] {
   if (text === undefined) return undefined;
   return /^\d+$/.test(text) ? { number: Number(text) } : { name: text };
 }
@@ -39,7 +39,7 @@ function portSpelt(text: string | undefined): Backend['port'] {
 function backendsIn({ body: { spec } }: Ingress, context: Context): Backend[] {
   const paths = (spec?.rules ?? []).flatMap(({ http }) => http?.paths ?? []);
   return [spec?.defaultBackend, spec?.backend, ...paths.map(({ backend }) => backend)].flatMap((backend) => {
-    const { name = backend?.serviceName, port = portSpelt(backend?.servicePort) } = backend?.service ?? {};
+    const { name = backend?.serviceName, port = parsePort(backend?.servicePort) } = backend?.service ?? {};
     // The AWS controller's way to name an action in place of a Service.
     return name === undefined || port?.name === 'use-annotation'
       ? []
@@ -92,7 +92,6 @@ function readAddress(ingress: Ingress, services: readonly Service[], context: Co
   );
   const backends = describeBackends(services, context);
   const since = editedAt(ingress);
-  const waiver = `If traffic works without one, pass --ignore reason=NoAddress`;
   if (named && !ingressClass && context.isListed(INGRESS_CLASS)) {
     const hint = didYouMean(
       named,
@@ -121,7 +120,7 @@ function readAddress(ingress: Ingress, services: readonly Service[], context: Co
     message: `${className ? `The controller for class ${className} has published no` : 'No controller has published an'} address${backends.summary}`,
     since,
     evidence: [...warningsSince(context.events(), since).slice(-1).map(describeEvent), ...backends.evidence],
-    fix: `${how ?? fallback}. ${waiver}`,
+    fix: `${how ?? fallback}. If traffic works without one, pass --ignore reason=NoAddress`,
   };
 }
 

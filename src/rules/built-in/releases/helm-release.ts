@@ -3,7 +3,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { SECOND, timeOf } from '../../../model/time.ts';
 import { at, numberAt, textAt } from '../../../model/untrusted.ts';
 import { shellWord } from '../../../model/wording.ts';
-import { type Finding, type Link, linksTo } from '../../finding.ts';
+import { type Finding, type Fix, type Link, linksTo } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt, editedAt } from '../../timestamps.ts';
 import { type ReleaseObject, readInferred, releaseObjects } from './release-parts.ts';
@@ -17,8 +17,8 @@ function hookLinks(release: Resource, context: Context): Link[] {
 }
 
 function helm({ namespace = '' }: Resource, { settings }: Context, ...words: string[]): string {
-  const aim = settings.context ? ['--kube-context', settings.context] : [];
-  return ['helm', ...words, '-n', namespace, ...aim].map(shellWord).join(' ');
+  const contextFlag = settings.context ? ['--kube-context', settings.context] : [];
+  return ['helm', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
 }
 
 function readPending(release: Resource, state: string, members: readonly ReleaseObject[], context: Context): Finding {
@@ -30,16 +30,21 @@ function readPending(release: Resource, state: string, members: readonly Release
     live ? [{ to: live, role: (editedAt(live) ?? 0) >= (since ?? 0) - SECOND ? 'explains' : 'shows' }] : [],
   );
   const lastGood = numberAt(status, 'lastDeployed');
-  const remedy =
-    lastGood === undefined
-      ? `uninstall it (warning: this deletes its objects) and install again: ${helm(release, context, 'uninstall', release.name)}`
-      : `roll back, and then upgrade again: ${helm(release, context, 'rollback', release.name, String(lastGood))}`;
+  const uninstall: Fix = {
+    text: 'If no Helm command is running, uninstall it (warning: this deletes its objects) and install again',
+    command: helm(release, context, 'uninstall', release.name),
+    destructive: true,
+  };
+  const rollBack: Fix = {
+    text: 'If no Helm command is running, roll back, and then upgrade again',
+    command: helm(release, context, 'rollback', release.name, String(lastGood)),
+  };
   return {
     state: 'slow',
     reason: 'ReleasePending',
-    message: `Revision ${numberAt(status, 'revision')} is ${state}: Helm is still at work, or was interrupted and will refuse further upgrades`,
+    message: `Revision ${numberAt(status, 'revision')} is ${state}: Helm is still running, or was interrupted and will refuse further upgrades`,
     since,
-    fix: `If no Helm command is running, ${remedy}`,
+    fix: lastGood === undefined ? uninstall : rollBack,
     links: [...links, ...hooks.map(({ to, role }): Link => ({ to, role: role === 'needs' ? 'explains' : role }))],
   };
 }
@@ -52,7 +57,8 @@ function read(release: Resource, context: Context): Finding {
   const damage = textAt(status, 'damage');
   if (damage) return { state: 'unknown', reason: 'MalformedStatus', message: `Its record cannot be read: ${damage}` };
 
-  const [state = 'unknown', revision] = [textAt(status, 'state'), numberAt(status, 'revision')];
+  const state = textAt(status, 'state') ?? 'unknown';
+  const revision = numberAt(status, 'revision');
   if (state.startsWith('pending-')) return readPending(release, state, parts, context);
   const links = [...linksTo(members, 'member'), ...hookLinks(release, context)];
   const since = createdAt(release);
@@ -88,9 +94,10 @@ function read(release: Resource, context: Context): Finding {
     };
   }
   if (state === 'uninstalling') {
-    const again = {
+    const again: Fix = {
       text: 'If no Helm command is running, uninstall it again',
       command: helm(release, context, 'uninstall', release.name),
+      destructive: true,
     };
     return {
       state: 'slow',

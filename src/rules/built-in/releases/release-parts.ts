@@ -35,7 +35,7 @@ export function readInferred(members: readonly Ref[]): Finding {
     reason: 'Ready',
     message: `Has ${count(members.length, 'object')} that can be seen`,
     notes: [
-      'Its records cannot be read, so these are unknown: whether its latest revision failed, its hooks, and any object that is missing or out of sight',
+      'Its records cannot be read, so these are unknown: whether its latest revision failed, its hooks, and any object that is missing or cannot be seen',
     ],
     links: linksTo(members, 'member'),
   };

@@ -18,8 +18,8 @@ const SILENCE = 25 * SECOND;
 const AGAIN = 'run the same verdict apply again';
 
 function verdict({ namespace = '' }: Resource, { settings }: Context, ...words: string[]): string {
-  const aim = settings.context ? ['--context', settings.context] : [];
-  return ['verdict', ...words, '-n', namespace, ...aim].map(shellWord).join(' ');
+  const contextFlag = settings.context ? ['--context', settings.context] : [];
+  return ['verdict', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
 }
 
 function expectedLinks(holder: Resource, context: Context): Link[] {
@@ -32,15 +32,17 @@ function expectedLinks(holder: Resource, context: Context): Link[] {
 
 function childLinks({ body }: Resource, role: LinkRole): Link[] {
   return listAt(body, 'spec', 'children').map((child) => {
-    const [name = '', namespace] = [textAt(child, 'name'), textAt(child, 'namespace')];
+    const name = textAt(child, 'name') ?? '';
+    const namespace = textAt(child, 'namespace');
     return { to: { apiVersion: RECORD_API_VERSION, kind: RELEASE.kind, name, namespace }, role };
   });
 }
 
 function readStep(step: Resource, context: Context): Finding {
   const status = at(step.body, 'status');
-  const [state, since] = [textAt(status, 'state'), timeOf(at(status, 'startedAt'))];
-  const isUnderWay = textAt(status, 'releaseState') === 'running';
+  const state = textAt(status, 'state');
+  const since = timeOf(at(status, 'startedAt'));
+  const isRunning = textAt(status, 'releaseState') === 'running';
   if (state === 'done') {
     return {
       state: 'working',
@@ -50,7 +52,7 @@ function readStep(step: Resource, context: Context): Finding {
     };
   }
   if (state === 'pending') {
-    return isUnderWay
+    return isRunning
       ? { state: 'running', reason: 'ReleasePending', message: 'Has not started', since }
       : { state: 'suspended', reason: 'Paused', message: 'Was not reached' };
   }
@@ -64,7 +66,7 @@ function readStep(step: Resource, context: Context): Finding {
     return {
       state: 'running',
       reason: 'ReleasePending',
-      message: isUnderWay ? 'Is under way' : 'Did not finish',
+      message: isRunning ? 'Is running' : 'Did not finish',
       since,
       links,
     };
@@ -98,7 +100,7 @@ function stepLinks({ body, namespace }: Resource, role: LinkRole): Link[] {
   });
 }
 
-/** Whether a command is at work on the release, by its Lease. One that cannot be seen is taken to be held. */
+/** Whether a command is working on the release, by its Lease. One that cannot be seen is taken to be held. */
 function leaseOf(release: Resource, context: Context): 'held' | 'silent' | 'absent' {
   const lease = context.get(LEASE, textAt(release.body, 'spec', 'lease') ?? '');
   if (!lease) return context.isListed(LEASE) ? 'absent' : 'held';
@@ -108,7 +110,8 @@ function leaseOf(release: Resource, context: Context): 'held' | 'silent' | 'abse
 function readDeleting(release: Resource, context: Context): Finding {
   if (leaseOf(release, context) === 'held')
     return { state: 'running', reason: 'Terminating', message: 'Is being deleted' };
-  const fix = { text: 'Delete it again', command: verdict(release, context, 'delete', release.name) };
+  const command = verdict(release, context, 'delete', release.name);
+  const fix = { text: 'Delete it again', command, destructive: true } as const;
   return { state: 'blocked', reason: 'Terminating', message: 'Its deletion did not finish', fix };
 }
 
@@ -121,7 +124,7 @@ function readUnfinished(release: Resource, state: string, context: Context): Fin
     since: timeOf(at(status, 'startedAt')),
     links: stepLinks(release, 'explains'),
   };
-  const fix = `To carry on, ${AGAIN}`;
+  const fix = `To continue, ${AGAIN}`;
   if (state === 'interrupted' || lease === 'silent') {
     return { ...pending, state: 'failed', message: `The deploy of revision ${revision} was interrupted`, fix };
   }
@@ -143,11 +146,9 @@ function readRelease(release: Resource, context: Context): Finding {
   const damage = textAt(status, 'damage');
   if (damage) return { state: 'unknown', reason: 'MalformedStatus', message: damage };
 
-  const [state = '', revision, since] = [
-    textAt(status, 'state'),
-    numberAt(status, 'revision'),
-    timeOf(at(status, 'endedAt')),
-  ];
+  const state = textAt(status, 'state') ?? '';
+  const revision = numberAt(status, 'revision');
+  const since = timeOf(at(status, 'endedAt'));
   const failure = {
     state: 'failed' as const,
     since,

@@ -6,8 +6,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { latest } from '../../../model/time.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import { describeEvent, firstSeen, withReason } from '../../events.ts';
-import type { Fix } from '../../finding.ts';
-import { type Finding, linksTo } from '../../finding.ts';
+import { type Finding, type Fix, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
@@ -19,31 +18,34 @@ export type Pvc = Resource<BodyOf<typeof PVC>>;
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 const CLASS_NOT_FOUND = /storageclass\S* "[^"]*" not found/;
 /** A CSI driver answers so while it is still making a volume that takes long. */
-const STILL_AT_WORK = /code = (DeadlineExceeded|Aborted)\b/;
+const STILL_PROVISIONING = /code = (DeadlineExceeded|Aborted)\b/;
 
-export function usersOf(claim: Pvc, context: Context): Pod[] {
-  return context.all(POD).filter((pod) => !hasEnded(pod) && pvcNamesOf(pod).includes(claim.name));
+export function usersOf(pvc: Pvc, context: Context): Pod[] {
+  return context.all(POD).filter((pod) => !hasEnded(pod) && pvcNamesOf(pod).includes(pvc.name));
 }
 
-/** A claim's class cannot be changed, and a StatefulSet never replaces a claim: the old one has to be deleted. */
-function classFix(claim: Pvc, className: string, context: Context): Fix {
+/** A PVC's class cannot be changed, and a StatefulSet never replaces a PVC: the old one has to be deleted. */
+function classFix(pvc: Pvc, className: string, context: Context): Fix {
   for (const set of context.all(STATEFUL_SET)) {
     const template = set.body.spec?.volumeClaimTemplates?.find(
-      ({ metadata }) => claim.name.replace(/-\d+$/, '') === `${metadata?.name}-${set.name}`,
+      ({ metadata }) => pvc.name.replace(/-\d+$/, '') === `${metadata?.name}-${set.name}`,
     );
     if (!template) continue;
-    const pod = `${set.name}-${claim.name.split('-').at(-1)}`;
-    const remove = kubectl(context, ['delete', `pvc/${claim.name}`, `pod/${pod}`], claim.namespace);
-    const deletion = `delete this claim and its pod (it was never bound, so no data is lost): ${remove}`;
+    const pod = `${set.name}-${pvc.name.split('-').at(-1)}`;
+    const command = kubectl(context, ['delete', `pvc/${pvc.name}`, `pod/${pod}`], pvc.namespace);
+    const text = 'delete this PVC and its pod (it was never bound, so no data is lost)';
     if (template.spec?.storageClassName !== className)
-      return `StatefulSet ${set.name} no longer asks for that class, so ${deletion}`;
-    const where = editFix('Correct storageClassName', set, context).text;
-    return `${where} (create it again: claim templates cannot be edited), then ${deletion}`;
+      return { text: `StatefulSet ${set.name} no longer asks for that class, so ${text}`, command, destructive: true };
+    const edit = editFix('Correct storageClassName', set, context).text;
+    return [
+      { text: `${edit} (create it again: volumeClaimTemplates cannot be edited)` },
+      { text: `Then ${text}`, command, destructive: true },
+    ];
   }
-  return editFix(`Create StorageClass ${className}, or correct storageClassName`, claim, context);
+  return editFix(`Create StorageClass ${className}, or correct storageClassName`, pvc, context);
 }
 
-function missingClass(claim: Pvc, className: string, context: Context): Finding {
+function missingClass(pvc: Pvc, className: string, context: Context): Finding {
   const others = context.all(STORAGE_CLASS).map(({ name }) => name);
   const event = context.events().findLast(({ message }) => CLASS_NOT_FOUND.test(message));
   return {
@@ -54,16 +56,16 @@ function missingClass(claim: Pvc, className: string, context: Context): Finding 
       ...(event ? [describeEvent(event)] : []),
       ...(others.length > 0 ? [`Classes that exist: ${listing(others, 6)}`] : []),
     ],
-    fix: classFix(claim, className, context),
+    fix: classFix(pvc, className, context),
   };
 }
 
-function readProvisioning(claim: Pvc, provisioner: string | undefined, context: Context): Finding {
+function readProvisioning(pvc: Pvc, provisioner: string | undefined, context: Context): Finding {
   const events = context.events().filter(({ message }) => !CLASS_NOT_FOUND.test(message));
   const failures = withReason(events, 'ProvisioningFailed', 'FailedBinding', 'VolumeMismatch');
   const failure = failures.at(-1);
-  const describe = kubectlOn(context, 'describe', claim);
-  if (failure ? STILL_AT_WORK.test(failure.message) : provisioner !== NO_PROVISIONER) {
+  const describe = kubectlOn(context, 'describe', pvc);
+  if (failure ? STILL_PROVISIONING.test(failure.message) : provisioner !== NO_PROVISIONER) {
     return {
       state: 'slow',
       reason: 'Provisioning',
@@ -83,12 +85,12 @@ function readProvisioning(claim: Pvc, provisioner: string | undefined, context: 
     since: firstSeen(failures),
     evidence: [failure ? describeEvent(failure) : `Its class has the provisioner ${provisioner}`],
     fix: isStatic
-      ? editFix('Create a matching PersistentVolume, or name a StorageClass that has a provisioner', claim, context)
+      ? editFix('Create a matching PersistentVolume, or name a StorageClass that has a provisioner', pvc, context)
       : { text: 'Fix what the provisioner reports', command: describe },
   };
 }
 
-/** No provisioner has taken the claim up, and neither its class nor its events can be seen. */
+/** No provisioner has seen the PVC, and neither its class nor its events can be seen. */
 function readUnseenClass(className: string, isWanted: boolean, context: Context): Finding {
   return {
     state: 'slow',
@@ -100,50 +102,47 @@ function readUnseenClass(className: string, isWanted: boolean, context: Context)
   };
 }
 
-/** A claim that names its volume needs no class and no provisioner. */
-function readNamedVolume(claim: Pvc, name: string, context: Context): Finding {
+/** A PVC that names its volume needs no class and no provisioner. */
+function readNamedVolume(pvc: Pvc, name: string, context: Context): Finding {
   const volume = context.get(PERSISTENT_VOLUME, name);
   const failures = withReason(context.events(), 'FailedBinding', 'VolumeMismatch');
   const isReleased = volume?.body.status?.phase === 'Released';
   const isAbsent = !volume && context.isListed(PERSISTENT_VOLUME);
-  const problem = isReleased
-    ? 'is still reserved for a deleted claim'
-    : isAbsent
-      ? 'does not exist'
-      : 'has not been bound to it';
+  const unbound = isAbsent ? 'does not exist' : 'has not been bound to it';
+  const problem = isReleased ? 'is still reserved for a deleted PVC' : unbound;
   return {
     state: isReleased || isAbsent || failures.length > 0 ? 'struggling' : 'slow',
     reason: 'NoMatchingVolume',
     message: `PersistentVolume ${name} ${problem}`,
-    since: latest([createdAt(claim), volume && createdAt(volume)]),
+    since: latest([createdAt(pvc), volume && createdAt(volume)]),
     evidence: failures.slice(-1).map(describeEvent),
     fix: isReleased
       ? {
-          text: "Free the volume (warning: this claim then gets the old one's data)",
+          text: "Free the volume (warning: this PVC then gets the old one's data)",
           command: kubectlOn(context, 'patch', volume, '-p', '{"spec":{"claimRef":null}}'),
         }
       : editFix(
           `Provide a free PersistentVolume ${name} of the same class, size and access modes, or correct volumeName`,
-          claim,
+          pvc,
           context,
         ),
   };
 }
 
-export function readPending(claim: Pvc, context: Context): Finding {
-  if (claim.body.spec?.volumeName) return readNamedVolume(claim, claim.body.spec.volumeName, context);
-  const { annotations = {} } = claim.metadata;
-  const className = annotations['volume.beta.kubernetes.io/storage-class'] ?? claim.body.spec?.storageClassName;
+export function readPending(pvc: Pvc, context: Context): Finding {
+  if (pvc.body.spec?.volumeName) return readNamedVolume(pvc, pvc.body.spec.volumeName, context);
+  const { annotations = {} } = pvc.metadata;
+  const className = annotations['volume.beta.kubernetes.io/storage-class'] ?? pvc.body.spec?.storageClassName;
   const storageClass = className ? context.get(STORAGE_CLASS, className) : undefined;
   const lastEvent = context.events().at(-1);
-  const users = usersOf(claim, context);
+  const users = usersOf(pvc, context);
   const servedBy = users[0];
   if (
     className &&
     !storageClass &&
     (context.isListed(STORAGE_CLASS) || CLASS_NOT_FOUND.test(lastEvent?.message ?? ''))
   ) {
-    return { ...missingClass(claim, className, context), since: createdAt(claim) };
+    return { ...missingClass(pvc, className, context), since: createdAt(pvc) };
   }
   const bindsOnUse = (storageClass?.body.volumeBindingMode ?? lastEvent?.reason) === 'WaitForFirstConsumer';
   const isWanted =
@@ -151,7 +150,7 @@ export function readPending(claim: Pvc, context: Context): Finding {
   if (bindsOnUse && !isWanted)
     return { state: 'working', reason: 'Idle', message: 'Binds when a pod first uses it, and none does yet' };
   const since = latest([
-    createdAt(claim),
+    createdAt(pvc),
     storageClass && createdAt(storageClass),
     ...(bindsOnUse ? users.map(createdAt) : []),
   ]);
@@ -164,6 +163,6 @@ export function readPending(claim: Pvc, context: Context): Finding {
   const isUnexplained = className && !provisioner && !lastEvent;
   const finding = isUnexplained
     ? readUnseenClass(className, Boolean(isWanted), context)
-    : readProvisioning(claim, provisioner, context);
+    : readProvisioning(pvc, provisioner, context);
   return { ...finding, since: latest([since, finding.since]), servedBy };
 }

@@ -14,9 +14,10 @@ function readDeleted(volume: Volume, context: Context): Finding {
   const finding = readDeletion(volume, context);
   const { name, namespace } = volume.body.spec?.claimRef ?? {};
   if (volume.body.status?.phase !== 'Bound' || !name) return finding;
-  const remove = kubectl(context, ['delete', `pvc/${name}`], namespace);
-  const fix = { text: 'Delete the claim that holds it (warning: its data may go with it)', command: remove };
-  return { ...finding, evidence: [`It is still bound to claim ${namespace}/${name}`], fix };
+  const text = 'Delete the PVC that holds it (warning: its data may be deleted too)';
+  const command = kubectl(context, ['delete', `pvc/${name}`], namespace);
+  const evidence = [`It is still bound to PVC ${namespace}/${name}`];
+  return { ...finding, evidence, fix: { text, command, destructive: true } };
 }
 
 function read(volume: Volume, context: Context): Finding {
@@ -28,16 +29,16 @@ function read(volume: Volume, context: Context): Finding {
     case 'Bound':
       return { state: 'working', reason: 'Ready', message: 'Is bound' };
     case 'Available':
-      return { state: 'working', reason: 'Idle', message: 'Is free for a claim' };
+      return { state: 'working', reason: 'Idle', message: 'Is free for a PVC' };
     case 'Released': {
       if ((spec?.persistentVolumeReclaimPolicy ?? 'Retain') === 'Retain') {
-        return { state: 'working', reason: 'Idle', message: 'Keeps the data of a deleted claim, as its policy asks' };
+        return { state: 'working', reason: 'Idle', message: 'Keeps the data of a deleted PVC, as its policy asks' };
       }
       const evidence = warningsSince(context.events(), since).slice(-1).map(describeEvent);
       return {
         state: 'slow',
         reason: 'Terminating',
-        message: 'Its claim is gone, and it has not been reclaimed',
+        message: 'Its PVC is gone, and it has not been reclaimed',
         since,
         evidence,
         fix,

@@ -8,34 +8,32 @@ import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { type Pvc, readPending, usersOf } from './pending-pvc.ts';
 
-/** Where no driver takes a larger request up, no condition is ever set. */
-function readChange(claim: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
-  const [wanted, given] = [claim.body.spec?.resources?.requests?.storage, claim.body.status?.capacity?.storage];
+/** Where no driver handles a larger request, no condition is ever set. */
+function readChange(pvc: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
+  const [wanted, given] = [pvc.body.spec?.resources?.requests?.storage, pvc.body.status?.capacity?.storage];
   // A volume that was made and bound by hand may state any size.
-  const isProvisioned = Object.keys(claim.metadata.annotations ?? {}).some((key) =>
-    key.endsWith('/storage-provisioner'),
-  );
+  const isProvisioned = Object.keys(pvc.metadata.annotations ?? {}).some((key) => key.endsWith('/storage-provisioner'));
   const isShort = isProvisioned && (parseQuantity(wanted) ?? 0) > (parseQuantity(given) ?? Infinity);
   const change = conditions.find(({ type }) => type === 'Resizing' || type === 'ModifyingVolume');
   if (!change && !isShort) return undefined;
   return {
     state: 'slow',
     reason: 'Resizing',
-    message: isShort ? `Its volume has yet to grow from ${given} to ${wanted}` : 'Its volume is being changed',
+    message: isShort ? `Its volume has not yet grown from ${given} to ${wanted}` : 'Its volume is being changed',
     since: change?.since,
     evidence: context.events().slice(-1).map(describeEvent),
     fix: {
       text: "Check that its storage driver can change volumes, and that the driver's resizer is running",
-      command: kubectlOn(context, 'describe', claim),
+      command: kubectlOn(context, 'describe', pvc),
     },
   };
 }
 
-function readBound(claim: Pvc, context: Context): Finding {
-  const conditions = conditionsOf(claim.body).filter(({ holds }) => holds);
+function readBound(pvc: Pvc, context: Context): Finding {
+  const conditions = conditionsOf(pvc.body).filter(({ holds }) => holds);
   const error = conditions.find(({ type }) => type.endsWith('Error'));
   if (error) {
-    const fix = editFix('Ask for a size and class that the storage can give', claim, context);
+    const fix = editFix('Ask for a size and class that the storage can give', pvc, context);
     const evidence = [describeCondition(error)];
     return {
       state: 'struggling',
@@ -47,31 +45,29 @@ function readBound(claim: Pvc, context: Context): Finding {
     };
   }
   const awaitsMount = conditions.some(({ type }) => type === 'FileSystemResizePending');
-  const change = awaitsMount ? undefined : readChange(claim, conditions, context);
+  const change = awaitsMount ? undefined : readChange(pvc, conditions, context);
   if (change) return change;
   const notes = awaitsMount ? ['Its file system grows when a pod next mounts it'] : undefined;
   return { state: 'working', reason: 'Ready', message: 'Is bound', notes };
 }
 
-function readDeleted(claim: Pvc, context: Context): Finding {
-  const finding = readDeletion(claim, context);
-  const [user] = usersOf(claim, context);
+function readDeleted(pvc: Pvc, context: Context): Finding {
+  const finding = readDeletion(pvc, context);
+  const [user] = usersOf(pvc, context);
   if (!user) return finding;
-  const fix = {
-    text: 'Delete the pod that uses it (warning: the claim then goes, and its data may go with it)',
-    command: kubectlOn(context, 'delete', user),
-  };
-  return { ...finding, evidence: [`Pod ${user.name} still uses it`], fix };
+  const text = 'Delete the pod that uses it (warning: the PVC is then deleted, and its data may be too)';
+  const command = kubectlOn(context, 'delete', user);
+  return { ...finding, evidence: [`Pod ${user.name} still uses it`], fix: { text, command, destructive: true } };
 }
 
-function read(claim: Pvc, context: Context): Finding {
-  if (claim.metadata.deletionTimestamp) return readDeleted(claim, context);
-  const phase = claim.body.status?.phase ?? 'Pending';
-  if (phase === 'Bound') return readBound(claim, context);
-  if (phase === 'Pending') return readPending(claim, context);
+function read(pvc: Pvc, context: Context): Finding {
+  if (pvc.metadata.deletionTimestamp) return readDeleted(pvc, context);
+  const phase = pvc.body.status?.phase ?? 'Pending';
+  if (phase === 'Bound') return readBound(pvc, context);
+  if (phase === 'Pending') return readPending(pvc, context);
   if (phase !== 'Lost') return { state: 'unknown', reason: 'StatusUnclear', message: `Its phase is ${phase}` };
-  const volume = claim.body.spec?.volumeName;
-  const fix = `Create PersistentVolume ${volume} again for the same storage, or restore the data into a new claim`;
+  const volume = pvc.body.spec?.volumeName;
+  const fix = `Create PersistentVolume ${volume} again for the same storage, or restore the data into a new PVC`;
   return { state: 'failed', reason: 'VolumeLost', message: `Its PersistentVolume ${volume} is gone`, fix };
 }
 

@@ -25,7 +25,7 @@ function readSchedulingTrouble(cronJob: CronJob, context: Context): Finding | un
   const lastRun = timeOf(cronJob.body.status?.lastScheduleTime);
   const after = latest([lastRun && lastRun + SECOND, editedAt(cronJob), context.settings.runsSince]);
   const events = withReason(warningsSince(context.events(), after), ...CANNOT_SCHEDULE).filter(
-    // A run that is skipped for one at work is reported as missed too.
+    // A run that is skipped for a running one is reported as missed too.
     ({ reason, message }) =>
       !message.includes('already exists') && !(reason === 'MissSchedule' && cronJob.body.status?.active?.length),
   );
@@ -62,8 +62,9 @@ function readHungRun(cronJob: CronJob, run: Job, jobs: readonly Job[], context: 
     budget,
     evidence: [`That run began at ${formatTime(since)}`, ...skips.slice(-1).map(describeEvent)],
     fix: {
-      text: 'Set activeDeadlineSeconds for later runs, and delete this one (warning: its work is cut off)',
+      text: 'Set activeDeadlineSeconds for later runs, and delete this one (warning: this interrupts its work)',
       command: kubectlOn(context, 'delete', run),
+      destructive: true,
     },
   };
 }
@@ -94,7 +95,8 @@ function readReplacedRun(cronJob: CronJob, jobs: readonly Job[], context: Contex
 /** The last run's outcome, from its Job or, where that is gone or unseen, from the two times in the status. */
 function readLastRun(cronJob: CronJob, jobs: readonly Job[], context: Context): Finding | undefined {
   const { status } = cronJob.body;
-  const [scheduled, succeeded] = [timeOf(status?.lastScheduleTime), timeOf(status?.lastSuccessfulTime)];
+  const scheduled = timeOf(status?.lastScheduleTime);
+  const succeeded = timeOf(status?.lastSuccessfulTime);
   // With failedJobsHistoryLimit 0, the successes are all that is kept.
   const isLastGone = !status?.active?.length && jobs.every((job) => (createdAt(job) ?? Infinity) < (scheduled ?? 0));
   const newest = maxBy(
@@ -134,15 +136,15 @@ function read(cronJob: CronJob, context: Context): Finding {
     reason: status?.lastScheduleTime ? 'Ready' : 'Idle',
     message: `Is scheduled for "${spec?.schedule ?? ''}"${status?.lastScheduleTime ? '' : ', and has not run yet'}`,
   };
-  // A run at work does not hold the CronJob up, but one that is stuck fails it.
-  const underWay = jobs.filter(
+  // A running Job does not hold the CronJob up, but one that is stuck fails it.
+  const active = jobs.filter(
     (job) => !failureOf(job) && !successOf(job) && (createdAt(job) ?? Infinity) >= (context.settings.runsSince ?? 0),
   );
-  const [hung] = underWay.flatMap((run) => readHungRun(cronJob, run, jobs, context) ?? []);
+  const [hung] = active.flatMap((run) => readHungRun(cronJob, run, jobs, context) ?? []);
   const trouble = readSchedulingTrouble(cronJob, context);
   const finding =
     hung ?? readLastRun(cronJob, jobs, context) ?? readReplacedRun(cronJob, jobs, context) ?? trouble ?? scheduled;
-  return { ...finding, links: [...(finding.links ?? []), ...linksTo(underWay, 'watches'), ...shown] };
+  return { ...finding, links: [...(finding.links ?? []), ...linksTo(active, 'watches'), ...shown] };
 }
 
 export const cronJobRule: Rule<CronJob['body']> = { name: 'cron-job', kinds: [CRON_JOB], read };

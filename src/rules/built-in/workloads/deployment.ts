@@ -132,8 +132,8 @@ function read(deployment: Deployment, context: Context): Finding {
   // Scaling changes no condition, so where the ReplicaSet cannot be seen only an event dates it.
   const scalings = current ? [] : withReason(context.events(), 'ScalingReplicaSet');
   const finding = withProgress({ ...counts, since: latest(scalings.map(({ last }) => last)) }, deployment);
-  const shortage = !current && failure?.holds && readCreateFailure(deployment, { pods: [], failure }, context);
-  return shortage ? { ...shortage, since: latest([shortage.since, finding.since]), links } : { ...finding, links };
+  const refusal = !current && failure?.holds && readCreateFailure(deployment, { pods: [], failure }, context);
+  return refusal ? { ...refusal, since: latest([refusal.since, finding.since]), links } : { ...finding, links };
 }
 
 export const deploymentRule: Rule<Deployment['body']> = { name: 'deployment', kinds: [DEPLOYMENT], read, budget };

@@ -8,24 +8,24 @@ import { type Finding, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 
-type Autoscaler = Resource<BodyOf<typeof HPA>>;
+type Hpa = Resource<BodyOf<typeof HPA>>;
 
 /** New pods have no samples until the metrics pipeline has scraped them twice. */
 const METRICS_GAP = 3 * MINUTE;
 
 /** `autoscaling/v1` keeps the conditions in an annotation. */
-function autoscalerConditions({ body, metadata }: Autoscaler): Condition[] {
+function hpaConditions({ body, metadata }: Hpa): Condition[] {
   const annotated = metadata.annotations?.['autoscaling.alpha.kubernetes.io/conditions'];
   return annotated === undefined ? conditionsOf(body) : conditionsOf(JSON.parse(annotated), []);
 }
 
-function withoutMetrics(autoscaler: Autoscaler, condition: Condition, context: Context): Finding {
+function withoutMetrics(hpa: Hpa, condition: Condition, context: Context): Finding {
   const lacksRequest = /missing request for (\w+)/.exec(condition.message ?? '')?.[1];
   const services = kubectl(context, ['get', 'apiservices']);
   // Pods that do not run give no samples, so then the fault is the target's.
   const lacksSamples = /unready|no metrics returned|no pods/.test(condition.message ?? '');
-  const { apiVersion = 'apps/v1', kind, name } = autoscaler.body.spec?.scaleTargetRef ?? {};
-  const targets = lacksSamples && kind && name ? [{ apiVersion, kind, name, namespace: autoscaler.namespace }] : [];
+  const { apiVersion = 'apps/v1', kind, name } = hpa.body.spec?.scaleTargetRef ?? {};
+  const targets = lacksSamples && kind && name ? [{ apiVersion, kind, name, namespace: hpa.namespace }] : [];
   // The condition is False at zero replicas too, so its time does not move when the first pod starts.
   const target = targets[0] && context.get(kindOf(apiVersion, targets[0].kind), targets[0].name);
   return {
@@ -38,18 +38,18 @@ function withoutMetrics(autoscaler: Autoscaler, condition: Condition, context: C
     tolerance: lacksRequest ? undefined : METRICS_GAP,
     evidence: [describeCondition(condition)],
     fix: lacksRequest
-      ? `Give every container of ${targetOf(autoscaler)} a request for ${lacksRequest}`
-      : `Check that the metrics API is available and has that metric: ${services}`,
+      ? `Give every container of ${targetOf(hpa)} a request for ${lacksRequest}`
+      : { text: 'Check that the metrics API is available and has that metric', command: services },
     links: linksTo(targets, 'explains'),
   };
 }
 
-function targetOf({ body }: Autoscaler): string {
+function targetOf({ body }: Hpa): string {
   return `${body.spec?.scaleTargetRef?.kind}/${body.spec?.scaleTargetRef?.name}`;
 }
 
-function read(autoscaler: Autoscaler, context: Context): Finding {
-  const conditions = autoscalerConditions(autoscaler);
+function read(hpa: Hpa, context: Context): Finding {
+  const conditions = hpaConditions(hpa);
   const [able, active, limited] = ['AbleToScale', 'ScalingActive', 'ScalingLimited'].map((wanted) =>
     conditions.find(({ type }) => type === wanted),
   );
@@ -57,10 +57,10 @@ function read(autoscaler: Autoscaler, context: Context): Finding {
     return {
       state: able.reason === 'FailedGetScale' ? 'blocked' : 'struggling',
       reason: 'CannotScale',
-      message: `Cannot scale ${targetOf(autoscaler)}`,
+      message: `Cannot scale ${targetOf(hpa)}`,
       since: able.since,
       evidence: [describeCondition(able)],
-      fix: editFix(`Create ${targetOf(autoscaler)}, or correct scaleTargetRef`, autoscaler, context),
+      fix: editFix(`Create ${targetOf(hpa)}, or correct scaleTargetRef`, hpa, context),
     };
   }
   if (active?.reason === 'ScalingDisabled')
@@ -69,16 +69,16 @@ function read(autoscaler: Autoscaler, context: Context): Finding {
     return {
       state: 'blocked',
       reason: 'CannotScale',
-      message: `Another autoscaler selects the pods of ${targetOf(autoscaler)} too`,
+      message: `Another autoscaler selects the pods of ${targetOf(hpa)} too`,
       since: active.since,
       evidence: [describeCondition(active)],
       fix: {
         text: 'Keep one autoscaler for those pods, or give each workload a selector of its own',
-        command: kubectl(context, ['get', 'hpa'], autoscaler.namespace),
+        command: kubectl(context, ['get', 'hpa'], hpa.namespace),
       },
     };
   }
-  if (active?.holds === false) return withoutMetrics(autoscaler, active, context);
+  if (active?.holds === false) return withoutMetrics(hpa, active, context);
   if (!able?.holds) {
     return {
       state: 'slow',
@@ -91,9 +91,9 @@ function read(autoscaler: Autoscaler, context: Context): Finding {
   return {
     state: 'working',
     reason: 'Ready',
-    message: `Keeps ${targetOf(autoscaler)} at ${count(autoscaler.body.status?.desiredReplicas ?? 0, 'replica')}`,
-    notes: isCapped ? [`It would scale beyond its maximum of ${autoscaler.body.spec?.maxReplicas}`] : undefined,
+    message: `Keeps ${targetOf(hpa)} at ${count(hpa.body.status?.desiredReplicas ?? 0, 'replica')}`,
+    notes: isCapped ? [`It would scale beyond its maximum of ${hpa.body.spec?.maxReplicas}`] : undefined,
   };
 }
 
-export const hpaRule: Rule<Autoscaler['body']> = { name: 'autoscaler', kinds: [HPA], read };
+export const hpaRule: Rule<Hpa['body']> = { name: 'autoscaler', kinds: [HPA], read };

@@ -36,14 +36,14 @@ const indexOf = ({ metadata }: Pod): string | undefined =>
   metadata.labels?.['batch.kubernetes.io/job-completion-index'];
 
 /** Blames the pod that the Job names, or else the last to fail at work that no other pod has done since. */
-function blameLastFailure(pods: readonly Pod[], said = ''): Link[] {
+function blameLastFailure(pods: readonly Pod[], message = ''): Link[] {
   const done = new Set(
     pods.filter(({ body }) => body.status?.phase === 'Succeeded').flatMap((pod) => indexOf(pod) ?? []),
   );
   const failures = pods.filter(
     (pod) => hasFailed(pod) && !pod.metadata.deletionTimestamp && !done.has(indexOf(pod) ?? ''),
   );
-  const last = failures.find(({ name }) => said.includes(`/${name} `)) ?? maxBy(failures, createdAt);
+  const last = failures.find(({ name }) => message.includes(`/${name} `)) ?? maxBy(failures, createdAt);
   return [...linksTo(last ? [last] : [], 'explains'), ...linksTo(pods, 'shows')];
 }
 
@@ -66,19 +66,19 @@ function readFailed(job: Job, failure: Condition, pods: readonly Pod[], context:
   };
 }
 
-/** No pod is at work, and the Job has not ended. */
+/** No pod is running, and the Job has not ended. */
 function readIdle(job: Job, pods: readonly Pod[], context: Context): Finding {
-  const shortage = readCreateFailure(job, { pods }, context);
-  if (shortage) return shortage;
+  const refusal = readCreateFailure(job, { pods }, context);
+  if (refusal) return refusal;
   const failures = pods.length > 0 ? recentFailures(pods).length : (job.body.status?.failed ?? 0);
   // Each resumption sets startTime anew.
   const since = latest([lastPodChange(pods), timeOf(job.body.status?.startTime)]);
   const links = podLinks(pods, 'explains');
-  if (failures === 0) return { state: 'waiting', reason: 'Starting', message: 'Has no pod at work', since, links };
+  if (failures === 0) return { state: 'waiting', reason: 'Starting', message: 'Has no running pod', since, links };
   // Pods that ran side by side make one round of attempts.
   const { parallelism = 1, completions = parallelism } = job.body.spec ?? {};
-  const abreast = Math.max(1, Math.min(parallelism, completions - (job.body.status?.succeeded ?? 0)));
-  const repeated = failures >= REPEATED_FAILURES * abreast;
+  const podsPerRound = Math.max(1, Math.min(parallelism, completions - (job.body.status?.succeeded ?? 0)));
+  const repeated = failures >= REPEATED_FAILURES * podsPerRound;
   return {
     state: 'struggling',
     reason: 'JobRetrying',

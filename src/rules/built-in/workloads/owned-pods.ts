@@ -12,9 +12,12 @@ import { hasEnded, isLive, isReady, lastStep } from '../pod/containers.ts';
 
 // What the controllers that make pods have in common.
 
-/** A pod that has ended is a leftover. What one on its way out means depends on the controller. */
+/** A pod that has ended is a leftover. What a terminating one means depends on the controller. */
 export function podLinks(pods: readonly Pod[], terminating: LinkRole = 'shows'): Link[] {
-  return pods.map((pod) => ({ to: pod, role: isLive(pod) ? 'needs' : hasEnded(pod) ? 'shows' : terminating }));
+  return pods.map((pod) => {
+    if (hasEnded(pod)) return { to: pod, role: 'shows' };
+    return { to: pod, role: isLive(pod) ? 'needs' : terminating };
+  });
 }
 
 /** A finding, unless the controller has written a status for the present generation. */
@@ -79,7 +82,7 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
   };
 }
 
-interface Shortage {
+interface CreateAttempts {
   pods: readonly Pod[];
   /** The controller's own word on why, where it has a condition for that. */
   failure?: { message?: string; since?: number };
@@ -90,7 +93,7 @@ interface Shortage {
 /** Reads why a controller that is short of pods cannot create them, if anything says so. */
 export function readCreateFailure(
   owner: Resource<unknown>,
-  { pods, failure, leaving = [] }: Shortage,
+  { pods, failure, leaving = [] }: CreateAttempts,
   context: Context,
 ): Finding | undefined {
   const lastCreated = latest(pods.map(createdAt));

@@ -13,7 +13,7 @@ interface PodSet {
   wanted: number;
   /** What its status counts say. */
   counts: Finding;
-  /** How a pod on its way out bears on it. */
+  /** How a terminating pod affects it. */
   terminating: LinkRole;
   isShort(pods: readonly Pod[]): boolean;
   /** Whether the rollout will replace the pod even if it is broken, so that its failure is what the rollout ends. */
@@ -38,7 +38,7 @@ export function readPodSet(
     (link): Link => (replaced.has(link.to) ? { ...link, role: 'shows' } : link),
   );
   if (counts.state === 'working') return { since, ...(unseenPods(pods, wanted, context) ?? counts), links };
-  const shortage = isShort(pods) ? readCreateFailure(set, { pods }, context) : undefined;
+  const refusal = isShort(pods) ? readCreateFailure(set, { pods }, context) : undefined;
   const waiting = { ...counts, since: since && latest([since, editedAt(set)]) };
-  return shortage ?? withLinks(readDeletedFailures(set, pods, context) ?? waiting, links);
+  return refusal ?? withLinks(readDeletedFailures(set, pods, context) ?? waiting, links);
 }

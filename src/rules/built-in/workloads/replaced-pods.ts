@@ -14,7 +14,7 @@ import { REPEATED_RESTARTS, STABLE_RUN } from '../pod/crashes.ts';
 
 // Pods that a node refuses or evicts are replaced without end, and such a replacement is no progress.
 
-function churn(replaced: number, failed: readonly Pod[], since: number | undefined): Finding {
+function keepsFailing(replaced: number, failed: readonly Pod[], since: number | undefined): Finding {
   const last = maxBy(failed, createdAt);
   return {
     state: 'struggling',
@@ -30,34 +30,34 @@ function churn(replaced: number, failed: readonly Pod[], since: number | undefin
 export function readKeptFailures(pods: readonly Pod[], wanted: number, context: Context): Finding | undefined {
   const failed = pods.filter((pod) => hasFailed(pod) && !context.hasPassed((createdAt(pod) ?? 0) + STABLE_RUN));
   if (failed.length === 0 || failed.length < REPEATED_RESTARTS * wanted) return undefined;
-  return churn(failed.length, failed, earliest(failed.map(createdAt)));
+  return keepsFailing(failed.length, failed, earliest(failed.map(createdAt)));
 }
 
-const PLACE = / on node ([^\s,]+)|^\w+ Pod (\S+) in StatefulSet/;
+const SLOT = / on node ([^\s,]+)|^\w+ Pod (\S+) in StatefulSet/;
 
 /**
- * Events by the place that their pod had: a DaemonSet's node, or a StatefulSet's name. One that works again is left out,
+ * Events by the slot that their pod had: a DaemonSet's node, or a StatefulSet's name. One that works again is left out,
  * and so is a node that has gone: while it shut down, it refused every pod.
  */
-function lossesByPlace(events: readonly KubeEvent[], pods: readonly Pod[], context: Context): KubeEvent[][] {
+function lossesBySlot(events: readonly KubeEvent[], pods: readonly Pod[], context: Context): KubeEvent[][] {
   const working = pods.filter((pod) => isLive(pod) && isReady(pod));
   const losses = new Map<string, KubeEvent[]>();
   for (const event of events) {
-    const [, node, name] = PLACE.exec(event.message) ?? [];
-    const place = node ?? name;
+    const [, node, name] = SLOT.exec(event.message) ?? [];
+    const slot = node ?? name;
     const isSuccessor = (pod: Pod): boolean =>
-      (node ? pod.body.spec?.nodeName : pod.name) === place && (createdAt(pod) ?? 0) >= (event.first ?? 0);
-    if (place === undefined || working.some(isSuccessor)) continue;
+      (node ? pod.body.spec?.nodeName : pod.name) === slot && (createdAt(pod) ?? 0) >= (event.first ?? 0);
+    if (slot === undefined || working.some(isSuccessor)) continue;
     if (node !== undefined && !context.get(NODE, node) && context.isListed(NODE)) continue;
     // The count of an event may go back months.
     const isRapid = (event.last ?? 0) - (event.first ?? 0) < event.count * STABLE_RUN;
-    if (isRapid) losses.set(place, [...(losses.get(place) ?? []), event]);
+    if (isRapid) losses.set(slot, [...(losses.get(slot) ?? []), event]);
   }
   return [...losses.values()];
 }
 
-/** The events that count lost pods, and how many in each place are no failures. */
-function tallyOf(set: Resource<unknown>, events: readonly KubeEvent[]): { reason: string; excused: number } {
+/** The events that count lost pods, and how many in each slot are no failures. */
+function lossCounter(set: Resource<unknown>, events: readonly KubeEvent[]): { reason: string; excused: number } {
   if (set.kind !== 'StatefulSet') return { reason: 'FailedDaemonPod', excused: 0 };
   // It says the same of a pod that it replaces for a change of its spec, and at times says it twice.
   const changes = 2 * ((set.metadata.generation ?? 1) - 1);
@@ -81,12 +81,12 @@ export function readDeletedFailures(
     .events()
     .filter(({ first = 0, last = 0 }) => first >= edited || last >= edited + context.settings.grace)
     .filter(({ last = 0 }) => !context.hasPassed(last + STABLE_RUN));
-  const { reason, excused } = tallyOf(set, context.events());
+  const { reason, excused } = lossCounter(set, context.events());
   const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -excused);
-  const worst = maxBy(lossesByPlace(withReason(recent, reason), pods, context), failuresIn);
+  const worst = maxBy(lossesBySlot(withReason(recent, reason), pods, context), failuresIn);
   if (!worst || failuresIn(worst) < REPEATED_RESTARTS) return undefined;
   return {
-    ...churn(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),
+    ...keepsFailing(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),
     evidence: worst.slice(-1).map(describeEvent),
     fix: {
       text: 'See why their node refuses or evicts them',

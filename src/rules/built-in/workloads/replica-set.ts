@@ -11,7 +11,7 @@ import { readKeptFailures } from './replaced-pods.ts';
 
 type Body = BodyOf<typeof REPLICA_SET>;
 
-/** The pods of earlier revisions that are on their way out. */
+/** The pods of earlier revisions that are terminating. */
 function leavingPods(set: Resource<Body>, context: Context): Resource<unknown>[] {
   const { 'pod-template-hash': hash, ...matchLabels } = set.body.spec?.template?.metadata?.labels ?? {};
   return hash ? context.select(POD, { matchLabels }).filter(({ metadata }) => metadata.deletionTimestamp) : [];
@@ -26,8 +26,8 @@ function read(set: Resource<Body>, context: Context): Finding {
 
   const failure = conditionOf(set.body, 'ReplicaFailure');
   const isRefused = failure?.holds === true && (status?.replicas ?? 0) < wanted;
-  const shortage = isRefused && readCreateFailure(set, { pods, failure, leaving: leavingPods(set, context) }, context);
-  if (shortage) return { ...shortage, tolerance: fromSeconds(spec?.minReadySeconds) };
+  const refusal = isRefused && readCreateFailure(set, { pods, failure, leaving: leavingPods(set, context) }, context);
+  if (refusal) return { ...refusal, tolerance: fromSeconds(spec?.minReadySeconds) };
 
   const finding = availability(
     status?.availableReplicas ?? (spec?.minReadySeconds ? 0 : status?.readyReplicas),
