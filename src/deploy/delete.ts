@@ -4,9 +4,8 @@ import { CRDS, isKind } from '../objects/core-types.ts';
 import { DeployError } from '../plan/errors.ts';
 import { tasksOf } from '../plan/plan.ts';
 import { keyOfManifest, manifestsOf } from '../plan/plan-contents.ts';
-import type { ReleaseName, ReleaseRecord } from '../releases/record.ts';
-import { isSameRelease } from '../releases/record.ts';
-import { isKeptChild, WHY_CHILD_IS_KEPT } from './prune/protection.ts';
+import { isSameRelease, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
+import { isKeptChild, warnOfKeptChild } from './prune/protection.ts';
 import { findOwned, type ObjectToDelete, planPrune, removeAll, warnOfKept } from './prune/prune.ts';
 import { Gate } from './runner/gate.ts';
 import type { Run } from './runner/run-context.ts';
@@ -29,7 +28,7 @@ async function deleteChildren(run: Run, options: DeleteOptions): Promise<void> {
   const { children } = run.journal.record;
   for (const child of children.toSorted((a, b) => (a.step ?? 0) - (b.step ?? 0)).reverse()) {
     if (!options.orphan && isKeptChild(run, child, false)) {
-      run.emit({ type: 'warning', message: `Kept release/${child.name}: ${WHY_CHILD_IS_KEPT}` });
+      warnOfKeptChild(run, child);
       continue;
     }
     await deleteRelease({ name: child.name, namespace: child.namespace }, { ...options, parents, signal: run.signal });
@@ -67,18 +66,11 @@ async function deleteAll(run: Run, options: DeleteOptions): Promise<ObjectToDele
   const { toDelete, kept } = await planPrune(run, candidates, { isPrune: false, staying });
   const namespaces = toDelete.filter(({ live }) => isKind(live, 'Namespace'));
   const ownNamespace = namespaces.find(({ owned }) => owned.name === release.namespace);
-  const forget = (owned: ObjectToDelete['owned']): void => journal.forget(owned);
-  await removeAll(
-    run,
-    toDelete.filter((each) => !namespaces.includes(each)),
-    forget,
-  );
+  const objects = toDelete.filter((each) => !namespaces.includes(each));
+  const otherNamespaces = namespaces.filter((each) => each !== ownNamespace);
+  await removeAll(run, objects);
   await runSidePlan(run, 'post-delete', rendering?.afterDelete, 'delete');
-  await removeAll(
-    run,
-    namespaces.filter((each) => each !== ownNamespace),
-    forget,
-  );
+  await removeAll(run, otherNamespaces);
   for (const each of kept) warnOfKept(run, each);
   // An orphaned object no longer protects its Namespace or CRD from a resumed delete, so those are orphaned first.
   const containers = kept.filter(({ live }) => isKind(live, 'Namespace', CRDS));
@@ -125,11 +117,7 @@ export async function deleteRelease(release: ReleaseName, options: DeleteOptions
     const latest = (await readHistory(client, release)).at(-1);
     const asker = options.parents?.at(-1);
     if (asker && latest?.parent && !isSameRelease(asker, latest.parent)) {
-      emit({
-        type: 'warning',
-        message: `Kept release/${release.name}: it now belongs to release ${latest.parent.name}`,
-      });
-      return;
+      return warnOfKeptChild(session, release, `it now belongs to release ${latest.parent.name}`);
     }
     const ownNamespace = latest && (await deleteLeased(session, latest, options));
     if (ownNamespace) {

@@ -8,7 +8,7 @@ import { type Fields, listAt, textAt } from '../../model/untrusted.ts';
 import { CRDS, isCustom, isKind, PVCS, STATEFUL_SETS } from '../../objects/core-types.ts';
 import { isMarkedToKeep } from '../../objects/keep-marks.ts';
 import { kindKeyDefinedBy } from '../../plan/plan-contents.ts';
-import type { ReleaseRecord } from '../../releases/record.ts';
+import type { ReleaseName, ReleaseRecord } from '../../releases/record.ts';
 import type { Protected, Session } from '../session.ts';
 
 export interface Protection {
@@ -18,6 +18,10 @@ export interface Protection {
 }
 
 export const WHY_CHILD_IS_KEPT = 'it is marked to keep; delete it with --delete-kept';
+
+export function warnOfKeptChild({ emit }: Session, { name }: ReleaseName, why = WHY_CHILD_IS_KEPT): void {
+  emit({ type: 'warning', message: `Kept release/${name}: ${why}` });
+}
 
 export function isKeptChild(
   { options }: Session,

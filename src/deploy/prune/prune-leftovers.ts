@@ -4,7 +4,7 @@ import { isSameRelease } from '../../releases/record.ts';
 import { deleteRelease } from '../delete.ts';
 import { type Preview, planLeftoverPrune } from '../preflight/preview.ts';
 import type { Run } from '../runner/run-context.ts';
-import { WHY_CHILD_IS_KEPT } from './protection.ts';
+import { warnOfKeptChild } from './protection.ts';
 import { removeAll, warnOfKept } from './prune.ts';
 
 /** Deletes the objects and child releases that have left the source, or without a prune names them. */
@@ -22,15 +22,12 @@ export async function pruneLeftovers(run: Run, previewed: Preview): Promise<void
     if (names.length > 0) run.emit({ type: 'warning', message });
     return;
   }
-  for (const { name } of keptChildren)
-    run.emit({ type: 'warning', message: `Kept release/${name}: ${WHY_CHILD_IS_KEPT}` });
+  for (const child of keptChildren) warnOfKeptChild(run, child);
+  const parents = [...(options.parents ?? []), run.release];
   for (const { name, namespace } of formerChildren) {
-    await deleteRelease(
-      { name, namespace },
-      { ...options, signal: run.signal, parents: [...(options.parents ?? []), run.release] },
-    );
+    await deleteRelease({ name, namespace }, { ...options, signal: run.signal, parents });
     journal.record.children = journal.record.children.filter((each) => !isSameRelease(each, { name, namespace }));
   }
   for (const each of kept) warnOfKept(run, each);
-  await removeAll(run, toDelete, (owned) => journal.forget(owned), previewed.rendering.prunePropagation);
+  await removeAll(run, toDelete, previewed.rendering.prunePropagation);
 }

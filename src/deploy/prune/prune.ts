@@ -5,6 +5,7 @@ import { CRDS, isCustom, isKind, isWorkload } from '../../objects/core-types.ts'
 import { isMarkedNoPrune } from '../../objects/keep-marks.ts';
 import type { Rendering } from '../../plan/plan.ts';
 import type { OwnedObject } from '../../releases/record.ts';
+import type { Run } from '../runner/run-context.ts';
 import { allEnded, type Session } from '../session.ts';
 import { isMarkedAs, otherOwnerOf } from '../write/ownership.ts';
 import { findProtection } from './protection.ts';
@@ -86,9 +87,8 @@ function inDeletionOrder(toDelete: readonly ObjectToDelete[]): ObjectToDelete[][
 }
 
 export async function removeAll(
-  session: Session,
+  session: Run,
   toDelete: readonly ObjectToDelete[],
-  onGone: (owned: OwnedObject) => void,
   propagation?: Rendering['prunePropagation'],
 ): Promise<void> {
   for (const tier of inDeletionOrder(toDelete)) {
@@ -99,7 +99,7 @@ export async function removeAll(
         const protection = found && (await findProtection(session, found.live));
         if (protection) return warnOfKept(session, { owned, why: protection.why });
         if (found) await remove(session, found, propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background'));
-        onGone(owned);
+        session.journal.forget(owned);
         session.emit({ type: 'object', ref: owned, action: 'deleted' });
       }),
     );

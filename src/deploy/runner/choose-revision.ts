@@ -29,16 +29,8 @@ export function newRevision(history: readonly ReleaseRecord[]): Pick<PlannedRevi
 
 export async function resume({ client }: Session, record: ReleaseRecord): Promise<PlannedRevision> {
   const { id, revision, event, plan, source, rollback } = record;
-  return {
-    id,
-    revision,
-    event,
-    plan,
-    source,
-    rollback,
-    compiled: await readRendering(client, record),
-    resumes: record,
-  };
+  const compiled = await readRendering(client, record);
+  return { id, revision, event, plan, source, rollback, compiled, resumes: record };
 }
 
 export async function rollbackTo(

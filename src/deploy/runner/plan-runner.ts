@@ -9,8 +9,12 @@ import type { StepRecord } from '../../releases/record.ts';
 import { inspectionsIn, requireAccepted, tryAll } from '../preflight/preflight.ts';
 import { allEnded, stoppable } from '../session.ts';
 import { awaitHealth } from './await-health.ts';
-import type { Run, TaskRun } from './run-context.ts';
-import { runTask } from './tasks/index.ts';
+import type { Run, TaskResult, TaskRun } from './run-context.ts';
+import { runApply } from './tasks/apply.ts';
+import { runChild } from './tasks/child.ts';
+import { runDelete } from './tasks/delete.ts';
+import { runHook } from './tasks/hook.ts';
+import { runPipe } from './tasks/pipe.ts';
 
 const FINAL_CHECK = 'final check';
 
@@ -20,6 +24,25 @@ export function newStepRecords(plan: Plan): StepRecord[] {
 
 export function taskKey(planName: string, step: number, task: number): string {
   return `${planName}/${step}/${task}`;
+}
+
+async function runTask(run: TaskRun, task: Task): Promise<TaskResult> {
+  switch (task.kind) {
+    case 'apply':
+      return runApply(run, task);
+    case 'delete':
+      return runDelete(run, task);
+    case 'hook':
+      return runHook(run, task);
+    case 'pipe':
+      return runPipe(run, task);
+    case 'child':
+      return runChild(run, task);
+    case 'fail':
+      throw new DeployError(task.message);
+    default:
+      throw new DeployError(`This version of Verdict cannot run a task of kind ${(task as Task).kind}`);
+  }
 }
 
 /** The first failure stops the others. */

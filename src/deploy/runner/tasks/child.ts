@@ -1,8 +1,7 @@
 import { DeployError } from '../../../plan/errors.ts';
 import type { ChildTask } from '../../../plan/plan.ts';
 import type { Source } from '../../../plan/source.ts';
-import type { ReleaseName } from '../../../releases/record.ts';
-import { isSameRelease } from '../../../releases/record.ts';
+import { isSameRelease, type ReleaseName } from '../../../releases/record.ts';
 import type { Session } from '../../session.ts';
 import type { TaskResult, TaskRun } from '../run-context.ts';
 
