@@ -1,13 +1,14 @@
+import { factKey } from '../graph/facts.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import { hasCode } from '../kube/errors.ts';
 import { getObject } from '../kube/objects.ts';
 import { ClusterError, InputError } from '../model/errors.ts';
-import { groupKindOf, kindKey, labelOf, refKey } from '../model/ref.ts';
+import { groupKindOf, kindKey, labelOf } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { knownResourceArgs } from '../model/resource-type.ts';
 import { didYouMean } from '../model/wording.ts';
 import { blindSpots, FORBIDDEN, refusalsIn, silentApis } from '../observe/blind-spots.ts';
-import { fetchCauseLogs } from '../observe/cause-logs.ts';
+import { EvidenceFetcher } from '../observe/evidence.ts';
 import { misspelledNames } from '../observe/misspellings.ts';
 import type { Observer } from '../observe/observer.ts';
 import { type Selected, selectLive } from '../observe/select.ts';
@@ -31,7 +32,7 @@ export function unknownKindError({ served, types }: Observer, target: Target): E
 
 /** A role may allow `get` on a named object and no `list`. */
 export async function fetchUnlisted(observer: Observer, unseen: readonly Judgement[]): Promise<void> {
-  const fetch = async ({ ref }: Judgement): Promise<void> => {
+  const fetch = async ({ ref, key }: Judgement): Promise<void> => {
     const type = observer.served.byKind(groupKindOf(ref));
     if (!type || (type.namespaced && ref.namespace === undefined)) return;
     const object = await getObject(observer.client, type, ref, { metadataOnly: ref.kind === 'Secret' }).catch(
@@ -39,8 +40,10 @@ export async function fetchUnlisted(observer: Observer, unseen: readonly Judgeme
         throw hasCode(error, 403) ? new ClusterError(`Not allowed to read ${labelOf(ref)}: ${error.message}`) : error;
       },
     );
-    if (object) observer.intake.replace(object);
-    else observer.graph.remove(refKey(ref));
+    if (object) return void observer.intake.replace(object);
+    const gone = { fact: 'gone', subject: key } as const;
+    observer.graph.remove(key);
+    if (!observer.graph.fact(factKey(gone))) observer.graph.putFact(gone);
   };
   await Promise.all(unseen.map(fetch));
 }
@@ -98,7 +101,7 @@ export async function checkLive(
   const isSeen = withoutLogs.every(({ absence }) => absence !== 'unseen');
   if (!namesEachObject(selection) || !isSeen) requireAccess(observer, selection, selected);
 
-  const logWarnings = logs ? await fetchCauseLogs(observer, withoutLogs) : [];
+  const logWarnings = logs ? await new EvidenceFetcher(observer).want(withoutLogs).fetch() : [];
   const judgements = withoutLogs.map(({ ref }) => observer.judge.of(ref));
   const emptiness = judgements.length === 0 ? [`Nothing to judge: found no ${describeSelection(selection)}`] : [];
   const slips = misspelledNames(observer.graph, selection, judgements);

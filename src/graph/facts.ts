@@ -31,8 +31,16 @@ export interface ProbeFact {
   since?: number;
 }
 
+/** An object is known to be gone, without a list: a GET found nothing, or a Job was seen to end before it removed itself. */
+export interface GoneFact {
+  fact: 'gone';
+  /** The object's key. */
+  subject: string;
+  jobResult?: 'succeeded' | 'failed';
+}
+
 /** What is known beside objects and events. A snapshot stores these, so that it replays every verdict. */
-export type Fact = ListFact | LogFact | ProbeFact;
+export type Fact = ListFact | LogFact | ProbeFact | GoneFact;
 
 export function scopeKey(scope: Scope): string {
   return `${kindKey(scope)}/${scope.namespace ?? '*'}`;
@@ -40,5 +48,5 @@ export function scopeKey(scope: Scope): string {
 
 export function factKey(fact: Fact): string {
   if (fact.fact === 'list') return `list:${scopeKey(fact)}`;
-  return fact.fact === 'log' ? `log:${fact.subject}/${fact.container}` : `probe:${fact.subject}`;
+  return fact.fact === 'log' ? `log:${fact.subject}/${fact.container}` : `${fact.fact}:${fact.subject}`;
 }

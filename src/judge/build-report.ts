@@ -55,6 +55,8 @@ export interface ReportOptions {
   now: number;
   strict?: boolean;
   warnings?: readonly string[];
+  /** No cluster has seen the objects, so their verdicts prove nothing. */
+  wereNeverApplied?: boolean;
 }
 
 /** Objects with no status do not count, so they get a warning. */
@@ -65,11 +67,12 @@ export function noStatusWarning(judgements: readonly Judgement[]): string[] {
   return silent.length > 0 ? [warning] : [];
 }
 
-export function buildReport(judgements: readonly Judgement[], { now, strict, warnings = [] }: ReportOptions): Report {
+export function buildReport(judgements: readonly Judgement[], options: ReportOptions): Report {
+  const { now, strict, warnings = [], wereNeverApplied } = options;
   return {
     schemaVersion: 1,
     now: formatTime(now),
-    status: overallStatus(judgements, strict),
+    status: worstOf([overallStatus(judgements, strict), wereNeverApplied ? 'Unknown' : 'Healthy']),
     resources: judgements.map(buildVerdict),
     warnings: [...warnings, ...noStatusWarning(judgements)],
   };

@@ -167,7 +167,7 @@ function notesOf(
 
 /** Whether all that is wrong with the object is something that the user ignored. */
 function isIgnored(evaluation: Evaluation, byRole: LinksByRole, links: readonly Linked[], clock: Clock): boolean {
-  if (evaluation.ignore === 'object') return true;
+  if (evaluation.ignore === 'object' || evaluation.ignore === 'never') return evaluation.ignore === 'object';
   const waitsOnIgnored = byRole.hasIgnoredNeed && evaluation.finding.state === 'waiting';
   if (evaluation.ignore !== 'finding' && !waitsOnIgnored) return false;
   const fixed: Evaluation = {

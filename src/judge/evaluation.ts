@@ -12,6 +12,7 @@ import { editedAt } from '../rules/timestamps.ts';
 import type { Judgement, RootCause } from './judgement.ts';
 import { DEADLINE_ANNOTATION, type TimeLimit, timeLimitFor } from './patience.ts';
 import { type JudgeInputs, RecordingContext } from './recording-context.ts';
+import { awaitedRevision, heldToRevision } from './synced-revision.ts';
 
 /** All that is known of one object before its links are judged. */
 export interface Evaluation {
@@ -25,8 +26,8 @@ export interface Evaluation {
   root?: RootCause;
   /** When the object last changed, which is when the wait for a missing link began. */
   editedAt?: number;
-  /** Whether the user ignored the whole object, or only this finding. */
-  ignore?: 'object' | 'finding';
+  /** Whether the user ignored the whole object, or only this finding. With `never`, not even an ignored link excuses it. */
+  ignore?: 'object' | 'finding' | 'never';
   links: Link[];
   topics?: ReadonlySet<string>;
   changesAt: number;
@@ -34,6 +35,16 @@ export interface Evaluation {
 
 const MOST_EVIDENCE = 4;
 const LONGEST_LOG_LINE = 160;
+
+/** For a Job that was seen to end, and that its `ttlSecondsAfterFinished` has since removed. */
+function readRemovedJob(context: RecordingContext): Finding | undefined {
+  const result = context.gone()?.jobResult;
+  if (result === undefined) return undefined;
+  if (result === 'succeeded')
+    return { state: 'working', reason: 'Completed', message: 'Finished successfully, and was then removed' };
+  const fix = 'Raise its ttlSecondsAfterFinished and run it again, so that its logs can be read';
+  return { state: 'failed', reason: 'JobFailed', message: 'Failed, and was then removed with its pods', fix };
+}
 
 function runRule(resource: Resource, rule: Rule, context: RecordingContext): Finding {
   if (resource.malformed) {
@@ -44,8 +55,8 @@ function runRule(resource: Resource, rule: Rule, context: RecordingContext): Fin
     };
   }
   try {
-    const isDeleting = resource.metadata.deletionTimestamp !== undefined && !rule.readsDeletion;
-    return isDeleting ? readDeletion(resource, context) : rule.read(resource, context);
+    if (resource.metadata.deletionTimestamp === undefined || rule.readsDeletion) return rule.read(resource, context);
+    return readRemovedJob(context) ?? readDeletion(resource, context);
   } catch (error) {
     return { state: 'unknown', reason: 'RuleFailed', message: `Rule ${rule.name} failed: ${messageOf(error)}` };
   }
@@ -88,7 +99,8 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
   const ref = refOf(resource);
   const context = new RecordingContext(inputs, resource);
   const rule = inputs.rules.ruleFor(resource);
-  const finding = withAnnotationNotes(runRule(resource, rule, context), resource);
+  const revision = awaitedRevision(ref, inputs);
+  const finding = heldToRevision(withAnnotationNotes(runRule(resource, rule, context), resource), revision);
   // Looking a link up asks for its kind, and finds a cluster-scoped object that was named with a namespace.
   const links = (finding.links ?? []).map(({ to, role }) => {
     const isResolved = 'key' in to;
@@ -103,13 +115,21 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
     timeLimit: isSettled ? undefined : timeLimitFor({ resource, finding: { ...finding, links }, context, inputs }),
     root: isSettled ? undefined : buildRootCause(ref, key, finding, context),
     editedAt: links.length > 0 ? editedAt(resource) : undefined,
-    ignore:
-      ignoreSettingFor(resource, finding, inputs) ??
-      inputs.ignorePolicy?.({ key, resource, finding, asked: context.topics }),
+    ignore: revision
+      ? 'never'
+      : (ignoreSettingFor(resource, finding, inputs) ??
+        inputs.ignorePolicy?.({ key, resource, finding, asked: context.topics })),
     links,
     topics: context.topics,
     changesAt: context.changesAt,
   };
+}
+
+function readAbsence({ kind, name }: Ref, isProven: boolean): Finding {
+  if (!isProven)
+    return { state: 'unknown', reason: 'NotSeen', message: 'Could not be seen, so it may or may not exist' };
+  const fix = `Create ${kind} ${name}, or deploy again what should have made it`;
+  return { state: 'blocked', reason: 'NotFound', message: 'Does not exist', fix };
 }
 
 export function evaluateAbsent(target: Ref, inputs: JudgeInputs): Evaluation {
@@ -117,24 +137,20 @@ export function evaluateAbsent(target: Ref, inputs: JudgeInputs): Evaluation {
   const key = refKey(ref);
   const type = groupKindOf(ref);
   const context = new RecordingContext(inputs, { key, namespace: ref.namespace });
-  const isProven = context.isListed(type);
-  const finding: Finding = isProven
-    ? {
-        state: 'blocked',
-        reason: 'NotFound',
-        message: 'Does not exist',
-        fix: `Create ${ref.kind} ${ref.name}, or deploy again what should have made it`,
-      }
-    : { state: 'unknown', reason: 'NotSeen', message: 'Could not be seen, so it may or may not exist' };
+  const absence = context.isListed(type) || context.gone() ? 'proven' : 'unseen';
+  const removedJob = readRemovedJob(context);
+  const finding = removedJob ?? readAbsence(ref, absence === 'proven');
+  const ignore =
+    ignoreSettingFor({ ...ref, ...type, metadata: {} }, finding, inputs) ?? inputs.ignorePolicy?.({ key, finding });
   return {
     ref,
     key,
     rule: 'presence',
     finding,
-    absence: isProven ? 'proven' : 'unseen',
-    root: buildRootCause(ref, key, finding, context),
-    ignore:
-      ignoreSettingFor({ ...ref, ...type, metadata: {} }, finding, inputs) ?? inputs.ignorePolicy?.({ key, finding }),
+    absence: removedJob ? undefined : absence,
+    timeLimit: finding.state === 'failed' ? { since: undefined, limit: -Infinity, patience: 'blocked' } : undefined,
+    root: finding.state === 'working' ? undefined : buildRootCause(ref, key, finding, context),
+    ignore: awaitedRevision(ref, inputs) ? 'never' : ignore,
     links: [],
     topics: context.topics,
     changesAt: Infinity,

@@ -1,6 +1,6 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
 import { EVENT, type KubeEvent } from '../graph/event.ts';
-import type { ProbeFact, Scope } from '../graph/facts.ts';
+import type { GoneFact, ProbeFact, Scope } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Kind } from '../graph/kind.ts';
 import { eventTopic, kindTopic, labelTopic, ownerTopic } from '../graph/topics.ts';
@@ -130,6 +130,13 @@ export class RecordingContext implements Context {
     this.topics?.add(key);
     const fact = this.#inputs.graph.fact(key);
     return fact?.fact === 'probe' ? fact : undefined;
+  }
+
+  gone(): GoneFact | undefined {
+    const key = `gone:${this.#subject.key}`;
+    this.topics?.add(key);
+    const fact = this.#inputs.graph.fact(key);
+    return fact?.fact === 'gone' ? fact : undefined;
   }
 
   logLines(container: string): string[] {

@@ -4,14 +4,15 @@ import { SECRET } from '../graph/kinds/configuration.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ClusterError } from '../model/errors.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
+import { EvidenceFetcher } from '../observe/evidence.ts';
 import { Observer, type ObserverOptions } from '../observe/observer.ts';
 import { ConnectionMonitor } from './connection-monitor.ts';
 import { followPlans } from './follow-plans.ts';
-import { LogFetcher } from './log-fetcher.ts';
 import { Publisher } from './publisher.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
 const CHECK_EVERY = SECOND / 2;
+const EVIDENCE_PER_CHECK = 4;
 const RETRY_AFTER = 3 * SECOND;
 const REDISCOVER = { whileSilent: 10 * SECOND, otherwise: 5 * MINUTE };
 
@@ -37,8 +38,8 @@ async function openObserver(client: KubeClient, board: VerdictStore, options: Fo
 }
 
 async function keepCurrent(observer: Observer, board: VerdictStore, options: FollowClusterOptions): Promise<never> {
-  const logs = options.logs ? new LogFetcher(observer, options.onWarning) : undefined;
-  const courier = new Publisher(observer, board, logs);
+  const evidence = options.logs ? new EvidenceFetcher(observer) : undefined;
+  const courier = new Publisher(observer, board, evidence);
   const contact = new ConnectionMonitor(observer, board);
   observer.demand({ ...EVENT, namespace: board.source.namespace });
   observer.expectNewKinds();
@@ -49,7 +50,7 @@ async function keepCurrent(observer: Observer, board: VerdictStore, options: Fol
     if (hasJustLoaded || performance.now() - checkedAt >= CHECK_EVERY) {
       checkedAt = performance.now();
       contact.check(courier.refusal);
-      void logs?.round();
+      void evidence?.fetch(EVIDENCE_PER_CHECK).then((warnings) => warnings.forEach(options.onWarning));
     }
     await observer.changed(board.now() + CHECK_EVERY);
   }

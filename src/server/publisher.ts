@@ -5,9 +5,9 @@ import { ClusterError } from '../model/errors.ts';
 import { kindKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { SECOND } from '../model/time.ts';
+import type { EvidenceFetcher } from '../observe/evidence.ts';
 import type { Observer } from '../observe/observer.ts';
 import { isSwept, sweptTypes } from '../observe/select.ts';
-import type { LogFetcher } from './log-fetcher.ts';
 import { TopLevelTracker } from './top-level-tracker.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
@@ -20,7 +20,7 @@ export class Publisher {
   refusal: string | undefined;
   readonly #observer: Observer;
   readonly #board: VerdictStore;
-  readonly #logs: LogFetcher | undefined;
+  readonly #evidence: EvidenceFetcher | undefined;
   readonly #tracker: TopLevelTracker;
   readonly #sweptKinds = new Set<string>();
   readonly #topLevel = new Map<string, Resource>();
@@ -29,10 +29,10 @@ export class Publisher {
   #served: ServedTypes | undefined;
   #heldSince: number | undefined;
 
-  constructor(observer: Observer, board: VerdictStore, logs: LogFetcher | undefined) {
+  constructor(observer: Observer, board: VerdictStore, evidence: EvidenceFetcher | undefined) {
     this.#observer = observer;
     this.#board = board;
-    this.#logs = logs;
+    this.#evidence = evidence;
     const { namespace } = board.source;
     this.#tracker = new TopLevelTracker(
       observer.graph,
@@ -66,7 +66,7 @@ export class Publisher {
     if (this.refusal !== undefined) return;
     this.#pending.clear();
     this.#board.update(this.#observer, judgements, gone);
-    for (const judgement of judgements) this.#logs?.consider(judgement);
+    this.#evidence?.want(judgements);
   }
 
   #refusalNow(): string | undefined {

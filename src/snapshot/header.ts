@@ -34,6 +34,7 @@ const HEADER = v.object({
         namespace: v.optional(text),
         refusal: v.optional(text),
       }),
+      v.object({ fact: v.literal('gone'), subject: text }),
       v.object({ fact: v.literal('log'), subject: text, container: text, lines: v.array(text) }),
       v.object({
         fact: v.literal('probe'),

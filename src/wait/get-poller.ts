@@ -38,10 +38,4 @@ export class GetPoller {
       }
     });
   }
-
-  /** The judgement itself, unless a poll has shown that the object is absent. */
-  recall(judgement: Judgement): Judgement {
-    const isAbsent = judgement.absence === 'unseen' && this.#fetched.has(judgement.key);
-    return isAbsent ? { ...judgement, status: 'Missing', reason: 'NotFound', message: 'Does not exist' } : judgement;
-  }
 }

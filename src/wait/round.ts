@@ -1,4 +1,5 @@
 import { unknownKindError } from '../check/check-live.ts';
+import { judgeDeletion } from '../judge/deletion.ts';
 import type { Judge } from '../judge/judge.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import type { Ref } from '../model/ref.ts';
@@ -9,8 +10,7 @@ import type { Observer } from '../observe/observer.ts';
 import { type Selected, selectLive } from '../observe/select.ts';
 import { describeSelection, type Selection, type Target } from '../observe/targets.ts';
 import { judgeServed, subjectsOf } from '../probe/subjects.ts';
-import { asDeletion } from './deletion.ts';
-import { heldToRevision } from './synced-revision.ts';
+import type { FinishedJobs } from './finished-jobs.ts';
 
 /** One look at a wait's targets. */
 export interface Round {
@@ -30,7 +30,7 @@ export function judgeRound(
   observer: Observer,
   judge: Judge,
   selection: Selection,
-  { forDeletion, recall }: { forDeletion?: boolean; recall(judgements: Judgement[]): Judgement[] },
+  { forDeletion, jobs }: { forDeletion?: boolean; jobs: FinishedJobs },
 ): Round {
   judge.advanceTo(observer.client.now());
   const selected = selectLive(observer, selection);
@@ -38,10 +38,11 @@ export function judgeRound(
     .filter((target) => 'spelling' in target)
     .map((target) => unknownKindError(observer, target));
   const refs = [...selected.refs, ...selected.unknown.map(placeholderFor)];
-  const found = recall(refs.map((ref) => heldToRevision(judge.of(ref), observer.graph, observer.settings)));
+  const removedJobs = forDeletion ? [] : jobs.follow(refs.map((ref) => judge.of(ref)));
+  const found = [...new Set([...refs, ...removedJobs].map((ref) => judge.of(ref)))];
   const subjects = observer.settings.probes && !forDeletion ? subjectsOf(observer, found) : [];
   const judgements = forDeletion
-    ? found.map((judgement) => asDeletion(judgement, observer.graph))
+    ? found.map((judgement) => judgeDeletion(judgement, observer.graph))
     : [...found, ...judgeServed(judge, subjects, found)];
   return {
     selected,

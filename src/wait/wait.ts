@@ -2,7 +2,6 @@ import { onAbort } from '../async/abort.ts';
 import { type Checked, requireAccess, unknownKindError } from '../check/check-live.ts';
 import { buildReport } from '../judge/build-report.ts';
 import type { Judge } from '../judge/judge.ts';
-import type { Judgement } from '../judge/judgement.ts';
 import { countedUnder } from '../judge/judgement.ts';
 import type { ApiObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -13,7 +12,7 @@ import type { Report } from '../model/report.ts';
 import { isHealthyOrSuspended } from '../model/status.ts';
 import { SECOND } from '../model/time.ts';
 import type { Fields } from '../model/untrusted.ts';
-import { fetchCauseLogs } from '../observe/cause-logs.ts';
+import { EvidenceFetcher } from '../observe/evidence.ts';
 import { Observer, type ObserverOptions } from '../observe/observer.ts';
 import { selectLive } from '../observe/select.ts';
 import { namesEachObject, type Selection } from '../observe/targets.ts';
@@ -143,9 +142,8 @@ class Wait {
 
   #look(): Round {
     const { forDeletion } = this.#options;
-    const recall = (found: Judgement[]): Judgement[] =>
-      (forDeletion ? found : this.#jobs.recall(found)).map((judgement) => this.#unlisted.recall(judgement));
-    const look = (): Round => judgeRound(this.#observer, this.#judge, this.#selection, { forDeletion, recall });
+    const look = (): Round =>
+      judgeRound(this.#observer, this.#judge, this.#selection, { forDeletion, jobs: this.#jobs });
     const round = look();
     return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
   }
@@ -201,7 +199,7 @@ class Wait {
     if (outcome === 'passed' || outcome === 'stopped' || trouble || this.#options.logs === false) {
       return { outcome, judgements, now, warnings, trouble };
     }
-    const logWarnings = await fetchCauseLogs(this.#observer, judgements);
+    const logWarnings = await new EvidenceFetcher(this.#observer).want(judgements).fetch();
     // The same failure with its log lines, unless things have moved on meanwhile.
     const fresh = new Map(this.#look().judgements.map((judgement) => [judgement.key, judgement]));
     const withLogs = judgements.map((judgement) => {

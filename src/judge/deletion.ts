@@ -1,10 +1,10 @@
 import type { Graph } from '../graph/graph.ts';
 import { isRecordKind } from '../graph/record-kinds.ts';
-import type { Judgement } from '../judge/judgement.ts';
 import { flagAt } from '../model/untrusted.ts';
+import type { Judgement } from './judgement.ts';
 
 /** The judgement of an object that is meant to go. One that is going keeps its own, which names what holds it. */
-export function asDeletion(judgement: Judgement, graph: Graph): Judgement {
+export function judgeDeletion(judgement: Judgement, graph: Graph): Judgement {
   const { ref, key, rule, status } = judgement;
   const resource = graph.resource(key);
   const plain = { ref, key, rule, children: [] };
