@@ -59,7 +59,7 @@ describe.skipIf(!hasCluster).concurrent('release/NAME', () => {
     await expect.poll(() => output.stderr).toContain('waiting: Deployment/web');
     child.kill('SIGKILL');
     expect(exited(await verdict(['wait', 'release/app', '--timeout', '3m']), 1)).toContain(
-      'To carry on, run the same verdict apply again',
+      'To continue, run the same verdict apply again',
     );
   });
 });
