@@ -19,7 +19,7 @@ const cutMetadata = projectorFor({
 
 const cutWrite = projectorFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
 
-/** Annotations that rules read on built-in kinds. Any other may hold a copy of the object, or a secret. */
+/** Annotations that the built-in rules read. Any other may hold a copy of the object, or a secret. */
 const USED_ANNOTATION = new RegExp(
   `^(${[
     'kube-verdict/',
@@ -31,13 +31,18 @@ const USED_ANNOTATION = new RegExp(
     '(storageclass|ingressclass|volume)(\\.beta)?\\.kubernetes\\.io/',
     'endpoints\\.kubernetes\\.io/last-change-trigger-time$',
     'cert-manager\\.io/',
-    'operator-sdk/',
-    'kudo\\.dev/(plan|phase|step|pipepod)$',
   ].join('|')})`,
 );
 
-function usedAnnotations(annotations: Record<string, string>): Record<string, string> | undefined {
-  const used = Object.entries(annotations).filter(([key]) => USED_ANNOTATION.test(key));
+/** What the rules need of a built-in kind, beyond its projection. */
+interface RuleNeeds {
+  /** A user's rule sees the whole object. */
+  hasUserRule(type: GroupKind): boolean;
+  readsAnnotation(key: string): boolean;
+}
+
+function usedAnnotations(annotations: Record<string, string>, rules?: RuleNeeds): Record<string, string> | undefined {
+  const used = Object.entries(annotations).filter(([key]) => USED_ANNOTATION.test(key) || rules?.readsAnnotation(key));
   return used.length > 0 ? Object.fromEntries(used) : undefined;
 }
 
@@ -47,9 +52,9 @@ function writeOf(entry: Fields): ManagedFieldsEntry {
   return at(entry, 'fieldsV1', 'f:status') === undefined ? write : { ...write, subresource: 'status' };
 }
 
-function metadataOf(raw: Fields, isLean: boolean): Metadata {
+function metadataOf(raw: Fields, isLean: boolean, rules?: RuleNeeds): Metadata {
   const metadata: Metadata = cutMetadata(raw, {});
-  if (isLean && metadata.annotations) metadata.annotations = usedAnnotations(metadata.annotations);
+  if (isLean && metadata.annotations) metadata.annotations = usedAnnotations(metadata.annotations, rules);
   if (raw.managedFields) metadata.managedFields = listAt(raw, 'managedFields').filter(isFields).map(writeOf);
   return metadata;
 }
@@ -60,7 +65,7 @@ function nameOf(metadata: Fields): string | undefined {
 }
 
 /** Reads a parsed object into the form that the graph holds. Gives nothing for what has no kind or no name. */
-export function resourceOf(object: Fields, keepsWhole?: (type: GroupKind) => boolean): Resource | undefined {
+export function resourceOf(object: Fields, rules?: RuleNeeds): Resource | undefined {
   const raw = fieldsAt(object, 'metadata');
   const kind = textAt(object, 'kind');
   const name = nameOf(raw);
@@ -80,10 +85,10 @@ export function resourceOf(object: Fields, keepsWhole?: (type: GroupKind) => boo
     kind,
     namespace,
     name,
-    metadata: metadataOf(raw, isLean),
+    metadata: metadataOf(raw, isLean, rules),
     body: isLean ? (builtIn?.project(object, fault) ?? {}) : object,
   };
   if (fault.path) resource.malformed = fault.path.join('.');
-  if (isLean && kind !== 'Secret' && keepsWhole?.(type)) resource.whole = object;
+  if (isLean && kind !== 'Secret' && rules?.hasUserRule(type)) resource.whole = object;
   return resource;
 }

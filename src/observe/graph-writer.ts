@@ -62,6 +62,6 @@ export class GraphWriter {
   }
 
   #resourceOf(object: Fields): Resource | undefined {
-    return resourceOf(object, (type) => this.#rules.hasUserRule(type));
+    return resourceOf(object, this.#rules);
   }
 }

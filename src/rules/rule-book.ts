@@ -16,6 +16,8 @@ function fitOf(pattern: GroupKind, { group, kind }: GroupKind): number {
   return pattern.group.startsWith('*.') && group.endsWith(pattern.group.slice(1)) ? kindFit + 1 : 0;
 }
 
+const KEPT_ANNOTATIONS = new Set(CATALOGUE.flatMap(({ keeps }) => keeps?.annotations ?? []));
+
 /** Chooses the rule for each kind: the user's, then ours for that kind, then the generic rule. */
 export class RuleBook {
   readonly #ours: readonly Rule[];
@@ -37,6 +39,10 @@ export class RuleBook {
 
   hasUserRule(type: GroupKind): boolean {
     return this.#user !== undefined && this.#choose(type).isUsers;
+  }
+
+  readsAnnotation(key: string): boolean {
+    return KEPT_ANNOTATIONS.has(key);
   }
 
   producersOf(type: GroupKind): Rule[] {

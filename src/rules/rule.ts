@@ -50,6 +50,13 @@ export interface Rule<Body = Fields> {
   readsDeletion?: boolean;
   /** What its objects make in their own namespace: a Certificate's Secret. They explain why that is missing. */
   produces?: { kind: GroupKind; namedBy(resource: Resource<Body>): (string | undefined)[] };
+  /** What it reads that would otherwise be dropped, because it could be secret. */
+  keeps?: {
+    /** Annotations of built-in kinds, by their exact keys. */
+    annotations?: readonly string[];
+    /** For snapshots: by the name of a field that they leave out, the harmless part of its value. */
+    fields?: Readonly<Record<string, (value: unknown) => unknown>>;
+  };
 }
 
 /** Rules that a user supplies. They go ahead of ours. */

@@ -1,4 +1,5 @@
-import { at, type Fields, isFields } from '../model/untrusted.ts';
+import { type Fields, isFields } from '../model/untrusted.ts';
+import type { Rule } from '../rules/rule.ts';
 
 /** Fields that hold users' values, whatever the kind: arguments, inline Helm values, parameters, embedded files. */
 const VALUE_FIELD = new RegExp(
@@ -67,28 +68,14 @@ export function redactedAnnotations(annotations: Fields): Fields {
   return Object.fromEntries(Object.entries(annotations).filter(isPlainAnnotation));
 }
 
-function suspensionOf(template: unknown): Fields[] {
-  const duration = at(template, 'suspend', 'duration');
-  return duration ? [{ name: at(template, 'name'), suspend: { duration } }] : [];
-}
-
-/** The harmless part of a sensitive field that a rule reads: a workflow's timed pauses, and Spark's scaling. */
-function remnantOf(key: string, value: unknown): unknown {
-  if (key === 'templates' && Array.isArray(value)) return value.flatMap(suspensionOf);
-  if (!isFields(value)) return undefined;
-  if (key === 'storedTemplates') return { ...Object.values(value).flatMap(suspensionOf) };
-  if (key !== 'sparkConf') return undefined;
-  return Object.fromEntries(Object.entries(value).filter(([name]) => name.includes('.dynamicAllocation.')));
-}
-
-/** A copy of part of a custom object without anything that could be a secret. */
-export function redacted(value: unknown): unknown {
+/** A copy of part of a custom object without anything that could be a secret, except what its rule `keeps`. */
+export function redacted(value: unknown, keeps?: Rule['keeps']): unknown {
   if (typeof value === 'string') return redactedText(value);
-  if (Array.isArray(value)) return value.map(redacted);
+  if (Array.isArray(value)) return value.map((item) => redacted(item, keeps));
   if (!isFields(value)) return value;
   const entries = Object.entries(value).map(([key, field]) => {
-    if (isSensitive(key, field, value)) return [key, remnantOf(key, field)];
-    return [key, redacted(key === 'annotations' && isFields(field) ? redactedAnnotations(field) : field)];
+    if (isSensitive(key, field, value)) return [key, keeps?.fields?.[key]?.(field)];
+    return [key, redacted(key === 'annotations' && isFields(field) ? redactedAnnotations(field) : field, keeps)];
   });
   return Object.fromEntries(entries.filter(([, field]) => field !== undefined));
 }

@@ -7,6 +7,7 @@ import { byKey, compareText } from '../model/order.ts';
 import type { Resource } from '../model/resource.ts';
 import { formatTime } from '../model/time.ts';
 import { type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
+import { RuleBook } from '../rules/rule-book.ts';
 import { headerObject, SNAPSHOT_VERSION } from './header.ts';
 import { publishedBody } from './published.ts';
 import { redacted, redactedAnnotations, redactedText } from './redaction.ts';
@@ -15,6 +16,9 @@ export interface SnapshotOptions {
   context?: string;
   logs: boolean;
 }
+
+/** A snapshot may be replayed with other options, so it keeps what our own rules read. */
+const OUR_RULES = new RuleBook();
 
 /** Cleans the messages in an object. A termination message is the container's own text, and often the end of its log. */
 function withSafeMessages(value: unknown, logs: boolean): unknown {
@@ -32,7 +36,7 @@ function savedObject(resource: Resource, logs: boolean): Fields {
   const { apiVersion, kind, namespace, name, metadata, body, whole, malformed } = resource;
   const isProjected = builtInKind(resource) !== undefined && whole === undefined;
   const { metadata: _, ...content } = whole ?? body;
-  const published = isProjected ? publishedBody(body) : redacted(content);
+  const published = isProjected ? publishedBody(body) : redacted(content, OUR_RULES.ruleFor(resource).keeps);
   const safe = fieldsAt(withSafeMessages(published, logs));
   if (whole) safe.derived = body.derived;
   // The field of the wrong type was dropped on reading. Without one in its place, the rest could replay as Healthy.

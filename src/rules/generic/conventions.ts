@@ -1,15 +1,13 @@
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { Finding, Fix, Link } from '../finding.ts';
-import type { Context, Rule } from '../rule.ts';
+import type { Context } from '../rule.ts';
 import type { Signal, SignalLevel } from './signal.ts';
 
 export type DeclaredLevel = SignalLevel | 'ignore';
 
 /** Where some kinds differ from the general reading. Whatever is left out is read as for any custom resource. */
-export interface OperatorEntry extends Pick<Rule, 'produces' | 'budget'> {
-  /** Each as `Kind.group`. The kind may be `*`, and the group may start with `*.`. */
-  kinds: readonly string[];
+export interface KindConventions {
   /** It needs no status: with none that says anything, it is Healthy. Other catalogued kinds must report. */
   configuration?: boolean;
   /** False for a kind that some versions of its operator never write a status for. */
@@ -40,6 +38,3 @@ export interface OperatorEntry extends Pick<Rule, 'produces' | 'budget'> {
   /** The next step when it reports a fault. */
   fix?(resource: Resource, context: Context): Fix;
 }
-
-/** An entry without its kinds, which is all that reading needs. */
-export type KindConventions = Omit<OperatorEntry, 'kinds'>;

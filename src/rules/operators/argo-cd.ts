@@ -1,7 +1,7 @@
 import { kindOf } from '../../graph/kind.ts';
 import { linksTo } from '../finding.ts';
-import { operator } from '../generic/operator.ts';
 import { readApplication } from './argo-cd/application.ts';
+import { operator } from './parts/operator.ts';
 
 const APPLICATION = kindOf('argoproj.io/v1alpha1', 'Application');
 

@@ -6,10 +6,10 @@ import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { editFix } from '../fixes.ts';
-import { operator } from '../generic/operator.ts';
 import { changedAt } from '../generic/since.ts';
 import type { Context } from '../rule.ts';
 import { staleStatus } from '../timestamps.ts';
+import { operator } from './parts/operator.ts';
 
 function isPromoted({ body: { status } }: Resource): boolean {
   const stable =

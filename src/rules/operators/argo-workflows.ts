@@ -1,30 +1,34 @@
 import { kindOf } from '../../graph/kind.ts';
 import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
-import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { at, type Fields, fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import { linksTo } from '../finding.ts';
-import { operator } from '../generic/operator.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 const WORKFLOW = kindOf('argoproj.io/v1alpha1', 'Workflow');
 
 const hasEnded = ({ body }: Resource): boolean =>
   /^(Succeeded|Failed|Error)$/.test(textAt(body, 'status', 'phase') ?? '');
 
+/** Of a list or a map of templates, those that pause for a set time. */
+function timedPauses(templates: unknown): Fields[] {
+  return (Array.isArray(templates) ? templates : Object.values(fieldsAt(templates))).flatMap((template) => {
+    const duration = at(template, 'suspend', 'duration');
+    return duration ? [{ name: at(template, 'name'), suspend: { duration } }] : [];
+  });
+}
+
 /** A suspend step with no duration waits for someone to resume it. */
 function pausedBy(workflow: Resource): string | undefined {
   const { body } = workflow;
   if (hasEnded(workflow)) return undefined;
   if (flagAt(body, 'spec', 'suspend')) return 'spec.suspend';
-  const templates = [
-    ...listAt(body, 'spec', 'templates'),
-    ...Object.values(fieldsAt(body, 'status', 'storedTemplates')),
-  ];
-  const timed = templates
-    .filter((template) => at(template, 'suspend', 'duration'))
-    .map((template) => at(template, 'name'));
+  const timed = [at(body, 'spec', 'templates'), at(body, 'status', 'storedTemplates')]
+    .flatMap(timedPauses)
+    .map(({ name }) => name);
   const step = Object.values(fieldsAt(body, 'status', 'nodes')).find(
     (node) =>
       at(node, 'type') === 'Suspend' && at(node, 'phase') === 'Running' && !timed.includes(at(node, 'templateName')),
@@ -38,6 +42,7 @@ export const argoWorkflows = operator('argo-workflows', [
     conditions: { '*': 'ignore' },
     fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
     pausedBy,
+    keeps: { fields: { templates: timedPauses, storedTemplates: (stored) => ({ ...timedPauses(stored) }) } },
     amend: holdingBack,
     // An exit handler's pod is newer than the step that failed.
     links: (_workflow, context, { state }) =>

@@ -9,11 +9,11 @@ import { kubectlOn } from '../fixes.ts';
 import { conditionSignal, conditionSignals } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { isCurrent } from '../generic/generation.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 /** With the group that it had before version 0.11. */
 const inBothGroups = (...kinds: string[]): string[] =>

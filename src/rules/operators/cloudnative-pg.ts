@@ -5,11 +5,11 @@ import { at, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
 import { type Finding, withNotes } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { annotationPause, holdingBack, kindsIn, tally } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'postgresql.cnpg.io';
 const BACKUP = kindOf(`${GROUP}/v1`, 'Backup');

@@ -5,11 +5,11 @@ import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf } from '../conditions.ts';
 import { type Link, linksTo } from '../finding.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { EVERYWHERE } from '../rule.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const CORE_PROVIDER = kindOf('operator.cluster.x-k8s.io/v1alpha2', 'CoreProvider');
 

@@ -1,5 +1,5 @@
-import { operator } from '../generic/operator.ts';
 import { kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 /** Kinds that only configure something else, and have no health beyond a refusal. */
 export const configuration = operator('configuration', [

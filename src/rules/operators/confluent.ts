@@ -1,9 +1,9 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, textAt } from '../../model/untrusted.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 function taskSignals({ body }: Resource): Signal[] {
   const failed = Object.entries(fieldsAt(body, 'status', 'failedTasks'));

@@ -4,11 +4,11 @@ import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 import { servedThrough } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 /** The condition itself only says that there are errors. */
 function validitySignals({ body }: Resource): Signal[] {

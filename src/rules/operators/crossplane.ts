@@ -1,5 +1,5 @@
-import { operator } from '../generic/operator.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const PROVIDER_SETTINGS = ['ProviderConfig', 'ClusterProviderConfig', 'ProviderConfigUsage'];
 

@@ -1,10 +1,10 @@
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, listAt, numberAt } from '../../model/untrusted.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { annotationPause } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 function nodeSignals({ body }: Resource): Signal[] {
   const sets = listAt(body, 'spec', 'nodeSets').map((set) => numberAt(set, 'count') ?? 0);

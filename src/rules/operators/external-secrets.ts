@@ -4,10 +4,10 @@ import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import type { Finding } from '../finding.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import { staleStatus } from '../timestamps.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {
   const items = [...listAt(body, 'spec', 'data'), ...listAt(body, 'spec', 'dataFrom')];

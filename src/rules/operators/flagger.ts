@@ -1,9 +1,9 @@
 import { at } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { kubectlOn } from '../fixes.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 export const flagger = operator('flagger', [
   {

@@ -2,9 +2,9 @@ import type { Resource } from '../../model/resource.ts';
 import { at, listAt, textAt } from '../../model/untrusted.ts';
 import { kubectl } from '../fixes.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
+import { operator } from './parts/operator.ts';
 
 const jobStateOf = ({ body }: Resource): string | undefined => textAt(body, 'status', 'jobStatus', 'state');
 

@@ -5,12 +5,12 @@ import { at, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import { linksTo } from '../finding.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import { DEFAULT_DEADLINE } from '../settings.ts';
 import { withApplied } from './flux/applied.ts';
 import { awaitedBy, withDeadlock } from './flux/depends-on.ts';
 import { fixIn } from './parts/declaring.ts';
+import { type OperatorEntry, operator } from './parts/operator.ts';
 
 const SOURCES = 'source.toolkit.fluxcd.io/v1';
 
@@ -53,7 +53,7 @@ function budget({ body }: Resource): number | undefined {
   return timeout > DEFAULT_DEADLINE ? timeout : undefined;
 }
 
-const applying: KindConventions = {
+const applying: Omit<OperatorEntry, 'kinds'> = {
   ...common,
   budget,
   // It stays Ready on the last artifact for as long as no newer one can be fetched.

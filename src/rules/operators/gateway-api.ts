@@ -8,12 +8,12 @@ import { conditionOf } from '../conditions.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { conditionSignals, conditionsIn } from '../generic/condition-signals.ts';
 import { isCurrent } from '../generic/generation.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { changedAt } from '../generic/since.ts';
 import type { Context } from '../rule.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'gateway.networking.k8s.io';
 const GATEWAY = kindOf(`${GROUP}/v1`, 'Gateway');

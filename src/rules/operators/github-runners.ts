@@ -5,10 +5,10 @@ import { count } from '../../model/wording.ts';
 import { asParts } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import type { Signal } from '../generic/signal.ts';
 import { EVERYWHERE } from '../rule.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'actions.github.com';
 const LISTENER = kindOf(`${GROUP}/v1alpha1`, 'AutoscalingListener');

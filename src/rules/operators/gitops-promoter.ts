@@ -2,9 +2,9 @@ import type { Resource } from '../../model/resource.ts';
 import { at, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import type { Signal } from '../generic/signal.ts';
 import { kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'promoter.argoproj.io';
 

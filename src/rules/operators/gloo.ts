@@ -1,9 +1,9 @@
 import type { Resource } from '../../model/resource.ts';
 import { fieldsAt, numberAt, textAt } from '../../model/untrusted.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 /** Older versions write the state's number. */
 const LEVELS = new Map<unknown, SignalLevel>([

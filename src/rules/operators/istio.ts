@@ -4,10 +4,10 @@ import type { Resource } from '../../model/resource.ts';
 import { fieldsAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
 import { servedThrough } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 /** What Istio's analysis found, where that is switched on. Newer versions give only the name of each finding. */
 function analysisSignals({ body }: Resource): Signal[] {

@@ -8,10 +8,10 @@ import { linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const STEPS = ['Launched', 'Registered', 'Initialized'];
 

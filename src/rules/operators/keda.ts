@@ -2,10 +2,10 @@ import { HPA } from '../../graph/kinds/workloads.ts';
 import { at } from '../../model/untrusted.ts';
 import { linksTo } from '../finding.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { pausedBy } from '../generic/pause.ts';
 import { refIn } from '../generic/references.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const PAUSED_REPLICAS = 'autoscaling.keda.sh/paused-replicas';
 

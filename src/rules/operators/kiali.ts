@@ -1,7 +1,10 @@
 import { DEPLOYMENT } from '../../graph/kinds/workloads.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { linksTo } from '../finding.ts';
-import { operator } from '../generic/operator.ts';
+import { operator } from './parts/operator.ts';
+
+const OWNER = 'operator-sdk/primary-resource';
+const OWNER_TYPE = 'operator-sdk/primary-resource-type';
 
 export const kiali = operator('kiali', [
   {
@@ -15,14 +18,14 @@ export const kiali = operator('kiali', [
       '*': 'ignore',
     },
     fields: {},
+    keeps: { annotations: [OWNER, OWNER_TYPE] },
     // The server may be in another namespace, where an annotation stands in for an owner reference.
     links: ({ body, kind, name, namespace }, context, { state }) => {
       const servers = context
         .all(DEPLOYMENT, textAt(body, 'spec', 'deployment', 'namespace'))
         .filter(
           ({ metadata: { annotations = {} } }) =>
-            annotations['operator-sdk/primary-resource'] === `${namespace}/${name}` &&
-            annotations['operator-sdk/primary-resource-type'] === `${kind}.kiali.io`,
+            annotations[OWNER] === `${namespace}/${name}` && annotations[OWNER_TYPE] === `${kind}.kiali.io`,
         );
       return linksTo(servers, state === 'working' ? 'needs' : 'explains');
     },

@@ -4,10 +4,10 @@ import type { Resource } from '../../model/resource.ts';
 import { at, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Context } from '../rule.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 /** Knative keeps Ready Unknown while it works on a thing, so False is a failure. The rest is summed up in it. */
 const CONDITIONS = { 'Ready=True': 'ready', 'Ready=False': 'error', Ready: 'busy', '*': 'ignore' } as const;

@@ -7,11 +7,11 @@ import { count } from '../../model/wording.ts';
 import { conditionOf, conditionsOf } from '../conditions.ts';
 import { asParts, linksTo } from '../finding.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 const BROADCAST_JOB = kindOf('apps.kruise.io/v1alpha1', 'BroadcastJob');
 

@@ -7,10 +7,10 @@ import { conditionOf } from '../conditions.ts';
 import { linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const INSTANCE = kindOf('kubevirt.io/v1', 'VirtualMachineInstance');
 

@@ -2,9 +2,9 @@ import { maxBy } from '../../model/order.ts';
 import type { Resource } from '../../model/resource.ts';
 import { timeOf } from '../../model/time.ts';
 import { at, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
-import { operator } from '../generic/operator.ts';
 import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const LEVELS = new Map<string | undefined, SignalLevel>([
   ['FATAL_ERROR', 'failed'],

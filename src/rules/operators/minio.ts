@@ -1,6 +1,6 @@
 import { textAt } from '../../model/untrusted.ts';
-import { operator } from '../generic/operator.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 export const minio = operator('minio', [
   {

@@ -2,10 +2,10 @@ import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { kindsIn, tally } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const nifi = (...kinds: string[]): string[] =>
   ['nifi.konpyutaika.com', 'nifi.orange.com'].flatMap((group) => kindsIn(group, ...kinds));

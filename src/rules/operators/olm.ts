@@ -5,11 +5,11 @@ import { conditionOf } from '../conditions.ts';
 import { asParts, type Finding, type Link, linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
 import { fixIn, holdingBack, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'operators.coreos.com';
 

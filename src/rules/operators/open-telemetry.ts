@@ -1,6 +1,6 @@
 import { textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
-import { operator } from '../generic/operator.ts';
+import { operator } from './parts/operator.ts';
 
 export const openTelemetry = operator('open-telemetry', [
   {

@@ -8,11 +8,11 @@ import { shellWord } from '../../model/wording.ts';
 import { conditionsOf } from '../conditions.ts';
 import { asParts } from '../finding.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn, tally } from './parts/declaring.ts';
 import { lastRunLink, servedThrough } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 const BUILD = kindOf('build.openshift.io/v1', 'Build');
 

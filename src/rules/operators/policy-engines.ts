@@ -1,8 +1,8 @@
 import type { Resource } from '../../model/resource.ts';
 import { listAt, textAt } from '../../model/untrusted.ts';
-import { operator } from '../generic/operator.ts';
 import type { Signal } from '../generic/signal.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 /** Each of Gatekeeper's pods says whether it could load the object. */
 function loadingSignals({ body }: Resource): Signal[] {

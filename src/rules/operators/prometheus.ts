@@ -1,5 +1,5 @@
-import { operator } from '../generic/operator.ts';
 import { kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'monitoring.coreos.com';
 

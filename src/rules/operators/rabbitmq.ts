@@ -1,8 +1,8 @@
 import { at, numberAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const PAUSE_LABEL = 'rabbitmq.com/pauseReconciliation';
 

@@ -1,6 +1,6 @@
 import { SECRET } from '../../graph/kinds/configuration.ts';
-import { operator } from '../generic/operator.ts';
 import { fixIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 export const sealedSecrets = operator('sealed-secrets', [
   {

@@ -8,11 +8,11 @@ import { asParts, linksTo } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { pausedBy } from '../generic/pause.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal, SignalLevel } from '../generic/signal.ts';
 import { fixIn, kindsIn, tally } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUP = 'kafka.strimzi.io';
 const POD_SET = kindOf('core.strimzi.io/v1beta2', 'StrimziPodSet');

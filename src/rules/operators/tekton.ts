@@ -6,9 +6,9 @@ import { conditionOf } from '../conditions.ts';
 import { type Link, linksTo } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
 import type { KindConventions } from '../generic/conventions.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { operator } from './parts/operator.ts';
 
 const TASK_RUN = kindOf('tekton.dev/v1', 'TaskRun');
 

@@ -2,11 +2,11 @@ import { kindOf } from '../../graph/kind.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, listAt, numberAt } from '../../model/untrusted.ts';
-import { operator } from '../generic/operator.ts';
 import { refIn } from '../generic/references.ts';
 import type { Context } from '../rule.ts';
 import { kindsIn } from './parts/declaring.ts';
 import { servedThrough } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 const GROUPS = ['traefik.io', 'traefik.containo.us'];
 

@@ -2,9 +2,9 @@ import { kindOf } from '../../graph/kind.ts';
 import type { Resource } from '../../model/resource.ts';
 import { textAt, textsAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
-import { operator } from '../generic/operator.ts';
 import { fixIn, kindsIn } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
+import { operator } from './parts/operator.ts';
 
 const BACKUP = kindOf('velero.io/v1', 'Backup');
 

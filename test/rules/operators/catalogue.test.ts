@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { isRecordKind } from '../../../src/graph/record-kinds.ts';
 import { kindKey } from '../../../src/model/ref.ts';
 import { CATALOGUE } from '../../../src/rules/operators/index.ts';
+import { operator } from '../../../src/rules/operators/parts/operator.ts';
 import { judge } from '../../support/judging.ts';
 import { verdict } from '../../support/process.ts';
 import { made } from '../generic/objects.ts';
@@ -14,6 +15,22 @@ const KINDS = CATALOGUE.flatMap(({ kinds }) => kinds.map(kindKey));
 
 test('no kind is claimed twice', () => {
   expect(KINDS.filter((kind, index) => KINDS.indexOf(kind) !== index)).toEqual([]);
+});
+
+test.each([
+  [{ kinds: ['Restore'] }, 'write the kind "Restore" as Kind.group'],
+  [{ kinds: ['restores.example.com'] }, 'write the kind "restores.example.com"'],
+  [{ kinds: ['Restore.example.com/v1'] }, 'write the kind "Restore.example.com/v1"'],
+  [{ kinds: [], conditions: { 'Ready=false/Draining': 'ready' } }, 'write the condition "Ready=false/Draining"'],
+  [{ kinds: [], conditions: { 'Ready=False/*': 'ready' } }, 'write the condition "Ready=False/*"'],
+])('an entry that could never match is refused: %j', (entry, message) => {
+  expect(() => operator('acme', [entry])).toThrow(`Operator acme: ${message}`);
+});
+
+test('each operator has a row in the docs', async () => {
+  const rows = (await readFile('docs/operators.md', 'utf8')).split('\n').map((line) => line.split('|')[1] ?? '');
+  const undocumented = CATALOGUE.filter(({ name }) => !rows.some((row) => row.includes(`\`${name}\``)));
+  expect(undocumented.map(({ name }) => name)).toEqual([]);
 });
 
 test('no shape of spec or status breaks a rule, and every Degraded has a fix', () => {
