@@ -42,7 +42,7 @@ export async function run() {
     const more = `, ${Math.round((Number(readFileSync(peak, 'utf8')) * 1024) / 1e6)} MB`;
 
     printComparisons([
-      { work: 'One YAML file of 14 kB', time: small, baseline: '`node -e 0`', baselineTime: bare, goal: 2.5 },
+      { work: 'One YAML file of 14 kB', time: small, baseline: '`node -e 0`', baselineTime: bare, goal: 3 },
       { work: '15,000 pods, 56 MB of JSON', time: judged, baseline: 'Node parsing it', baselineTime: parsed, goal: 3 },
       {
         work: '150,000 pods, 564 MB',

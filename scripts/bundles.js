@@ -9,7 +9,10 @@ const LOADED_ON_DEMAND =
 
 const ENTRIES = ['all', 'check'];
 
-const COMMON = { bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
+// The CommonJS build of jsonc-parser hides its imports from a bundler.
+const ALIAS = { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' };
+
+const COMMON = { alias: ALIAS, bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
 
 /** esbuild escapes all but the characters in regular expressions. */
 function makeAscii(entry) {

@@ -23,7 +23,7 @@ const LAYERS = [
   { name: 'probe' },
   { name: 'snapshot' },
   { name: 'observe' },
-  { name: 'releases', never: ['kube', 'files'] },
+  { name: 'releases', never: ['kube'] },
   { name: 'kube' },
   { name: 'files' },
   { name: 'scripts' },

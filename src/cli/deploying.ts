@@ -16,7 +16,6 @@ import { loadJudging } from './judging.ts';
 import { complain, print } from './terminal/output.ts';
 import { PlanView } from './terminal/plan-view.ts';
 import { printReport } from './terminal/print-report.ts';
-import { streamOf } from './terminal/standard-streams.ts';
 
 /** As a shell reports a process that the signal ended. */
 const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const;
@@ -65,7 +64,7 @@ export async function deploying(
 ): Promise<number> {
   const judging = await loadJudging(flags);
   const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle, probes: flags.probe };
-  const view = new PlanView(streamOf('stderr'), process.env);
+  const view = new PlanView(process.stderr, process.env);
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const [name, code] of Object.entries(SIGNAL_EXITS))
@@ -79,7 +78,7 @@ export async function deploying(
     else for (const warning of view.lastReport?.warnings ?? []) warn(warning);
     const line = `${terminalText(summary)}\n`;
     if (isPlain) await print([line]);
-    else streamOf('stderr').write(line);
+    else process.stderr.write(line);
     return view.lastReport ? exitCodeOf(view.lastReport.status) : EXIT.ok;
   };
   const health = (): string => (view.lastReport?.status === 'Unknown' ? 'of unknown health' : 'healthy');

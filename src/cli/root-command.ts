@@ -1,7 +1,6 @@
 import { Command, type ParseOptionsResult } from 'commander';
 import { withExamples } from './flags/common.ts';
 import { inCommandersForm, withHint } from './flags/kubectl-habits.ts';
-import { streamOf } from './terminal/standard-streams.ts';
 
 class Program extends Command {
   override parseOptions(words: string[]): ParseOptionsResult {
@@ -13,10 +12,6 @@ export function programOf(commands: readonly ((program: Command) => void)[]): Co
   const program = new Program('verdict')
     .description('Says whether anything in a Kubernetes cluster works, and if not, why not.')
     .version(PACKAGE_VERSION)
-    .configureOutput({
-      writeOut: (text): void => void streamOf('stdout').write(text),
-      writeErr: (text): void => void streamOf('stderr').write(text),
-    })
     .exitOverride();
   for (const define of commands) define(program);
   for (const command of program.commands)

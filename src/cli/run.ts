@@ -13,8 +13,17 @@ function fail(error: unknown): void {
   process.exitCode = exitCodeOfError(error);
 }
 
+/** A reader that has gone, as `head` does, is no error. Any other failure to write must not pass for success. */
+function onWriteError(error: NodeJS.ErrnoException): void {
+  if (error.code === 'EPIPE' || error.code === 'EOF' || error.code === 'ERR_STREAM_DESTROYED') return;
+  complain(`Cannot write the output: ${error.message}`);
+  process.exit(EXIT.badInput);
+}
+
 /** Runs the command that the process's arguments name, and sets its exit code. */
 export function run(program: Command): void {
+  process.stdout.on('error', onWriteError);
+  process.stderr.on('error', onWriteError);
   // Node exits 0 when nothing is left to wait for, even if the work never finished.
   const failUnfinished = (): void => fail(new Error('it stopped before its work was done'));
   process.once('beforeExit', failUnfinished);

@@ -6,6 +6,7 @@ import { InputError } from '../model/errors.ts';
 const MOST_KEPT = 0.8;
 /** Garbage alone seldom gets this far. */
 const WORTH_COLLECTING = 0.88;
+const CHECK_EVERY = 2 ** 20;
 
 function limitAskedFor(): number {
   const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
@@ -17,8 +18,12 @@ function limitAskedFor(): number {
 export class HeapGuard {
   /** Of the old generation. V8 only tells its sum with the young generation at its largest. */
   private limit = limitAskedFor();
+  private unchecked = 0;
 
-  requireRoom(name: string): void {
+  afterReading(length: number, name: string): void {
+    this.unchecked += length;
+    if (this.unchecked < CHECK_EVERY) return;
+    this.unchecked = 0;
     if (this.usedShare() < WORTH_COLLECTING) return;
     setFlagsFromString('--expose-gc');
     runInNewContext('gc()');

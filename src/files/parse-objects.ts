@@ -3,17 +3,11 @@ import { plainText } from './bytes/text-stream.ts';
 import { Scanner } from './documents/scanner.ts';
 import { ObjectSink } from './object-sink.ts';
 
-/** The objects in a text that is already in hand. It may have none. */
+/** The objects in a manifest from a repository, where a line that looks like a shell prompt is an error. */
 export function parseObjects(text: string, name: string): Fields[] {
   const objects: Fields[] = [];
-  const scanner = new Scanner(
-    name,
-    new ObjectSink(name, {
-      onObject: (object): void => {
-        objects.push(object);
-      },
-    }),
-  );
+  const sink = new ObjectSink(name, { onObject: (object): void => void objects.push(object) });
+  const scanner = new Scanner(name, sink, { mayBePasted: false });
   scanner.write(plainText(text));
   scanner.end();
   return objects;

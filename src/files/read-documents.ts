@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.ts';
-import { chunksOfFile, unpacked } from './bytes/byte-stream.ts';
+import { unpacked } from './bytes/byte-stream.ts';
+import { chunksOfFile } from './bytes/read-file.ts';
 import { textOf } from './bytes/text-stream.ts';
 import { Scanner } from './documents/scanner.ts';
 import { formatSize, MAX_DOCUMENT_SIZE } from './limits.ts';

@@ -1,14 +1,14 @@
+import { unlessAborted } from '../async/abort.ts';
 import { InputError } from '../model/errors.ts';
 import { count, listing } from '../model/wording.ts';
-import { chunksOfFile, inputTooLarge, unpacked } from './bytes/byte-stream.ts';
-import { type Input, inputsOf } from './bytes/inputs.ts';
+import { inputTooLarge, unpacked } from './bytes/byte-stream.ts';
+import { findInputs, type Input } from './bytes/inputs.ts';
+import { chunksOfFile } from './bytes/read-file.ts';
 import { textOf } from './bytes/text-stream.ts';
 import { Scanner } from './documents/scanner.ts';
-import type { HeapGuard } from './heap-guard.ts';
+import { HeapGuard } from './heap-guard.ts';
 import { MAX_INPUT_SIZE, MAX_OBJECTS } from './limits.ts';
 import { ForeignDocumentError, type ObjectHandlers, ObjectSink } from './object-sink.ts';
-
-const HEAP_WATCH_STEP = 2 ** 20;
 
 export interface ReadOptions extends ObjectHandlers {
   /** What the path `-` reads. */
@@ -23,26 +23,20 @@ export interface ReadOptions extends ObjectHandlers {
  * If the promise rejects, what was handed over is incomplete and must not be judged.
  */
 export async function readObjects(paths: readonly string[], options: ReadOptions): Promise<void> {
-  const { signal } = options;
-  if (!signal) return readAll(paths, options);
-  signal.throwIfAborted();
-  const finished = new AbortController();
+  options.signal?.throwIfAborted();
   // A pipe can stay silent for ever, so an abort does not wait for the next chunk.
-  const aborted = new Promise<never>((_, reject) => {
-    signal.addEventListener('abort', () => reject(signal.reason), { signal: finished.signal });
-  });
-  await Promise.race([readAll(paths, options), aborted]).finally(() => finished.abort());
+  await unlessAborted(readAll(paths, options), [options.signal]);
 }
 
 async function readAll(paths: readonly string[], options: ReadOptions): Promise<void> {
-  const inputs = await inputsOf(paths);
+  const inputs = await findInputs(paths);
   const huge = inputs.find(({ size = 0 }) => size > MAX_INPUT_SIZE);
   if (huge) throw inputTooLarge(huge.path);
   const total = inputs.reduce((sum, { size }) => sum + (size ?? Number.NaN), 0);
   const skipped: string[] = [];
   let bytesRead = 0;
   let objects = 0;
-  const watch = heapWatch();
+  const heap = new HeapGuard();
   const handlers: ObjectHandlers = {
     ...options,
     onObject(object, origin): void {
@@ -65,7 +59,7 @@ async function readAll(paths: readonly string[], options: ReadOptions): Promise<
   for (const input of inputs) {
     const before = objects;
     try {
-      await readOne(nameOf(input.path), chunksOf(input), handlers, watch);
+      await readOne(nameOf(input.path), chunksOf(input), handlers, heap);
     } catch (error) {
       if (!(error instanceof ForeignDocumentError && input.isFound && objects === before)) throw error;
       skipped.push(input.path);
@@ -77,32 +71,17 @@ async function readAll(paths: readonly string[], options: ReadOptions): Promise<
   if (objects === 0) throw new InputError(`no objects in ${listing(paths.map(nameOf))}`);
 }
 
-type HeapWatch = (length: number, name: string) => Promise<void>;
-
-/** Looks at the heap after every so much text, and so never for a small file. */
-function heapWatch(): HeapWatch {
-  let unwatched = 0;
-  let guard: HeapGuard | undefined;
-  return async (length, name) => {
-    unwatched += length;
-    if (unwatched < HEAP_WATCH_STEP) return;
-    unwatched = 0;
-    guard ??= new (await import('./heap-guard.ts')).HeapGuard();
-    guard.requireRoom(name);
-  };
-}
-
 async function readOne(
   name: string,
   chunks: AsyncIterable<Buffer>,
   handlers: ObjectHandlers,
-  onText: HeapWatch,
+  heap: HeapGuard,
 ): Promise<void> {
   const sink = new ObjectSink(name, handlers);
   const scanner = new Scanner(name, sink);
   for await (const text of textOf(unpacked(chunks, name))) {
     scanner.write(text);
-    await onText(text.length, name);
+    heap.afterReading(text.length, name);
   }
   scanner.end();
   if (!sink.sawDocument) throw new ForeignDocumentError(`${name}: empty, with no objects in it`);

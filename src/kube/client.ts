@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { type ClientNodeKubeConfig, fromClientNode } from './config/client-node.ts';
 import { credentialsFor } from './config/credentials.ts';
-import { endpointOf } from './config/endpoint.ts';
+import { readEndpoint } from './config/endpoint.ts';
 import { impersonationHeaders } from './config/impersonation.ts';
 import { podIdentity, SERVICE_ACCOUNT_FOLDER } from './config/in-cluster.ts';
 import { type Environment, loadKubeconfig } from './config/kubeconfig.ts';
@@ -44,7 +44,7 @@ export interface KubeClient {
 export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
   const { kubeconfig, env = process.env, onWarning } = options;
   const given = typeof kubeconfig === 'object';
-  const config = given ? fromClientNode(kubeconfig) : loadKubeconfig(kubeconfig, env);
+  const config = given ? fromClientNode(kubeconfig) : await loadKubeconfig(kubeconfig, env);
   const pod = given ? undefined : podIdentity(env, options.serviceAccountFolder ?? SERVICE_ACCOUNT_FOLDER);
   const { context, namespace, cluster, user } = selectContext(config, options.context, pod);
 
@@ -52,8 +52,8 @@ export async function connect(options: ConnectOptions = {}): Promise<KubeClient>
   const closed = closing.signal;
   setMaxListeners(0, closed);
   const timing = { ...DEFAULT_TIMING, ...options.timing };
-  const endpoint = endpointOf(cluster, env);
-  const credentials = credentialsFor({ user, cluster, endpoint, env, signal: closed });
+  const endpoint = await readEndpoint(cluster, env);
+  const credentials = await credentialsFor({ user, cluster, endpoint, env, signal: closed });
   const headers = { 'user-agent': `kube-verdict/${PACKAGE_VERSION}`, ...impersonationHeaders(user.fields, options) };
   const agent = await agentFor(endpoint, timing.connect, closed);
   const transport = new Transport({ endpoint, credentials, agent, headers, timing, closed, onWarning });

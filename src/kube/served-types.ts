@@ -1,5 +1,5 @@
 import { type GroupKind, groupOf, kindKey } from '../model/ref.ts';
-import { preferredVersions, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
+import { preferredVersions, type ResourceType } from '../model/resource-type.ts';
 
 /** An API group version that is registered but did not say what it serves. Its kinds are unknown, not absent. */
 export interface FailedGroup {
@@ -34,9 +34,5 @@ export class ServedTypes {
 
   byApiVersion({ apiVersion, kind }: { apiVersion: string; kind: string }): ResourceType | undefined {
     return this.versionsOf({ group: groupOf(apiVersion), kind }).find((type) => type.apiVersion === apiVersion);
-  }
-
-  bySpelling(spelling: string): ResourceType[] {
-    return resolveResourceArg(spelling, this.all);
   }
 }

@@ -1,6 +1,6 @@
 /** Helm 3's and Helm 4's release records. docs/wait.md says what is read from them. */
 
-import { gunzipSync } from 'node:zlib';
+import { gunzip, isGzip } from '../files/bytes/gzip.ts';
 import { HELM_RELEASE } from '../graph/record-kinds.ts';
 import { maxBy } from '../model/order.ts';
 import { type Ref, refOf } from '../model/ref.ts';
@@ -39,8 +39,7 @@ const AT_ONCE = 10 * SECOND;
 
 function unpack(data: string): unknown {
   const bytes = Buffer.from(Buffer.from(data, 'base64').toString('latin1'), 'base64');
-  const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-  return JSON.parse((isGzipped ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_MIB << 20 }) : bytes).toString());
+  return JSON.parse((isGzip(bytes) ? gunzip(bytes, MAX_UNPACKED_MIB << 20, 'release') : bytes).toString());
 }
 
 function membersIn(manifest: string | undefined, namespace: string | undefined): Member[] {

@@ -1,8 +1,9 @@
 /** A record as Secrets: a head that changes as the deploy goes, and the parts of its render, which never do. */
 
 import { createHash } from 'node:crypto';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
+import { gunzip } from '../files/bytes/gzip.ts';
 import { InputError } from '../model/errors.ts';
 import { type Fields, numberAt, textAt } from '../model/untrusted.ts';
 import { RECORD_FORMAT, type ReleaseName, type ReleaseRecord, recordSchema } from './record.ts';
@@ -46,7 +47,7 @@ function damaged(name: string, why: string): InputError {
 
 function unpack(bytes: Buffer, name: string): unknown {
   try {
-    return JSON.parse(gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_MIB << 20 }).toString());
+    return JSON.parse(gunzip(bytes, MAX_UNPACKED_MIB << 20, name).toString());
   } catch {
     throw damaged(name, `it is not gzipped JSON of at most ${MAX_UNPACKED_MIB} MiB`);
   }

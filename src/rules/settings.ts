@@ -3,6 +3,7 @@ import type { Resource } from '../model/resource.ts';
 import { resolveResourceArg } from '../model/resource-type.ts';
 import { type Labels, selects } from '../model/selector.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
+import { matchesGlob } from '../syntax/glob.ts';
 
 export type Lifecycle = 'task' | 'service';
 
@@ -51,19 +52,6 @@ export const DEFAULT_SETTINGS: Settings = {
   probes: false,
   overrides: [],
 };
-
-function matchesGlob(glob: string, text: string): boolean {
-  const [first = '', ...rest] = glob.split('*');
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  let position = first.length;
-  for (const part of rest) {
-    position = text.indexOf(part, position);
-    if (position < 0) return false;
-    position += part.length;
-  }
-  return text.startsWith(first) && text.endsWith(last) && position <= text.length - last.length;
-}
 
 export type Matchable = Pick<Resource, 'apiVersion' | 'group' | 'kind' | 'namespace' | 'name' | 'metadata'>;
 

@@ -1,9 +1,9 @@
 import { maxBy } from '../model/order.ts';
 import type { GroupKind } from '../model/ref.ts';
 import type { Rule, UserRules } from '../rules/rule.ts';
+import { isGlob, matchesGlob } from '../syntax/glob.ts';
 import type { Check } from './check.ts';
 import { CORE_KINDS, type Definition } from './definition.ts';
-import { isGlob, matchesGlob } from './glob.ts';
 import { scriptRule } from './script-rule.ts';
 import { rationed } from './time-limits.ts';
 

@@ -1,8 +1,7 @@
-import { spawn } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import type { Environment } from '../kube/config/kubeconfig.ts';
 import { InputError } from '../model/errors.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
-import { at } from '../model/untrusted.ts';
 import { withoutCredentials } from './redact.ts';
 
 const MAX_OUTPUT = 256 * 2 ** 20;
@@ -30,45 +29,27 @@ export function runProgram(program: string, args: readonly string[], options: Ru
   const { env, signal, cwd, timeLimit = 10 * MINUTE } = options;
   signal?.throwIfAborted();
   if (args.some((arg) => arg.includes('\0'))) throw new InputError(`An argument for ${program} holds a null byte`);
-  const child = spawn(program, args, { cwd, env: { ...env }, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
-  const finished = new AbortController();
-  const output: Buffer[] = [];
-  let size = 0;
-  let complaint = '';
-  let timer: NodeJS.Timeout | undefined;
-
-  return new Promise<string>((resolve, reject) => {
-    const stop = (reason: unknown): void => {
-      child.kill();
-      // Its own children may outlive it and keep the pipes open.
-      child.stdout.destroy();
-      child.stderr.destroy();
-      reject(reason);
-    };
-    timer = setTimeout(() => stop(new ProgramError(`no answer in ${formatDuration(timeLimit)}`)), timeLimit);
-    signal?.addEventListener('abort', () => stop(signal.reason), { signal: finished.signal });
-    child.stdout.on('data', (chunk: Buffer) => {
-      output.push(chunk);
-      size += chunk.length;
-      if (size > MAX_OUTPUT) stop(new ProgramError(`${program} printed more than ${MAX_OUTPUT / 2 ** 20} MiB`));
+  const settings = { cwd, env: { ...env }, signal, timeout: timeLimit, maxBuffer: MAX_OUTPUT, windowsHide: true };
+  return new Promise((resolve, reject) => {
+    const child = execFile(program, args, settings, (error, stdout, stderr) => {
+      // A program that was stopped may still exit with 0, after only a part of its output.
+      if (signal?.aborted) reject(signal.reason);
+      else if (error?.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
+        reject(new ProgramError(`${program} printed more than ${MAX_OUTPUT / 2 ** 20} MiB`));
+      else if (child.killed) reject(new ProgramError(`no answer in ${formatDuration(timeLimit)}`));
+      else if (error) reject(runError(program, error, stderr));
+      else resolve(stdout);
     });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      if (complaint.length < 100 * MAX_COMPLAINT) complaint += text;
-    });
-    child.on('error', (error) => reject(startError(program, error)));
-    child.on('close', (code, killedBy) => {
-      if (code === 0) resolve(Buffer.concat(output).toString());
-      else reject(new ProgramError(tidied(complaint) || `${program} ended with ${killedBy ?? `exit code ${code}`}`));
-    });
-  }).finally(() => {
-    clearTimeout(timer);
-    finished.abort();
+    child.stdin?.end();
   });
 }
 
-function startError(program: string, error: Error): InputError {
-  if (at(error, 'code') !== 'ENOENT') return new InputError(`Cannot run ${program}: ${error.message}`);
-  return new MissingProgramError(`The program ${program} is not on the PATH. It is needed ${NEEDED_FOR[program]}`);
+function runError(program: string, { code, signal }: ExecFileException, stderr: string): InputError {
+  if (code === 'ENOENT')
+    return new MissingProgramError(`The program ${program} is not on the PATH. It is needed ${NEEDED_FOR[program]}`);
+  if (typeof code === 'string') return new InputError(`Cannot run ${program}: ${code}`);
+  const complaint = tidied(stderr.slice(0, 100 * MAX_COMPLAINT));
+  return new ProgramError(complaint || `${program} ended with ${signal ?? `exit code ${code}`}`);
 }
 
 /** From the first line that reports an error, since notices come before it. */

@@ -1,6 +1,6 @@
 import { lstat, readdir, realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { fileError } from '../files/bytes/byte-stream.ts';
+import { fileError } from '../files/bytes/read-file.ts';
 import { InputError } from '../model/errors.ts';
 
 const MAX_FILES = 100_000;

@@ -76,6 +76,11 @@ describe('the same objects come from', () => {
 describe('parseObjects', () => {
   it('gives nothing for an empty text', () => expect(parseObjects('---\n# Source: x\n', 'chart')).toEqual([]));
 
+  it('does not guess at pasted text', () => {
+    expect(parseObjects(`%YAML 1.1\n---\n${yaml(A)}Warning: kept\n`, 'f')).toEqual([{ ...A, Warning: 'kept' }]);
+    expect(() => parseObjects(`$ kubectl get pods\n${yaml(A)}`, 'f')).toThrow(/remove the shell's prompt/);
+  });
+
   it('keeps keys that sort before apiVersion with their own appended object', () => {
     const slice = (name) => ({
       addressType: name,

@@ -252,6 +252,8 @@ describe.concurrent('connections', () => {
     ]);
     const types = await (await open(test, { kubeconfig: api.configFile() })).discover();
     test.expect(types.failed).toMatchObject([{ apiVersion: 'dead.test/v1' }]);
-    test.expect(types.bySpelling('thing')).toMatchObject([{ apiVersion: 'live.test/v1', namespaced: false }]);
+    test
+      .expect(types.all.filter(({ kind }) => kind === 'Thing'))
+      .toMatchObject([{ apiVersion: 'live.test/v1', namespaced: false }]);
   });
 });

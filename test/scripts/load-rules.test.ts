@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { assess, loadRules } from '../../src/index.ts';
-import { matchesGlob } from '../../src/scripts/glob.ts';
 import { rationed } from '../../src/scripts/time-limits.ts';
 import { judge } from '../support/judging.ts';
 import { argocdCm, says, widget } from './samples.ts';
@@ -62,16 +61,6 @@ describe('which rule applies', () => {
     const data = older({ 'example.io/Widget': { ignoreDifferences: 'x' }, '*/*': script('glob') });
     expect((await verdictBy([{ data }])).message).toBe('glob');
   });
-
-  test.each([
-    ['*.aws.io/*', 'ec2.x.aws.io/Vpc', true],
-    ['*.aws.io/*', 'aws.io/Vpc', false],
-    ['a.io/{Cat,D*}', 'a.io/Dog', true],
-    ['a.io/{Cat,D*}', 'a.io/Cats', false],
-    ['v[1-3]/?', 'v2/X', true],
-    ['v[!1-3]/?', 'v2/X', false],
-    [`${'*a'.repeat(40)}b`, 'a'.repeat(200), false],
-  ])('the glob %s on %s', (glob, text, fits) => expect(matchesGlob(glob, text)).toBe(fits));
 });
 
 describe('refuses', () => {

@@ -11,7 +11,6 @@ import { EXIT } from '../exit-codes.ts';
 import type { DeployFlags } from '../flags/deploy.ts';
 import type { SourceFlags } from '../flags/source.ts';
 import { print, wantsColour } from '../terminal/output.ts';
-import { terminalOf } from '../terminal/standard-streams.ts';
 
 export interface DiffFlags extends Omit<DeployFlags, 'output'>, SourceFlags {
   exitZero?: boolean;
@@ -52,7 +51,7 @@ export function diff(path: string, flags: DiffFlags): Promise<number> {
     const source = await openSource(path, sourceOptions);
     const aim = { name: flags.name, namespace: flags.namespace || undefined };
     const { release, differences, checked } = await compare(source, aim, options);
-    await print(textOf(differences, release.namespace, wantsColour(terminalOf('stdout'))));
+    await print(textOf(differences, release.namespace, wantsColour(process.stdout)));
     requireAccepted(checked, 'and could not be compared');
     return differences.some(differs) && !flags.exitZero ? EXIT.failed : EXIT.ok;
   });

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
+import { readTextFile } from '../../files/bytes/read-file.ts';
 import { connect, type KubeClient } from '../../kube/client.ts';
-import { InputError, messageOf } from '../../model/errors.ts';
+import { InputError } from '../../model/errors.ts';
 import { requireSafe } from '../../server/access.ts';
 import { ChangeLog } from '../../server/change-log.ts';
 import { followCluster } from '../../server/follow-cluster.ts';
@@ -11,7 +11,6 @@ import { savedStore } from '../../server/saved-store.ts';
 import { warningsOf } from '../../server/served-report.ts';
 import { Streams } from '../../server/streams.ts';
 import { VerdictStore } from '../../server/verdict-store.ts';
-import { decodeText } from '../../syntax/encoding.ts';
 import { openSaved } from '../examine.ts';
 import type { ClusterFlags, JudgingFlags, SavedFlags } from '../flags/common.ts';
 import { loadJudging } from '../judging.ts';
@@ -31,10 +30,7 @@ export interface ServeFlags extends Omit<ClusterFlags, 'context'>, SavedFlags, J
 
 async function readToken({ tokenFile }: ServeFlags): Promise<string | undefined> {
   if (tokenFile === undefined) return process.env.VERDICT_SERVE_TOKEN?.trim() || undefined;
-  const bytes = await readFile(tokenFile).catch((error: unknown) => {
-    throw new InputError(`Cannot read the token file: ${messageOf(error)}`);
-  });
-  return decodeText(bytes).trim();
+  return (await readTextFile(tokenFile, `Cannot read the token file ${tokenFile}`)).trim();
 }
 
 async function connectClusters(

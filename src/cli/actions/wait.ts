@@ -14,7 +14,6 @@ import { foundNothing, namespaceHint } from '../namespace-hint.ts';
 import { complain, print } from '../terminal/output.ts';
 import { printReport } from '../terminal/print-report.ts';
 import { canRedraw } from '../terminal/redraw.ts';
-import { streamOf } from '../terminal/standard-streams.ts';
 import { changeLines, jsonLine, jsonLines } from '../terminal/waiting/change-lines.ts';
 import type { Display } from '../terminal/waiting/display.ts';
 import { tellGithubActions } from '../terminal/waiting/github-actions.ts';
@@ -32,8 +31,8 @@ export interface WaitFlags extends ClusterFlags, TargetFlags, JudgingFlags, Outp
 }
 
 function displayFor(flags: WaitFlags): Display {
-  if (flags.output === 'jsonl') return jsonLines(streamOf('stdout'));
-  const stderr = streamOf('stderr');
+  if (flags.output === 'jsonl') return jsonLines(process.stdout);
+  const stderr = process.stderr;
   return canRedraw(stderr, process.env) ? liveTree(stderr, flags) : changeLines(stderr);
 }
 

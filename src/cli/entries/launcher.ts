@@ -4,14 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
-/** The bundles import these by name at their start, but judging a file seldom calls them. */
-const SLOW_TO_LOAD = /^node:(child_process|crypto|fs\/promises|http|https|zlib)$/;
-
-function requireLazily(id: string): unknown {
-  return SLOW_TO_LOAD.test(id) ? new Proxy({}, { get: (_, name): unknown => require(id)[name] }) : require(id);
-}
-
-function load(entry: string): (load: typeof requireLazily) => void {
+function load(entry: string): (load: NodeJS.Require) => void {
   const [filename, bytecode] = [`${entry}.js`, `${entry}.${process.versions.v8}.bytecode`];
   if (existsSync(bytecode)) {
     // The build makes a bundle ASCII, which is read several times as fast as UTF-8.
@@ -25,4 +18,4 @@ function load(entry: string): (load: typeof requireLazily) => void {
   return require(filename);
 }
 
-load(join(__dirname, process.argv[2] === 'check' ? 'check' : 'all'))(requireLazily);
+load(join(__dirname, process.argv[2] === 'check' ? 'check' : 'all'))(require);

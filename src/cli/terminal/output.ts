@@ -1,13 +1,12 @@
 import { terminalText } from '../../report/safe-text.ts';
-import { streamOf, writeOut } from './standard-streams.ts';
 
 /** Writing in pieces of this size keeps both system calls and memory few. */
 const BATCH = 1 << 16;
 
-export function wantsColour(stream: NodeJS.WriteStream | undefined): boolean {
+export function wantsColour(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   if (NO_COLOR) return false;
-  return FORCE_COLOR ? FORCE_COLOR !== '0' : stream?.isTTY === true && TERM !== 'dumb';
+  return FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY === true && TERM !== 'dumb';
 }
 
 /** Writes results to standard output. It stops quietly when the reader has gone, as `head` does. */
@@ -22,8 +21,13 @@ export async function print(chunks: Iterable<string>): Promise<void> {
   await writeOut(batch);
 }
 
+/** False once the reader has gone. */
+function writeOut(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
 function say(prefix: string, message: string): void {
-  streamOf('stderr').write(`${prefix}: ${message.split('\n').map(terminalText).join('\n  ')}\n`);
+  process.stderr.write(`${prefix}: ${message.split('\n').map(terminalText).join('\n  ')}\n`);
 }
 
 export function warn(message: string): void {

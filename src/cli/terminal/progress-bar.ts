@@ -1,5 +1,3 @@
-import { streamOf, terminalOf } from './standard-streams.ts';
-
 const CELLS = 30;
 const MEGABYTE = 1_000_000;
 /** Smaller input is read before a bar could be seen. */
@@ -14,12 +12,12 @@ export interface ProgressBar {
 export function progressBar(): ProgressBar {
   let shown = '';
   const show = (line: string): void => {
-    if (line !== shown) streamOf('stderr').write(`\r\x1b[K${line}`);
+    if (line !== shown) process.stderr.write(`\r\x1b[K${line}`);
     shown = line;
   };
   return {
     update(bytesRead, totalBytes): void {
-      if ((totalBytes ?? bytesRead) < WORTH_A_BAR || !terminalOf('stderr') || process.env.TERM === 'dumb') return;
+      if ((totalBytes ?? bytesRead) < WORTH_A_BAR || !process.stderr.isTTY || process.env.TERM === 'dumb') return;
       if (totalBytes === undefined) show(`Reading: ${Math.floor(bytesRead / MEGABYTE)} MB`);
       else {
         const share = Math.min(1, bytesRead / totalBytes);

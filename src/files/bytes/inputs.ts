@@ -1,7 +1,7 @@
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
-import { fileError } from './byte-stream.ts';
-import { readdir, realpath, stat } from './file-calls.ts';
+import { fileError } from './read-file.ts';
 
 export interface Input {
   /** `-` for standard input. */
@@ -15,7 +15,7 @@ export interface Input {
 const MANIFEST_NAME = /\.(?:ya?ml|json|jsonl|ndjson)(?:\.gz)?$/i;
 
 /** The files that the paths stand for, with each folder's in the order of their names. */
-export async function inputsOf(paths: readonly string[]): Promise<Input[]> {
+export async function findInputs(paths: readonly string[]): Promise<Input[]> {
   const inputs: Input[][] = [];
   for (const path of new Set(paths)) inputs.push(await inputsAt(path));
   return inputs.flat();

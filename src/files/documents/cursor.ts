@@ -3,7 +3,7 @@ import { aliasAllowance } from '../../syntax/yaml-aliases.ts';
 import { MAX_DOCUMENT_SIZE } from '../limits.ts';
 
 /** A parser that pauses for more text. It is resumed with the next piece, or with undefined at the end. */
-export type Reading<Result = void> = Generator<void, Result, string | undefined>;
+export type Parsing<Result = void> = Generator<void, Result, string | undefined>;
 
 const SPACE = /[ \t\n\ufeff]*/y;
 
@@ -33,7 +33,7 @@ export class Cursor {
   }
 
   /** At least doubles what is available, so a parser that starts its value again still takes linear time. */
-  *more(): Reading {
+  *more(): Parsing {
     if (this.mark !== undefined) {
       const passed = this.mark.passed + this.text.slice(this.mark.at, this.at);
       this.mark = passed.length > MAX_DOCUMENT_SIZE ? undefined : { ...this.mark, at: 0, passed };
@@ -71,7 +71,7 @@ export class Cursor {
   }
 
   /** Moves past white space and gives the character after it, or '' at the end. */
-  *peek(): Reading<string> {
+  *peek(): Parsing<string> {
     for (;;) {
       SPACE.lastIndex = this.at;
       SPACE.test(this.text);

@@ -3,7 +3,7 @@
 import { InputError } from '../../model/errors.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { MAX_DOCUMENT_SIZE, TOO_LARGE } from '../limits.ts';
-import type { Cursor, Reading } from './cursor.ts';
+import type { Cursor, Parsing } from './cursor.ts';
 import type { Sink } from './sink.ts';
 
 /** An unquoted key, perhaps after an unquoted value; a text in single quotes; or a comment. Damage looks otherwise. */
@@ -21,7 +21,7 @@ export function notJson(cursor: Cursor, problem: string, rest: string, line?: nu
 }
 
 /** Reads the document at the cursor. If it is no YAML either, the error that it gave as JSON stands. */
-export function* readFlowYaml(cursor: Cursor, sink: Sink, asJson: InputError): Reading {
+export function* readFlowYaml(cursor: Cursor, sink: Sink, asJson: InputError): Parsing {
   const size = (): number => cursor.text.slice(cursor.at).search(END_OF_DOCUMENT);
   while (size() < 0 && !cursor.ended && cursor.available <= MAX_DOCUMENT_SIZE) yield* cursor.more();
   const end = size() < 0 ? cursor.text.length : cursor.at + size();

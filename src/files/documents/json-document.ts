@@ -1,6 +1,6 @@
 import type { InputError } from '../../model/errors.ts';
 import { MAX_DOCUMENT_SIZE, TOO_LARGE } from '../limits.ts';
-import type { Cursor, Reading } from './cursor.ts';
+import type { Cursor, Parsing } from './cursor.ts';
 import { MayBeYamlError, notJson, readFlowYaml } from './flow-yaml.ts';
 import { CUT_SHORT } from './json-fault.ts';
 import { EndGuesser } from './json-guess.ts';
@@ -13,7 +13,7 @@ const SEEN_OF_FAULT = 512;
 const MEMBER_COST = 128;
 
 /** Reads one top-level object or array. The items of a list are handed over one by one, and never held together. */
-export function* readJsonDocument(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
+export function* readJsonDocument(cursor: Cursor, sink: Sink, guesser: EndGuesser): Parsing {
   cursor.remember();
   try {
     yield* readAsJson(cursor, sink, guesser);
@@ -24,7 +24,7 @@ export function* readJsonDocument(cursor: Cursor, sink: Sink, guesser: EndGuesse
   cursor.forget();
 }
 
-function* readAsJson(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
+function* readAsJson(cursor: Cursor, sink: Sink, guesser: EndGuesser): Parsing {
   const first = yield* cursor.peek();
   const { line } = cursor;
   if (sink.list === undefined) {
@@ -40,7 +40,7 @@ function* readAsJson(cursor: Cursor, sink: Sink, guesser: EndGuesser): Reading {
   }
 }
 
-function* readMembers(cursor: Cursor, sink: Sink): Reading {
+function* readMembers(cursor: Cursor, sink: Sink): Parsing {
   const { line } = cursor;
   const members: [string, unknown][] = [];
   let list: ListSink | undefined;
@@ -61,7 +61,7 @@ function* readMembers(cursor: Cursor, sink: Sink): Reading {
   else list.end(Object.fromEntries(members));
 }
 
-function* readKey(cursor: Cursor): Reading<string> {
+function* readKey(cursor: Cursor): Parsing<string> {
   if ((yield* cursor.peek()) !== '"') throw yield* unexpected(cursor, 'a key in double quotes');
   const { value } = yield* readJsonValue(cursor);
   if ((yield* cursor.peek()) !== ':') throw yield* unexpected(cursor, 'a colon');
@@ -69,7 +69,7 @@ function* readKey(cursor: Cursor): Reading<string> {
   return String(value);
 }
 
-function* readItems(cursor: Cursor, list: ListSink): Reading {
+function* readItems(cursor: Cursor, list: ListSink): Parsing {
   const guesser = new EndGuesser();
   let largest = 0;
   for (let goesOn = yield* open(cursor, ']'); goesOn; goesOn = yield* separator(cursor, ']')) {
@@ -90,7 +90,7 @@ function* readItems(cursor: Cursor, list: ListSink): Reading {
 }
 
 /** Moves past an opening bracket, and says whether anything is inside. */
-function* open(cursor: Cursor, closer: string): Reading<boolean> {
+function* open(cursor: Cursor, closer: string): Parsing<boolean> {
   cursor.at += 1;
   if ((yield* cursor.peek()) !== closer) return true;
   cursor.at += 1;
@@ -98,14 +98,14 @@ function* open(cursor: Cursor, closer: string): Reading<boolean> {
 }
 
 /** Moves past a comma or the closing bracket, and says whether more is to come. */
-function* separator(cursor: Cursor, closer: string): Reading<boolean> {
+function* separator(cursor: Cursor, closer: string): Parsing<boolean> {
   const next = yield* cursor.peek();
   if (next !== ',' && next !== closer) throw yield* unexpected(cursor, `a comma or ${closer}`);
   cursor.at += 1;
   return next === ',';
 }
 
-function* unexpected(cursor: Cursor, wanted: string): Reading<InputError> {
+function* unexpected(cursor: Cursor, wanted: string): Parsing<InputError> {
   while (!cursor.ended && cursor.available < SEEN_OF_FAULT) yield* cursor.more();
   return notJson(cursor, cursor.available === 0 ? CUT_SHORT : `expected ${wanted}`, cursor.text.slice(cursor.at));
 }

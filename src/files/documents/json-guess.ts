@@ -28,7 +28,9 @@ export class EndGuesser {
   learn({ text, at }: Cursor): void {
     const before = SEAM_BEFORE.exec(text.slice(Math.max(0, at - LONGEST_SEAM), at))?.[0];
     const after = SEAM_AFTER.exec(text.slice(at, at + LONGEST_SEAM))?.[0];
-    if (before !== undefined && after !== undefined) [this.seam, this.endInSeam] = [before + after, before.length];
+    if (before === undefined || after === undefined) return;
+    this.seam = before + after;
+    this.endInSeam = before.length;
   }
 
   /** The next top-level object, if it fills one line or is indented, and is not a list. */

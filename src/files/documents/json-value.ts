@@ -1,6 +1,6 @@
 import { MAX_DEPTH, TOO_DEEP } from '../../syntax/limits.ts';
 import { MAX_DOCUMENT_SIZE, TOO_LARGE } from '../limits.ts';
-import { type Cursor, countLines, type Reading } from './cursor.ts';
+import { type Cursor, countLines, type Parsing } from './cursor.ts';
 import { notJson } from './flow-yaml.ts';
 import { CUT_SHORT, findJsonFault } from './json-fault.ts';
 
@@ -18,7 +18,7 @@ export interface ParsedValue {
 }
 
 /** Reads the value at the cursor: finds its end by its brackets, and leaves the rest to JSON.parse. */
-export function* readJsonValue(cursor: Cursor): Reading<ParsedValue> {
+export function* readJsonValue(cursor: Cursor): Parsing<ParsedValue> {
   let end = endOfValue(cursor);
   while (end < 0 && !cursor.ended && cursor.available <= MAX_DOCUMENT_SIZE) {
     yield* cursor.more();

@@ -1,6 +1,6 @@
 import { brief } from '../../model/wording.ts';
 import { MAX_DOCUMENT_SIZE, TOO_LARGE } from '../limits.ts';
-import { Cursor, type Reading } from './cursor.ts';
+import { Cursor, type Parsing } from './cursor.ts';
 import { readJsonDocument } from './json-document.ts';
 import { EndGuesser } from './json-guess.ts';
 import type { Sink } from './sink.ts';
@@ -13,34 +13,36 @@ const JSON_START = /[ \t\ufeff]*(?:\[\s*)?(?:\{\s*(?:["}]|$)|(?<=\[\s*)(?:\]|$))
 const BLANK_LINES = /\n*/y;
 /** Web pages indent with no-break spaces, which YAML would take for the start of a top-level key. */
 const PASTED_INDENT = /^ ?\u00a0[ \u00a0]*/;
-const SEPARATOR = /^(?:---|\.\.\.)(?:\s+|$)/;
+const SEPARATOR = /^(?:---|\.\.\.|%YAML [\d.]+)(?:\s+|$)/;
 
 /** Finds the JSON and YAML documents in a text that arrives in pieces, among whatever was saved with them. */
 export class Scanner {
   private readonly cursor: Cursor;
   private readonly sink: Sink;
-  private readonly reading: Reading;
+  private readonly mayBePasted: boolean;
+  private readonly parsing: Parsing;
   private readonly guesser = new EndGuesser();
   private yaml: YamlDocument | undefined;
   private fence: 'none yet' | 'inside' | 'outside' = 'none yet';
 
-  constructor(name: string, sink: Sink) {
+  constructor(name: string, sink: Sink, { mayBePasted = true } = {}) {
+    this.mayBePasted = mayBePasted;
     this.cursor = new Cursor(name);
     this.sink = sink;
-    this.reading = this.read();
-    this.reading.next();
+    this.parsing = this.read();
+    this.parsing.next();
   }
 
   /** Lines must end with a bare line feed. */
   write(text: string): void {
-    this.reading.next(text);
+    this.parsing.next(text);
   }
 
   end(): void {
-    this.reading.next(undefined);
+    this.parsing.next(undefined);
   }
 
-  private *read(): Reading {
+  private *read(): Parsing {
     const { cursor } = this;
     while (!cursor.ended && cursor.available < LOOKAHEAD) yield* cursor.more();
     if (cursor.text.slice(0, LOOKAHEAD).includes('\0')) {
@@ -65,12 +67,12 @@ export class Scanner {
     return JSON_START.test(cursor.text);
   }
 
-  private *readJson(): Reading {
+  private *readJson(): Parsing {
     this.endYaml();
     yield* readJsonDocument(this.cursor, this.sink, this.guesser);
   }
 
-  private *readLine(): Reading {
+  private *readLine(): Parsing {
     const { cursor } = this;
     let end = cursor.text.indexOf('\n', cursor.at);
     if (end === cursor.at && this.yaml === undefined) {
@@ -106,9 +108,9 @@ export class Scanner {
       this.addToYaml(content.slice(separator.length));
       return undefined;
     }
-    const surrounding = surroundingOf(content);
+    const surrounding = this.mayBePasted ? surroundingOf(content) : undefined;
     if (surrounding === undefined) this.addToYaml(line);
-    else this.passOver(surrounding, content);
+    else this.skip(surrounding, content);
     return surrounding;
   }
 
@@ -119,7 +121,7 @@ export class Scanner {
     this.yaml = this.yaml.add(line, indent);
   }
 
-  private passOver(surrounding: Surrounding, line: string): void {
+  private skip(surrounding: Surrounding, line: string): void {
     const { cursor } = this;
     if (surrounding === 'table' && this.fence !== 'outside') {
       throw cursor.error(
@@ -144,7 +146,7 @@ export class Scanner {
     this.yaml = undefined;
   }
 
-  private *skipLogs(): Reading {
+  private *skipLogs(): Parsing {
     const { cursor } = this;
     for (;;) {
       const found = cursor.text.indexOf(END_OF_LOGS, cursor.at);

@@ -5,10 +5,7 @@ const PATTERNS: readonly [Surrounding, RegExp][] = [
   ['fence', /^(?:```|~~~)/],
   ['logs', /^==== START logs for /],
   ['failure', /^(?:Error from server|error: |Unable to connect to the server|The connection to the server )/],
-  [
-    'remark',
-    /^(?:Warning: |WARNING: |No resources found|[IWE]\d{4} \d\d:\d\d:\d\d|%YAML |\/\/|Script (?:started|done) on )/,
-  ],
+  ['remark', /^(?:Warning: |WARNING: |No resources found|[IWE]\d{4} \d\d:\d\d:\d\d|\/\/|Script (?:started|done) on )/],
   ['table', /^(?:(?:NAMESPACE|NAME|LAST SEEN|EVENT)\s+[A-Z]{3}|Name: {2,}\S|[a-z][a-z\d.]*\/[\w.-]+(?: {2}|$))/],
   ['prompt', /^(?:[$%❯➜λ›»](?:\s|$)|PS[ >]|[A-Z]:\\|(?:\(\S+\) )?\[?[\w.-]+@[\w.-]+[: \]$#]|\w*sh-[\d.]+[$#])/],
   [

@@ -1,5 +1,5 @@
 import { at, type Fields, textAt } from '../../model/untrusted.ts';
-import type { Entry, Kubeconfig } from './kubeconfig.ts';
+import type { Kubeconfig, KubeconfigEntry } from './kubeconfig.ts';
 
 /** The part of a `KubeConfig` of @kubernetes/client-node that is read. */
 export interface ClientNodeKubeConfig {
@@ -46,8 +46,11 @@ export function fromClientNode(config: ClientNodeKubeConfig): Kubeconfig {
   };
 }
 
-function entriesOf(items: readonly { name: string }[] | undefined, names: Record<string, string>): Map<string, Entry> {
-  const entryOf = (item: object): Entry => ({
+function entriesOf(
+  items: readonly { name: string }[] | undefined,
+  names: Record<string, string>,
+): Map<string, KubeconfigEntry> {
+  const entryOf = (item: object): KubeconfigEntry => ({
     fields: Object.fromEntries(Object.entries(names).map(([theirs, ours]) => [ours, at(item, theirs)])),
     folder: process.cwd(),
   });

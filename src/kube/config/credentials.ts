@@ -1,8 +1,8 @@
 import { InputError } from '../../model/errors.ts';
 import { at, textAt } from '../../model/untrusted.ts';
 import type { PluginCall } from './exec-plugin.ts';
-import type { Entry } from './kubeconfig.ts';
-import { pemAt, readNamedFile } from './pem.ts';
+import type { KubeconfigEntry } from './kubeconfig.ts';
+import { readNamedFile, readPem } from './pem.ts';
 
 export interface Credential {
   authorization?: string;
@@ -21,12 +21,12 @@ export interface Credentials {
 /** Kubelets and certificate tools rotate files in place. */
 const REREAD_FILES_MS = 60_000;
 
-export function credentialsFor(source: PluginCall): Credentials {
+export async function credentialsFor(source: PluginCall): Promise<Credentials> {
   // Like kubectl, never send a credential in the clear.
   if (source.endpoint.url.protocol === 'http:') return cached(async () => ({}));
-  const first = storedCredential(source.user);
+  const first = await storedCredential(source.user);
   if (first.authorization || first.cert || !at(source.user.fields, 'exec')) {
-    return cached(async () => rereadOrKeep(source.user, first));
+    return cached(() => rereadOrKeep(source.user, first));
   }
   return cached(async () => {
     const { runPlugin } = await import('./exec-plugin.ts');
@@ -57,19 +57,19 @@ function cached(fetch: () => Promise<Credential>): Credentials {
 }
 
 /** A file may be absent for a moment while it is replaced. */
-function rereadOrKeep(user: Entry, first: Credential): Credential {
+async function rereadOrKeep(user: KubeconfigEntry, first: Credential): Promise<Credential> {
   try {
-    return { ...storedCredential(user), expires: Date.now() + REREAD_FILES_MS };
+    return { ...(await storedCredential(user)), expires: Date.now() + REREAD_FILES_MS };
   } catch {
     return { ...first, expires: Date.now() + 1000 };
   }
 }
 
-function storedCredential(user: Entry): Credential {
-  const cert = pemAt(user, 'client-certificate');
-  const key = cert && pemAt(user, 'client-key');
+async function storedCredential(user: KubeconfigEntry): Promise<Credential> {
+  const cert = await readPem(user, 'client-certificate');
+  const key = cert && (await readPem(user, 'client-key'));
   if (cert && !key) throw new InputError("The kubeconfig's user has a client-certificate but no client-key");
-  const token = storedToken(user);
+  const token = await storedToken(user);
   const username = textAt(user.fields, 'username');
   if (token && username) throw new InputError("The kubeconfig's user has both a token and a username; keep one");
   if (!username) return { cert, key, authorization: token && bearer(token) };
@@ -77,12 +77,12 @@ function storedCredential(user: Entry): Credential {
   return { cert, key, authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
 }
 
-function storedToken({ fields, folder }: Entry): string | undefined {
+async function storedToken({ fields, folder }: KubeconfigEntry): Promise<string | undefined> {
   const inline = textAt(fields, 'token');
   const path = textAt(fields, 'tokenFile');
   if (!path) return inline ?? providerToken(at(fields, 'auth-provider'));
   try {
-    const token = readNamedFile(folder, path, 'tokenFile').trim();
+    const token = (await readNamedFile(folder, path, 'tokenFile')).trim();
     if (token === '') throw new InputError("The kubeconfig's tokenFile is empty");
     return token;
   } catch (error) {

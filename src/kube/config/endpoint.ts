@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import { flagAt, textAt } from '../../model/untrusted.ts';
-import type { Entry, Environment } from './kubeconfig.ts';
-import { pemAt } from './pem.ts';
+import type { Environment, KubeconfigEntry } from './kubeconfig.ts';
+import { readPem } from './pem.ts';
 import { proxyFor } from './proxy.ts';
 
 /** Where the API server is, and how to know it. */
@@ -16,7 +16,7 @@ export interface Endpoint {
   compress: boolean;
 }
 
-export function endpointOf(cluster: Entry, env: Environment): Endpoint {
+export async function readEndpoint(cluster: KubeconfigEntry, env: Environment): Promise<Endpoint> {
   const address = textAt(cluster.fields, 'server')?.trim();
   if (!address) throw new InputError("The kubeconfig's cluster has no server address");
   const full = address.includes('://') ? address : `http://${address}`;
@@ -24,7 +24,7 @@ export function endpointOf(cluster: Entry, env: Environment): Endpoint {
     throw new InputError("The kubeconfig's server must be an address such as https://host:6443");
   }
   const url = new URL(full);
-  const ca = pemAt(cluster, 'certificate-authority');
+  const ca = await readPem(cluster, 'certificate-authority');
   const insecure = flagAt(cluster.fields, 'insecure-skip-tls-verify') ?? false;
   if (ca && insecure) {
     throw new InputError('The kubeconfig sets both a certificate-authority and insecure-skip-tls-verify; keep one');

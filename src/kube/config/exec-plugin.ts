@@ -1,16 +1,16 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
+import { fileProblem } from '../../files/bytes/read-file.ts';
 import { ClusterError, InputError } from '../../model/errors.ts';
 import { at, type Fields, fieldsAt, flagAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import type { Endpoint } from './endpoint.ts';
-import type { Entry, Environment } from './kubeconfig.ts';
-import { fileProblem } from './small-file.ts';
+import type { Environment, KubeconfigEntry } from './kubeconfig.ts';
 
 export interface PluginCall {
-  user: Entry;
-  cluster: Entry;
+  user: KubeconfigEntry;
+  cluster: KubeconfigEntry;
   endpoint: Endpoint;
   env: Environment;
   /** Ends a plugin that is still running. */

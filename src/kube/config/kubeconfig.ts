@@ -1,14 +1,14 @@
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { readTextFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { at, type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
-import { fileProblem, readSmallFile } from './small-file.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A cluster, user or context, with the field names of a kubeconfig file. */
-export interface Entry {
+export interface KubeconfigEntry {
   fields: Fields;
   /** What its relative paths start from. */
   folder: string;
@@ -18,9 +18,9 @@ export interface Kubeconfig {
   /** Where it came from, for messages. */
   origin: string;
   currentContext: string | undefined;
-  clusters: Map<string, Entry>;
-  users: Map<string, Entry>;
-  contexts: Map<string, Entry>;
+  clusters: Map<string, KubeconfigEntry>;
+  users: Map<string, KubeconfigEntry>;
+  contexts: Map<string, KubeconfigEntry>;
 }
 
 const SECTIONS = { clusters: 'cluster', users: 'user', contexts: 'context' } as const;
@@ -30,7 +30,7 @@ type Section = keyof typeof SECTIONS;
 const CONTENT = /\b(?:apiVersion|clusters|users)(?:":|:\s)|^(?!\/)[A-Za-z\d+/\r\n]{200,}={0,2}\s*$/;
 
 /** Reads the one file given, else the files in KUBECONFIG, else ~/.kube/config. The first to set a name wins. */
-export function loadKubeconfig(explicitPath: string | undefined, env: Environment): Kubeconfig {
+export async function loadKubeconfig(explicitPath: string | undefined, env: Environment): Promise<Kubeconfig> {
   const listed = env.KUBECONFIG || join(env.HOME || env.USERPROFILE || homedir(), '.kube', 'config');
   if (CONTENT.test(explicitPath || listed)) {
     const given = explicitPath ? 'The kubeconfig option' : 'KUBECONFIG';
@@ -45,7 +45,7 @@ export function loadKubeconfig(explicitPath: string | undefined, env: Environmen
     contexts: new Map(),
   };
   for (const path of paths) {
-    const document = readDocument(path, Boolean(explicitPath));
+    const document = await readDocument(path, Boolean(explicitPath));
     merged.currentContext ??= nameAt(document, 'current-context');
     for (const section of Object.keys(SECTIONS) as Section[]) {
       for (const [name, entry] of entriesOf(document, section, path)) {
@@ -62,14 +62,11 @@ export function nameAt(value: unknown, key: string): string | undefined {
   return typeof found === 'number' ? String(found) : textAt(value, key);
 }
 
-function readDocument(path: string, required: boolean): Fields {
-  let text: string;
-  try {
-    text = readSmallFile(path);
-  } catch (error) {
-    if (!required && textAt(error, 'code') === 'ENOENT') return {};
-    throw new InputError(`Cannot read the kubeconfig ${path}: ${fileProblem(error)}`);
-  }
+async function readDocument(path: string, required: boolean): Promise<Fields> {
+  const text = await readTextFile(path, `Cannot read the kubeconfig ${path}`).catch((error: Error) => {
+    if (required || textAt(error.cause, 'code') !== 'ENOENT') throw error;
+    return '';
+  });
   const document = parseYaml(text, path)[0] ?? {};
   if (!isFields(document) || (document.kind ?? 'Config') !== 'Config') {
     const hint = typeof document === 'string' ? '; if it is base64, decode it first' : '';
@@ -78,10 +75,10 @@ function readDocument(path: string, required: boolean): Fields {
   return document;
 }
 
-function entriesOf(document: Fields, section: Section, path: string): Map<string, Entry> {
+function entriesOf(document: Fields, section: Section, path: string): Map<string, KubeconfigEntry> {
   const items = document[section] ?? [];
   if (!Array.isArray(items)) throw new InputError(`In the kubeconfig ${path}, ${section} must be a list`);
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, KubeconfigEntry>();
   for (const item of items) {
     const name = nameAt(item, 'name') ?? '';
     if (entries.has(name)) throw new InputError(`The kubeconfig ${path} has two ${section} named "${name}"`);

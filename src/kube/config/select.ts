@@ -1,13 +1,13 @@
 import { ClusterError, InputError } from '../../model/errors.ts';
 import { didYouMean, listing } from '../../model/wording.ts';
 import type { PodIdentity } from './in-cluster.ts';
-import { type Entry, type Kubeconfig, nameAt } from './kubeconfig.ts';
+import { type Kubeconfig, type KubeconfigEntry, nameAt } from './kubeconfig.ts';
 
 export interface Selection {
   context: string | undefined;
   namespace: string;
-  cluster: Entry;
-  user: Entry;
+  cluster: KubeconfigEntry;
+  user: KubeconfigEntry;
 }
 
 /** Picks the context to use. The pod's own identity serves only where no context names a cluster. */
@@ -29,7 +29,7 @@ export function selectContext(config: Kubeconfig, wanted: string | undefined, po
   if (pod && !nameAt(context.fields, 'cluster') && !nameAt(context.fields, 'user'))
     return { ...pod, context: name, namespace };
 
-  const named = (role: 'cluster' | 'user', entries: Map<string, Entry>): Entry => {
+  const named = (role: 'cluster' | 'user', entries: Map<string, KubeconfigEntry>): KubeconfigEntry => {
     const entryName = nameAt(context.fields, role) ?? '';
     const entry = entries.get(entryName);
     if (entry) return entry;

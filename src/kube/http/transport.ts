@@ -1,6 +1,7 @@
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import type { ConnectionOptions } from 'node:tls';
+import pLimit from 'p-limit';
 import { type Signals, unlessAborted } from '../../async/abort.ts';
 import type { Credential, Credentials } from '../config/credentials.ts';
 import type { Endpoint } from '../config/endpoint.ts';
@@ -13,7 +14,6 @@ import { connectionError } from './network-fault.ts';
 import { withRetries } from './retry.ts';
 import { ServerClock } from './server-clock.ts';
 import type { Timing } from './timing.ts';
-import { Turns } from './turns.ts';
 
 export type Query = Record<string, string | number | boolean | readonly string[] | undefined>;
 
@@ -64,7 +64,7 @@ export class Transport {
   /** Aborts when the client is closed. */
   readonly closed: AbortSignal;
   readonly #parts: TransportParts;
-  readonly #turns = new Turns(REQUESTS_AT_ONCE);
+  readonly #limit = pLimit(REQUESTS_AT_ONCE);
   readonly #tls = new WeakMap<Credential, ConnectionOptions>();
   readonly #warned = new Set<string>();
   readonly #handshakes = { done: 0 };
@@ -87,7 +87,7 @@ export class Transport {
         if (body === undefined) throw connectionError(this.endpoint, 'broken', 'its answer was cut short');
         return { status, body, warnings: warningsOf(headers) };
       };
-      return unlessAborted(request.urgent ? ask() : this.#turns.take(ask), [request.signal]);
+      return unlessAborted(request.urgent ? ask() : this.#limit(ask), [request.signal]);
     });
   }
 

@@ -1,14 +1,13 @@
 import { join } from 'node:path';
+import { readTextFile } from '../../files/bytes/read-file.ts';
 import { ForeignDocumentError } from '../../files/object-sink.ts';
 import { parseObjects } from '../../files/parse-objects.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Manifest } from '../../plan/plan.ts';
-import { decodeText } from '../../syntax/encoding.ts';
+import { globMatcher } from '../../syntax/glob.ts';
 import { manifestOf } from '../manifest.ts';
 import { filesIn, pathWithin, type Repository } from '../repository.ts';
-import { readSmallFile } from '../small-file.ts';
 import type { DirectoryOptions } from './application.ts';
-import { globMatcher } from './glob.ts';
 
 export async function readDirectory(
   repository: Repository,
@@ -25,7 +24,7 @@ export async function readDirectory(
   const manifests: Manifest[][] = [];
   for (const file of await filesIn(folder, { within: repository, recurse, wants })) {
     const shown = pathWithin(repository, join(folder, file));
-    const text = decodeText(await readSmallFile(join(folder, file), shown));
+    const text = await readTextFile(join(folder, file), shown);
     if (text.includes('+argocd:skip-file-rendering')) continue;
     if (file.endsWith('.jsonnet')) throw new InputError(`${shown} is Jsonnet, which is not supported`);
     try {

@@ -1,13 +1,13 @@
 import { join, posix } from 'node:path';
+import { readSmallFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
+import { globMatcher } from '../../syntax/glob.ts';
 import { checkedValues, readValueFile, type Values } from '../helm/values.ts';
 import { withoutCredentials } from '../redact.ts';
 import { filesIn, type Repository, resolveWithin } from '../repository.ts';
-import { readSmallFile } from '../small-file.ts';
 import type { HelmOptions } from './application.ts';
-import { globMatcher } from './glob.ts';
 import type { Expand } from './variables.ts';
 
 export interface ValuesContext {

@@ -1,8 +1,8 @@
 import { InputError } from '../../model/errors.ts';
 import { groupOf } from '../../model/ref.ts';
 import type { IgnoredFields, Manifest } from '../../plan/plan.ts';
+import { globMatcher } from '../../syntax/glob.ts';
 import type { IgnoreRule } from './application.ts';
-import { globMatcher } from './glob.ts';
 import { compileJqPath } from './jq-path.ts';
 
 /** Without `RespectIgnoreDifferences=true` the fields are left out of a diff, but still written. */

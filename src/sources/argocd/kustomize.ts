@@ -1,16 +1,15 @@
 import { cp, mkdir, readdir, stat, symlink, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { readTextFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { type Fields, isFields, listAt } from '../../model/untrusted.ts';
 import type { Manifest } from '../../plan/plan.ts';
-import { decodeText } from '../../syntax/encoding.ts';
 import { dumpYaml, parseYaml } from '../../syntax/yaml.ts';
 import { buildKustomization, kustomizationIn } from '../kustomize.ts';
 import type { SourceOptions } from '../options.ts';
 import { withoutCredentials } from '../redact.ts';
 import { pathWithin, type Repository, resolveWithin } from '../repository.ts';
 import { withScratch } from '../scratch.ts';
-import { readSmallFile } from '../small-file.ts';
 import type { KustomizeOptions } from './application.ts';
 import { gitEnvironment } from './git.ts';
 import { edited } from './kustomize-edits.ts';
@@ -56,7 +55,7 @@ async function readKustomization(
   if (!real) return undefined;
   // As plain YAML, so that the bases that are checked are those that Kustomize will see.
   const shown = pathWithin(repository, path);
-  const [fields = {}] = parseYaml(decodeText(await readSmallFile(real, shown)), shown);
+  const [fields = {}] = parseYaml(await readTextFile(real, shown), shown);
   if (!isFields(fields)) throw new InputError(`${shown} must hold keys and values`);
   return { name: basename(path), fields };
 }

@@ -1,4 +1,4 @@
-import { Turns } from '../../kube/http/turns.ts';
+import pLimit from 'p-limit';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf } from '../../model/ref.ts';
 import { type Manifest, type Rendering, tasksOf } from '../../plan/plan.ts';
@@ -142,11 +142,10 @@ async function withChildrenChecked(
     await blaming(manifest, async () => checkDestination(parseApplication(manifest), client, options));
   }
   const ended = new AbortController();
-  const turns = new Turns(FETCHES_AT_ONCE);
   // Its warnings come when it is opened again, in its wave.
   const quiet = { ...options, signal: AbortSignal.any([ended.signal, ...(signal ? [signal] : [])]), warn(): void {} };
-  const opened = children.map((child) => turns.take(() => openChildApplication(child, quiet)));
-  await Promise.all(opened).finally(() => ended.abort());
+  const opened = pLimit(FETCHES_AT_ONCE).map(children, (child) => openChildApplication(child, quiet));
+  await opened.finally(() => ended.abort());
   return rendering;
 }
 

@@ -1,7 +1,7 @@
 /** `--local DIR`: a working tree in place of a repository. */
 
 import { realpath, stat } from 'node:fs/promises';
-import { fileError } from '../../files/bytes/byte-stream.ts';
+import { fileError } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { listing } from '../../model/wording.ts';
 import { type RunOptions, runProgram } from '../program.ts';

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { gunzipSync } from 'node:zlib';
-import { fileError } from '../../files/bytes/byte-stream.ts';
+import { gunzip } from '../../files/bytes/gzip.ts';
+import { fileError } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { at, type Fields, listAt, textAt } from '../../model/untrusted.ts';
 import type { RunOptions } from '../program.ts';
@@ -113,9 +113,5 @@ async function readContent(files: Map<string, string>, name: string): Promise<Pi
 }
 
 export function unpack(archive: Buffer, path: string): Buffer {
-  try {
-    return gunzipSync(archive, { maxOutputLength: MAX_SIZE });
-  } catch {
-    throw new InputError(`${path} is not a gzip file, is cut short, or unpacks to more than 100 MiB`);
-  }
+  return gunzip(archive, MAX_SIZE, path);
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
+import { readSmallFile } from '../../files/bytes/read-file.ts';
 import { at, textAt } from '../../model/untrusted.ts';
 import type { Rendering } from '../../plan/plan.ts';
 import type { Source } from '../../plan/source.ts';
@@ -9,7 +10,6 @@ import { releaseNameFrom } from '../identity.ts';
 import type { SourceOptions } from '../options.ts';
 import { orderObjects } from '../order/order-objects.ts';
 import { failedTo, runProgram } from '../program.ts';
-import { readSmallFile } from '../small-file.ts';
 import { type Chart, isChartFolder, loadChart, unpack } from './chart.ts';
 import { withOwnKinds } from './own-kinds.ts';
 import { readsCluster, renderChart } from './template.ts';

@@ -1,9 +1,9 @@
 /** Helm follows a reference in values.schema.json to any file on this machine, and quotes that file in its errors. */
 
+import { readSmallFile } from '../../files/bytes/read-file.ts';
 import { tarEntries } from '../../files/bytes/tar-entries.ts';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
-import { readSmallFile } from '../small-file.ts';
 import { type Chart, MAX_DEPTH, unpack } from './chart.ts';
 
 const SCHEMA = /(^|\/)values\.schema\.json$/;

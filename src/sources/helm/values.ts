@@ -1,11 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readTextFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
-import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import type { SourceOptions } from '../options.ts';
-import { readSmallFile } from '../small-file.ts';
 
 /** Values in hand, so that Helm reads no path or URL that a manifest chose. Later ones win. */
 export interface Values {
@@ -22,7 +21,7 @@ export function checkedValues(text: string, shownAs: string): string {
 }
 
 export async function readValueFile(path: string, shownAs = path): Promise<string> {
-  return checkedValues(decodeText(await readSmallFile(path, shownAs)), shownAs);
+  return checkedValues(await readTextFile(path, shownAs), shownAs);
 }
 
 /** Adds `--values` and `-p`, which win over the others. */

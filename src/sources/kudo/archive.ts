@@ -1,11 +1,9 @@
 import { posix } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { gunzip, isGzip } from '../../files/bytes/gzip.ts';
+import { readSmallFile } from '../../files/bytes/read-file.ts';
 import { tarEntries } from '../../files/bytes/tar-entries.ts';
-import { formatSize } from '../../files/limits.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { textAt } from '../../model/untrusted.ts';
 import { brief } from '../../model/wording.ts';
-import { readSmallFile } from '../small-file.ts';
 import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
 
 /** The files of a `.tgz` by path. */
@@ -37,17 +35,7 @@ function problemOf(name: string, type: string): string | undefined {
 
 /** A browser may have unpacked the download and kept its name. */
 function gunzipped(bytes: Buffer, path: string): Buffer {
-  const isGzip = (start: Buffer): boolean => start[0] === 0x1f && start[1] === 0x8b;
-  let tar: Buffer;
-  try {
-    tar = isGzip(bytes) ? gunzipSync(bytes, { maxOutputLength: MAX_PACKAGE_SIZE }) : bytes;
-  } catch (error) {
-    const tooLarge = textAt(error, 'code') === 'ERR_BUFFER_TOO_LARGE';
-    const problem = tooLarge
-      ? `unpacks to more than ${formatSize(MAX_PACKAGE_SIZE)}`
-      : 'the gzip data is broken or cut short';
-    throw new InputError(`${path}: ${problem}`);
-  }
+  const tar = isGzip(bytes) ? gunzip(bytes, MAX_PACKAGE_SIZE, path) : bytes;
   // The tar parser would unpack a second layer, with no bound on its size.
   if (isGzip(tar)) throw new InputError(`${path}: is compressed twice; run gunzip on it once`);
   return tar;

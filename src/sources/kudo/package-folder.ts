@@ -1,10 +1,9 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { fileError } from '../../files/bytes/byte-stream.ts';
+import { decodeText } from '../../files/bytes/encoding.ts';
+import { fileError, readSmallFile } from '../../files/bytes/read-file.ts';
 import { formatSize } from '../../files/limits.ts';
 import { InputError } from '../../model/errors.ts';
-import { decodeText } from '../../syntax/encoding.ts';
-import { readSmallFile } from '../small-file.ts';
 import { readArchive } from './archive.ts';
 import { MAX_FILE_SIZE } from './limits.ts';
 

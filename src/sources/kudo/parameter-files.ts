@@ -1,8 +1,7 @@
+import { readTextFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
-import { decodeText } from '../../syntax/encoding.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
-import { readSmallFile } from '../small-file.ts';
 import { MAX_FILE_SIZE } from './limits.ts';
 import { isRounded, textOfValue, type Values } from './parameters.ts';
 
@@ -20,7 +19,7 @@ export function parseParameterFile(source: string, file: string): Values {
 export async function readParameterFiles(paths: readonly string[]): Promise<Values> {
   let values: Values = {};
   for (const path of paths) {
-    values = { ...values, ...parseParameterFile(decodeText(await readSmallFile(path, path, MAX_FILE_SIZE)), path) };
+    values = { ...values, ...parseParameterFile(await readTextFile(path, path, MAX_FILE_SIZE), path) };
   }
   return values;
 }

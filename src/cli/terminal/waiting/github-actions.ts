@@ -5,7 +5,6 @@ import { githubAnnotations } from '../../../report/github.ts';
 import { renderReport } from '../../../report/render.ts';
 import { markdownText } from '../../../report/safe-text.ts';
 import { warn } from '../output.ts';
-import { streamOf } from '../standard-streams.ts';
 
 /** GitHub drops a step's summary that is over 1 MiB. */
 const LONGEST_SUMMARY = 250_000;
@@ -15,7 +14,7 @@ export async function tellGithubActions(report: Report, problem: string | undefi
   const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY } = process.env;
   if (GITHUB_ACTIONS !== 'true') return;
   // The runner reads commands from both streams, and standard output may be JSON.
-  if (problem) for (const annotation of githubAnnotations(report, problem)) streamOf('stderr').write(annotation);
+  if (problem) for (const annotation of githubAnnotations(report, problem)) process.stderr.write(annotation);
   if (!GITHUB_STEP_SUMMARY) return;
   const summary = renderReport(report, 'markdown', { colour: false }).slice(0, LONGEST_SUMMARY);
   await appendFile(GITHUB_STEP_SUMMARY, `${summary}\n${problem ? `${markdownText(problem)}\n\n` : ''}`).catch(

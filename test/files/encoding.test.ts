@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { decodeText } from '../../src/syntax/encoding.ts';
-import { utf32 } from '../files/samples.ts';
+import { decodeText } from '../../src/files/bytes/encoding.ts';
+import { utf32 } from './samples.ts';
 
 const TEXT = 'name: café – “€”\n';
 const utf16 = (text) => Buffer.from(text, 'utf16le');
@@ -19,7 +19,13 @@ it.each([
   ['Windows-1252', Buffer.from('name: caf\xe9 \x96 \x93\x80\x94\n', 'latin1')],
 ])('decodes %s', (_, bytes) => expect(decodeText(bytes)).toBe(TEXT));
 
-it('decodes all of Unicode from UTF-32, and marks what is no character or is cut off', () => {
-  const broken = Buffer.concat([utf32('a🚀'.repeat(8)), Buffer.from([0, 0, 0x11, 0, 0, 0xd8, 0, 0, 0x62])]);
-  expect(decodeText(broken)).toBe(`${'a🚀'.repeat(8)}\ufffd\ufffd\ufffd`);
+it('decodes all of Unicode from UTF-32', () => expect(decodeText(utf32('a🚀'.repeat(8)))).toBe('a🚀'.repeat(8)));
+
+it.each(['é', 'a: ÿ', '名前: 値', 'Ã©', 'a: b\0c', '\x1b$B', ''])('never guesses at the UTF-8 text %j', (text) =>
+  expect(decodeText(Buffer.from(text))).toBe(text),
+);
+
+it('keeps UTF-8 lines beside a line in Windows-1252', () => {
+  const bytes = Buffer.concat([Buffer.from('\ufeffa: '), Buffer.from('\xe9\n', 'latin1'), Buffer.from('b: é🚀')]);
+  expect(decodeText(bytes)).toBe('a: é\nb: é🚀');
 });
