@@ -22,7 +22,7 @@ function definitionOf(entry: unknown, where: string): CelDefinition {
     throw new InputError(`${where}.apiVersion needs a version, as in ${apiVersion.split('/')[0]}/v1`);
   }
   if (kind !== undefined && !/^[A-Z][A-Za-z\d-]*$/.test(kind)) {
-    throw new InputError(`${where}.kind must be spelt as in a manifest, such as Certificate`);
+    throw new InputError(`${where}.kind must be written as in a manifest, such as Certificate`);
   }
   const group = groupOf(apiVersion);
   const pattern = group === '' ? (kind ?? CORE_KINDS) : `${group}/${kind ?? '*'}`;

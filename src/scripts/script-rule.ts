@@ -14,7 +14,7 @@ interface Script {
 }
 
 /** A script's word on one object, beside what our own rule found. */
-interface Hearing {
+interface ScriptResult {
   name: string;
   message: string;
   ours: Finding;
@@ -22,7 +22,7 @@ interface Hearing {
   context: Context;
 }
 
-const UNWELL: readonly State[] = ['failed', 'blocked', 'struggling', 'slow', 'waiting'];
+const UNHEALTHY: readonly State[] = ['failed', 'blocked', 'struggling', 'slow', 'waiting'];
 
 function shown({ links = [] }: Finding): Link[] {
   return links.map(({ to }) => ({ to, role: 'shows' }));
@@ -41,11 +41,11 @@ function lastTransition(resource: Resource): number | undefined {
   return transition === undefined ? undefined : latest([transition, editedAt(resource)]);
 }
 
-/** The script decides that the object is unwell. Where our rule sees trouble too, it says why, and what to do. */
-function unwell(state: 'slow' | 'failed', { name, message, ours, resource, context }: Hearing): Finding {
+/** The script decides that the object is unhealthy. Where our rule sees trouble too, it says why, and what to do. */
+function unhealthy(state: 'slow' | 'failed', { name, message, ours, resource, context }: ScriptResult): Finding {
   const reason = state === 'slow' ? 'Reconciling' : 'Unhealthy';
   const links = explaining(ours);
-  if (!UNWELL.includes(ours.state)) {
+  if (!UNHEALTHY.includes(ours.state)) {
     const fix = `Compare the object with what ${name} expects of it: ${kubectlOn(context, 'get', resource, '-o', 'yaml')}`;
     const evidence = [`${name} says: ${message}`];
     return { state, reason, message, since: lastTransition(resource), evidence, fix, links };
@@ -57,12 +57,12 @@ function unwell(state: 'slow' | 'failed', { name, message, ours, resource, conte
   return { state, reason: contradicts ? reason : ours.reason, message, ...borrowed };
 }
 
-function findingOf(status: Status, hearing: Hearing): Finding {
-  const { message, ours } = hearing;
+function findingOf(status: Status, result: ScriptResult): Finding {
+  const { message, ours } = result;
   const links = shown(ours);
   switch (status) {
     case 'Healthy': {
-      const disagrees = UNWELL.includes(ours.state) || ours.state === 'running';
+      const disagrees = UNHEALTHY.includes(ours.state) || ours.state === 'running';
       const notes = disagrees ? [`Verdict's own rule finds otherwise: ${ours.message}`] : undefined;
       return { state: 'working', reason: ours.state === 'working' ? ours.reason : 'Ready', message, links, notes };
     }
@@ -71,12 +71,12 @@ function findingOf(status: Status, hearing: Hearing): Finding {
     case 'Unknown':
       return { state: 'unknown', reason: 'StatusUnclear', message, links };
     case 'Degraded':
-      return unwell('failed', hearing);
+      return unhealthy('failed', result);
     case 'Progressing':
-      return ours.state === 'running' ? { ...ours, message, links: explaining(ours) } : unwell('slow', hearing);
+      return ours.state === 'running' ? { ...ours, message, links: explaining(ours) } : unhealthy('slow', result);
     case 'Missing':
       // The object is there, so something of its own has yet to appear. A sync in Argo CD waits for that too.
-      return withNotes(unwell('slow', hearing), [`${hearing.name} says Missing`]);
+      return withNotes(unhealthy('slow', result), [`${result.name} says Missing`]);
   }
 }
 

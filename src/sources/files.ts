@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { inputsOf } from '../files/bytes/inputs.ts';
+import { findInputs } from '../files/bytes/inputs.ts';
 import { readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
 import type { Manifest } from '../plan/plan.ts';
@@ -26,7 +26,7 @@ export async function readManifests(path: string, { stdin, signal, warn }: Sourc
 
 /** Read as plain files, a kustomization's patches would be applied as if they were whole objects. */
 async function refuseNestedSources(path: string): Promise<void> {
-  const found = (await inputsOf([path])).filter((input) => input.isFound);
+  const found = (await findInputs([path])).filter((input) => input.isFound);
   for (const folder of new Set(found.map((input) => dirname(input.path)))) {
     const what = kustomizationIn(folder) ? 'a kustomization' : existsSync(join(folder, 'Chart.yaml')) && 'a chart';
     if (what)

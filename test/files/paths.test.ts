@@ -32,7 +32,7 @@ describe('a folder', () => {
   });
 
   it.each([
-    ['{"apiVersion": "v1", "ki', /b\.json:1: .*cut short/],
+    ['{"apiVersion": "v1", "ki', /b\.json:1: .*incomplete/],
     ['{"apiVersion": "v1", "metadata": {}}', /b\.json:1: .*no kind/],
     [`${pretty(B)}{"other": 1}`, /b\.json:\d+: .*no kind/],
   ])('does not hide a broken manifest', async (content, message) => {

@@ -76,7 +76,7 @@ describe('refuses', () => {
     [{ healthCheckExprs: [{ current: 'true' }] }, 'needs an apiVersion'],
     [{ healthCheckExprs: [{ apiVersion: 'a.io', current: 'true' }] }, 'needs a version, as in a.io/v1'],
     [{ healthCheckExprs: [{ ...exprs[0], faild: 'true' }] }, 'unknown field faild; did you mean failed?'],
-    [{ healthCheckExprs: [{ ...exprs[0], kind: 'widgets' }] }, 'kind must be spelt as in a manifest'],
+    [{ healthCheckExprs: [{ ...exprs[0], kind: 'widgets' }] }, 'kind must be written as in a manifest'],
     [{ healthCheckExprs: [...exprs, ...exprs] }, 'two entries for example.io/Widget'],
   ])('%j', async (document, message) => {
     await expect(loadRules([document])).rejects.toMatchObject({

@@ -41,5 +41,5 @@ export async function* gunzipped(chunks: AsyncIterable<Buffer>, name: string): A
 function gzipError(error: unknown, name: string): unknown {
   const code = textAt(error, 'code');
   if (!code?.startsWith('Z_')) return error;
-  return new InputError(`${name}: ${code === 'Z_BUF_ERROR' ? 'the gzip data is cut short' : 'not valid gzip data'}`);
+  return new InputError(`${name}: ${code === 'Z_BUF_ERROR' ? 'the gzip data is incomplete' : 'not valid gzip data'}`);
 }

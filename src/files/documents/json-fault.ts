@@ -5,7 +5,7 @@ export interface JsonFault {
   problem: string;
 }
 
-export const CUT_SHORT = 'the text ends in the middle of a value; the file is cut short';
+export const CUT_SHORT = 'the text ends in the middle of a value; the file is incomplete';
 
 const IN_STRING = 'a line break or control character is inside a string';
 const PROBLEMS: Record<string, string> = {

@@ -152,7 +152,7 @@ export class Scanner {
       const found = cursor.text.indexOf(END_OF_LOGS, cursor.at);
       const end = found < 0 ? -1 : cursor.text.indexOf(' ====', found);
       if (end >= 0) return cursor.advanceTo(end + ' ===='.length);
-      if (cursor.ended) throw cursor.error("a container's log never ends; the file is cut short");
+      if (cursor.ended) throw cursor.error("a container's log never ends; the file is incomplete");
       cursor.advanceTo(Math.max(cursor.at, cursor.text.length - 2 * LOOKAHEAD));
       yield* cursor.more();
     }

@@ -79,7 +79,7 @@ export class YamlDocument {
     // YAML has no closing bracket; the kind that kubectl writes after the items is the only sign of the end.
     if (envelope.apiVersion !== undefined && envelope.kind === undefined) {
       const line = this.firstLine + this.lines.length + this.gap.length - 2;
-      throw this.input.error('the list ends without its kind; the file is cut short', line);
+      throw this.input.error('the list ends without its kind; the file is incomplete', line);
     }
     for (const item of listAt(envelope, 'items')) list.item(item, this.firstLine + this.gap.index + this.gap.length, 0);
     list.end(envelope);

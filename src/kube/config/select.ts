@@ -3,7 +3,7 @@ import { didYouMean, listing } from '../../model/wording.ts';
 import type { PodIdentity } from './in-cluster.ts';
 import { type Kubeconfig, type KubeconfigEntry, nameAt } from './kubeconfig.ts';
 
-export interface Selection {
+export interface SelectedContext {
   context: string | undefined;
   namespace: string;
   cluster: KubeconfigEntry;
@@ -11,7 +11,7 @@ export interface Selection {
 }
 
 /** Picks the context to use. The pod's own identity serves only where no context names a cluster. */
-export function selectContext(config: Kubeconfig, wanted: string | undefined, pod: PodIdentity | undefined): Selection {
+export function selectContext(config: Kubeconfig, wanted: string | undefined, pod: PodIdentity | undefined): SelectedContext {
   const name = wanted || config.currentContext;
   const known = [...config.contexts.keys()];
   if (name === undefined) {

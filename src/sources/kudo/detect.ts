@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { chunksOfFile, unpacked } from '../../files/bytes/byte-stream.ts';
+import { unpacked } from '../../files/bytes/byte-stream.ts';
+import { chunksOfFile } from '../../files/bytes/read-file.ts';
 import { ARCHIVE_NAME, openFolder, type PackageFolder } from './package-folder.ts';
 
 /** The package at a path, if that is what it holds. Many plain manifests are called `operator.yaml` too. */

@@ -105,7 +105,7 @@ describe('an archive is refused', () => {
       'larger than 4 MiB',
     ],
     ['that is compressed twice', () => gzipSync(gzipSync(tarOf())), 'compressed twice'],
-    ['that is cut short', () => gzipSync(tarOf()).subarray(0, 100), 'cut short'],
+    ['that is cut short', () => gzipSync(tarOf()).subarray(0, 100), 'incomplete'],
     ['whose tar is cut short', () => gzipSync(tarOf().subarray(0, 600)), 'not a readable tar archive'],
     ['that is a web page', () => '<html>404</html>', 'not a readable tar archive'],
     ['that is empty', () => '', 'not a readable tar archive'],
