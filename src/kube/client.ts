@@ -8,7 +8,7 @@ import { type Environment, loadKubeconfig } from './config/kubeconfig.ts';
 import { selectContext } from './config/select.ts';
 import { cachedDiscovery, type Discover } from './discovery.ts';
 import { agentFor } from './http/agent.ts';
-import { DEFAULT_TIMING, type Timing } from './http/timing.ts';
+import { DEFAULT_TIMING, type RequestTiming } from './http/timing.ts';
 import { type ApiRequest, type ApiResponse, Transport } from './http/transport.ts';
 
 export interface ConnectOptions {
@@ -20,7 +20,7 @@ export interface ConnectOptions {
   env?: Environment;
   /** Gets each of the server's warnings, such as a deprecation, once. */
   onWarning?: (warning: string) => void;
-  timing?: Partial<Timing>;
+  timing?: Partial<RequestTiming>;
   serviceAccountFolder?: string;
 }
 

@@ -1,7 +1,7 @@
 import { InputError } from '../model/errors.ts';
 import type { Addressable } from '../model/resource-type.ts';
 
-export interface Place {
+export interface ObjectLocation {
   /** Ignored for a cluster-scoped type. A collection without one spans all namespaces. */
   namespace?: string;
   name?: string;
@@ -16,7 +16,7 @@ export function apiPath(apiVersion: string): string {
   return `/apis/${segment(apiVersion.slice(0, slash))}/${segment(apiVersion.slice(slash + 1))}`;
 }
 
-export function pathOf(type: Addressable, { namespace, name, subresource }: Place = {}): string {
+export function pathOf(type: Addressable, { namespace, name, subresource }: ObjectLocation = {}): string {
   if (type.namespaced && name !== undefined && namespace === undefined) {
     throw new InputError(`${type.kind} ${JSON.stringify(name)} needs a namespace`);
   }

@@ -11,7 +11,11 @@ export interface SelectedContext {
 }
 
 /** Picks the context to use. The pod's own identity serves only where no context names a cluster. */
-export function selectContext(config: Kubeconfig, wanted: string | undefined, pod: PodIdentity | undefined): SelectedContext {
+export function selectContext(
+  config: Kubeconfig,
+  wanted: string | undefined,
+  pod: PodIdentity | undefined,
+): SelectedContext {
   const name = wanted || config.currentContext;
   const known = [...config.contexts.keys()];
   if (name === undefined) {

@@ -1,13 +1,13 @@
 import { pause, type Signals } from '../../async/abort.ts';
 import { ApiError, ConnectionError, hasCode, isTransient } from '../errors.ts';
-import { backoff, type Timing } from './timing.ts';
+import { backoff, type RequestTiming } from './timing.ts';
 
 export interface RetryPolicy {
   /** Whether the request may be sent again when it may already have taken effect. */
   repeatable: boolean;
   /** Whether the server has ever answered. One that has is given time to restart. */
   known: boolean;
-  timing: Timing;
+  timing: RequestTiming;
   signals: Signals;
 }
 

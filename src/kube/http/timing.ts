@@ -1,5 +1,5 @@
 /** The client's patience, in milliseconds. */
-export interface Timing {
+export interface RequestTiming {
   /** To connect, proxy and TLS included. */
   connect: number;
   /** Silence allowed in a read. It doubles after each stall, so that a slow server still gets to answer. */
@@ -18,7 +18,7 @@ export interface Timing {
   refusal: number;
 }
 
-export const DEFAULT_TIMING: Timing = {
+export const DEFAULT_TIMING: RequestTiming = {
   connect: 5000,
   readStall: 10_000,
   writeStall: 40_000,

@@ -13,7 +13,7 @@ import { type Answer, exchange } from './exchange.ts';
 import { connectionError } from './network-fault.ts';
 import { withRetries } from './retry.ts';
 import { ServerClock } from './server-clock.ts';
-import type { Timing } from './timing.ts';
+import type { RequestTiming } from './timing.ts';
 
 export type Query = Record<string, string | number | boolean | readonly string[] | undefined>;
 
@@ -47,7 +47,7 @@ export interface TransportParts {
   credentials: Credentials;
   agent: Agent;
   headers: OutgoingHttpHeaders;
-  timing: Timing;
+  timing: RequestTiming;
   closed: AbortSignal;
   onWarning: ((warning: string) => void) | undefined;
 }
@@ -60,7 +60,7 @@ const BUSY_SERVER_PATIENCE = 6;
 export class Transport {
   readonly clock = new ServerClock();
   readonly endpoint: Endpoint;
-  readonly timing: Timing;
+  readonly timing: RequestTiming;
   /** Aborts when the client is closed. */
   readonly closed: AbortSignal;
   readonly #parts: TransportParts;
