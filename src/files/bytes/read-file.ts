@@ -22,8 +22,8 @@ export function fileProblem(error: unknown): string {
   return PROBLEMS[code] ?? `cannot be read (${code})`;
 }
 
-export function fileError(path: string, cause: unknown): InputError {
-  return new InputError(`${path}: ${fileProblem(cause)}`, { cause });
+export function fileError(path: string, error: unknown): InputError {
+  return new InputError(`${path}: ${fileProblem(error)}`, { cause: textAt(error, 'code') });
 }
 
 /** Never seeks or reads ahead, so a pipe works too, and one that stays silent does not keep the process alive. */

@@ -64,7 +64,7 @@ export function nameAt(value: unknown, key: string): string | undefined {
 
 async function readDocument(path: string, required: boolean): Promise<Fields> {
   const text = await readTextFile(path, `Cannot read the kubeconfig ${path}`).catch((error: Error) => {
-    if (required || textAt(error.cause, 'code') !== 'ENOENT') throw error;
+    if (required || error.cause !== 'ENOENT') throw error;
     return '';
   });
   const document = parseYaml(text, path)[0] ?? {};
