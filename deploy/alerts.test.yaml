@@ -36,7 +36,7 @@ tests:
           - exp_labels: { severity: info, kind: Job.batch, name: import }
             exp_annotations: { summary: Job.batch/import has been Progressing for 6h 5m 0s }
 
-  - name: a cluster is out of touch only when every replica is
+  - name: a cluster is disconnected only when every replica is
     interval: 1m
     input_series:
       - { series: 'verdict_cluster_up{instance="a",context="east"}', values: 0+0x16 }
@@ -47,7 +47,7 @@ tests:
         eval_time: 16m
         exp_alerts:
           - exp_labels: { severity: critical, context: east }
-            exp_annotations: { summary: "Verdict is out of touch with its cluster, so failures there raise no alert" }
+            exp_annotations: { summary: "Verdict is disconnected from its cluster, so failures there raise no alert" }
 
   - name: a kind that cannot be listed alerts once it lasts
     interval: 5m

@@ -26,7 +26,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Verdict is out of touch with its cluster, so failures there raise no alert
+          summary: Verdict is disconnected from its cluster, so failures there raise no alert
 
       - alert: VerdictPartlyBlind
         expr: min without (instance, pod) (verdict_cluster_warnings) > 0

@@ -24,14 +24,15 @@ class Interrupted extends Error {
   readonly exitCode: number;
 
   constructor(exitCode: number) {
-    super('Interrupted. Run the same command to carry on');
+    super('Interrupted. Run the same command to continue');
     this.exitCode = exitCode;
   }
 }
 
 /** Takes `shop` or `release/shop`. */
 export function releaseNamed(word: string, { namespace }: ClusterFlags, client: KubeClient): ReleaseName {
-  if (word.startsWith('helm/')) throw new InputError(`${word} is Helm's: move it in first, with verdict apply --adopt`);
+  if (word.startsWith('helm/'))
+    throw new InputError(`${word} is a Helm release: adopt it first, with verdict apply --adopt`);
   return { name: word.replace(/^releases?\//, ''), namespace: namespace || client.namespace };
 }
 
@@ -43,7 +44,7 @@ function mayDelete({ deleteNamespaces, deleteCrds, deleteClaims, deleteKept }: D
 export interface Deploying {
   options: DeployOptions;
   sourceOptions: SourceOptions;
-  /** Prints the last word of a command that has succeeded. */
+  /** Prints the summary of a command that has succeeded. */
   conclude(summary: string): Promise<number>;
   /** `healthy`, unless nothing in the release has a status to show that. */
   health(): string;

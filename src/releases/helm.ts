@@ -49,11 +49,9 @@ function membersIn(manifest: string | undefined, namespace: string | undefined):
       : [document],
   );
   return objects.flatMap((object) => {
-    const [apiVersion, kind, name] = [
-      textAt(object, 'apiVersion'),
-      textAt(object, 'kind'),
-      textAt(object, 'metadata', 'name'),
-    ];
+    const apiVersion = textAt(object, 'apiVersion');
+    const kind = textAt(object, 'kind');
+    const name = textAt(object, 'metadata', 'name');
     if (!apiVersion || !kind || !name) return [];
     const ref = refOf({ apiVersion, kind, name, namespace: textAt(object, 'metadata', 'namespace') ?? namespace });
     return numberAt(object, 'spec', 'ttlSecondsAfterFinished') === undefined ? ref : { ...ref, expires: true };

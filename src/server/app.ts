@@ -16,7 +16,7 @@ import type { VerdictStore } from './verdict-store.ts';
 export type PageFiles = Record<string, { type: string; text: string }>;
 
 export interface AppOptions {
-  boards: readonly VerdictStore[];
+  stores: readonly VerdictStore[];
   streams: Streams;
   page: PageFiles;
   token: string | undefined;
@@ -28,27 +28,27 @@ type Bound = { Bindings: HttpBindings };
 
 const parametersOf = ({ req }: Context): URLSearchParams => new URL(req.url).searchParams;
 
-function answerObject(c: Context, boards: readonly VerdictStore[]): Response {
+function answerObject(c: Context, stores: readonly VerdictStore[]): Response {
   const parameters = parametersOf(c);
   requireKnown(parameters, ['namespace', 'context']);
   const context = parameters.get('context');
-  const [board, other] = storesNamed(boards, context ? [context] : []);
-  if (!board || other) throw new InputError('Several contexts are watched, so give "context"');
+  const [store, other] = storesNamed(stores, context ? [context] : []);
+  if (!store || other) throw new InputError('Several contexts are watched, so give "context"');
   const { kind = '', name = '' } = c.req.param();
   const namespace = parameters.get('namespace') || undefined;
-  const detail = buildDetail(board, { kind, namespace, name });
+  const detail = buildDetail(store, { kind, namespace, name });
   if (detail) return c.json(detail);
   // Refuses a word that is no kind at all.
-  kindsNamed(kind, [board]);
-  if (!board.isCurrent) return c.json({ error: warningsOf(board.source).join('; ') }, 503);
-  const where = namespace ?? board.source.namespace;
+  kindsNamed(kind, [store]);
+  if (!store.isCurrent) return c.json({ error: warningsOf(store.source).join('; ') }, 503);
+  const where = namespace ?? store.source.namespace;
   return c.json(
     { error: `No ${kind}/${name} is watched${where ? ` in namespace ${where}` : '; give "namespace" if it has one'}` },
     404,
   );
 }
 
-export function createApp({ boards, streams, page, token, strict, onWarning }: AppOptions): Hono<Bound> {
+export function createApp({ stores, streams, page, token, strict, onWarning }: AppOptions): Hono<Bound> {
   const app = new Hono<Bound>();
   app.use(async (c, next) => {
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) c.env.outgoing.setHeader(name, value);
@@ -63,7 +63,7 @@ export function createApp({ boards, streams, page, token, strict, onWarning }: A
   // These say nothing about the cluster, so the kubelet and the sign-in page need no token.
   app.get('/healthz', (c) => c.text('ok\n'));
   app.get('/readyz', (c) =>
-    boards.every(({ view }) => view) ? c.text('ok\n') : c.text('the first list is not complete\n', 503),
+    stores.every(({ view }) => view) ? c.text('ok\n') : c.text('the first list is not complete\n', 503),
   );
   for (const [path, { type, text }] of Object.entries(page))
     app.get(path, (c) => c.body(text, 200, { 'content-type': type }));
@@ -74,8 +74,8 @@ export function createApp({ boards, streams, page, token, strict, onWarning }: A
   });
   app.get('/api/v1/openapi.json', (c) => c.json(openapi));
   app.get('/api/v1/report.schema.json', (c) => c.json(reportSchema));
-  app.get('/api/v1/report', (c) => c.json(servedReport(boards, parseReportQuery(parametersOf(c)), strict)));
-  app.get('/api/v1/objects/:kind/:name', (c) => answerObject(c, boards));
+  app.get('/api/v1/report', (c) => c.json(servedReport(stores, parseReportQuery(parametersOf(c)), strict)));
+  app.get('/api/v1/objects/:kind/:name', (c) => answerObject(c, stores));
   app.get('/api/v1/changes', (c) => {
     requireKnown(parametersOf(c), []);
     const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
@@ -84,7 +84,7 @@ export function createApp({ boards, streams, page, token, strict, onWarning }: A
     return RESPONSE_ALREADY_SENT;
   });
   app.get('/metrics', async (c) => {
-    const { text, type } = await scrape(boards, streams);
+    const { text, type } = await scrape(stores, streams);
     return c.body(text, 200, { 'content-type': type });
   });
 

@@ -8,45 +8,41 @@ import type { VerdictStore } from './verdict-store.ts';
 /** A watch that was cut takes about a second to prove that it has caught up. That is routine, and no outage. */
 export const RECONNECTING = 3 * SECOND;
 
-/** Tells a board how far its cluster can be trusted. */
+/** Tells a store how far its cluster can be trusted. */
 export class ConnectionMonitor {
   readonly #observer: Observer;
-  readonly #board: VerdictStore;
-  /** When each kind that is out of touch was first seen so, by a clock that is never set back. */
+  readonly #store: VerdictStore;
+  /** When each kind that is disconnected was first seen so, by a clock that is never set back. */
   #lostAt = new Map<string, number>();
   /** When the first of them was, by the cluster's clock. */
   #since: number | undefined;
 
-  constructor(observer: Observer, board: VerdictStore) {
+  constructor(observer: Observer, store: VerdictStore) {
     this.#observer = observer;
-    this.#board = board;
+    this.#store = store;
   }
 
   /** `refusal` is why a first list that has ended does not count. */
   check(refusal: string | undefined): void {
     const steadyNow = performance.now();
     const { troubles, graph, served } = this.#observer;
-    const lostAt = new Map(
-      troubles.map(({ scope }) => [kindKey(scope), this.#lostAt.get(kindKey(scope)) ?? steadyNow]),
-    );
-    this.#lostAt = lostAt;
-    this.#since = troubles.length > 0 ? (this.#since ?? this.#board.now()) : undefined;
-    const lasting = troubles.filter(
-      ({ scope }) => steadyNow - (lostAt.get(kindKey(scope)) ?? steadyNow) >= RECONNECTING,
-    );
+    const lostAt = (kind: string): number => this.#lostAt.get(kind) ?? steadyNow;
+    this.#lostAt = new Map(troubles.map(({ scope }) => [kindKey(scope), lostAt(kindKey(scope))]));
+    this.#since = troubles.length > 0 ? (this.#since ?? this.#store.now()) : undefined;
+    const lasting = troubles.filter(({ scope }) => steadyNow - lostAt(kindKey(scope)) >= RECONNECTING);
     const warnings = [...blindSpots(graph), ...silentApis(served)];
     const since = this.#since ?? 0;
     const vital = lasting.find(({ scope }) => !isExtension(scope));
-    if (!this.#board.view) {
-      this.#board.setSource({ state: 'loading', trouble: lasting[0]?.error.message ?? refusal, warnings });
+    if (!this.#store.view) {
+      this.#store.setSource({ state: 'loading', trouble: lasting[0]?.error.message ?? refusal, warnings });
     } else if (vital) {
       const source = { since: formatTime(since), trouble: vital.error.message, warnings };
-      this.#board.setSource({ state: 'stale', ...source }, { since });
+      this.#store.setSource({ state: 'stale', ...source }, { since });
     } else {
       // One operator's dead API must not blank out the rest of the cluster.
       const kinds = lasting.map(({ scope }) => kindKey(scope));
-      const lost = lasting.map(({ scope, error }) => `Out of touch with ${kindKey(scope)}: ${error.message}`);
-      this.#board.setSource(
+      const lost = lasting.map(({ scope, error }) => `Disconnected from ${kindKey(scope)}: ${error.message}`);
+      this.#store.setSource(
         { state: 'live', trouble: lost[0], warnings: [...warnings, ...lost] },
         kinds.length > 0 ? { since, kinds } : undefined,
       );

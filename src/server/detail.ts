@@ -32,10 +32,10 @@ function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
 }
 
 /** The newest moment is read as the present, so it must not be a stale Healthy. */
-function timelineOf(board: VerdictStore, { judgement, timeline }: StoredVerdict): Moment[] {
-  const since = board.staleSince(judgement);
+function timelineOf(store: VerdictStore, { judgement, timeline }: StoredVerdict): Moment[] {
+  const since = store.staleSince(judgement);
   if (since === undefined) return timeline;
-  const message = 'Out of touch with the cluster';
+  const message = 'Disconnected from the cluster';
   return [{ at: formatTime(since), status: 'Unknown', reason: 'Stale', message }, ...timeline];
 }
 
@@ -46,20 +46,20 @@ export interface Named {
   name: string;
 }
 
-/** Any object that the board's graph holds, top-level or not. */
-export function buildDetail(board: VerdictStore, { kind, namespace, name }: Named): Detail | undefined {
-  const { view, source } = board;
+/** Any object that the store's graph holds, top-level or not. */
+export function buildDetail(store: VerdictStore, { kind, namespace, name }: Named): Detail | undefined {
+  const { view, source } = store;
   if (!view) return undefined;
   const [resource] = resolveResourceArg(kind, view.types).flatMap(
     (type) => view.graph.find(type, namespace ?? source.namespace, name) ?? [],
   );
   if (!resource) return undefined;
-  const entry = board.entry(resource.key);
+  const entry = store.entry(resource.key);
   const judgement = entry?.judgement ?? view.judge.of(resource);
   return {
-    now: formatTime(board.now()),
-    verdict: board.verdictOf(judgement),
+    now: formatTime(store.now()),
+    verdict: store.verdictOf(judgement),
     events: eventsUnder(view.graph, judgement),
-    timeline: entry ? timelineOf(board, entry) : [],
+    timeline: entry ? timelineOf(store, entry) : [],
   };
 }

@@ -75,7 +75,7 @@ export function doubtOf({ status, message }: Judgement, staleSince: number): Dou
   return {
     status: 'Unknown',
     reason: 'Stale',
-    message: `Out of touch with the cluster; last seen ${status}: ${message}`,
+    message: `Disconnected from the cluster; last seen ${status}: ${message}`,
     statusSince: formatTime(staleSince),
     lastKnown: status,
   };

@@ -23,36 +23,36 @@ export interface FollowClusterOptions extends Pick<ObserverOptions, 'rules' | 's
 }
 
 /** A server outlasts its cluster's outages, the one at its start included. */
-async function openObserver(client: KubeClient, board: VerdictStore, options: FollowClusterOptions): Promise<Observer> {
+async function openObserver(client: KubeClient, store: VerdictStore, options: FollowClusterOptions): Promise<Observer> {
   const { rules, settings, signal } = options;
-  const everywhere = board.source.namespace === undefined;
+  const everywhere = store.source.namespace === undefined;
   for (;;) {
     try {
       return await Observer.open(client, { rules, settings, signal, everywhere, watches: true, neverReads: [SECRET] });
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
-      board.setSource({ state: 'loading', trouble: error.message, warnings: [] });
+      store.setSource({ state: 'loading', trouble: error.message, warnings: [] });
       await pause(RETRY_AFTER, [signal]);
     }
   }
 }
 
-async function keepCurrent(observer: Observer, board: VerdictStore, options: FollowClusterOptions): Promise<never> {
+async function keepCurrent(observer: Observer, store: VerdictStore, options: FollowClusterOptions): Promise<never> {
   const evidence = options.logs ? new EvidenceFetcher(observer) : undefined;
-  const courier = new Publisher(observer, board, evidence);
-  const contact = new ConnectionMonitor(observer, board);
-  observer.demand({ ...EVENT, namespace: board.source.namespace });
+  const publisher = new Publisher(observer, store, evidence);
+  const monitor = new ConnectionMonitor(observer, store);
+  observer.demand({ ...EVENT, namespace: store.source.namespace });
   observer.expectNewKinds();
   let checkedAt = -Infinity;
   for (;;) {
-    courier.deliver();
-    const hasJustLoaded = board.view !== undefined && board.source.state === 'loading';
+    publisher.publish();
+    const hasJustLoaded = store.view !== undefined && store.source.state === 'loading';
     if (hasJustLoaded || performance.now() - checkedAt >= CHECK_EVERY) {
       checkedAt = performance.now();
-      contact.check(courier.refusal);
+      monitor.check(publisher.refusal);
       void evidence?.fetch(EVIDENCE_PER_CHECK).then((warnings) => warnings.forEach(options.onWarning));
     }
-    await observer.changed(board.now() + CHECK_EVERY);
+    await observer.changed(store.now() + CHECK_EVERY);
   }
 }
 
@@ -69,19 +69,19 @@ async function keepDiscovering(observer: Observer, signal: AbortSignal): Promise
   }
 }
 
-/** Keeps a board filled from a cluster until the signal aborts. It only reads, and never a Secret. */
+/** Keeps a store filled from a cluster until the signal aborts. It only reads, and never a Secret. */
 export async function followCluster(
   client: KubeClient,
-  board: VerdictStore,
+  store: VerdictStore,
   options: FollowClusterOptions,
 ): Promise<void> {
   let observer: Observer | undefined;
   try {
-    observer = await openObserver(client, board, options);
+    observer = await openObserver(client, store, options);
     await Promise.all([
-      keepCurrent(observer, board, options),
+      keepCurrent(observer, store, options),
       keepDiscovering(observer, options.signal),
-      followPlans(client, board, options.signal),
+      followPlans(client, store, options.signal),
     ]);
   } catch (error) {
     if (!options.signal.aborted) throw error;

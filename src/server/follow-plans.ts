@@ -10,20 +10,20 @@ import { idOf } from './entry.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
 /**
- * Keeps a board's plans up to date. The label spares it every node's heartbeat. While they cannot be followed none is
+ * Keeps a store's plans up to date. The label spares it every node's heartbeat. While they cannot be followed none is
  * shown, as an old plan could say `deployed` of a release that has since failed.
  */
-export async function followPlans(client: KubeClient, board: VerdictStore, signal: AbortSignal): Promise<void> {
-  const { context, namespace } = board.source;
+export async function followPlans(client: KubeClient, store: VerdictStore, signal: AbortSignal): Promise<void> {
+  const { context, namespace } = store.source;
   let plans = new Map<string, ReleasePlan>();
   let isCurrent = true;
   let doubt: NodeJS.Timeout | undefined;
   const show = (ids: Iterable<string>): void => {
-    for (const id of new Set(ids)) board.setPlan(id, isCurrent ? plans.get(id) : undefined);
+    for (const id of new Set(ids)) store.setPlan(id, isCurrent ? plans.get(id) : undefined);
   };
   const hide = (): void => {
     isCurrent = false;
-    show(board.plans.keys());
+    show(store.plans.keys());
   };
   const note = (ref: Ref, progress?: PlanProgress): void => {
     const id = idOf(context, refKey(ref));
@@ -33,14 +33,14 @@ export async function followPlans(client: KubeClient, board: VerdictStore, signa
   };
   const hear = (event: ListWatchEvent): void => {
     if (event.type === 'listing') plans = new Map();
-    if (event.type === 'listed') show([...board.plans.keys()].filter((id) => !plans.has(id)));
+    if (event.type === 'listed') show([...store.plans.keys()].filter((id) => !plans.has(id)));
     if (event.type === 'put') note(refOfObject(event.object), progressIn(event.object));
     if (event.type === 'delete') note(event.ref);
     if (event.type === 'lost' || event.type === 'refused') doubt ??= setTimeout(hide, RECONNECTING);
     if (event.type === 'back') {
       clearTimeout(doubt);
       [isCurrent, doubt] = [true, undefined];
-      show([...plans.keys()].filter((id) => !board.plans.has(id)));
+      show([...plans.keys()].filter((id) => !store.plans.has(id)));
     }
   };
   await listAndWatch(client, LEASES, { namespace, labelSelector: PROGRESS, metadataOnly: true, signal }, hear);

@@ -16,7 +16,7 @@ const OBJECTS_AT_ONCE = 100;
 const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
 
 /** A new registry for each scrape, so that no series outlives its object. */
-async function buildRegistry(boards: readonly VerdictStore[], streams: Streams): Promise<Registry> {
+async function buildRegistry(stores: readonly VerdictStore[], streams: Streams): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -24,26 +24,26 @@ async function buildRegistry(boards: readonly VerdictStore[], streams: Streams):
     new Counter({ name, help, registers: [registry] }).inc(value);
 
   const up = gauge('verdict_cluster_up', '1 while all that is watched is up to date.', ['context']);
-  const warnings = gauge('verdict_cluster_warnings', 'Things that could not be seen.', ['context']);
-  const objects = gauge('verdict_objects', 'Top-level objects that count, by status.', ['context', 'status']);
+  const warnings = gauge('verdict_cluster_warnings', 'Warnings about what could not be read.', ['context']);
+  const objects = gauge('verdict_objects', 'Top-level objects that are not ignored, by status.', ['context', 'status']);
   const omitted = gauge('verdict_objects_omitted', 'Objects with no series of their own.', ['context']);
   const status = gauge('verdict_object_status', "1 for an object's status and reason.", [...OBJECT_LABELS, 'reason']);
   const seconds = gauge('verdict_object_status_seconds', 'How long an object has had its status.', OBJECT_LABELS);
 
-  for (const board of boards) {
-    const { context } = board.source;
-    const now = board.now();
-    const summaries = board
+  for (const store of stores) {
+    const { context } = store.source;
+    const now = store.now();
+    const summaries = store
       .entries()
-      .map((entry) => board.summaryOf(entry))
+      .map((entry) => store.summaryOf(entry))
       .filter(({ ignored }) => !ignored);
     const worstFirst = STATUSES.toReversed().flatMap((word): Summary[] => {
       const those = summaries.filter((summary) => summary.status === word);
-      if (board.view) objects.set({ context, status: word }, those.length);
+      if (store.view) objects.set({ context, status: word }, those.length);
       return those;
     });
-    up.set({ context }, Number(board.isCurrent));
-    warnings.set({ context }, board.source.warnings.length);
+    up.set({ context }, Number(store.isCurrent));
+    warnings.set({ context }, store.source.warnings.length);
     omitted.set({ context }, Math.max(0, summaries.length - MOST_OBJECTS));
     for (const [index, summary] of worstFirst.slice(0, MOST_OBJECTS).entries()) {
       if (index % OBJECTS_AT_ONCE === 0) await setImmediate();
@@ -63,10 +63,10 @@ async function buildRegistry(boards: readonly VerdictStore[], streams: Streams):
 }
 
 export async function scrape(
-  boards: readonly VerdictStore[],
+  stores: readonly VerdictStore[],
   streams: Streams,
 ): Promise<{ text: string; type: string }> {
-  const registry = await buildRegistry(boards, streams);
+  const registry = await buildRegistry(stores, streams);
   const parts: string[] = [];
   for (const { name } of registry.getMetricsAsArray()) {
     await setImmediate();

@@ -14,26 +14,26 @@ import type { VerdictStore } from './verdict-store.ts';
 /** How long verdicts wait for a kind that a rule has newly asked about, before they go out without it. */
 const LONGEST_HOLD = SECOND;
 
-/** Carries changes from an observer to a board. Its work is in proportion to what changed. */
+/** Carries changes from an observer to a store. Its work is in proportion to what changed. */
 export class Publisher {
   /** Why the first list does not count, where `check` would end with it. */
   refusal: string | undefined;
   readonly #observer: Observer;
-  readonly #board: VerdictStore;
+  readonly #store: VerdictStore;
   readonly #evidence: EvidenceFetcher | undefined;
   readonly #tracker: TopLevelTracker;
   readonly #sweptKinds = new Set<string>();
   readonly #topLevel = new Map<string, Resource>();
-  /** The keys that the board has yet to hear about. */
+  /** The keys that the store has yet to hear about. */
   readonly #pending = new Set<string>();
   #served: ServedTypes | undefined;
   #heldSince: number | undefined;
 
-  constructor(observer: Observer, board: VerdictStore, evidence: EvidenceFetcher | undefined) {
+  constructor(observer: Observer, store: VerdictStore, evidence: EvidenceFetcher | undefined) {
     this.#observer = observer;
-    this.#board = board;
+    this.#store = store;
     this.#evidence = evidence;
-    const { namespace } = board.source;
+    const { namespace } = store.source;
     this.#tracker = new TopLevelTracker(
       observer.graph,
       (resource) =>
@@ -43,7 +43,7 @@ export class Publisher {
     );
   }
 
-  deliver(): void {
+  publish(): void {
     this.#sweepNewKinds();
     if (this.#holdsBack()) return;
     const { judge } = this.#observer;
@@ -62,15 +62,15 @@ export class Publisher {
     // Judging may have asked for more.
     if (this.#holdsBack()) return;
     if (!this.#observer.isLoading) this.#heldSince = undefined;
-    this.refusal = this.#board.view ? undefined : this.#refusalNow();
+    this.refusal = this.#store.view ? undefined : this.#refusalNow();
     if (this.refusal !== undefined) return;
     this.#pending.clear();
-    this.#board.update(this.#observer, judgements, gone);
+    this.#store.update(this.#observer, judgements, gone);
     this.#evidence?.want(judgements);
   }
 
   #refusalNow(): string | undefined {
-    const selection = { targets: [], namespace: this.#board.source.namespace };
+    const selection = { targets: [], namespace: this.#store.source.namespace };
     try {
       requireAccess(this.#observer, selection, { refs: [...this.#topLevel.values()], unknown: [], required: [] });
       return undefined;
@@ -83,13 +83,13 @@ export class Publisher {
   #holdsBack(): boolean {
     if (!this.#observer.isLoading) return false;
     this.#heldSince ??= performance.now();
-    return this.#board.view === undefined || performance.now() - this.#heldSince < LONGEST_HOLD;
+    return this.#store.view === undefined || performance.now() - this.#heldSince < LONGEST_HOLD;
   }
 
   #sweepNewKinds(): void {
     if (this.#served === this.#observer.served) return;
     this.#served = this.#observer.served;
-    const { namespace } = this.#board.source;
+    const { namespace } = this.#store.source;
     for (const type of sweptTypes(this.#observer.types, namespace)) {
       this.#sweptKinds.add(kindKey(type));
       this.#observer.demand({ ...type, namespace });

@@ -27,16 +27,16 @@ export function requireKnown(parameters: URLSearchParams, known: readonly string
   );
 }
 
-export function storesNamed(boards: readonly VerdictStore[], contexts: readonly string[]): readonly VerdictStore[] {
-  const watched = boards.map(({ source }) => source.context);
+export function storesNamed(stores: readonly VerdictStore[], contexts: readonly string[]): readonly VerdictStore[] {
+  const watched = stores.map(({ source }) => source.context);
   const unknown = contexts.find((context) => !watched.includes(context));
   if (unknown !== undefined) throw new InputError(`Context "${unknown}" is not watched${didYouMean(unknown, watched)}`);
-  return contexts.length === 0 ? boards : boards.filter(({ source }) => contexts.includes(source.context));
+  return contexts.length === 0 ? stores : stores.filter(({ source }) => contexts.includes(source.context));
 }
 
 function statusNamed(word: string): Status {
   const status = STATUSES.find((known) => known.toLowerCase() === word.toLowerCase());
-  if (!status) throw new InputError(`status: "${word}" is none of ${listing(STATUSES, STATUSES.length)}`);
+  if (!status) throw new InputError(`status: "${word}" is not one of ${listing(STATUSES, STATUSES.length)}`);
   return status;
 }
 
@@ -62,7 +62,8 @@ export function parseReportQuery(parameters: URLSearchParams): ReportQuery {
       .flatMap((value) => value.split(','))
       .map((word) => word.trim())
       .filter((word) => word !== '');
-  const [limit, token] = [parameters.get('limit'), parameters.get('continue')];
+  const limit = parameters.get('limit');
+  const token = parameters.get('continue');
   if (limit && !/^[1-9]\d*$/.test(limit)) throw new InputError(`limit: "${limit}" is not a whole number above 0`);
   return {
     // A context's name may hold a comma.

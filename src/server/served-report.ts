@@ -20,19 +20,19 @@ export interface ServedReport extends Report {
   sources: SourceState[];
 }
 
-/** The `kindKey`s that a word of kubectl's stands for in any of the boards. */
-export function kindsNamed(spelling: string, boards: readonly VerdictStore[]): string[] {
-  const typeLists = boards.map(({ view }) => view?.types);
-  const keys = typeLists.flatMap((types = []) => resolveResourceArg(spelling, types).map(kindKey));
+/** The `kindKey`s that a word of kubectl's stands for in any of the stores. */
+export function kindsNamed(resourceArg: string, stores: readonly VerdictStore[]): string[] {
+  const typeLists = stores.map(({ view }) => view?.types);
+  const keys = typeLists.flatMap((types = []) => resolveResourceArg(resourceArg, types).map(kindKey));
   if (keys.length > 0 || typeLists.includes(undefined)) return keys;
   const known = knownResourceArgs(typeLists.flatMap((types = []) => types));
-  throw new InputError(`There is no kind "${spelling}"${didYouMean(spelling, known)}`);
+  throw new InputError(`There is no kind "${resourceArg}"${didYouMean(resourceArg, known)}`);
 }
 
 export function warningsOf({ context, state, trouble, warnings }: SourceState): string[] {
   const lead = {
     loading: 'The first list is not complete',
-    stale: 'Out of touch with the cluster',
+    stale: 'Disconnected from the cluster',
     live: '',
     saved: '',
   };
@@ -42,57 +42,57 @@ export function warningsOf({ context, state, trouble, warnings }: SourceState): 
 
 interface Match {
   id: string;
-  board: VerdictStore;
+  store: VerdictStore;
   entry: StoredVerdict;
   staleSince: number | undefined;
 }
 
-function inScope(boards: readonly VerdictStore[], { namespaces, kinds: spellings }: ReportQuery): Match[] {
-  const kinds = spellings.flatMap((spelling) => kindsNamed(spelling, boards));
+function inScope(stores: readonly VerdictStore[], { namespaces, kinds: resourceArgs }: ReportQuery): Match[] {
+  const kinds = resourceArgs.flatMap((resourceArg) => kindsNamed(resourceArg, stores));
   const isWanted = ({ summary }: StoredVerdict): boolean =>
     (namespaces.length === 0 || namespaces.includes(summary.namespace ?? '')) &&
-    (spellings.length === 0 || kinds.includes(kindKey(groupKindOf(summary))));
-  return boards.flatMap((board) =>
-    board
+    (resourceArgs.length === 0 || kinds.includes(kindKey(groupKindOf(summary))));
+  return stores.flatMap((store) =>
+    store
       .entries()
       .filter(isWanted)
-      .map((entry) => ({ id: entry.summary.id, board, entry, staleSince: board.staleSince(entry.judgement) })),
+      .map((entry) => ({ id: entry.summary.id, store, entry, staleSince: store.staleSince(entry.judgement) })),
   );
 }
 
-function passes({ board, entry, staleSince }: Match, { statuses, lasting }: ReportQuery): boolean {
+function passes({ store, entry, staleSince }: Match, { statuses, lasting }: ReportQuery): boolean {
   const status = staleSince === undefined ? entry.judgement.status : 'Unknown';
-  const isLasting = lasting === 0 || board.now() - (staleSince ?? entry.statusSince) >= lasting;
+  const isLasting = lasting === 0 || store.now() - (staleSince ?? entry.statusSince) >= lasting;
   return isLasting && (statuses.length === 0 || statuses.includes(status));
 }
 
 /** Its status covers all that `context`, `namespace` and `kind` select: no other filter or page can hide a failure. */
 export function servedReport(allBoards: readonly VerdictStore[], query: ReportQuery, strict: boolean): ServedReport {
   const { limit, after } = query;
-  const boards = storesNamed(allBoards, query.contexts);
-  const scope = inScope(boards, query);
+  const stores = storesNamed(allBoards, query.contexts);
+  const scope = inScope(stores, query);
   const trusted = scope.filter(({ staleSince }) => staleSince === undefined).map(({ entry }) => entry.judgement);
   const matches = scope.filter((match) => passes(match, query));
-  if (boards.length > 1) matches.sort((one, other) => compareText(one.id, other.id));
+  if (stores.length > 1) matches.sort((one, other) => compareText(one.id, other.id));
   const rest = after === undefined ? matches : matches.filter(({ id }) => id > after);
   const page = rest.slice(0, limit);
   const last = rest.length > page.length ? page.at(-1) : undefined;
-  const isEmpty = scope.length === 0 && boards.every(({ view }) => view);
+  const isEmpty = scope.length === 0 && stores.every(({ view }) => view);
   return {
     schemaVersion: 1,
-    now: formatTime(Math.max(...boards.map(({ now }) => now()))),
+    now: formatTime(Math.max(...stores.map(({ now }) => now()))),
     status: worstOf([
       overallStatus(trusted, strict),
-      boards.every(({ isCurrent }) => isCurrent) ? 'Healthy' : 'Unknown',
+      stores.every(({ isCurrent }) => isCurrent) ? 'Healthy' : 'Unknown',
     ]),
-    resources: page.map(({ board, entry }) => board.verdictOf(entry.judgement)),
+    resources: page.map(({ store, entry }) => store.verdictOf(entry.judgement)),
     warnings: [
       ...(isEmpty ? ['Nothing to judge: no such object is watched'] : []),
-      ...boards.flatMap(({ source }) => warningsOf(source)),
+      ...stores.flatMap(({ source }) => warningsOf(source)),
       ...noStatusWarning(trusted),
     ],
     total: matches.length,
     continue: last && encodeContinueToken(last.id),
-    sources: boards.map(({ source }) => source),
+    sources: stores.map(({ source }) => source),
   };
 }

@@ -17,16 +17,16 @@ export interface StreamTiming {
 export class Streams {
   readers = 0;
   dropped = 0;
-  readonly #boards: readonly VerdictStore[];
+  readonly #stores: readonly VerdictStore[];
   readonly #log: ChangeLog;
   readonly #timing: StreamTiming;
 
   constructor(
-    boards: readonly VerdictStore[],
+    stores: readonly VerdictStore[],
     log: ChangeLog,
     timing = { heartbeat: 5 * SECOND, patience: 15 * SECOND },
   ) {
-    this.#boards = boards;
+    this.#stores = stores;
     this.#log = log;
     this.#timing = timing;
   }
@@ -72,7 +72,7 @@ export class Streams {
   #clock(): string {
     return formatFrame(
       'clock',
-      Object.fromEntries(this.#boards.map(({ source, now }) => [source.context, formatTime(now())])),
+      Object.fromEntries(this.#stores.map(({ source, now }) => [source.context, formatTime(now())])),
     );
   }
 
@@ -80,12 +80,12 @@ export class Streams {
   *#wholeState(): Generator<string> {
     // The empty id makes a reader that is cut off midway start over.
     yield formatFrame('reset', {}, '');
-    for (const board of this.#boards) {
-      yield formatFrame('source', board.source);
-      yield formatFrame('plans', [...board.plans.values()]);
-      const entries = board.entries();
+    for (const store of this.#stores) {
+      yield formatFrame('source', store.source);
+      yield formatFrame('plans', [...store.plans.values()]);
+      const entries = store.entries();
       for (let from = 0; from < entries.length; from += EVENTS_PER_WRITE) {
-        const summaries = entries.slice(from, from + EVENTS_PER_WRITE).map((entry) => board.summaryOf(entry));
+        const summaries = entries.slice(from, from + EVENTS_PER_WRITE).map((entry) => store.summaryOf(entry));
         yield formatFrame('objects', summaries);
       }
     }

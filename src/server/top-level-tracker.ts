@@ -32,7 +32,8 @@ export class TopLevelTracker {
       for (const { key } of owner ? this.#graph.ownedBy(owner) : []) inherits.add(key);
     };
     for (const key of touched) {
-      const [before, after] = [this.#seen.get(key), this.#graph.resource(key)];
+      const before = this.#seen.get(key);
+      const after = this.#graph.resource(key);
       if (after) this.#seen.set(key, after);
       else this.#seen.delete(key);
       if (lineageOf(before) !== lineageOf(after)) for (const owner of [before, after]) inherit(owner);

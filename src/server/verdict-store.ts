@@ -8,7 +8,7 @@ import type { ChangeLog } from './change-log.ts';
 import { doubtOf, entryAfter, type StoredVerdict } from './entry.ts';
 import { releaseOf } from './release-of.ts';
 
-/** What is out of touch, and since when. */
+/** What is disconnected, and since when. */
 export interface Staleness {
   since: number;
   /** By `kindKey`. Absent when nothing can be trusted. */
@@ -21,7 +21,7 @@ export interface VerdictStoreOptions {
   now(): number;
 }
 
-function restsOn(judgement: Judgement, kinds: readonly string[]): boolean {
+function dependsOn(judgement: Judgement, kinds: readonly string[]): boolean {
   const reached = new Set([judgement]);
   for (const { ref, children } of reached) {
     if (kinds.includes(kindKey(groupKindOf(ref)))) return true;
@@ -84,7 +84,7 @@ export class VerdictStore {
 
   staleSince(judgement: Judgement): number | undefined {
     const { since, kinds } = this.#staleness ?? {};
-    return !kinds || restsOn(judgement, kinds) ? since : undefined;
+    return !kinds || dependsOn(judgement, kinds) ? since : undefined;
   }
 
   /** Takes in the top-level objects that were judged anew, and drops those that are gone or have found an owner. */
@@ -109,10 +109,11 @@ export class VerdictStore {
 
   setSource(changes: Omit<SourceState, 'context' | 'namespace'>, staleness?: Staleness): void {
     const source = { context: this.#source.context, namespace: this.#source.namespace, ...changes };
-    const hasTurned = JSON.stringify(staleness) !== JSON.stringify(this.#staleness);
+    const stalenessChanged = JSON.stringify(staleness) !== JSON.stringify(this.#staleness);
     const hasChanged = JSON.stringify(source) !== JSON.stringify(this.#source);
-    [this.#source, this.#staleness] = [source, staleness];
-    if (hasTurned) this.#log.startOver();
+    this.#source = source;
+    this.#staleness = staleness;
+    if (stalenessChanged) this.#log.startOver();
     else if (hasChanged) this.#log.append('source', source);
   }
 

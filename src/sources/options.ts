@@ -29,6 +29,7 @@ export interface SourceOptions {
 }
 
 export function refuseValues({ parameters, valueFiles }: SourceOptions, what: string): void {
-  const flag = parameters?.length ? '-p' : valueFiles?.length ? '--values' : undefined;
-  if (flag) throw new InputError(`${flag} sets a chart's values or a KUDO package's parameters, but ${what}`);
+  if (!parameters?.length && !valueFiles?.length) return;
+  const flag = parameters?.length ? '-p' : '--values';
+  throw new InputError(`${flag} sets a chart's values or a KUDO package's parameters, but ${what}`);
 }

@@ -12,11 +12,11 @@ interface RenderOptions {
 /** What a first install would write, in its order, and then the hooks of other events. It needs no cluster. */
 export async function renderedObjects(
   source: Source,
-  aim: { name: string; namespace: string },
+  target: { name: string; namespace: string },
   options: RenderOptions,
 ): Promise<Manifest[]> {
-  const namespace = source.namespace ?? aim.namespace;
-  const release = { name: aim.name, namespace, revision: 1 };
+  const namespace = source.namespace ?? target.namespace;
+  const release = { name: target.name, namespace, revision: 1 };
   const { plans, onFailure, beforeDelete, afterDelete } = await source.compile({
     release,
     event: 'install',

@@ -24,11 +24,11 @@ function isInside(repository: Repository, path: string): boolean {
 
 /** The real path, if it exists. One that leads out of the repository is refused, whether it exists or not. */
 export async function resolveWithin(repository: Repository, base: string, path: string): Promise<string | undefined> {
-  const spelt = resolve(base, path);
-  const real = isInside(repository, spelt) ? await realpath(spelt).catch(() => undefined) : spelt;
+  const written = resolve(base, path);
+  const real = isInside(repository, written) ? await realpath(written).catch(() => undefined) : written;
   if (real === undefined || isInside(repository, real)) return real;
-  const shown = real === spelt ? path : `The link ${pathWithin(repository, spelt)}`;
-  throw new InputError(`${shown} leads out of ${repository.name}`);
+  const shown = real === written ? path : `The link ${pathWithin(repository, written)}`;
+  throw new InputError(`${shown} points outside ${repository.name}`);
 }
 
 export interface WalkOptions {

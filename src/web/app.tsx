@@ -1,16 +1,17 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { SECOND } from '../model/time.ts';
+import type { Summary } from '../wire/served.ts';
 import { byRelease, inScope, worstFirst } from './arrange.ts';
 import type { ClientStore } from './client-store.ts';
 import { onKey } from './keyboard.ts';
 import { PageContext } from './page-context.ts';
+import { Rows } from './parts/rows.tsx';
 import { NO_FILTERS, type UrlState, useUrlState } from './url-state.ts';
 import { Attention } from './views/attention.tsx';
 import { Banners } from './views/banners.tsx';
 import { Details } from './views/details.tsx';
 import { Header } from './views/header.tsx';
-import { Objects } from './views/objects.tsx';
 import { Overview } from './views/overview.tsx';
 import { Releases } from './views/releases.tsx';
 import { SignIn } from './views/sign-in.tsx';
@@ -26,6 +27,15 @@ function useRedraw(store: ClientStore): void {
     const timer = setInterval(() => setMark(`${store.version}/${Math.floor(Date.now() / SECOND)}`), DRAW_EVERY);
     return (): void => clearInterval(timer);
   }, [store]);
+}
+
+function Objects({ summaries }: { summaries: Summary[] }): VNode {
+  if (summaries.length === 0) return <p class="empty">No objects.</p>;
+  return (
+    <div class="card">
+      <Rows summaries={summaries} first={100} />
+    </div>
+  );
 }
 
 function Content({ store, urlState }: { store: ClientStore; urlState: UrlState }): VNode {

@@ -7,7 +7,7 @@ export interface PageState {
   urlState: UrlState;
   now(context: string): number;
   hasSeveralContexts: boolean;
-  /** The namespace that goes without saying, as no other is watched. */
+  /** Left out of names, because no other namespace is watched. */
   onlyNamespace?: string;
 }
 

@@ -19,7 +19,7 @@ async function fetchDetail(object: string, context: string): Promise<Answer> {
     );
     const body = await response.json();
     if (response.ok) return { detail: body };
-    return { error: response.status === 404 ? 'It is gone, or is not among what is watched.' : String(body.error) };
+    return { error: response.status === 404 ? 'This object is deleted, or is not watched.' : String(body.error) };
   } catch {
     return { error: 'The Verdict server does not answer.' };
   }

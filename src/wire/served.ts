@@ -18,7 +18,7 @@ export interface Standing {
   /** When it took on its status. */
   statusSince?: string;
   release?: Release;
-  /** Present while the cluster is out of touch, when the status is Unknown. */
+  /** Present while the cluster is disconnected, when the status is Unknown. */
   lastKnown?: Status;
 }
 
@@ -66,7 +66,7 @@ export interface ShownEvent {
 export interface Detail {
   now: string;
   verdict: ServedVerdict;
-  /** Of the object and the unwell ones under it, newest first. */
+  /** Of the object and the unhealthy ones under it, newest first. */
   events: ShownEvent[];
   /** Newest first. Kept for top-level objects only. */
   timeline: Moment[];

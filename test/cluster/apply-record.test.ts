@@ -196,7 +196,7 @@ describe.skipIf(!hasCluster).concurrent('interruptions', { timeout: 480_000 }, (
     const { child, output, done } = startApply();
     await expect.poll(() => output.stderr).toContain('waiting: Deployment/web');
     child.kill('SIGINT');
-    expect(exited(await done, 130)).toContain('Run the same command to carry on');
+    expect(exited(await done, 130)).toContain('Run the same command to continue');
     expect(await history()).toMatchObject([{ status: 'interrupted' }]);
     expect(await names('leases')).toEqual([]);
   });

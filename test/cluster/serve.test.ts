@@ -8,7 +8,7 @@ import { scratch } from '../support/process.ts';
 import { hasBrowser, openPage, serve } from '../support/serving.ts';
 
 /** Other tests' broken APIs may be a blind spot on the shared cluster. */
-const ALL_WELL = /^(Everything|All that can be seen) works$/;
+const ALL_WELL = /^Everything( visible)? works$/;
 const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
 const statusesIn = ({ resources }) =>
   Object.fromEntries(resources.map(({ kind, name, status }) => [`${kind}/${name}`, status]));
@@ -82,7 +82,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
 
     const outage = proxy.inject(() => true, faults.reset());
     proxy.dropWatches();
-    await page.getByRole('alert').getByText('Out of touch with proxied').waitFor();
+    await page.getByRole('alert').getByText('Disconnected from proxied').waitFor();
     expect(await page.locator('.Healthy').count()).toBe(0);
     const stale = { status: 'Unknown', reason: 'Stale', lastKnown: 'Healthy' };
     expect(await json('report')).toMatchObject({ status: 'Unknown', resources: [stale] });
@@ -92,7 +92,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     await expect.poll(() => events.findLast(({ name }) => name === 'objects').data).toMatchObject([stale]);
     expect(await text('metrics')).toContain('verdict_cluster_up{context="proxied"} 0');
     expect(await text('metrics')).not.toMatch(/status="Healthy".*\} [1-9]/);
-    expect(output.stderr).toContain('warning: proxied: Out of touch');
+    expect(output.stderr).toContain('warning: proxied: Disconnected');
 
     await Promise.all([kubectl(['delete', 'cm/before']), apply(configMap('after'))]);
     proxy.inject(({ watch, path }) => watch && path.endsWith('/configmaps'), faults.expiredWatch(), { times: 1 });
@@ -115,7 +115,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     expect(await text('metrics')).toContain('verdict_cluster_up{context="proxied"} 0');
     ban.remove();
     const { page } = await openPage(test, url);
-    await page.getByRole('heading', { name: 'All that can be seen works' }).waitFor();
+    await page.getByRole('heading', { name: 'Everything visible works' }).waitFor();
     expect((await ask('readyz')).status).toBe(200);
   });
 

@@ -42,7 +42,7 @@ describe.concurrent('the API', () => {
 
     for (const [path, code, words] of [
       ['report?namespce=x', 400, 'did you mean namespace'],
-      ['report?status=Broken', 400, 'none of Healthy'],
+      ['report?status=Broken', 400, 'not one of Healthy'],
       ['report?kind=jbo', 400, 'no kind "jbo"'],
       ['report?for=soon', 400, 'not a duration'],
       ['report?limit=-1', 400, 'whole number'],

@@ -126,7 +126,7 @@ describe.concurrent('an Application is refused', () => {
     withValues({ valueFiles: ['../linked/*.yaml'] }),
     withValues({ fileParameters: [{ name: 'a', path: '/linked/a.yaml' }] }),
   ])('for reading outside its repository: %j', async (source) => {
-    expect(await refusal({ source: { repoURL, ...source } })).toMatch('leads out of the repository');
+    expect(await refusal({ source: { repoURL, ...source } })).toMatch('points outside the repository');
   });
 
   test.each([

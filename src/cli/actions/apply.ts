@@ -17,15 +17,15 @@ export interface ApplyFlags extends DeployFlags, SourceFlags {
 export function apply(path: string, flags: ApplyFlags): Promise<number> {
   return deploying(flags, async ({ options, sourceOptions, conclude, health }) => {
     const source = await openSource(path, sourceOptions);
-    const aim = { name: flags.name, namespace: flags.namespace || undefined };
+    const target = { name: flags.name, namespace: flags.namespace || undefined };
     if (flags.dryRun) {
-      const session = openSession(resolveRelease(source, aim, options), options);
-      const preview = await previewSource(session, source, aim);
+      const session = openSession(resolveRelease(source, target, options), options);
+      const preview = await previewSource(session, source, target);
       requireAccepted(preview.checked, 'so a deploy would change nothing');
       await print(dryRunLines(session.release, preview, await planLeftoverPrune(session, preview)));
       return EXIT.ok;
     }
-    const { record, wasDeployed } = await deploy(source, aim, options);
+    const { record, wasDeployed } = await deploy(source, target, options);
     const outcome = wasDeployed ? 'has an unchanged source, and is' : 'is deployed and';
     return conclude(`Release ${record.name} ${outcome} ${health()} at revision ${record.revision}`);
   });

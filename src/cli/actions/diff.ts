@@ -49,8 +49,8 @@ function* textOf(differences: readonly Difference[], namespace: string, colour: 
 export function diff(path: string, flags: DiffFlags): Promise<number> {
   return deploying({ ...flags, output: 'tree' }, async ({ options, sourceOptions }) => {
     const source = await openSource(path, sourceOptions);
-    const aim = { name: flags.name, namespace: flags.namespace || undefined };
-    const { release, differences, checked } = await compare(source, aim, options);
+    const target = { name: flags.name, namespace: flags.namespace || undefined };
+    const { release, differences, checked } = await compare(source, target, options);
     await print(textOf(differences, release.namespace, wantsColour(process.stdout)));
     requireAccepted(checked, 'and could not be compared');
     return differences.some(differs) && !flags.exitZero ? EXIT.failed : EXIT.ok;

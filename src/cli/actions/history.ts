@@ -14,13 +14,17 @@ export interface HistoryFlags extends ClusterFlags {
 
 type HistoryRow = Record<string, string | number | undefined>;
 
-function historyRow(record: ReleaseRecord, history: readonly ReleaseRecord[]): HistoryRow {
-  const { revision, status, event, plan, rollback, source, startedAt, endedAt, message } = record;
+function shownStatus({ revision, status }: ReleaseRecord, history: readonly ReleaseRecord[]): string {
   const later = history.filter((each) => each.revision > revision);
-  const isSuperseded = status === 'deployed' && later.some((each) => each.status === 'deployed');
+  if (status === 'deployed' && later.some((each) => each.status === 'deployed')) return 'superseded';
+  return status === 'running' && later.length > 0 ? 'interrupted' : status;
+}
+
+function historyRow(record: ReleaseRecord, history: readonly ReleaseRecord[]): HistoryRow {
+  const { revision, event, plan, rollback, source, startedAt, endedAt, message } = record;
   return {
     revision,
-    status: isSuperseded ? 'superseded' : status === 'running' && later.length > 0 ? 'interrupted' : status,
+    status: shownStatus(record, history),
     event,
     plan,
     rolledBackTo: rollback?.to,
@@ -34,7 +38,8 @@ function historyRow(record: ReleaseRecord, history: readonly ReleaseRecord[]): H
 
 function historyTable(entries: readonly HistoryRow[]): string[] {
   const rows = entries.map(({ revision, startedAt, status, event, plan, rolledBackTo, source, version, message }) => {
-    const what = rolledBackTo ? `rollback to ${rolledBackTo}` : plan === 'deploy' ? event : `plan ${plan}`;
+    const action = plan === 'deploy' ? event : `plan ${plan}`;
+    const what = rolledBackTo ? `rollback to ${rolledBackTo}` : action;
     return [revision, startedAt, status, what, source, version, message];
   });
   return tableLines([['REVISION', 'STARTED', 'STATUS', 'EVENT', 'SOURCE', 'VERSION', 'MESSAGE'], ...rows]);

@@ -11,8 +11,8 @@ export interface RenderFlags extends SourceFlags {
 export async function render(path: string, flags: RenderFlags): Promise<void> {
   const options = sourceOptionsOf(flags, { warn });
   const source = await openSource(path, options);
-  const aim = { name: flags.name ?? source.name, namespace: flags.namespace ?? 'default' };
-  const objects = await renderedObjects(source, aim, { resolver: resolverFor(options), warn });
+  const target = { name: flags.name ?? source.name, namespace: flags.namespace ?? 'default' };
+  const objects = await renderedObjects(source, target, { resolver: resolverFor(options), warn });
   if (objects.length === 0) warn(`${path} has no objects to deploy`);
   await print(objects.map((object) => `---\n${dumpYaml(object)}`));
 }

@@ -36,22 +36,22 @@ async function readToken({ tokenFile }: ServeFlags): Promise<string | undefined>
 async function connectClusters(
   flags: ServeFlags,
   log: ChangeLog,
-): Promise<{ client: KubeClient; board: VerdictStore }[]> {
+): Promise<{ client: KubeClient; store: VerdictStore }[]> {
   const { kubeconfig, as, asGroup: asGroups } = flags;
-  const open = async (context?: string): Promise<{ client: KubeClient; board: VerdictStore }> => {
+  const open = async (context?: string): Promise<{ client: KubeClient; store: VerdictStore }> => {
     const client = await connect({ kubeconfig, context, as, asGroups });
     const namespace = flags.allNamespaces ? undefined : flags.namespace || client.namespace;
     const source = { context: client.context ?? '', namespace, state: 'loading' as const, warnings: [] };
-    return { client, board: new VerdictStore({ source, log, now: client.now }) };
+    return { client, store: new VerdictStore({ source, log, now: client.now }) };
   };
   return Promise.all([...new Set(flags.context ?? [undefined])].map(open));
 }
 
 /** Prints each warning as it arises, for those who watch the terminal or the pod's log and not the page. */
-function relayWarnings(boards: readonly VerdictStore[], log: ChangeLog): void {
+function relayWarnings(stores: readonly VerdictStore[], log: ChangeLog): void {
   let standing: string[] = [];
   const relay = (): void => {
-    const warnings = boards.flatMap(({ source }) =>
+    const warnings = stores.flatMap(({ source }) =>
       source.state === 'loading' && !source.trouble ? [] : warningsOf(source),
     );
     for (const warning of warnings) if (!standing.includes(warning)) warn(warning);
@@ -72,13 +72,13 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const log = new ChangeLog();
   const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
   const clusters = saved ? [] : await connectClusters(flags, log);
-  const boards = saved
+  const stores = saved
     ? [savedStore(saved, flags.allNamespaces ? undefined : flags.namespace || undefined, log)]
-    : clusters.map(({ board }) => board);
+    : clusters.map(({ store }) => store);
 
   const server = await listen(address, port, {
-    boards,
-    streams: new Streams(boards, log),
+    stores,
+    streams: new Streams(stores, log),
     page: JSON.parse(PAGE_FILES),
     token,
     strict: judging.strict,
@@ -90,9 +90,9 @@ export async function serve(flags: ServeFlags): Promise<void> {
   keepHeapTight(stopping.signal);
   try {
     await print(`Serving at ${server.url}\n`);
-    relayWarnings(boards, log);
+    relayWarnings(stores, log);
     const options = { ...judging, logs: flags.logs === true, signal: stopping.signal, onWarning: warn };
-    await Promise.all([stopped, ...clusters.map(({ client, board }) => followCluster(client, board, options))]);
+    await Promise.all([stopped, ...clusters.map(({ client, store }) => followCluster(client, store, options))]);
   } finally {
     stopping.abort();
     server.close();

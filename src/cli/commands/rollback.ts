@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { withExamples } from '../flags/common.ts';
-import { type DeployFlags, withDeployFlags, withTakingFlags } from '../flags/deploy.ts';
+import { type DeployFlags, withDeployFlags, withTakeoverFlags } from '../flags/deploy.ts';
 
 function revisionNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a number that verdict history lists.');
@@ -12,8 +12,8 @@ export function defineRollback(program: Command): void {
     .command('rollback')
     .description('deploy an earlier revision again, from its record')
     .argument('<release>', 'NAME or release/NAME')
-    .argument('[revision]', 'by default, the last one before the latest that was deployed', revisionNumber);
-  withExamples(withDeployFlags(withTakingFlags(command)), [
+    .argument('[revision]', 'by default, the previous successful revision', revisionNumber);
+  withExamples(withDeployFlags(withTakeoverFlags(command)), [
     ['rollback shop', 'Undo the last deploy'],
     ['rollback shop 3', 'Go back to revision 3'],
   ]).action(async (name: string, revision: number | undefined, flags: DeployFlags) => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { withExamples } from '../flags/common.ts';
-import { type DeployFlags, withDeployFlags, withTakingFlags } from '../flags/deploy.ts';
+import { type DeployFlags, withDeployFlags, withTakeoverFlags } from '../flags/deploy.ts';
 
 export function defineRun(program: Command): void {
   const command = program
@@ -8,7 +8,7 @@ export function defineRun(program: Command): void {
     .description('run a plan of a deployed KUDO package, from its record')
     .argument('<release>', 'NAME or release/NAME')
     .argument('<plan>', 'any plan in operator.yaml but cleanup');
-  withExamples(withDeployFlags(withTakingFlags(command)), [
+  withExamples(withDeployFlags(withTakeoverFlags(command)), [
     ['run release/mysql-instance backup', 'Run the plan backup'],
   ]).action(async (name: string, plan: string, flags: DeployFlags) => {
     const { run } = await import('../actions/run.ts');

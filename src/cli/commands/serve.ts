@@ -13,7 +13,7 @@ export function defineServe(program: Command): void {
     .description('show what is stuck and why, as a live page, an API and metrics')
     .option('-A, --all-namespaces', 'watch the whole cluster')
     .option('--port <number>', 'the port; 0 takes any free one', port, 8080)
-    .option('--address <address>', 'the address to listen on; any but loopback needs a token', '127.0.0.1')
+    .option('--address <address>', 'the address to listen on; a token is required unless it is loopback', '127.0.0.1')
     .option('--token-file <file>', 'require the token in this file; by default VERDICT_SERVE_TOKEN, if it is set')
     .option('--logs', 'quote the last log lines of failing containers');
   for (const add of [withSavedFlags, withJudgingFlags]) add(command);
@@ -22,7 +22,7 @@ export function defineServe(program: Command): void {
     ['serve', 'The current namespace, at http://127.0.0.1:8080/'],
     ['serve -A --context staging --context production', 'Two whole clusters on one page'],
     ['serve --from snapshot.yaml', 'Saved objects, with no cluster'],
-    ['serve -A --address 0.0.0.0 --token-file token.txt', 'For others too, if they have the token'],
+    ['serve -A --address 0.0.0.0 --token-file token.txt', 'Share the page, protected by a token'],
   ]).action(async (flags: ServeFlags) => {
     const { serve } = await import('../actions/serve.ts');
     await serve(flags);

@@ -11,7 +11,7 @@ import {
   withOutputFlags,
 } from './common.ts';
 
-// The flags of the commands that change a release. Like flags.ts, this loads at every start.
+// The flags of the commands that change a release. This file loads at every start.
 
 export interface DeletionFlags {
   deleteNamespaces?: boolean;
@@ -20,13 +20,13 @@ export interface DeletionFlags {
   deleteKept?: boolean;
 }
 
-export interface TakingFlags {
+export interface TakeoverFlags {
   force?: boolean;
   adopt?: boolean;
   recreate?: boolean;
 }
 
-export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, DeletionFlags, TakingFlags {
+export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, DeletionFlags, TakeoverFlags {
   timeout?: number;
   settle?: number;
   probe: boolean;
@@ -38,7 +38,7 @@ export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, De
 
 export const DEFAULT_TIMEOUT = 15 * MINUTE;
 
-export function withTakingFlags(command: Command): Command {
+export function withTakeoverFlags(command: Command): Command {
   return command
     .option('--force', 'take over conflicting fields, and objects of another release')
     .option('--adopt', 'take over objects from Helm, Argo CD or kubectl, with their fields')
@@ -47,10 +47,10 @@ export function withTakingFlags(command: Command): Command {
 
 function withDeletionFlags(command: Command): Command {
   return command
-    .optionsGroup('What is never deleted otherwise:')
+    .optionsGroup('Deleting protected objects:')
     .option('--delete-namespaces', 'allow deleting a Namespace')
     .option('--delete-crds', 'allow deleting a CRD, and with it all objects of its kind')
-    .option('--delete-claims', 'allow deleting a bound claim or volume, and with it the data')
+    .option('--delete-claims', 'allow deleting a bound PVC or PersistentVolume, and with it the data')
     .option('--delete-kept', 'allow deleting an object that is marked to keep')
     .optionsGroup('Options:');
 }
@@ -64,8 +64,8 @@ export function withDeployFlags(command: Command): Command {
       'how long a container with no readiness probe must stay up; by default 10s',
       duration,
     )
-    .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')
-    .option('--no-probe', 'do not prove with dry runs that webhooks, APIServices and CRDs serve');
+    .option('--allow-paused', 'accept a rollout that is paused before its new revision is rolled out')
+    .option('--no-probe', 'do not test with dry runs that webhooks, APIServices and CRDs answer');
   for (const add of [withOutputFlags, withDeletionFlags, withJudgingFlags, withClusterFlags]) add(command);
   return command;
 }

@@ -23,7 +23,7 @@ export function withSource(command: Command): Command {
     .option('--values <file>', "a file of a chart's values or of KUDO parameters; repeatable", repeatable)
     .option('--pipe-image <image>', "the image that reads a KUDO pipe task's files; by default busybox:1.37")
     .option('--local <dir>', "use this working tree in place of an Application's repository")
-    .option('--as-objects', 'take Applications as they are, and not what they point to')
+    .option('--as-objects', 'deploy the Application objects themselves, not their sources')
     .optionsGroup('Options:');
 }
 

@@ -11,12 +11,8 @@ import { terminalText } from '../../report/safe-text.ts';
 
 const WORDS = { create: 'create', update: 'configure', none: 'unchanged', recreate: 'recreate' };
 
-/** The plan, step by step, with what each object would undergo. */
-export function dryRunLines(
-  release: ReleaseName,
-  preview: Preview,
-  { toDelete: doomed, kept: spared }: PrunePlan,
-): string[] {
+/** The plan, step by step, with what would happen to each object. */
+export function dryRunLines(release: ReleaseName, preview: Preview, { toDelete, kept }: PrunePlan): string[] {
   const { planned, plan, steps, checked, tasks, prunes, formerChildren } = preview;
   const found = new Map(checked.map((each) => [each.object, each]));
   const row = (word: string, what: Ref | string, remark?: string): string =>
@@ -24,7 +20,8 @@ export function dryRunLines(
   const objectRow = ({ object, task, inspection, unchecked }: Checked): string => {
     const ref = refOfManifest(object.manifest);
     if (unchecked || !inspection) return row('unchecked', ref, unchecked);
-    return row(task.kind === 'hook' ? 'hook' : inspection.adopts ? 'adopt' : WORDS[inspection.change], ref);
+    if (task.kind === 'hook') return row('hook', ref);
+    return row(inspection.adopts ? 'adopt' : WORDS[inspection.change], ref);
   };
   const taskRows = (task: Task): string[] => {
     if (task.kind === 'apply' || task.kind === 'hook') {
@@ -36,17 +33,17 @@ export function dryRunLines(
     if (!tasks.includes(task)) return [];
     if (task.kind === 'delete') return task.objects.map((ref) => row('delete', ref));
     if (task.kind === 'child')
-      return [row('unchecked', `release/${task.name}`, 'a child is tried when its turn comes')];
+      return [row('unchecked', `release/${task.name}`, 'a child is checked when its step starts')];
     return [task.kind === 'fail' ? row('fail', task.message) : row(task.kind, refOfManifest(task.pod))];
   };
   const stepRows = (step: Step, index: number): string[] => [
     `  ${index + 1}. ${stepTitle(steps[index] ?? { phase: step.name, name: step.name })}`,
     ...step.tasks.flatMap(taskRows),
   ];
-  const gone = [...doomed.map(({ owned }) => owned), ...formerChildren.map(({ name }) => `release/${name}`)];
+  const gone = [...toDelete.map(({ owned }) => owned), ...formerChildren.map(({ name }) => `release/${name}`)];
   const ending = [
     ...gone.map((what) => (prunes ? row('delete', what) : row('leave', what, 'deleted only with --prune'))),
-    ...spared.map(({ owned, why }) => row('keep', owned, why)),
+    ...kept.map(({ owned, why }) => row('keep', owned, why)),
     ...preview.keptChildren.map(({ name }) => row('keep', `release/${name}`, WHY_CHILD_IS_KEPT)),
   ];
   return [

@@ -29,28 +29,28 @@ interface OpenStep {
   logged: Set<string>;
 }
 
-function deepestUnwell(verdict: Verdict): Verdict {
+function deepestUnhealthy(verdict: Verdict): Verdict {
   const child = verdict.children.find(({ status, ignored }) => !isHealthyOrSuspended(status) && !ignored);
-  return child ? deepestUnwell(child) : verdict;
+  return child ? deepestUnhealthy(child) : verdict;
 }
 
 function waitsIn({ resources }: Report): string[] {
-  const unwell = resources.filter(({ status, ignored }) => !isHealthyOrSuspended(status) && !ignored);
-  const lines = unwell.slice(0, MOST_WAITS_SHOWN).map((verdict) => {
-    const end = deepestUnwell(verdict);
+  const unhealthy = resources.filter(({ status, ignored }) => !isHealthyOrSuspended(status) && !ignored);
+  const lines = unhealthy.slice(0, MOST_WAITS_SHOWN).map((verdict) => {
+    const end = deepestUnhealthy(verdict);
     return `${labelOf(verdict)}${end === verdict ? '' : ` > ${labelOf(end)}`}: ${end.message}`;
   });
-  return unwell.length > lines.length ? [...lines, `and ${unwell.length - lines.length} more`] : lines;
+  return unhealthy.length > lines.length ? [...lines, `and ${unhealthy.length - lines.length} more`] : lines;
 }
 
-function summaryOf({ changes }: OpenStep): string {
+function describeChanges({ changes }: OpenStep): string {
   const parts = [...changes].map(([action, labels]) =>
     action === 'unchanged' || labels.length > 3 ? `${labels.length} ${action}` : `${action} ${listing(labels.sort())}`,
   );
   return parts.length > 0 ? `: ${parts.join('; ')}` : '';
 }
 
-/** Shows a plan as it runs. Whatever is over is a line for good; on a terminal, what is not is redrawn below those. */
+/** Shows a plan as it runs. Finished steps are printed once; on a terminal, the others are redrawn below them. */
 export class PlanView {
   /** The verdicts of the outermost release's last gate. */
   lastReport: Report | undefined;
@@ -90,7 +90,7 @@ export class PlanView {
         this.#write([terminalText(event.title)]);
         break;
       case 'step':
-        this.#turn(event.step, opened(event.step), event.state);
+        this.#showStep(event.step, opened(event.step), event.state);
         break;
       case 'object': {
         const changes = event.step && event.action !== 'deleted' ? opened(event.step).changes : undefined;
@@ -124,14 +124,14 @@ export class PlanView {
     this.#write([]);
   }
 
-  #turn(step: StepRecord, open: OpenStep, state: StepRecord['state']): void {
+  #showStep(step: StepRecord, open: OpenStep, state: StepRecord['state']): void {
     if (state === 'running') {
       open.startedAt = performance.now();
       this.#write(this.#isLive ? [] : [this.#line(state, open.title)]);
       return;
     }
     this.#open.delete(step);
-    this.#write([this.#line(state, `${open.title}${summaryOf(open)} (${this.#age(open)})`)]);
+    this.#write([this.#line(state, `${open.title}${describeChanges(open)} (${this.#age(open)})`)]);
   }
 
   #age({ startedAt }: OpenStep): string {

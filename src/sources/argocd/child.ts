@@ -32,7 +32,8 @@ export function childOf(manifest: Manifest, lineage: Lineage, parentNamespace: s
 /** Undefined for the child of another kind of source. */
 export function applicationIn({ spec }: ChildTask): Child | undefined {
   if (spec.source !== 'argocd') return undefined;
-  const [ancestors, replaced] = [textsAt(spec, 'ancestors'), textAt(spec, 'replaced')];
+  const ancestors = textsAt(spec, 'ancestors');
+  const replaced = textAt(spec, 'replaced');
   return {
     manifest: manifestOf(fieldsAt(spec, 'application')),
     lineage: { ancestors, replaced, isRemote: flagAt(spec, 'isRemote') ?? true },

@@ -17,6 +17,6 @@ export function checkDestination({ destination }: Application, client: KubeClien
   if (isHere || options.cluster?.context) return;
   const current = client.context ? `the current context, ${client.context}` : 'this one';
   throw new InputError(
-    `its destination is the cluster ${name || withoutCredentials(server)}, not ${current}. Pass --context to say where it goes`,
+    `its destination is the cluster ${name || withoutCredentials(server)}, not ${current}. Pass --context to choose the cluster`,
   );
 }

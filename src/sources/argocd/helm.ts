@@ -8,7 +8,7 @@ import { withUserValues } from '../helm/values.ts';
 import type { SourceOptions } from '../options.ts';
 import type { Application, HelmOptions } from './application.ts';
 import { loadValues, type ValuesContext } from './helm-values.ts';
-import type { LoadedSource } from './loaded-source.ts';
+import type { LoadedSource } from './load-sources.ts';
 
 export async function loadHelmSource(
   app: Application,

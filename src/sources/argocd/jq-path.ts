@@ -79,6 +79,7 @@ function pathsIn(value: unknown, segments: Segment[]): string[][] {
   const [first, ...others] = segments;
   if (first === undefined || segments.every((segment) => typeof segment === 'string')) return [segments as string[]];
   if (typeof first !== 'string') return first(value) ? pathsIn(value, others) : [];
-  const keys = first !== '*' ? [first] : Array.isArray(value) || isFields(value) ? Object.keys(value) : [];
+  const allKeys = Array.isArray(value) || isFields(value) ? Object.keys(value) : [];
+  const keys = first === '*' ? allKeys : [first];
   return keys.flatMap((key) => pathsIn(childOf(value, key), others).map((path) => [key, ...path]));
 }

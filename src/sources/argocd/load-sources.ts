@@ -5,6 +5,8 @@ import { basename, dirname, join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { at, isFields } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { Manifest } from '../../plan/plan.ts';
+import type { CompileContext } from '../../plan/source.ts';
 import { digestOf } from '../digest.ts';
 import { isChartFolder } from '../helm/chart.ts';
 import { pullChart } from '../helm/pull.ts';
@@ -18,9 +20,16 @@ import { readDirectory } from './directory.ts';
 import { type Checkout, fetchRevision } from './git.ts';
 import { loadHelmSource } from './helm.ts';
 import { buildWithOptions } from './kustomize.ts';
-import type { LoadedSource } from './loaded-source.ts';
 import { expanderFor } from './variables.ts';
 import { workingTree } from './working-tree.ts';
+
+/** One source of an Application, fetched and ready to render. */
+export interface LoadedSource {
+  digest: string;
+  isChart?: boolean;
+  readsCluster?: boolean;
+  manifests(context: CompileContext): Promise<Manifest[]>;
+}
 
 /** `revisions` has a commit or a chart's version for each source. `replaced` is the repository that `--local` is. */
 export async function loadSources(

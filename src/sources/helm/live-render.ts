@@ -33,7 +33,7 @@ export async function renderLive(
   options: RunOptions,
 ): Promise<string> {
   const major = await helmMajor(options);
-  // These would aim Helm at another cluster than the one that is deployed to.
+  // These would point Helm at another cluster than the one that is deployed to.
   const env = Object.fromEntries(Object.entries(options.env).filter(([name]) => !name.startsWith('HELM_KUBE')));
   const common = ['template', ...clusterFlags(cluster), '--dry-run=server', '--disable-openapi-validation'];
   const template = (flags: string[], variables = {}): Promise<string> =>

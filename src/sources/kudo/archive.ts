@@ -10,8 +10,8 @@ import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
 export async function readArchive(path: string): Promise<Map<string, Buffer>> {
   const tar = gunzipped(await readSmallFile(path, path, MAX_PACKAGE_SIZE), path);
   let seen = 0;
-  const wants = (spelt: string, type: string): boolean => {
-    const problem = ++seen > MAX_ARCHIVE_ENTRIES ? TOO_MANY : problemOf(normalized(spelt), type);
+  const wants = (written: string, type: string): boolean => {
+    const problem = ++seen > MAX_ARCHIVE_ENTRIES ? TOO_MANY : problemOf(normalized(written), type);
     if (problem !== undefined) throw new InputError(`${path}: ${problem}`);
     return type !== 'Directory';
   };
@@ -28,7 +28,7 @@ const TOO_MANY = `holds more than ${MAX_ARCHIVE_ENTRIES} entries`;
 
 function problemOf(name: string, type: string): string | undefined {
   const quoted = JSON.stringify(brief(name, 200));
-  if (/^(\/|[a-z]:\/|\.\.(\/|$))/i.test(name)) return `the entry ${quoted} lies outside the package`;
+  if (/^(\/|[a-z]:\/|\.\.(\/|$))/i.test(name)) return `the entry ${quoted} is outside the package`;
   if (['File', 'OldFile', 'ContiguousFile', 'Directory'].includes(type)) return undefined;
   return `the entry ${quoted} is a link or a device; pack plain files only`;
 }

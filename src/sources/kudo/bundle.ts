@@ -41,7 +41,7 @@ export async function readBundle(top: PackageFolder): Promise<Bundle> {
   async function read(place: PackageFolder, parents: PackageFolder[]): Promise<Bundle> {
     const chain = [...parents, place];
     if (parents.some(({ realPath }) => realPath === place.realPath)) {
-      throw new InputError(`Packages depend on each other in a circle: ${chain.map(({ path }) => path).join(' → ')}`);
+      throw new InputError(`Packages depend on each other in a cycle: ${chain.map(({ path }) => path).join(' → ')}`);
     }
     if (++packages > MAX_PACKAGES) throw new InputError(`${top.path}: needs more than ${MAX_PACKAGES} packages`);
     const file = join(place.path, 'operator.yaml');
@@ -51,7 +51,7 @@ export async function readBundle(top: PackageFolder): Promise<Bundle> {
     const templates: [string, string][] = [];
     for (const name of new Set([...tasks.flatMap(templatesOf), ...(namespaceManifest ? [namespaceManifest] : [])])) {
       const path = posix.join('templates', name.replaceAll('\\', '/'));
-      if (!path.startsWith('templates/')) throw new InputError(`${file}: ${name} lies outside templates/`);
+      if (!path.startsWith('templates/')) throw new InputError(`${file}: ${name} is outside templates/`);
       templates.push([name, await readFile(place, path)]);
     }
     const dependencies: [string, Bundle][] = [];

@@ -29,8 +29,8 @@ export function withConventions(
 ): Manifest {
   const manifest = structuredClone(given);
   const pod = isKind(manifest, ...CHANGEABLE, 'Job.batch') ? podTemplateOf(manifest) : undefined;
-  const claims = isKind(manifest, 'StatefulSet.apps') ? listAt(manifest, 'spec', 'volumeClaimTemplates') : [];
-  for (const object of [manifest, pod, ...claims].filter(isFields)) {
+  const pvcs = isKind(manifest, 'StatefulSet.apps') ? listAt(manifest, 'spec', 'volumeClaimTemplates') : [];
+  for (const object of [manifest, pod, ...pvcs].filter(isFields)) {
     add(object, 'labels', { heritage: 'kudo', 'kudo.dev/operator': operator.name, 'kudo.dev/instance': name });
   }
   add(manifest, 'annotations', { 'kudo.dev/plan': plan, 'kudo.dev/phase': phase, 'kudo.dev/step': step });

@@ -20,7 +20,7 @@ export async function findDependency({ name, spec }: KudoChildTask, parent: Pack
     found.find(({ operator }) => isPinned(operator, spec)) ??
     found.find(({ operator }) => isPinned(operator, { operatorVersion: spec.operatorVersion })) ??
     found[0];
-  if (best !== undefined) return best.place;
+  if (best !== undefined) return best.folder;
   throw refusal(`and Verdict downloads nothing; put its folder or .tgz beside ${parent.archive ?? parent.path}`);
 }
 
@@ -37,7 +37,7 @@ async function atPath(path: string, parent: PackageFolder): Promise<PackageFolde
 }
 
 interface Candidate {
-  place: PackageFolder;
+  folder: PackageFolder;
   operator: Operator;
 }
 
@@ -45,16 +45,16 @@ interface Candidate {
 async function named(name: string, parent: PackageFolder): Promise<Candidate[]> {
   const above = parent.realPath.split(sep).slice(0, -1);
   const repository = above.slice(0, above.lastIndexOf('repository') + 1).join(sep);
-  const shelves = [parent, await openFolder(join(parent.archive ?? parent.path, '..')), await openFolder(repository)];
+  const searched = [parent, await openFolder(join(parent.archive ?? parent.path, '..')), await openFolder(repository)];
   const found: Candidate[] = [];
-  for (const shelf of shelves.filter((one) => one !== undefined)) {
+  for (const parentFolder of searched.filter((one) => one !== undefined)) {
     const here: Candidate[] = [];
-    for (const path of await pathsFor(name, shelf)) {
-      const place = await shelf.enter(path);
-      const source = await place?.read('operator.yaml');
-      if (place === undefined || source === undefined) continue;
-      const operator = parseOperator(source, join(place.path, 'operator.yaml'));
-      if (operator.name === name) here.push({ place, operator });
+    for (const path of await pathsFor(name, parentFolder)) {
+      const folder = await parentFolder.enter(path);
+      const source = await folder?.read('operator.yaml');
+      if (folder === undefined || source === undefined) continue;
+      const operator = parseOperator(source, join(folder.path, 'operator.yaml'));
+      if (operator.name === name) here.push({ folder, operator });
     }
     found.push(...here.sort((a, b) => compareVersions(b.operator.operatorVersion, a.operator.operatorVersion) ?? 0));
   }
@@ -62,9 +62,9 @@ async function named(name: string, parent: PackageFolder): Promise<Candidate[]> 
 }
 
 /** `NAME`, `NAME/operator` and `NAME/3.11/operator`, as in KUDO's own repository, and `NAME-1.0.0.tgz`. */
-async function pathsFor(name: string, shelf: PackageFolder): Promise<string[]> {
+async function pathsFor(name: string, parentFolder: PackageFolder): Promise<string[]> {
   const isPacked = (file: string): boolean =>
     file.startsWith(name) && /^(-v?\d|\.t)/.test(file.slice(name.length)) && ARCHIVE_NAME.test(file);
-  const versions = (await shelf.list(name)).sort().map((folder) => `${name}/${folder}/operator`);
-  return [name, `${name}/operator`, ...versions, ...(await shelf.list('.')).filter(isPacked).sort()];
+  const versions = (await parentFolder.list(name)).sort().map((folder) => `${name}/${folder}/operator`);
+  return [name, `${name}/operator`, ...versions, ...(await parentFolder.list('.')).filter(isPacked).sort()];
 }

@@ -8,14 +8,14 @@ import { ARCHIVE_NAME, openFolder, type PackageFolder } from './package-folder.t
 export async function packageAt(given: string): Promise<PackageFolder | undefined> {
   const path = basename(given) === 'operator.yaml' ? dirname(given) : given;
   const mayBeOne = existsSync(join(path, 'operator.yaml')) || (ARCHIVE_NAME.test(path) && !(await isChart(path)));
-  const place = mayBeOne ? await openFolder(path) : undefined;
-  const text = await place?.read('operator.yaml').catch((error: unknown) => {
+  const folder = mayBeOne ? await openFolder(path) : undefined;
+  const text = await folder?.read('operator.yaml').catch((error: unknown) => {
     // A bundle of manifests with its CRDs can be larger than any package's file.
-    if (place.archive !== undefined || existsSync(join(path, 'params.yaml'))) throw error;
+    if (folder.archive !== undefined || existsSync(join(path, 'params.yaml'))) throw error;
   });
   if (text === undefined || /^["']?kind["']?\s*:/m.test(text)) return undefined;
   const hasOwnKey = /^["']?(operatorVersion|plans)["']?\s*:/m.test(text);
-  return hasOwnKey || (await place?.read('params.yaml')) !== undefined ? place : undefined;
+  return hasOwnKey || (await folder?.read('params.yaml')) !== undefined ? folder : undefined;
 }
 
 /** Helm packs `Chart.yaml` first. A chart has limits of its own, so it is not read as a package to find out. */

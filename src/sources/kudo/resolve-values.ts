@@ -33,7 +33,7 @@ function resolveValue(parameter: Parameter, given: Values, before?: Resolved): {
   const old = before?.values[name];
   const isPinned = immutable && before?.immutable.includes(name) === true;
   if (immutable && before !== undefined && !isPinned && now === undefined) {
-    throw new InputError(`parameter ${name} is now immutable, so choose its value for good: -p ${name}=VALUE`);
+    throw new InputError(`parameter ${name} is now immutable, so set its final value: -p ${name}=VALUE`);
   }
   if (isPinned && old !== undefined && (now === undefined || now === old)) return { value: old, isSet: true };
   const chosen = now ?? (before?.set.includes(name) ? old : undefined);

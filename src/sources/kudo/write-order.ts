@@ -49,5 +49,5 @@ export function withoutRaces(steps: readonly Step[]): Step[] {
   }
   const joined = steps.filter((step) => racing.has(step));
   const one = { name: joined.map(({ name }) => name).join(' + '), tasks: joined.flatMap(({ tasks }) => tasks) };
-  return steps.flatMap((step) => (step === joined[0] ? [one] : racing.has(step) ? [] : [step]));
+  return steps.map((step) => (step === joined[0] ? one : step)).filter((step) => !racing.has(step));
 }

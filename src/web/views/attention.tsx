@@ -13,8 +13,8 @@ import { Elapsed } from '../parts/time.tsx';
 
 const OTHERS: [title: string, fits: (status: Status) => boolean][] = [
   ['Missing', isFailure],
-  ['On their way', (status): boolean => status === 'Progressing'],
-  ['No evidence either way', (status): boolean => status === 'Unknown'],
+  ['In progress', (status): boolean => status === 'Progressing'],
+  ['Health unknown', (status): boolean => status === 'Unknown'],
 ];
 
 function CauseCard({ trouble: { cause, blocked, sharesFix } }: { trouble: Trouble }): VNode {

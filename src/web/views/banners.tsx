@@ -14,14 +14,14 @@ function SourceBanner({ source: { context, state, since = '', trouble } }: { sou
   return (
     <p class="banner is-alarm" role="alert">
       <strong>
-        {state === 'stale' ? `Out of touch with ${cluster} since ${clockTime(since)}.` : `Cannot list ${cluster} yet.`}
+        {state === 'stale' ? `Disconnected from ${cluster} since ${clockTime(since)}.` : `Cannot list ${cluster} yet.`}
       </strong>{' '}
       {trouble}
     </p>
   );
 }
 
-/** Says what the page cannot vouch for. */
+/** Shows why the page may be incomplete or out of date. */
 export function Banners({ store: { connection, lastEventAt, contents } }: { store: ClientStore }): VNode {
   if (connection === 'lost') {
     return (
@@ -43,7 +43,7 @@ export function Banners({ store: { connection, lastEventAt, contents } }: { stor
       ))}
       {warnings.length > 0 && (
         <details class="banner is-warning" open={warnings.length === 1}>
-          <summary>This is not the whole picture: {count(warnings.length, 'warning')}</summary>
+          <summary>Some things could not be read: {count(warnings.length, 'warning')}</summary>
           {warnings.map((warning) => (
             <p key={warning}>{warning}</p>
           ))}

@@ -26,7 +26,8 @@ function Section({ title, children }: { title: string; children: ComponentChildr
 
 function Deadline({ verdict: { since, deadline, context, patience } }: { verdict: ServedVerdict }): VNode {
   const now = useContext(PageContext).now(context);
-  const [start = now, end] = [timeOf(since), timeOf(deadline)];
+  const start = timeOf(since) ?? now;
+  const end = timeOf(deadline);
   return (
     <Section title="Deadline">
       <p class="deadline">
@@ -143,7 +144,8 @@ export function Details({ store, object, context }: { store: ClientStore; object
     if (document.activeElement === document.body || !document.activeElement?.checkVisibility()) pane.current?.focus();
   }, []);
   const [kind = '', , ...name] = object.split('/');
-  const { detail, error } = store.connection === 'lost' ? { error: 'Not known without the server.' } : (answer ?? {});
+  const { detail, error } =
+    store.connection === 'lost' ? { error: 'The details need a connection to the server.' } : (answer ?? {});
   return (
     <aside aria-label="Details" tabIndex={-1} ref={pane}>
       <header>

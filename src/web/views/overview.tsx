@@ -9,7 +9,7 @@ import { Link } from '../parts/link.tsx';
 import { presentIn, StatusBar, StatusIcon } from '../parts/status.tsx';
 
 const figure = (amount = 0): string => amount.toLocaleString('en');
-const said = (amount: number, one: string, many: string): string => `${figure(amount)} ${amount === 1 ? one : many}`;
+const counted = (amount: number, one: string, many: string): string => `${figure(amount)} ${amount === 1 ? one : many}`;
 
 interface OverviewProps {
   summaries: Summary[];
@@ -26,14 +26,15 @@ function headlineOf(
   const failing = amount('Degraded') + amount('Missing');
   const causes = byCause(summaries.filter(({ lastKnown }) => !lastKnown)).length;
   if (causes > 0)
-    return `${said(causes, 'root cause blocks', 'root causes block')} ${said(failing, 'object', 'objects')}`;
-  if (failing > 0) return said(failing, 'object is failing', 'objects are failing');
+    return `${counted(causes, 'root cause blocks', 'root causes block')} ${counted(failing, 'object', 'objects')}`;
+  if (failing > 0) return counted(failing, 'object is failing', 'objects are failing');
   if (!isCurrent) return 'The present state is not known';
-  if (amount('Progressing') > 0) return said(amount('Progressing'), 'object is on its way', 'objects are on their way');
-  if (amount('Unknown') > 0) return said(amount('Unknown'), 'object cannot be judged', 'objects cannot be judged');
+  if (amount('Progressing') > 0)
+    return counted(amount('Progressing'), 'object is in progress', 'objects are in progress');
+  if (amount('Unknown') > 0) return counted(amount('Unknown'), 'object cannot be judged', 'objects cannot be judged');
   if (counts.size === 0) return isFiltered ? 'Nothing matches' : 'Nothing to judge';
-  if (isFiltered) return 'All that matches works';
-  return hasBlindSpots ? 'All that can be seen works' : 'Everything works';
+  if (isFiltered) return 'Everything that matches works';
+  return hasBlindSpots ? 'Everything visible works' : 'Everything works';
 }
 
 export function Overview(props: OverviewProps): VNode {
@@ -46,9 +47,8 @@ export function Overview(props: OverviewProps): VNode {
       <nav aria-label="Filter by status">
         {presentIn(counts).map((status) => {
           const isChosen = urlState.status === status;
-          const to = isChosen
-            ? { status: '' }
-            : { status, view: urlState.view ?? (isHealthyOrSuspended(status) ? 'objects' : '') };
+          const view = urlState.view ?? (isHealthyOrSuspended(status) ? 'objects' : '');
+          const to = isChosen ? { status: '' } : { status, view };
           return (
             <Link key={status} class="count" to={to} isCurrent={isChosen} label={`${counts.get(status)} ${status}`}>
               <StatusIcon status={status} />

@@ -89,7 +89,7 @@ test.each([
   ['db', 'Verdict downloads nothing; put its folder or .tgz beside'],
   ['../db', 'there is no such folder or archive'],
   ['https://example.invalid/db.tgz', 'save it, and give its path'],
-  ['../loop', /in a circle: .*shop → .*loop → .*shop$/],
+  ['../loop', /in a cycle: .*shop → .*loop → .*shop$/],
 ])('%s is refused', async (name, words) => {
   const root = scratch({ ...needing({ package: name }), ...needing({ package: '../shop' }, 'loop/') });
   await expect(open(join(root, 'shop'))).rejects.toThrow(words);

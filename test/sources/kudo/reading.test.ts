@@ -86,7 +86,7 @@ describe('an archive is refused', () => {
     'with the entry %s',
     async (name) => {
       const path = saved(gzipSync(tarOf(entry(name, 'x'))));
-      expect(await refusalOf(path)).toContain('lies outside the package');
+      expect(await refusalOf(path)).toContain('is outside the package');
       expect(existsSync(join(path, '../../escaped'))).toBe(false);
     },
   );
@@ -124,7 +124,7 @@ test.each([
   [{ tasks: [apply('app')] }, 'tasks[app].spec.resources must name a template'],
   [{ tasks: [apply('app', 'app.yaml'), apply('app', 'app.yaml')] }, 'the task app appears twice'],
   [{ tasks: [apply('app', 'apps.yaml')] }, 'has no templates/apps.yaml; did you mean app.yaml?'],
-  [{ tasks: [apply('app', '../params.yaml')] }, 'lies outside templates/'],
+  [{ tasks: [apply('app', '../params.yaml')] }, 'is outside templates/'],
   [{ tasks: [apply('app', ...Array(5001).fill('app.yaml'))] }, 'more than 5000 times'],
   [
     { tasks: [apply('app', ...Array(7).fill('app.yaml'))], templates: { 'app.yaml': '#{{ repeat 10000000 "a" }}' } },

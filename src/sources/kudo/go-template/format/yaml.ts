@@ -11,9 +11,11 @@ const isLetter = (character: string): boolean => /\p{L}/u.test(character);
 
 /** go-yaml's natural order: `a2` before `a10`, and other characters before letters. */
 function compareKeys(first: string, second: string): number {
-  const [a, b] = [[...first], [...second]];
+  const a = [...first];
+  const b = [...second];
   const at = a.findIndex((character, index) => character !== b[index]);
-  const [left, right] = [a[at], b[at]];
+  const left = a[at];
+  const right = b[at];
   if (left === undefined || right === undefined) return a.length - b.length;
   if (isLetter(left) !== isLetter(right)) return isLetter(left) ? 1 : -1;
   const continuesNumber = (left === '0' || right === '0') && /[1-9]\d*$/.test(a.slice(0, at).join(''));

@@ -17,7 +17,8 @@ function fromBase64(text: Bytes): Bytes {
 }
 
 function adler32(text: Bytes): string {
-  let [low, high] = [1, 0];
+  let low = 1;
+  let high = 0;
   for (const byte of bufferOf(text)) {
     low = (low + byte) % 65521;
     high = (high + low) % 65521;

@@ -19,7 +19,9 @@ function compile(pattern: Bytes): RE2JS {
 /** Stands on each match in turn. As in Go, an empty match right after another match does not count. */
 function* matches(regex: RE2JS, text: string, most = -1): Generator<Matcher> {
   const matcher = regex.matcher(text);
-  let [from, lastEnd, found] = [0, -1, 0];
+  let from = 0;
+  let lastEnd = -1;
+  let found = 0;
   while (found !== most && from <= text.length && matcher.find(from)) {
     const end = matcher.end();
     if (end > lastEnd) {
@@ -51,8 +53,11 @@ function expand(replacement: string, regex: RE2JS, match: Matcher): string {
 }
 
 function replaceAll(pattern: Bytes, bytes: Bytes, replacementBytes: Bytes, expands: boolean): Bytes {
-  const [regex, text, replacement] = [compile(pattern), decode(bytes), decode(replacementBytes)];
-  let [result, copied] = ['', 0];
+  const regex = compile(pattern);
+  const text = decode(bytes);
+  const replacement = decode(replacementBytes);
+  let result = '';
+  let copied = 0;
   for (const match of matches(regex, text)) {
     result += text.slice(copied, match.start()) + (expands ? expand(replacement, regex, match) : replacement);
     copied = match.end();
@@ -62,11 +67,13 @@ function replaceAll(pattern: Bytes, bytes: Bytes, replacementBytes: Bytes, expan
 }
 
 function split(pattern: Bytes, bytes: Bytes, most: number): Bytes[] | null {
-  const [regex, text] = [compile(pattern), decode(bytes)];
+  const regex = compile(pattern);
+  const text = decode(bytes);
   if (most === 0) return null;
   if (pattern !== '' && text === '') return [''];
   const parts: string[] = [];
-  let [start, end] = [0, 0];
+  let start = 0;
+  let end = 0;
   for (const match of matches(regex, text, most)) {
     if (parts.length === most - 1) break;
     end = match.start();

@@ -12,7 +12,8 @@ const WHITE_SPACE = encode(
 
 function trim(characters: Bytes, text: Bytes): Bytes {
   const cut = [...new Set(runesOf(characters))];
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   const leading = (): number => cut.find((rune) => text.startsWith(rune, start))?.length ?? 0;
   const trailing = (): number => cut.find((rune) => text.endsWith(rune, end))?.length ?? 0;
   while (leading() > 0) start += leading();
