@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { assess } from '../src/index.ts';
+import { parseYaml } from '../src/syntax/yaml.ts';
 import { ROOT, verdict } from './support/process.ts';
 
 const CASES = join(ROOT, 'test/fixtures/cases');
@@ -34,6 +36,11 @@ describe.each(readdirSync(CASES))('the %s cases', (family) => {
       cause?.name,
       cause?.reason,
     ]);
+
+    expect(assess([JSON.parse(saved.stdout)])).toEqual(JSON.parse(replay.stdout));
+    const whole = await verdict(['check', '--from', join(folder, 'objects.yaml'), '--now', wanted.now, '-o', 'json']);
+    const objects = parseYaml(readFileSync(join(folder, 'objects.yaml'), 'utf8'), name);
+    expect(assess(objects, { now: new Date(wanted.now) })).toEqual(JSON.parse(whole.stdout));
 
     if (status !== 'Degraded') return;
     expect(wanted.cause).toContainEqual({ kind: cause.kind, name: cause.name });

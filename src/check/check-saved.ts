@@ -1,6 +1,9 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
+import type { Graph } from '../graph/graph.ts';
 import { isRecordKind } from '../graph/record-kinds.ts';
 import { topLevel } from '../graph/top-level.ts';
+import type { ReportOptions } from '../judge/build-report.ts';
+import type { Judgement } from '../judge/judgement.ts';
 import { InputError } from '../model/errors.ts';
 import { groupKindOf, kindKey, labelOf, type Ref, refKey } from '../model/ref.ts';
 import { knownResourceArgs, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
@@ -9,9 +12,21 @@ import { at, listAt } from '../model/untrusted.ts';
 import { didYouMean } from '../model/wording.ts';
 import { blindSpots } from '../observe/blind-spots.ts';
 import { inferRelease } from '../observe/infer-release.ts';
+import { misspelledMatches } from '../observe/misspellings.ts';
 import { describeTarget, type Selection, type Target } from '../observe/targets.ts';
-import type { Checked } from './check-live.ts';
-import type { Saved } from './read-saved.ts';
+import type { Saved } from './saved-objects.ts';
+
+/** What a check found, on a cluster or in files. `buildReport` makes a report of it, and `snapshotItems` a snapshot. */
+export interface CheckResult extends ReportOptions {
+  /** Of the targets, in order. */
+  judgements: Judgement[];
+  warnings: string[];
+  graph: Graph;
+  context: string | undefined;
+}
+
+const NEVER_APPLIED =
+  'These look like manifests that were never applied: they have no status. To judge them on the cluster, use -f in place of --from';
 
 function typesFor(target: Target, types: readonly ResourceType[]): ResourceType[] {
   if ('spelling' in target) return types.filter((type) => resolveResourceArg(target.spelling, [type]).length > 0);
@@ -73,7 +88,7 @@ function matchesOf(saved: Saved, target: Target, { namespace, selector = {} }: S
   );
 }
 
-/** The objects that a selection means among saved ones. It is an error for that to be none. */
+/** The objects that a selection means among saved ones. A target that matches none is an error. */
 function selectSaved(saved: Saved, selection: Selection): Ref[] {
   const { targets, namespace, selector } = selection;
   if (targets.length > 0) {
@@ -83,19 +98,25 @@ function selectSaved(saved: Saved, selection: Selection): Ref[] {
   const isWanted = (ref: Ref): boolean =>
     (namespace === undefined || ref.namespace === namespace) &&
     (!selector || selects(selector, saved.graph.resource(refKey(ref))?.metadata.labels));
-  const refs =
-    saved.snapshot?.targets.filter(isWanted) ?? topLevel(saved.graph, [...saved.graph.resources()].filter(isWanted));
-  if (refs.length > 0) return refs;
-  const where = namespace === undefined ? '' : ` in namespace ${namespace}${namespaceMeant(saved, namespace)}`;
-  throw new InputError(`The files hold nothing to judge${selector ? ' with those labels' : ''}${where}`);
+  return (
+    saved.snapshot?.targets.filter(isWanted) ?? topLevel(saved.graph, [...saved.graph.resources()].filter(isWanted))
+  );
 }
 
-export function checkSaved(saved: Saved, selection: Selection): Checked {
-  const hint =
-    'These look like manifests that were never applied: they have no status. To judge them on the cluster, use -f in place of --from';
-  return {
-    judgements: selectSaved(saved, selection).map((ref) => saved.judge.of(ref)),
-    now: saved.judge.now,
-    warnings: [...saved.warnings, ...blindSpots(saved.graph), ...(saved.wereNeverApplied ? [hint] : [])],
-  };
+/** Judges saved objects. Unless `mayBeEmpty`, it is an error for the selection to hold nothing. */
+export function checkSaved(saved: Saved, selection: Selection, { mayBeEmpty = false } = {}): CheckResult {
+  const { graph, judge, settings, strict, wereNeverApplied } = saved;
+  const { namespace, selector } = selection;
+  const judgements = selectSaved(saved, selection).map((ref) => judge.of(ref));
+  if (judgements.length === 0 && !mayBeEmpty) {
+    const where = namespace === undefined ? '' : ` in namespace ${namespace}${namespaceMeant(saved, namespace)}`;
+    throw new InputError(`The files hold nothing to judge${selector ? ' with those labels' : ''}${where}`);
+  }
+  const warnings = [
+    ...saved.warnings,
+    ...blindSpots(graph),
+    ...(wereNeverApplied ? [NEVER_APPLIED] : []),
+    ...misspelledMatches(settings.overrides, saved.types),
+  ];
+  return { judgements, now: judge.now, warnings, strict, wereNeverApplied, graph, context: saved.snapshot?.context };
 }

@@ -1,6 +1,5 @@
 import { connect, type KubeClient } from '../kube/client.ts';
-import type { Selection } from '../observe/targets.ts';
-import type { ClusterFlags, TargetFlags } from './flags/common.ts';
+import type { ClusterFlags } from './flags/common.ts';
 
 /** Runs `work` with a client for the cluster that the flags name, and closes it afterwards. */
 export async function withCluster<Result>(
@@ -13,9 +12,4 @@ export async function withCluster<Result>(
   } finally {
     client.close();
   }
-}
-
-/** Fills in the context's namespace, unless all were asked for. */
-export function aimedAt(client: KubeClient, selection: Selection, { allNamespaces }: TargetFlags): Selection {
-  return allNamespaces ? selection : { ...selection, namespace: selection.namespace ?? client.namespace };
 }

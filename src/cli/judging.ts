@@ -1,21 +1,15 @@
 import { existsSync } from 'node:fs';
-import { type JudgingOptions, ruleBookOf, settingsOf } from '../library/options.ts';
+import { type JudgingOptions, parseJudging } from '../library/options.ts';
 import { InputError } from '../model/errors.ts';
 import { parseDeadline } from '../model/time.ts';
-import type { RuleBook } from '../rules/rule-book.ts';
-import type { Override, Settings } from '../rules/settings.ts';
+import type { Judging } from '../observe/view.ts';
+import type { Override } from '../rules/settings.ts';
 import type { Config } from './config-file.ts';
 import type { JudgingFlags } from './flags/common.ts';
 import { parseMatch } from './flags/match.ts';
 import { warn } from './terminal/output.ts';
 
 const DEFAULT_CONFIG = '.verdict.yaml';
-
-export interface Judging {
-  rules: RuleBook;
-  settings: Settings;
-  strict: boolean;
-}
 
 function deadlineOverride(text: string): Override {
   const split = text.lastIndexOf(':');
@@ -25,7 +19,7 @@ function deadlineOverride(text: string): Override {
   return { match: parseMatch(text.slice(0, split), '--deadline-for', warn), deadline };
 }
 
-function overridesOf({ deadlineFor = [], task = [], service = [], ignore = [] }: JudgingFlags): Override[] {
+function parseOverrides({ deadlineFor = [], task = [], service = [], ignore = [] }: JudgingFlags): Override[] {
   return [
     ...deadlineFor.map(deadlineOverride),
     ...task.map((text): Override => ({ match: parseMatch(text, '--task', warn), lifecycle: 'task' })),
@@ -34,7 +28,7 @@ function overridesOf({ deadlineFor = [], task = [], service = [], ignore = [] }:
   ];
 }
 
-async function configOf(path: string | undefined): Promise<Config> {
+async function loadConfig(path: string | undefined): Promise<Config> {
   if (path === undefined && !existsSync(DEFAULT_CONFIG)) {
     if (existsSync('.verdict.yml')) warn(`.verdict.yml is not read: name it ${DEFAULT_CONFIG}, or pass --config`);
     return {};
@@ -43,20 +37,23 @@ async function configOf(path: string | undefined): Promise<Config> {
   return readConfig(path ?? DEFAULT_CONFIG);
 }
 
-async function rulesOf({ rules = [], config: path }: JudgingFlags, config: Config): Promise<JudgingOptions['rules']> {
+async function loadUserRules(
+  { rules = [], config: path }: JudgingFlags,
+  config: Config,
+): Promise<JudgingOptions['rules']> {
   if (rules.length === 0 && !config.rules && !config.healthCheckExprs) return undefined;
   const { readRules } = await import('./rule-files.ts');
   return readRules(rules, config, path ?? DEFAULT_CONFIG);
 }
 
 /** Joins the flags and the config file. The flags win. */
-export async function loadJudging(flags: JudgingFlags): Promise<Judging> {
-  const config = await configOf(flags.config);
-  const options: JudgingOptions = {
+export async function loadJudging(flags: JudgingFlags): Promise<Required<Judging>> {
+  const config = await loadConfig(flags.config);
+  const judging = parseJudging({
     deadline: flags.deadline ?? config.deadline,
     grace: flags.grace ?? config.grace,
-    overrides: [...(config.overrides ?? []), ...overridesOf(flags)],
-    rules: await rulesOf(flags, config),
-  };
-  return { rules: ruleBookOf(options), settings: settingsOf(options), strict: flags.strict ?? config.strict ?? false };
+    overrides: [...(config.overrides ?? []), ...parseOverrides(flags)],
+    rules: await loadUserRules(flags, config),
+  });
+  return { ...judging, strict: flags.strict ?? config.strict ?? false };
 }

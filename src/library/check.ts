@@ -1,8 +1,7 @@
 import { buildReport } from '../judge/build-report.ts';
 import type { Report } from '../model/report.ts';
-import type { Observer as OpenObserver } from '../observe/observer.ts';
-import { type ClusterOptions, selectionOf } from './cluster-options.ts';
-import { type JudgingOptions, ruleBookOf, settingsOf } from './options.ts';
+import { type ClusterOptions, openClient, parseQuery } from './cluster-options.ts';
+import { type JudgingOptions, parseJudging } from './options.ts';
 
 export interface CheckOptions extends ClusterOptions, JudgingOptions {
   /** Send dry runs to prove that webhooks, APIServices and CRDs answer. */
@@ -18,23 +17,10 @@ export interface CheckOptions extends ClusterOptions, JudgingOptions {
  * const { status, resources } = await check({ targets: ['deploy/web'], namespace: 'shop' });
  */
 export async function check(options: CheckOptions = {}): Promise<Report> {
-  const { kubeconfig, context, signal, strict, logs = true } = options;
-  const [rules, settings] = [ruleBookOf(options), { ...settingsOf(options), probes: options.probe === true }];
-  const [{ connect }, { Observer }, { checkLive }] = await Promise.all([
-    import('../kube/client.ts'),
-    import('../observe/observer.ts'),
-    import('../check/check-live.ts'),
-  ]);
-  const client = await connect({ kubeconfig, context });
-  let observer: OpenObserver | undefined;
-  try {
-    const selection = selectionOf(options, client.namespace);
-    observer = await Observer.open(client, { rules, settings, everywhere: options.allNamespaces, signal });
-    const { judgements, now, warnings } = await checkLive(observer, selection, { logs, signal });
-    signal?.throwIfAborted();
-    return buildReport(judgements, { now, warnings, strict });
-  } finally {
-    observer?.close();
-    client.close();
-  }
+  const { probe, logs = true, signal } = options;
+  const request = { ...parseJudging(options), ...parseQuery(options), probe, logs, signal };
+  const { checkLive } = await import('../check/check-live.ts');
+  const client = await openClient(options);
+  const result = await checkLive(client, request).finally(() => client.close());
+  return buildReport(result.judgements, result);
 }

@@ -1,9 +1,9 @@
+import type { KubeClient } from '../kube/client.ts';
 import type { ClientNodeKubeConfig } from '../kube/config/client-node.ts';
 import { InputError } from '../model/errors.ts';
 import type { Ref } from '../model/ref.ts';
 import { textAt } from '../model/untrusted.ts';
-import { parseLabelSelector } from '../observe/label-selector.ts';
-import { parseTargets, type Selection, type Target as Wanted } from '../observe/targets.ts';
+import { parseTargets, type Query, type Target as Wanted } from '../observe/targets.ts';
 import { itemsOf } from './typed-objects.ts';
 
 /** `'deploy/web'` as on the command line, a `Ref`, or an object or list, typed or plain. */
@@ -25,6 +25,9 @@ export interface ClusterOptions {
   /** A path, or a `KubeConfig` of @kubernetes/client-node. By default, what kubectl would read. */
   kubeconfig?: string | ClientNodeKubeConfig;
   context?: string;
+  /** The user and the groups to impersonate. */
+  as?: string;
+  asGroups?: readonly string[];
   /** Rejects the call with the signal's reason. */
   signal?: AbortSignal;
 }
@@ -33,32 +36,26 @@ function wantedBy(target: Target): Wanted[] {
   if (typeof target === 'string') return parseTargets([target]);
   return itemsOf(target).map((item) => {
     const field = (key: string): string | undefined => textAt(item, 'metadata', key) ?? textAt(item, key);
-    const [apiVersion, kind, name, namespace] = [
-      textAt(item, 'apiVersion'),
-      textAt(item, 'kind'),
-      field('name'),
-      field('namespace'),
-    ];
+    const apiVersion = textAt(item, 'apiVersion');
+    const kind = textAt(item, 'kind');
+    const name = field('name');
+    const namespace = field('namespace');
     if (!kind || !name) throw new InputError('A target needs a kind and a name');
     return apiVersion ? { apiVersion, kind, name, namespace } : { spelling: kind, name, namespace };
   });
 }
 
-export function selectionOf(
-  { targets, namespace, allNamespaces, selector }: ClusterOptions,
-  fallback: string,
-): Selection {
+export function parseQuery({ targets, namespace, allNamespaces, selector }: ClusterOptions): Query {
   if (targets && !Array.isArray(targets)) throw new InputError("targets must be an array, such as ['deploy/web']");
   const wanted = (targets ?? []).flatMap(wantedBy);
   // A list that came back empty must not turn into the whole namespace.
   if (targets && wanted.length === 0)
     throw new InputError('targets is empty; leave it out to judge the whole namespace');
-  if (selector !== undefined && wanted.some(({ name }) => name !== undefined)) {
-    throw new InputError('A selector selects among kinds, so it cannot be given with named targets');
-  }
-  return {
-    targets: wanted,
-    namespace: allNamespaces ? undefined : namespace || fallback,
-    selector: selector === undefined ? undefined : parseLabelSelector(selector),
-  };
+  return { targets: wanted, namespace, allNamespaces, selector };
+}
+
+/** The API client is loaded on first use, as `assess` needs none. */
+export async function openClient({ kubeconfig, context, as, asGroups }: ClusterOptions): Promise<KubeClient> {
+  const { connect } = await import('../kube/client.ts');
+  return connect({ kubeconfig, context, as, asGroups });
 }

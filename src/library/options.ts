@@ -1,8 +1,9 @@
 import { InputError } from '../model/errors.ts';
 import { isFields } from '../model/untrusted.ts';
 import { didYouMean } from '../model/wording.ts';
+import type { Judging } from '../observe/view.ts';
 import { RuleBook } from '../rules/rule-book.ts';
-import { DEFAULT_SETTINGS, type Override, type Settings } from '../rules/settings.ts';
+import { DEFAULT_SETTINGS, type Override } from '../rules/settings.ts';
 import { type UserRules, unsealRules } from './user-rules.ts';
 
 /** How to judge. Times are in milliseconds. */
@@ -17,7 +18,7 @@ export interface JudgingOptions {
   strict?: boolean;
   /** From `loadRules`. */
   rules?: UserRules;
-  /** False leaves every custom kind to the general reading. */
+  /** False leaves every custom kind to the generic rule. */
   catalogue?: boolean;
 }
 
@@ -31,7 +32,7 @@ const MATCH_FIELDS = ['kind', 'name', 'namespace', 'labels', 'reason'];
 function checked(override: Override, index: number): Override {
   const place = `overrides[${index}]`;
   if (!isFields(override?.match)) throw new InputError(`${place} needs a match`);
-  // A misspelt field would narrow nothing, so that the override waived everything.
+  // A misspelled field would narrow nothing, so that the override ignored everything.
   for (const field of Object.keys(override.match)) {
     const hint = MATCH_FIELDS.includes(field) ? '' : didYouMean(field, MATCH_FIELDS);
     if (hint !== '') throw new InputError(`${place}.match has no field ${field}${hint}`);
@@ -40,15 +41,12 @@ function checked(override: Override, index: number): Override {
   return override;
 }
 
-export function settingsOf({ deadline, grace, overrides = [] }: JudgingOptions): Settings {
-  return {
+export function parseJudging({ deadline, grace, overrides = [], rules, catalogue, strict }: JudgingOptions): Judging {
+  const settings = {
     ...DEFAULT_SETTINGS,
     deadline: requireSpan('deadline', deadline),
     grace: requireSpan('grace', grace) ?? DEFAULT_SETTINGS.grace,
     overrides: overrides.map(checked),
   };
-}
-
-export function ruleBookOf({ rules, catalogue }: JudgingOptions): RuleBook {
-  return new RuleBook({ user: rules && unsealRules(rules), catalogue });
+  return { rules: new RuleBook({ user: rules && unsealRules(rules), catalogue }), settings, strict };
 }

@@ -12,7 +12,7 @@ function isNewer(copy: Resource, held: Resource): boolean {
   return lead > 0 || (!(lead < 0) && JSON.stringify(copy) > JSON.stringify(held));
 }
 
-/** Puts parsed objects into a graph, in the lean form that it holds. */
+/** Puts parsed objects into a graph, with only the fields that it keeps. */
 export class GraphWriter {
   readonly #graph: Graph;
   readonly #rules: RuleBook;

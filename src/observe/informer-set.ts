@@ -1,11 +1,22 @@
 import { factKey, type Scope, scopeKey } from '../graph/facts.ts';
+import { ENDPOINT_SLICE, INGRESS, SERVICE } from '../graph/kinds/network.ts';
+import { POD } from '../graph/kinds/pods.ts';
+import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET, STATEFUL_SET } from '../graph/kinds/workloads.ts';
 import { isRecordKind } from '../graph/record-kinds.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { type GroupKind, groupKindOf, kindKey, type Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
-import { companionsOf } from './companions.ts';
 import { Informer, type InformerTarget } from './informer.ts';
 import { RECORD_TYPES, SECRETS } from './record-formats.ts';
+
+/** The kinds that a kind's rule always asks for. Listing them at the same time saves a round trip for each level. */
+const COMPANIONS = new Map<string, GroupKind[]>([
+  [kindKey(DEPLOYMENT), [REPLICA_SET]],
+  [kindKey(CRON_JOB), [JOB]],
+  [kindKey(INGRESS), [SERVICE]],
+  [kindKey(SERVICE), [ENDPOINT_SLICE, POD]],
+  ...[REPLICA_SET, STATEFUL_SET, DAEMON_SET, JOB].map((kind): [string, GroupKind[]] => [kindKey(kind), [POD]]),
+]);
 
 export interface InformerSetOptions {
   /** Keep the graph up to date with watches. Otherwise each scope is listed once. */
@@ -21,14 +32,14 @@ export interface InformerSetTarget extends InformerTarget {
   onUnserved(): void;
 }
 
-/** Gives each scope that is asked for a feed. Requests grow with kinds and namespaces only. */
+/** Gives each scope that is asked for an informer. Requests grow with kinds and namespaces only. */
 export class InformerSet {
   readonly #options: InformerSetOptions;
   readonly #target: InformerSetTarget;
   readonly #demanded = new Map<string, Scope>();
-  readonly #feeds = new Map<string, Informer>();
+  readonly #informers = new Map<string, Informer>();
   #served: ServedTypes;
-  /** Demands that have not been given a feed yet. */
+  /** Demands that have not been given an informer yet. */
   #unplaced: Scope[] = [];
   #isStopped = false;
 
@@ -43,19 +54,19 @@ export class InformerSet {
   }
 
   get all(): Informer[] {
-    return [...this.#feeds.values()];
+    return [...this.#informers.values()];
   }
 
   get isLoading(): boolean {
     return this.#unplaced.length > 0 || this.all.some(({ state, isInDoubt }) => state === 'loading' || isInDoubt);
   }
 
-  /** The feed that brings this object, if it can be listed. */
+  /** The informer that brings this object, if it can be listed. */
   of(ref: Ref): Informer | undefined {
-    const feeds = [undefined, ref.namespace].map((namespace) =>
-      this.#feeds.get(scopeKey({ ...groupKindOf(ref), namespace })),
+    const informers = [undefined, ref.namespace].map((namespace) =>
+      this.#informers.get(scopeKey({ ...groupKindOf(ref), namespace })),
     );
-    return feeds.find((feed) => feed?.state === 'listed');
+    return informers.find((informer) => informer?.state === 'listed');
   }
 
   demand({ group, kind, namespace }: Scope): void {
@@ -65,20 +76,20 @@ export class InformerSet {
     this.#demanded.set(key, scope);
     // Placed later, as the judge is asking and the graph must not change under it.
     if (this.#unplaced.push(scope) === 1) queueMicrotask(() => this.#place());
-    for (const companion of companionsOf(scope)) this.demand({ ...companion, namespace });
+    for (const companion of COMPANIONS.get(kindKey(scope)) ?? []) this.demand({ ...companion, namespace });
   }
 
   /** Fetches the kinds that have appeared, and moves on from versions that have gone. */
   follow(served: ServedTypes): void {
     this.#served = served;
     // Discovery alone is no proof: one of several API servers may be behind the others.
-    for (const feed of this.all.filter(({ isGone }) => isGone && !this.#isStopped)) {
-      const { type } = feed;
+    for (const informer of this.all.filter(({ isGone }) => isGone && !this.#isStopped)) {
+      const { type } = informer;
       const versions = served.versionsOf(groupKindOf(type)).filter(({ namespaced }) => namespaced === type.namespaced);
       if (versions.some(({ apiVersion, plural }) => apiVersion === type.apiVersion && plural === type.plural)) continue;
-      if (versions[0]) feed.moveTo(versions[0]);
+      if (versions[0]) informer.moveTo(versions[0]);
       // Between two versions discovery may name neither, while a deleted definition takes its objects with it first.
-      else if (feed.isEmpty || !feed.isInDoubt) this.#drop((other) => other === feed);
+      else if (informer.isEmpty || !informer.isInDoubt) this.#drop((other) => other === informer);
     }
     this.#placeAll();
   }
@@ -92,13 +103,13 @@ export class InformerSet {
 
   stop(): void {
     this.#isStopped = true;
-    for (const feed of this.all) feed.stop();
+    for (const informer of this.all) informer.stop();
   }
 
-  #drop(isUnwanted: (feed: Informer) => boolean, heir?: Informer): void {
-    for (const feed of this.all.filter(isUnwanted)) {
-      feed.withdraw(heir);
-      this.#feeds.delete(scopeKey(feed.scope));
+  #drop(isUnwanted: (informer: Informer) => boolean, successor?: Informer): void {
+    for (const informer of this.all.filter(isUnwanted)) {
+      informer.withdraw(successor);
+      this.#informers.delete(scopeKey(informer.scope));
     }
   }
 
@@ -116,7 +127,7 @@ export class InformerSet {
           type.group === scope.group &&
           (scope.kind === '*' ? type.namespaced || !scope.namespace : type.kind === scope.kind),
       );
-      for (const type of types) this.#feed(type, type.namespaced ? scope.namespace : undefined);
+      for (const type of types) this.#ensureInformer(type, type.namespaced ? scope.namespace : undefined);
       if (types.length === 0 && scope.kind !== '*') this.#noteUnserved(scope);
     }
     this.#target.onChange();
@@ -129,41 +140,42 @@ export class InformerSet {
     this.#target.onUnserved();
   }
 
-  #feed(type: ResourceType, namespace: string | undefined): void {
+  #ensureInformer(type: ResourceType, namespace: string | undefined): void {
     const { group, kind } = type;
     const fetched = isRecordKind(type) ? SECRETS : type;
     if (this.#options.neverReads?.map(kindKey).includes(kindKey(groupKindOf(fetched)))) return;
     if (namespace !== undefined) {
-      if (this.#options.everywhere) this.#feed(type, undefined);
-      const wider = this.#feeds.get(scopeKey({ group, kind }));
+      if (this.#options.everywhere) this.#ensureInformer(type, undefined);
+      const wider = this.#informers.get(scopeKey({ group, kind }));
       if (wider && wider.state !== 'refused') return;
     }
     const scope = { group, kind, namespace };
-    if (this.#feeds.has(scopeKey(scope))) return;
+    if (this.#informers.has(scopeKey(scope))) return;
     // What was proof of absence while the kind was not served is none now.
-    if (!this.#feeds.has(scopeKey({ group, kind }))) this.#target.graph.remove(factKey({ fact: 'list', group, kind }));
+    if (!this.#informers.has(scopeKey({ group, kind })))
+      this.#target.graph.remove(factKey({ fact: 'list', group, kind }));
     let lastState: Informer['state'] = 'loading';
     const onChange = (): void => {
-      const hasTurned = feed.state !== lastState;
-      lastState = feed.state;
-      if (hasTurned && namespace === undefined) this.#afterWideFeed(feed);
-      if (feed.isGone) this.#afterGoneFeed();
-      if (feed.state !== 'loading' || feed.trouble) this.#target.onChange();
+      const hasTurned = informer.state !== lastState;
+      lastState = informer.state;
+      if (hasTurned && namespace === undefined) this.#afterWideInformer(informer);
+      if (informer.isGone) this.#afterGoneInformer();
+      if (informer.state !== 'loading' || informer.trouble) this.#target.onChange();
     };
-    const feed: Informer = new Informer(scope, fetched, { ...this.#target, onChange });
-    this.#feeds.set(scopeKey(scope), feed);
-    feed.start(this.#options.watches === true);
+    const informer: Informer = new Informer(scope, fetched, { ...this.#target, onChange });
+    this.#informers.set(scopeKey(scope), informer);
+    informer.start(this.#options.watches === true);
   }
 
   /** The last discovery may know of the change already, or the next one will. */
-  #afterGoneFeed(): void {
+  #afterGoneInformer(): void {
     this.follow(this.#served);
     this.#target.onUnserved();
   }
 
-  /** Two watches of one object could deliver its versions out of order, so a wide feed replaces the narrow ones. */
-  #afterWideFeed(wide: Informer): void {
+  /** Two watches of one object could deliver its versions out of order, so a wide informer replaces the narrow ones. */
+  #afterWideInformer(wide: Informer): void {
     if (wide.state === 'refused') this.#placeAll();
-    else this.#drop((feed) => feed !== wide && kindKey(feed.scope) === kindKey(wide.scope), wide);
+    else this.#drop((informer) => informer !== wide && kindKey(informer.scope) === kindKey(wide.scope), wide);
   }
 }

@@ -18,11 +18,11 @@ import { recordFormatOf } from './record-formats.ts';
 export interface InformerTarget {
   client: KubeClient;
   graph: Graph;
-  intake: GraphWriter;
-  /** Something in the graph, or the feed's own state, has changed. */
+  writer: GraphWriter;
+  /** Something in the graph, or the informer's own state, has changed. */
   onChange(): void;
   onFailure(error: unknown): void;
-  /** Reads discovery again, which moves or withdraws a feed whose kind is no longer where it was. */
+  /** Reads discovery again, which moves or withdraws an informer whose kind is no longer where it was. */
   rediscover(): Promise<void>;
 }
 
@@ -44,7 +44,7 @@ export class Informer {
   readonly scope: Scope;
   type: Addressable;
   state: 'loading' | 'listed' | 'refused' = 'loading';
-  /** Set while it is out of touch: what it has put into the graph may be stale. */
+  /** Set while it is disconnected: what it has put into the graph may be stale. */
   trouble: ClusterError | undefined;
   /** Set while its kind's own server fails to list it, which may pass. */
   isFailing = false;
@@ -57,7 +57,7 @@ export class Informer {
   readonly #target: InformerTarget;
   #stopped = new AbortController();
   /** For a kind of release, whose Secrets must not reach the graph. */
-  readonly #archive: ReleaseIndex | undefined;
+  readonly #releases: ReleaseIndex | undefined;
   readonly #listing: ListOptions;
   #held = new Set<string>();
   #relisted: Set<string> | undefined;
@@ -67,7 +67,7 @@ export class Informer {
     this.type = type;
     this.#target = target;
     const format = recordFormatOf(scope);
-    this.#archive = format && new ReleaseIndex(target.graph, format);
+    this.#releases = format && new ReleaseIndex(target.graph, format);
     this.#listing = { namespace: scope.namespace, labelSelector: format?.labelSelector };
   }
 
@@ -107,15 +107,15 @@ export class Informer {
     const versions = new Map(
       objects.map((object) => [refKey(refOfObject(object)), textAt(object, 'metadata', 'resourceVersion') ?? '']),
     );
-    return this.#archive?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
+    return this.#releases?.hasReached(versions) ?? keys.every((key) => hasReached(graph, key, versions.get(key)));
   }
 
-  /** Stops, and takes back its claim to have listed, and the objects that its heir does not hold. */
-  withdraw(heir?: Informer): void {
+  /** Stops, and takes back its claim to have listed, and the objects that its successor does not hold. */
+  withdraw(successor?: Informer): void {
     const { graph } = this.#target;
-    const inherited = heir ? heir.#held : undefined;
+    const inherited = successor ? successor.#held : undefined;
     this.stop();
-    for (const key of this.#held) if (!inherited?.has(key)) (this.#archive ?? graph).remove(key);
+    for (const key of this.#held) if (!inherited?.has(key)) (this.#releases ?? graph).remove(key);
     graph.remove(factKey({ fact: 'list', ...this.scope }));
   }
 
@@ -147,7 +147,7 @@ export class Informer {
   }
 
   #hear(event: ListWatchEvent): void {
-    const { graph, intake } = this.#target;
+    const { graph, writer } = this.#target;
     if (event.type === 'put' || event.type === 'delete' || event.type === 'listed') this.heardAt = performance.now();
     switch (event.type) {
       case 'listing':
@@ -155,12 +155,12 @@ export class Informer {
         this.isGone = false;
         break;
       case 'put': {
-        const key = (this.#archive ?? intake).replace(event.object);
+        const key = (this.#releases ?? writer).replace(event.object);
         if (key !== undefined) for (const keys of [this.#held, this.#relisted]) keys?.add(key);
         break;
       }
       case 'delete':
-        (this.#archive ?? graph).remove(refKey(event.ref));
+        (this.#releases ?? graph).remove(refKey(event.ref));
         for (const keys of [this.#held, this.#relisted]) keys?.delete(refKey(event.ref));
         break;
       case 'listed':
@@ -176,7 +176,7 @@ export class Informer {
   }
 
   #keepOnly(present: Set<string>): void {
-    for (const key of this.#held) if (!present.has(key)) (this.#archive ?? this.#target.graph).remove(key);
+    for (const key of this.#held) if (!present.has(key)) (this.#releases ?? this.#target.graph).remove(key);
     [this.#held, this.#relisted] = [present, undefined];
   }
 

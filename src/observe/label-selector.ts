@@ -6,7 +6,7 @@ const PRESENCE = new RegExp(`^(!?)\\s*${KEY}$`);
 const COMPARISON = new RegExp(`^${KEY}\\s*(==?|!=)\\s*([\\w.-]*)$`);
 const MEMBERSHIP = new RegExp(`^${KEY}\\s+(in|notin)\\s*\\(([\\w.,\\s-]*)\\)$`);
 
-function requirementOf(term: string): LabelRequirement | undefined {
+function parseRequirement(term: string): LabelRequirement | undefined {
   const presence = PRESENCE.exec(term);
   if (presence) return { key: presence[2], operator: presence[1] ? 'DoesNotExist' : 'Exists' };
   const [, key, operator, values] = COMPARISON.exec(term) ?? MEMBERSHIP.exec(term) ?? [];
@@ -19,7 +19,7 @@ function requirementOf(term: string): LabelRequirement | undefined {
 export function parseLabelSelector(text: string): LabelSelector {
   const terms = text.trim() === '' ? [] : text.split(/,(?![^()]*\))/);
   const matchExpressions = terms.map((term) => {
-    const requirement = requirementOf(term.trim());
+    const requirement = parseRequirement(term.trim());
     if (!requirement)
       throw new InputError(`"${term}" is not a label selector such as app=web, tier!=db or env in (a,b)`);
     return requirement;

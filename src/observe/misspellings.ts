@@ -1,4 +1,4 @@
-/** Hints at what was meant. None changes a verdict: what looks like a slip may be a kind or a name that is yet to come. */
+/** Hints at what was meant. None changes a verdict: what looks like a typo may be a kind or a name that is yet to come. */
 
 import { BUILT_IN_KINDS, builtInKind } from '../graph/built-in-kinds.ts';
 import type { Graph } from '../graph/graph.ts';

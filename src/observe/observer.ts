@@ -8,18 +8,15 @@ import type { ServedTypes } from '../kube/served-types.ts';
 import type { ClusterError } from '../model/errors.ts';
 import type { Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
-import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
 import { GraphWriter } from './graph-writer.ts';
 import type { Informer } from './informer.ts';
 import { InformerSet, type InformerSetOptions } from './informer-set.ts';
 import { followNewKinds } from './new-kinds.ts';
 import { RECORD_TYPES } from './record-formats.ts';
-import type { View } from './view.ts';
+import type { Judging, View } from './view.ts';
 
-export interface ObserverOptions extends InformerSetOptions {
-  rules: RuleBook;
-  settings: Settings;
+export interface ObserverOptions extends InformerSetOptions, Judging {
   signal?: AbortSignal;
 }
 
@@ -31,11 +28,11 @@ export class Observer implements View {
   readonly client: KubeClient;
   readonly graph = new Graph();
   readonly judge: Judge;
-  readonly intake: GraphWriter;
+  readonly writer: GraphWriter;
   readonly settings: Settings;
   readonly #options: ObserverOptions;
   readonly #closed = new AbortController();
-  readonly #feeds: InformerSet;
+  readonly #informers: InformerSet;
   readonly #sleepers = new Set<() => void>();
   readonly #discoveries = { asked: 0, answered: 0 };
   #followsNewKinds = false;
@@ -49,11 +46,11 @@ export class Observer implements View {
     this.client = client;
     this.#options = options;
     this.settings = { ...options.settings, context: client.context };
-    this.intake = new GraphWriter(this.graph, options.rules);
-    this.#feeds = new InformerSet(served, options, {
+    this.writer = new GraphWriter(this.graph, options.rules);
+    this.#informers = new InformerSet(served, options, {
       client,
       graph: this.graph,
-      intake: this.intake,
+      writer: this.writer,
       onChange: (): void => this.wake(),
       rediscover: (): Promise<void> => this.rediscover(),
       onUnserved: (): void => this.expectNewKinds(),
@@ -71,27 +68,27 @@ export class Observer implements View {
   }
 
   get served(): ServedTypes {
-    return this.#feeds.served;
+    return this.#informers.served;
   }
 
   /** Whether a scope that was asked for has yet to arrive. Until then judgements are provisional. */
   get isLoading(): boolean {
-    return this.#feeds.isLoading;
+    return this.#informers.isLoading;
   }
 
-  /** Why the graph may be stale, while a watch is out of touch. */
+  /** Why the graph may be stale, while a watch is disconnected. */
   get trouble(): ClusterError | undefined {
-    return this.#feeds.all.find(({ trouble }) => trouble)?.trouble;
+    return this.#informers.all.find(({ trouble }) => trouble)?.trouble;
   }
 
   /** Whether a kind that was asked for cannot be listed for the moment, as its conversion webhook or API is down. */
   get isPartlyBlind(): boolean {
-    return this.#feeds.all.some(({ isFailing }) => isFailing);
+    return this.#informers.all.some(({ isFailing }) => isFailing);
   }
 
-  /** Every scope that is out of touch, and why. */
+  /** Every scope that is disconnected, and why. */
   get troubles(): { scope: Scope; error: ClusterError }[] {
-    return this.#feeds.all.flatMap(({ scope, trouble }) => (trouble ? { scope, error: trouble } : []));
+    return this.#informers.all.flatMap(({ scope, trouble }) => (trouble ? { scope, error: trouble } : []));
   }
 
   /** A further judge of the same graph. Its user advances its time, and closes it. */
@@ -101,20 +98,20 @@ export class Observer implements View {
     return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, ignorePolicy });
   }
 
-  /** The feed that brings this object, if it can be listed. */
-  feedOf(ref: Ref): Informer | undefined {
-    return this.#feeds.of(ref);
+  /** The informer that brings this object, if it can be listed. */
+  informerOf(ref: Ref): Informer | undefined {
+    return this.#informers.of(ref);
   }
 
   demand(scope: Scope): void {
-    this.#feeds.demand(scope);
+    this.#informers.demand(scope);
   }
 
   /** For a long watch of a whole cluster, where namespaces come and go without end. */
   forgetGoneNamespaces(): void {
     const { graph } = this;
     if (!this.#options.everywhere || !graph.isListed(NAMESPACE)) return;
-    this.#feeds.keepOnly((name) => graph.find(NAMESPACE, undefined, name) !== undefined);
+    this.#informers.keepOnly((name) => graph.find(NAMESPACE, undefined, name) !== undefined);
   }
 
   /** Repeats `evaluate` until it asks for nothing new, and gives its last result. */
@@ -147,7 +144,7 @@ export class Observer implements View {
     // An answer that was overtaken must not undo the later one.
     if (asked < this.#discoveries.answered) return;
     this.#discoveries.answered = asked;
-    this.#feeds.follow(served);
+    this.#informers.follow(served);
   }
 
   /** Watches for kinds that are not served yet. */
@@ -159,7 +156,7 @@ export class Observer implements View {
 
   close(): void {
     this.#closed.abort();
-    this.#feeds.stop();
+    this.#informers.stop();
   }
 
   async #sleep(until: number): Promise<void> {

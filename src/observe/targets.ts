@@ -1,6 +1,7 @@
 import { InputError } from '../model/errors.ts';
 import type { Ref } from '../model/ref.ts';
 import type { LabelSelector } from '../model/selector.ts';
+import { parseLabelSelector } from './label-selector.ts';
 
 /** A kind as kubectl spells it, with a name for one object or without for all. */
 export interface TypedTarget {
@@ -18,6 +19,27 @@ export interface Selection {
   /** Undefined for all of them. */
   namespace: string | undefined;
   selector?: LabelSelector;
+}
+
+/** A selection as the user gives it. */
+export interface Query {
+  targets: readonly Target[];
+  namespace?: string;
+  allNamespaces?: boolean;
+  /** As for kubectl's `-l`. */
+  selector?: string;
+}
+
+/** A cluster's context has a default namespace. Files have none. */
+export function buildSelection(query: Query, defaultNamespace?: string): Selection {
+  const { targets, namespace, allNamespaces, selector } = query;
+  if (selector !== undefined && targets.some(({ name }) => name !== undefined))
+    throw new InputError('A label selector selects among kinds, so it cannot be given with a name or a manifest');
+  return {
+    targets,
+    namespace: allNamespaces ? undefined : namespace || defaultNamespace,
+    selector: selector === undefined ? undefined : parseLabelSelector(selector),
+  };
 }
 
 export function describeTarget(target: Target): string {

@@ -119,7 +119,7 @@ export class Prober {
 
   async #probe(subject: Resource, signal: AbortSignal): Promise<Proof> {
     const { client } = this.#observer;
-    const homes = serviceReferencesOf(subject).flatMap((reference) => textAt(reference, 'namespace') ?? []);
+    const serviceNamespaces = serviceReferencesOf(subject).flatMap((reference) => textAt(reference, 'namespace') ?? []);
     try {
       // A webhook's kinds may be newer than the last discovery, unless it has been reached through them.
       const isReached = textAt(this.#observer.graph.fact(probeKey(subject)), 'message')?.includes(
@@ -129,7 +129,12 @@ export class Prober {
         refresh: !isReached && at(subject.body, 'webhooks') !== undefined,
         signal,
       });
-      const probing: Probing = { client, served, namespaces: [...new Set([this.#namespace, ...homes])], signal };
+      const probing: Probing = {
+        client,
+        served,
+        namespaces: [...new Set([this.#namespace, ...serviceNamespaces])],
+        signal,
+      };
       if (subject.kind === CRD.kind) return await probeCrd(probing, subject);
       if (subject.kind === API_SERVICE.kind) return await probeApiService(probing, subject);
       if (subject.kind !== SERVICE.kind) return await probeAdmission(probing, subject);

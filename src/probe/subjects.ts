@@ -3,8 +3,7 @@ import { API_SERVICE, CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../gra
 import { SERVICE } from '../graph/kinds/network.ts';
 import { POD } from '../graph/kinds/pods.ts';
 import type { Judge } from '../judge/judge.ts';
-import type { Judgement } from '../judge/judgement.ts';
-import { countedUnder } from '../judge/judgement.ts';
+import { countedUnder, type Judgement } from '../judge/judgement.ts';
 import { type GroupKind, kindKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { at, listAt, textAt, textMapAt } from '../model/untrusted.ts';

@@ -1,10 +1,10 @@
-import { requireAccess } from '../check/check-live.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { ClusterError } from '../model/errors.ts';
 import { kindKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { SECOND } from '../model/time.ts';
+import { requireAccess } from '../observe/access.ts';
 import type { EvidenceFetcher } from '../observe/evidence.ts';
 import type { Observer } from '../observe/observer.ts';
 import { isSwept, sweptTypes } from '../observe/select.ts';

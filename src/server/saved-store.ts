@@ -1,5 +1,5 @@
 import { checkSaved } from '../check/check-saved.ts';
-import type { Saved } from '../check/read-saved.ts';
+import type { Saved } from '../check/saved-objects.ts';
 import { formatTime } from '../model/time.ts';
 import type { ChangeLog } from './change-log.ts';
 import { VerdictStore } from './verdict-store.ts';

@@ -1,7 +1,6 @@
 import { pause } from '../async/abort.ts';
 import { BackgroundTask } from '../async/background-task.ts';
-import type { Judgement } from '../judge/judgement.ts';
-import { countedUnder } from '../judge/judgement.ts';
+import { countedUnder, type Judgement } from '../judge/judgement.ts';
 import { type ApiObject, refOfObject } from '../kube/api-object.ts';
 import { ConnectionError, hasCode, isTransient } from '../kube/errors.ts';
 import { refKey } from '../model/ref.ts';
@@ -10,6 +9,9 @@ import { textAt } from '../model/untrusted.ts';
 import { hasReached, type Informer } from '../observe/informer.ts';
 import type { Observer } from '../observe/observer.ts';
 import type { Decision } from './decision.ts';
+
+/** The decision that ends a wait, or when to look again even if nothing changes. */
+export type NextStep = { confirmed: Decision } | { retryInMs: number };
 
 /** Watches of different kinds are never in step, so anything but success has to stand for a moment. */
 const STANDING = SECOND;
@@ -23,17 +25,17 @@ const LATELY = SECOND / 2;
 export class FreshnessCheck {
   readonly #observer: Observer;
   readonly #written: readonly ApiObject[];
-  readonly #errand: BackgroundTask;
+  readonly #task: BackgroundTask;
   readonly #closed = new AbortController();
   #candidate: { decision: Decision; since: number; isConfirmed?: boolean } | undefined;
 
   constructor(observer: Observer, written: readonly ApiObject[] = []) {
     this.#observer = observer;
     this.#written = written;
-    this.#errand = new BackgroundTask(SECOND / 20, () => observer.wake());
+    this.#task = new BackgroundTask(SECOND / 20, () => observer.wake());
   }
 
-  get isPassing(): boolean {
+  get isAboutToPass(): boolean {
     return this.#candidate?.decision === 'passed';
   }
 
@@ -45,15 +47,15 @@ export class FreshnessCheck {
     );
   }
 
-  /** Gives the decision once it is borne out, and until then the milliseconds after which to offer it again. */
-  offer(decision: Decision | undefined, judgements: readonly Judgement[]): Decision | number {
+  /** Checks a decision against fresh lists before the wait ends. */
+  confirm(decision: Decision | undefined, judgements: readonly Judgement[]): NextStep {
     if (decision !== this.#candidate?.decision) this.#candidate = decision && { decision, since: performance.now() };
     const candidate = this.#candidate;
-    if (!candidate) return Infinity;
-    if (candidate.isConfirmed) return candidate.decision;
+    if (!candidate) return { retryInMs: Infinity };
+    if (candidate.isConfirmed) return { confirmed: candidate.decision };
     const rest = candidate.decision === 'passed' ? 0 : candidate.since + STANDING - performance.now();
-    if (rest > 0) return rest;
-    return this.#errand.ask(async () => {
+    if (rest > 0) return { retryInMs: rest };
+    const retryInMs = this.#task.ask(async () => {
       candidate.isConfirmed = await this.#isCurrent([...judgements, ...countedUnder(judgements)]).catch(
         (error: unknown) => {
           // The watches report what lasts.
@@ -62,6 +64,7 @@ export class FreshnessCheck {
         },
       );
     });
+    return { retryInMs };
   }
 
   close(): void {
@@ -72,11 +75,13 @@ export class FreshnessCheck {
     const { isBehindWrites } = this;
     const keys = new Map<Informer, string[]>();
     for (const { ref, key } of judgements) {
-      const feed = this.#observer.feedOf(ref);
-      if (!feed || (!isBehindWrites && performance.now() - feed.heardAt < LATELY)) continue;
-      if (!keys.get(feed)?.push(key)) keys.set(feed, [key]);
+      const informer = this.#observer.informerOf(ref);
+      if (!informer || (!isBehindWrites && performance.now() - informer.heardAt < LATELY)) continue;
+      if (!keys.get(informer)?.push(key)) keys.set(informer, [key]);
     }
-    const answers = await Promise.all([...keys].map(([feed, held]) => feed.isCurrent(held, this.#closed.signal)));
+    const answers = await Promise.all(
+      [...keys].map(([informer, held]) => informer.isCurrent(held, this.#closed.signal)),
+    );
     // A watch that is behind has usually caught up a moment later; one that is dead should not be met with a stream of lists.
     if (answers.includes(false)) await pause(LATELY, [this.#closed.signal]);
     return !answers.includes(false);

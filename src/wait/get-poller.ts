@@ -1,22 +1,22 @@
 import { BackgroundTask } from '../async/background-task.ts';
-import { fetchUnlisted } from '../check/check-live.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import { ConnectionError, isTransient } from '../kube/errors.ts';
 import { groupKindOf } from '../model/ref.ts';
 import { SECOND } from '../model/time.ts';
+import { fetchUnlisted } from '../observe/access.ts';
 import type { Observer } from '../observe/observer.ts';
 
 /** A role may allow `get` on a named object and no `list`. There is nothing to watch then, so such targets are polled. */
 export class GetPoller {
-  /** Set while what the graph holds of them has not been borne out by the last poll. */
+  /** Set while what the graph holds of them has not been confirmed by the last poll. */
   isUnsure = false;
   readonly #observer: Observer;
-  readonly #errand: BackgroundTask;
+  readonly #task: BackgroundTask;
   #fetched = new Set<string>();
 
   constructor(observer: Observer) {
     this.#observer = observer;
-    this.#errand = new BackgroundTask(2 * SECOND, () => observer.wake());
+    this.#task = new BackgroundTask(2 * SECOND, () => observer.wake());
   }
 
   /** Gives the milliseconds until the next poll. */
@@ -28,7 +28,7 @@ export class GetPoller {
     );
     this.isUnsure = unlisted.some(({ key }) => !this.#fetched.has(key));
     if (unlisted.length === 0) return Infinity;
-    return this.#errand.ask(async () => {
+    return this.#task.ask(async () => {
       try {
         await fetchUnlisted(this.#observer, unlisted);
         this.#fetched = new Set(unlisted.map(({ key }) => key));

@@ -26,7 +26,7 @@ function runsPods({ group, kind }: Resource): boolean {
   return group === 'apps' || group === 'batch' || kind === 'Pod' || kind === 'ReplicationController';
 }
 
-/** Waives what only a later step of a deploy can fix. `own` has the keys of this step's objects. */
+/** Ignores what only a later step of a deploy can fix. `own` has the keys of this step's objects. */
 export function ignoreLaterSteps(later: readonly Fields[], own: ReadonlySet<string>, graph: Graph): IgnorePolicy {
   const coming = later.flatMap((object) => resourceOf(object) ?? []).filter(({ key }) => !own.has(key));
   const keys = new Set(coming.map(({ key }) => key));

@@ -36,7 +36,7 @@ export class RecoveryTracker {
   readonly #grace: number;
   /** What has failed once is not advancing when it tries again. */
   readonly #failed = new Set<string>();
-  readonly #extensiond = new Set<string>();
+  readonly #extended = new Set<string>();
   readonly #underWay = new Set<string>();
   #advancing: Judgement[] = [];
   /** The last object to come up, and when. */
@@ -60,9 +60,9 @@ export class RecoveryTracker {
 
   extensionFor({ root, isFinal }: Judgement, now: number): Extension | undefined {
     if (isFinal || !root) return undefined;
-    const other = this.#advancing.find((candidate) => this.#couldMend(candidate, root));
+    const other = this.#advancing.find((candidate) => this.#couldFix(candidate, root));
     if (other) {
-      this.#extensiond.add(root.key);
+      this.#extended.add(root.key);
       return { why: `${labelOf(root.ref)} may still recover, as ${labelOf(other.ref)} is advancing`, until: Infinity };
     }
     if (!this.#arrival) return undefined;
@@ -71,7 +71,7 @@ export class RecoveryTracker {
     return until > now ? { why, until } : undefined;
   }
 
-  #couldMend({ key, reason, patience }: Judgement, root: RootCause): boolean {
+  #couldFix({ key, reason, patience }: Judgement, root: RootCause): boolean {
     if (NEEDS_WORK.has(root.reason) && COMING_UP.has(reason)) return false;
     const ownerOf = (of: string): string | undefined => this.#graph.resource(of)?.metadata.ownerReferences?.[0]?.uid;
     const isReplica = ownerOf(key) !== undefined && ownerOf(key) === ownerOf(root.key);
@@ -87,7 +87,7 @@ export class RecoveryTracker {
       );
       return endings.some((ending) => (timeOf(ending?.startedAt) ?? 0) >= since) ? 0 : LONGEST_RETRY;
     }
-    if (!this.#extensiond.has(root.key)) return 0;
+    if (!this.#extended.has(root.key)) return 0;
     if (!resource || !RETRIED.has(root.reason)) return this.#grace;
     const hasFailedAgain = this.#graph
       .eventsAbout(resource)

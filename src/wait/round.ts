@@ -1,9 +1,9 @@
-import { unknownKindError } from '../check/check-live.ts';
 import { judgeDeletion } from '../judge/deletion.ts';
 import type { Judge } from '../judge/judge.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
+import { unknownKindError } from '../observe/access.ts';
 import { blindSpots } from '../observe/blind-spots.ts';
 import { misspelledNames } from '../observe/misspellings.ts';
 import type { Observer } from '../observe/observer.ts';
@@ -34,7 +34,7 @@ export function judgeRound(
 ): Round {
   judge.advanceTo(observer.client.now());
   const selected = selectLive(observer, selection);
-  const misspelt = selected.unknown
+  const misspelled = selected.unknown
     .filter((target) => 'spelling' in target)
     .map((target) => unknownKindError(observer, target));
   const refs = [...selected.refs, ...selected.unknown.map(placeholderFor)];
@@ -49,7 +49,7 @@ export function judgeRound(
     judgements,
     subjects,
     warnings: [
-      ...(forDeletion ? [] : misspelt.map(({ message }) => message)),
+      ...(forDeletion ? [] : misspelled.map(({ message }) => message)),
       ...(judgements.length === 0 && !forDeletion ? [`Found no ${describeSelection(selection)}`] : []),
       ...misspelledNames(observer.graph, selection, forDeletion ? [] : judgements),
       ...blindSpots(observer.graph),

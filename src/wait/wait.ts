@@ -1,8 +1,7 @@
 import { onAbort } from '../async/abort.ts';
-import { type Checked, requireAccess, unknownKindError } from '../check/check-live.ts';
 import { buildReport } from '../judge/build-report.ts';
 import type { Judge } from '../judge/judge.ts';
-import { countedUnder } from '../judge/judgement.ts';
+import { countedUnder, type Judgement } from '../judge/judgement.ts';
 import type { ApiObject } from '../kube/api-object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -12,6 +11,7 @@ import type { Report } from '../model/report.ts';
 import { isHealthyOrSuspended } from '../model/status.ts';
 import { SECOND } from '../model/time.ts';
 import type { Fields } from '../model/untrusted.ts';
+import { requireAccess, unknownKindError } from '../observe/access.ts';
 import { EvidenceFetcher } from '../observe/evidence.ts';
 import { Observer, type ObserverOptions } from '../observe/observer.ts';
 import { selectLive } from '../observe/select.ts';
@@ -19,7 +19,7 @@ import { namesEachObject, type Selection } from '../observe/targets.ts';
 import { Prober } from '../probe/prober.ts';
 import { type Decision, decide, type Policy } from './decision.ts';
 import { FinishedJobs } from './finished-jobs.ts';
-import { FreshnessCheck } from './freshness-check.ts';
+import { FreshnessCheck, type NextStep } from './freshness-check.ts';
 import { GetPoller } from './get-poller.ts';
 import { ignoreLaterSteps } from './later-steps.ts';
 import { RecoveryTracker } from './recovery-tracker.ts';
@@ -32,28 +32,32 @@ export interface WaitOptions extends Policy {
   signal?: AbortSignal;
   /** Objects as the server gave them back from a write. No decision rests on older versions. */
   written?: readonly ApiObject[];
-  /** What later steps will write, with namespaces. What only they can fix is waived, so wait for it again after them. */
+  /** What later steps will write, with namespaces. What only they can fix is ignored, so wait for it again after them. */
   later?: readonly Fields[];
   /** False leaves log lines out of the evidence. */
   logs?: boolean;
-  onChange?(progress: Progress): void;
+  onChange?(progress: WaitProgress): void;
 }
 
-export interface Progress extends Checked {
-  /** Why the wait goes on although something has failed, or why it is out of touch. */
+export interface WaitProgress {
+  /** Of the targets, in order. */
+  judgements: Judgement[];
+  now: number;
+  warnings: string[];
+  /** Why the wait goes on although something has failed, or why it is disconnected. */
   note?: string;
 }
 
-export interface Waited extends Checked {
+export interface Waited extends WaitProgress {
   outcome: Decision | 'timeout' | 'stopped';
-  /** Set when it ended out of touch with the cluster, so that the judgements may be stale. */
+  /** Set when it ended disconnected from the cluster, so that the judgements may be stale. */
   trouble?: ClusterError;
 }
 
 /** Credentials may be renewed, and a server that has just started refuses what it later allows. */
 const LONGEST_REFUSAL = 15 * SECOND;
 
-const OUT_OF_TOUCH = 'Out of touch with the cluster';
+const DISCONNECTED = 'Disconnected from the cluster';
 
 /** However short the timeout, the first answers get this long. */
 export const FIRST_LOOK = 5 * SECOND;
@@ -91,12 +95,12 @@ class Wait {
   readonly #judge: Judge;
   readonly #recovery: RecoveryTracker;
   readonly #prober: Prober;
-  readonly #confirmation: FreshnessCheck;
-  readonly #unlisted: GetPoller;
+  readonly #freshness: FreshnessCheck;
+  readonly #poller: GetPoller;
   readonly #jobs: FinishedJobs;
   readonly #stopListening: () => void;
   #refusedSince: number | undefined;
-  #told: Progress | undefined;
+  #reported: WaitProgress | undefined;
 
   constructor(observer: Observer, selection: Selection, options: WaitOptions) {
     this.#observer = observer;
@@ -105,22 +109,22 @@ class Wait {
     const { graph, settings } = observer;
     const { refs, unknown } = selectLive(observer, selection);
     // A mistyped kind must not pass for one whose objects have gone.
-    const misspelt = unknown.find((target) => 'spelling' in target);
-    if (options.forDeletion && misspelt) throw unknownKindError(observer, misspelt);
+    const misspelled = unknown.find((target) => 'spelling' in target);
+    if (options.forDeletion && misspelled) throw unknownKindError(observer, misspelled);
     this.#judge = observer.openJudge(
       options.later && ignoreLaterSteps(options.later, new Set(refs.map(refKey)), graph),
     );
     this.#recovery = new RecoveryTracker(graph, settings.grace);
     this.#prober = new Prober(observer, selection.namespace);
-    this.#confirmation = new FreshnessCheck(observer, options.written);
-    this.#unlisted = new GetPoller(observer);
+    this.#freshness = new FreshnessCheck(observer, options.written);
+    this.#poller = new GetPoller(observer);
     this.#jobs = new FinishedJobs(graph);
     this.#stopListening = onAbort([options.signal], () => observer.wake());
   }
 
   close(): void {
     this.#stopListening();
-    for (const part of [this.#judge, this.#prober, this.#confirmation, this.#jobs]) part.close();
+    for (const part of [this.#judge, this.#prober, this.#freshness, this.#jobs]) part.close();
   }
 
   async run(): Promise<Waited> {
@@ -129,13 +133,13 @@ class Wait {
     for (;;) {
       const round = this.#look();
       const next = this.#weigh(round);
-      if (typeof next === 'string') return this.#finish(next, round);
+      if ('confirmed' in next) return this.#finish(next.confirmed, round);
       if (signal?.aborted) return this.#finish('stopped', round);
-      const isAboutToKnow = !this.#told || this.#confirmation.isPassing;
+      const isAboutToKnow = !this.#reported || this.#freshness.isAboutToPass;
       const left = started + Math.max(timeout, isAboutToKnow ? FIRST_LOOK : 0) - performance.now();
       if (left <= 0) return this.#finish('timeout', round);
       await this.#observer.changed(
-        Math.min(this.#observer.client.now() + Math.min(next, left), this.#judge.nextChange()),
+        Math.min(this.#observer.client.now() + Math.min(next.retryInMs, left), this.#judge.nextChange()),
       );
     }
   }
@@ -148,49 +152,50 @@ class Wait {
     return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
   }
 
-  /** Gives the decision, or the milliseconds after which to look again even if nothing changes. */
-  #weigh(round: Round): Decision | number {
+  #weigh(round: Round): NextStep {
     const { trouble, isLoading, isPartlyBlind } = this.#observer;
     const { now } = this.#judge;
     const { judgements } = round;
     if (!hasCode(trouble, 401, 403)) this.#refusedSince = undefined;
-    if (trouble) return this.#endure(trouble);
-    if (isLoading) return Infinity;
+    if (trouble) return this.#whileDisconnected(trouble);
+    if (isLoading) return { retryInMs: Infinity };
     if (!namesEachObject(this.#selection) && !isPartlyBlind)
       requireAccess(this.#observer, this.#selection, round.selected);
-    const nextPoll = this.#unlisted.poll(judgements);
+    const nextPoll = this.#poller.poll(judgements);
 
     this.#recovery.observe(countedUnder(judgements), now);
     const { decision, extension } = decide(judgements, this.#options, this.#recovery, now);
-    const isStale = this.#unlisted.isUnsure || this.#confirmation.isBehindWrites;
-    if (!isStale || judgements.some(({ status }) => status === 'Progressing')) this.#tell(round, extension?.why);
-    const isPremature = this.#unlisted.isUnsure || (isPartlyBlind && decision !== 'failed');
-    const next = this.#confirmation.offer(isPremature ? undefined : decision, judgements);
-    return typeof next === 'string' ? next : Math.min(next, nextPoll, (extension?.until ?? Infinity) - now);
+    const isStale = this.#poller.isUnsure || this.#freshness.isBehindWrites;
+    if (!isStale || judgements.some(({ status }) => status === 'Progressing')) this.#report(round, extension?.why);
+    const isPremature = this.#poller.isUnsure || (isPartlyBlind && decision !== 'failed');
+    const next = this.#freshness.confirm(isPremature ? undefined : decision, judgements);
+    if ('confirmed' in next) return next;
+    return { retryInMs: Math.min(next.retryInMs, nextPoll, (extension?.until ?? Infinity) - now) };
   }
 
-  /** Decides nothing while out of touch. */
-  #endure(trouble: ClusterError): number {
+  /** Decides nothing while disconnected. */
+  #whileDisconnected(trouble: ClusterError): NextStep {
     const { now } = this.#judge;
     if (hasCode(trouble, 401, 403)) this.#refusedSince ??= now;
     if (now - (this.#refusedSince ?? now) >= LONGEST_REFUSAL) throw trouble;
-    this.#confirmation.offer(undefined, []);
+    this.#freshness.confirm(undefined, []);
     // Each watch has its own complaint, and one is enough.
-    const isTold = this.#told?.note?.startsWith(OUT_OF_TOUCH);
-    if (!isTold) this.#tell(this.#told ?? { judgements: [], warnings: [] }, `${OUT_OF_TOUCH}: ${trouble.message}`);
-    return SECOND;
+    const isReported = this.#reported?.note?.startsWith(DISCONNECTED);
+    if (!isReported)
+      this.#report(this.#reported ?? { judgements: [], warnings: [] }, `${DISCONNECTED}: ${trouble.message}`);
+    return { retryInMs: SECOND };
   }
 
-  #tell({ judgements, warnings }: Pick<Round, 'judgements' | 'warnings'>, note: string | undefined): void {
-    const told = this.#told;
+  #report({ judgements, warnings }: Pick<Round, 'judgements' | 'warnings'>, note: string | undefined): void {
+    const reported = this.#reported;
     const isSame =
-      told?.judgements.length === judgements.length &&
-      told.note === note &&
-      told.warnings.join() === warnings.join() &&
-      judgements.every((judgement, index) => judgement === told.judgements[index]);
+      reported?.judgements.length === judgements.length &&
+      reported.note === note &&
+      reported.warnings.join() === warnings.join() &&
+      judgements.every((judgement, index) => judgement === reported.judgements[index]);
     if (isSame) return;
-    this.#told = { judgements, warnings, note, now: this.#judge.now };
-    this.#options.onChange?.(this.#told);
+    this.#reported = { judgements, warnings, note, now: this.#judge.now };
+    this.#options.onChange?.(this.#reported);
   }
 
   async #finish(outcome: Waited['outcome'], { judgements, warnings }: Round): Promise<Waited> {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { json as bodyOf } from 'node:stream/consumers';
 import { describe, it } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
-import { ruleBookOf, settingsOf } from '../../src/library/options.ts';
+import { parseJudging } from '../../src/library/options.ts';
 import { Observer } from '../../src/observe/observer.ts';
 import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
@@ -13,7 +13,7 @@ const MAPS = { group: '', kind: 'ConfigMap' };
 async function observed({ onTestFinished }, options = {}) {
   const [space, proxy] = await Promise.all([cluster.newNamespace('observer'), startFaultProxy(cluster.kubeconfig)]);
   const client = await connect({ kubeconfig: proxy.kubeconfig, timing: { refusal: 30_000 } });
-  const judging = { rules: ruleBookOf({}), settings: settingsOf({}) };
+  const judging = parseJudging({});
   const observer = await Observer.open(client, { ...judging, watches: true, ...options });
   onTestFinished(() => {
     for (const each of [observer, client, proxy]) each.close();

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { assess, InputError } from '../../src/index.ts';
-import { selectionOf } from '../../src/library/cluster-options.ts';
+import { parseQuery } from '../../src/library/cluster-options.ts';
+import { buildSelection } from '../../src/observe/targets.ts';
 import { crashLooping, pod } from '../support/objects.ts';
 
 const overriding = (override) => () => assess([pod('a', crashLooping())], { overrides: [override] });
@@ -11,14 +12,14 @@ test.each([
   [overriding({ match: {}, deadline: '5m' }), 'overrides[0].deadline must be a number of milliseconds'],
   [() => assess(pod('a')), 'takes an array'],
   [() => assess('kind: Pod'), 'takes an array'],
-  [() => selectionOf({ targets: 'deploy/web' }, 'shop'), 'targets must be an array'],
+  [() => parseQuery({ targets: 'deploy/web' }), 'targets must be an array'],
 ])('a slip that plain JavaScript allows is refused: %#', (call, message) => {
   expect(call).toThrow(InputError);
   expect(call).toThrow(message);
 });
 
 test("an empty namespace is the context's, as on the command line", () => {
-  expect(selectionOf({ namespace: '' }, 'shop').namespace).toBe('shop');
+  expect(buildSelection(parseQuery({ namespace: '' }), 'shop').namespace).toBe('shop');
 });
 
 test("an override's deadline may be null, as when it comes from JSON", () => {

@@ -2,11 +2,7 @@ import type { Fields } from '../../model/untrusted.ts';
 import { printableJson } from '../../report/safe-text.ts';
 import { snapshotItems } from '../../snapshot/write.ts';
 import { type ExamineFlags, examine } from '../examine.ts';
-import type { JudgingFlags } from '../flags/common.ts';
-import { loadJudging } from '../judging.ts';
 import { print, warn } from '../terminal/output.ts';
-
-export interface SnapshotFlags extends ExamineFlags, JudgingFlags {}
 
 /** A List with one item on each line, so that it can be read through before it is shared. */
 function* listChunks(items: Iterable<Fields>): Generator<string> {
@@ -18,8 +14,8 @@ function* listChunks(items: Iterable<Fields>): Generator<string> {
   yield '\n]}\n';
 }
 
-export async function snapshot(targets: readonly string[], flags: SnapshotFlags): Promise<void> {
-  const examined = await examine(targets, flags, await loadJudging(flags));
+export async function snapshot(targets: readonly string[], flags: ExamineFlags): Promise<void> {
+  const examined = await examine(targets, flags);
   await print(
     listChunks(snapshotItems(examined.graph, examined, { context: examined.context, logs: flags.logs === true })),
   );

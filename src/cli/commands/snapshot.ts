@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { SnapshotFlags } from '../actions/snapshot.ts';
+import type { ExamineFlags } from '../examine.ts';
 import { withClusterFlags, withExamples, withJudgingFlags, withSavedFlags, withTargets } from '../flags/common.ts';
 
 export function defineSnapshot(program: Command): void {
@@ -11,7 +11,7 @@ export function defineSnapshot(program: Command): void {
     ['snapshot deploy/web > web.json', 'Save it for a bug report'],
     ['check --from web.json', 'Judge it later, anywhere'],
     ['snapshot --from cluster-dump/ > safe.json', 'Strip the values from a dump'],
-  ]).action(async (targets: string[], flags: SnapshotFlags) => {
+  ]).action(async (targets: string[], flags: ExamineFlags) => {
     const { snapshot } = await import('../actions/snapshot.ts');
     await snapshot(targets, flags);
   });

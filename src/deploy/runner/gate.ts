@@ -9,7 +9,7 @@ import type { Report } from '../../model/report.ts';
 import { isHealthyOrSuspended } from '../../model/status.ts';
 import type { Observer, ObserverOptions } from '../../observe/observer.ts';
 import type { Manifest } from '../../plan/plan.ts';
-import { observeForWaits, type Progress, reportOfWait, type Waited, waitFor } from '../../wait/wait.ts';
+import { observeForWaits, reportOfWait, type Waited, type WaitProgress, waitFor } from '../../wait/wait.ts';
 
 export interface GateOptions extends Pick<ObserverOptions, 'rules' | 'settings'> {
   strict?: boolean;
@@ -49,7 +49,7 @@ export class Gate {
       await unlessAborted(observer.rediscover(), [signal]);
 
     const selection = { targets: objects.map(refOfObject), namespace: this.#namespace };
-    const onChange = ({ judgements, now, warnings, note }: Progress): void =>
+    const onChange = ({ judgements, now, warnings, note }: WaitProgress): void =>
       onProgress(buildReport(judgements, { now, warnings, strict }), note);
     const waited = await waitFor(observer, selection, {
       written: objects,

@@ -32,7 +32,7 @@ describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
       },
     );
     proxy.dropWatches();
-    await says(waiting, 'Out of touch');
+    await says(waiting, 'Disconnected');
     await space.apply(list(deployment('web', podSpec('true', { image: 'Not An Image' })), configMap('last')));
     const isConfirming = ({ watch, path, headers }) =>
       !watch && path.endsWith('/deployments') && headers.accept.includes('Metadata');
@@ -87,13 +87,13 @@ describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
     expect((await exits(waiting, 4)).stderr).toContain('pods is forbidden');
   });
 
-  test('a timeout while out of touch exits 4, as does a server that never answers', async ({ onTestFinished }) => {
+  test('a timeout while disconnected exits 4, as does a server that never answers', async ({ onTestFinished }) => {
     const { proxy, start } = await behindProxy(onTestFinished);
     proxy.inject(isWatch, faults.reset());
     const waiting = start(['cm/late', '--timeout', '15s']);
     await says(waiting, 'Missing');
     proxy.inject(any, faults.stall());
-    expect((await exits(waiting, 4)).stderr).toContain('out of touch');
+    expect((await exits(waiting, 4)).stderr).toContain('disconnected');
     expect((await exits(start(['cm/late', '--timeout', '1s']), 4)).stderr).toContain('did not answer');
   });
 

@@ -102,7 +102,7 @@ describe.skipIf(!hasCluster)('on a cluster of its own, wait', () => {
     const waiting = own.startVerdict(['wait', 'cm/after', '-n', 'default']);
     await says(waiting, 'Missing');
     await own.restartApi();
-    await says(waiting, 'Out of touch');
+    await says(waiting, 'Disconnected');
     await until(() => own.apply(configMap('after', { namespace: 'default' })));
     await exits(waiting, 0);
   });

@@ -7,7 +7,14 @@ import { changeTracker } from '../../../report/changes.ts';
 import { SYMBOLS, statusOf } from '../../../report/phrases.ts';
 import { printableJson, terminalText } from '../../../report/safe-text.ts';
 import { warn } from '../output.ts';
-import type { Display } from './display.ts';
+
+/** Shows a wait as it goes. */
+export interface Display {
+  /** `note` says why the wait goes on although something has failed. */
+  show(report: Report, note: string | undefined): void;
+  warn(message: string): void;
+  close(): void;
+}
 
 /** CI systems end a job that has been silent for some minutes. */
 const HEARTBEAT = 30 * SECOND;

@@ -4,7 +4,7 @@ import { renderReport } from '../../../report/render.ts';
 import { terminalText } from '../../../report/safe-text.ts';
 import { wantsColour, warn } from '../output.ts';
 import { redrawing } from '../redraw.ts';
-import type { Display } from './display.ts';
+import type { Display } from './change-lines.ts';
 
 const FRAME = SECOND / 4;
 

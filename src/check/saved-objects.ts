@@ -1,4 +1,3 @@
-import { type ReadOptions, readObjects } from '../files/read-objects.ts';
 import { BUILT_IN_KINDS } from '../graph/built-in-kinds.ts';
 import { Graph } from '../graph/graph.ts';
 import { guessedType } from '../graph/guessed-type.ts';
@@ -13,22 +12,18 @@ import { at, type Fields, fieldsAt, textAt, textsAt } from '../model/untrusted.t
 import { GraphWriter } from '../observe/graph-writer.ts';
 import { misspelledKinds } from '../observe/misspellings.ts';
 import { RECORD_FORMATS, RECORD_TYPES } from '../observe/record-formats.ts';
-import type { View } from '../observe/view.ts';
+import type { Judging, View } from '../observe/view.ts';
 import { ReleaseIndex } from '../releases/release-index.ts';
-import type { RuleBook } from '../rules/rule-book.ts';
-import type { Settings } from '../rules/settings.ts';
 import { isHeader, readHeader, type SnapshotHeader } from '../snapshot/header.ts';
 import { markAsSaved } from '../snapshot/published.ts';
 
-export interface SavedOptions extends Pick<ReadOptions, 'stdin' | 'onProgress' | 'signal'> {
-  rules: RuleBook;
-  settings: Settings;
+export interface SavedOptions extends Judging {
   /** By default a snapshot's own time, or else the present. */
   now?: number;
 }
 
-/** Objects that were read from files. */
-export interface Saved extends View {
+/** Objects that were read from files, or handed to `assess`. */
+export interface Saved extends View, Judging {
   snapshot?: SnapshotHeader;
   /** They have specs, and nothing that a cluster would have added. */
   wereNeverApplied: boolean;
@@ -60,51 +55,60 @@ function typesIn(graph: Graph): ResourceType[] {
   return [...types.values(), ...[...others.values()].sort((a, b) => compareText(kindKey(a), kindKey(b)))];
 }
 
-export async function readSaved(paths: readonly string[], options: SavedOptions): Promise<Saved> {
-  const { rules, stdin, onProgress, signal } = options;
-  const graph = new Graph();
-  const intake = new GraphWriter(graph, rules);
-  const archives = RECORD_FORMATS.map((format) => new ReleaseIndex(graph, format));
-  const warnings: string[] = [];
-  let snapshot: SnapshotHeader | undefined;
-  let snapshotFile = '';
-  let [hasSpec, wasApplied] = [false, false];
-  const onObject = (object: Fields, origin: string): void => {
-    if (isHeader(object)) {
-      if (snapshot)
-        throw new InputError(`${origin}: a second snapshot; each has its own time, so judge them one at a time`);
-      snapshot = readHeader(object, origin);
-      snapshotFile = origin.replace(/\d+$/, '');
-      return;
-    }
-    hasSpec ||= object.spec !== undefined;
-    wasApplied ||= cameFromCluster(object);
-    if (snapshot && origin.startsWith(snapshotFile)) markAsSaved(object);
-    intake.add(object);
-    // A snapshot holds the releases themselves, and their Secrets without data.
-    if (object.kind === 'Secret' && !snapshot) for (const archive of archives) archive.replace(object);
-  };
-  const onDeleted = (object: Fields): void => intake.remove(object);
-  await readObjects(paths, {
-    stdin,
-    onProgress,
-    signal,
-    onObject,
-    onDeleted,
-    onWarning: (warning) => warnings.push(warning),
-  });
+/** Collects objects from anywhere but a cluster's API, a snapshot's header included. */
+export class SavedObjects {
+  readonly #options: SavedOptions;
+  readonly #graph = new Graph();
+  readonly #writer: GraphWriter;
+  readonly #releases = RECORD_FORMATS.map((format) => new ReleaseIndex(this.#graph, format));
+  #snapshot: { header: SnapshotHeader; file: string } | undefined;
+  #hasSpec = false;
+  #wasApplied = false;
 
-  for (const fact of snapshot?.facts ?? []) graph.putFact(fact);
-  const now = options.now ?? timeOf(snapshot?.now) ?? Date.now();
-  const settings = { ...options.settings, context: options.settings.context ?? snapshot?.context };
-  const types = typesIn(graph);
-  return {
-    graph,
-    judge: new Judge({ graph, rules, settings, now }),
-    types,
-    demand: (): void => undefined,
-    snapshot,
-    wereNeverApplied: hasSpec && !wasApplied,
-    warnings: [...warnings, ...misspelledKinds(types)],
-  };
+  constructor(options: SavedOptions) {
+    this.#options = options;
+    this.#writer = new GraphWriter(this.#graph, options.rules);
+  }
+
+  /** `origin` is `file:line`. False for an object with no kind or no name. */
+  add(object: Fields, origin: string): boolean {
+    if (isHeader(object)) {
+      if (this.#snapshot)
+        throw new InputError(`${origin}: a second snapshot; each has its own time, so judge them one at a time`);
+      this.#snapshot = { header: readHeader(object, origin), file: origin.replace(/\d+$/, '') };
+      return true;
+    }
+    this.#hasSpec ||= object.spec !== undefined;
+    this.#wasApplied ||= cameFromCluster(object);
+    if (this.#snapshot && origin.startsWith(this.#snapshot.file)) markAsSaved(object);
+    // A snapshot holds the releases themselves, and their Secrets without data.
+    if (object.kind === 'Secret' && !this.#snapshot) for (const releases of this.#releases) releases.replace(object);
+    return this.#writer.add(object);
+  }
+
+  remove(object: Fields): void {
+    this.#writer.remove(object);
+  }
+
+  /** `warnings` are those of whoever read the objects. */
+  finish(warnings: readonly string[]): Saved {
+    const graph = this.#graph;
+    const snapshot = this.#snapshot?.header;
+    const { rules, strict, now = timeOf(snapshot?.now) ?? Date.now() } = this.#options;
+    const settings = { ...this.#options.settings, context: this.#options.settings.context ?? snapshot?.context };
+    for (const fact of snapshot?.facts ?? []) graph.putFact(fact);
+    const types = typesIn(graph);
+    return {
+      graph,
+      judge: new Judge({ graph, rules, settings, now }),
+      types,
+      demand: (): void => undefined,
+      rules,
+      settings,
+      strict,
+      snapshot,
+      wereNeverApplied: this.#hasSpec && !this.#wasApplied,
+      warnings: [...warnings, ...misspelledKinds(types)],
+    };
+  }
 }

@@ -2,6 +2,23 @@ import { type ReadOptions, readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
 import { type Ref, refOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
+import { type Saved, SavedObjects, type SavedOptions } from './saved-objects.ts';
+
+/** The objects in files, folders or standard input, as `--from` reads them. */
+export async function readSaved(
+  paths: readonly string[],
+  options: SavedOptions & Pick<ReadOptions, 'stdin' | 'onProgress' | 'signal'>,
+): Promise<Saved> {
+  const objects = new SavedObjects(options);
+  const warnings: string[] = [];
+  await readObjects(paths, {
+    ...options,
+    onObject: (object, origin) => objects.add(object, origin),
+    onDeleted: (object) => objects.remove(object),
+    onWarning: (warning) => warnings.push(warning),
+  });
+  return objects.finish(warnings);
+}
 
 function refNamedBy(object: Fields, origin: string): Ref {
   const name = textAt(object, 'metadata', 'name');

@@ -1,0 +1,176 @@
+import { describe, expect, test } from 'vitest';
+import { Graph } from '../../src/graph/graph.ts';
+import { judgeDeletion } from '../../src/judge/deletion.ts';
+import { Judge } from '../../src/judge/judge.ts';
+import { countedUnder } from '../../src/judge/judgement.ts';
+import { parseJudging } from '../../src/library/options.ts';
+import { refKey } from '../../src/model/ref.ts';
+import { GraphWriter } from '../../src/observe/graph-writer.ts';
+import { decide } from '../../src/wait/decision.ts';
+import { FinishedJobs } from '../../src/wait/finished-jobs.ts';
+import { ignoreLaterSteps } from '../../src/wait/later-steps.ts';
+import { RecoveryTracker } from '../../src/wait/recovery-tracker.ts';
+import { reportOfWait } from '../../src/wait/wait.ts';
+import { ago, NOW } from '../support/judging.ts';
+import {
+  condition,
+  crashLooping,
+  deployment,
+  ended,
+  endpointSlice,
+  object,
+  pod,
+  running,
+  service,
+  waiting,
+} from '../support/objects.ts';
+
+const refTo = ({ apiVersion, kind, metadata: { namespace, name } }) => ({ apiVersion, kind, namespace, name });
+const annotated = (annotations) => ({ metadata: { annotations } });
+
+/** A wait's parts on a graph that the test fills. `look` puts objects in, and decides. */
+function waitOn(targets, { later, settings, listed = ['Pod'], ...policy } = {}) {
+  const graph = new Graph();
+  const judging = parseJudging({});
+  const writer = new GraphWriter(graph, judging.rules);
+  for (const kind of listed) graph.putFact({ fact: 'list', group: kind === 'Job' ? 'batch' : '', kind });
+  const refs = targets.map(refTo);
+  const ignorePolicy = later && ignoreLaterSteps(later, new Set(refs.map(refKey)), graph);
+  const now = NOW.getTime();
+  const judge = new Judge({
+    ...judging,
+    settings: { ...judging.settings, ...settings },
+    graph,
+    now,
+    onDemand() {},
+    ignorePolicy,
+  });
+  const recovery = new RecoveryTracker(graph, judging.settings.grace);
+  const jobs = new FinishedJobs(graph);
+  const look = (objects = []) => {
+    for (const each of objects) writer.replace(each);
+    jobs.follow(refs.map((ref) => judge.of(ref)));
+    const judgements = refs.map((ref) => (policy.forDeletion ? judgeDeletion(judge.of(ref), graph) : judge.of(ref)));
+    recovery.observe(countedUnder(judgements), now);
+    return { ...decide(judgements, policy, recovery, now), judgements };
+  };
+  return { graph, writer, look };
+}
+
+const healthy = pod('a');
+const crashing = pod('app', crashLooping());
+const starting = pod('db', waiting('ContainerCreating'), { age: 5 });
+const silent = object('example.com/v1', 'Lamp', 'desk');
+const job = (type, spec) =>
+  object('batch/v1', 'Job', 'migrate', { spec, status: { conditions: [condition(type, 'True', 5)] } });
+
+describe('what ends a wait', () => {
+  test.each([
+    ['all is healthy', [healthy], {}, 'passed'],
+    ['nothing is selected yet', [], {}, undefined],
+    ['something is starting', [healthy, starting], {}, undefined],
+    ['a crash loop', [healthy, crashing], {}, 'failed'],
+    ['a crash loop, without fail-fast', [crashing], { failFast: false }, undefined],
+    [
+      'an ignored crash loop',
+      [healthy, pod('b', crashLooping(), annotated({ 'kube-verdict/ignore': 'true' }))],
+      {},
+      'passed',
+    ],
+    ['a crash loop while another pod starts', [crashing, starting], {}, undefined],
+    ['a final failure while a pod starts', [job('Failed'), starting], {}, 'failed'],
+    ['only objects with no status', [silent], {}, 'undecided'],
+    ['no status beside a healthy pod', [healthy, silent], {}, 'passed'],
+    ['the same, when strict', [healthy, silent], { strict: true }, 'undecided'],
+    ['deletion, with nothing selected', [], { forDeletion: true }, 'passed'],
+    ['deletion, of a healthy pod that stays', [healthy], { forDeletion: true }, undefined],
+    ['deletion, of a crash loop that stays', [crashing], { forDeletion: true }, undefined],
+  ])('%s', (_, objects, policy, decision) => {
+    expect(waitOn(objects, policy).look(objects).decision).toBe(decision);
+  });
+
+  test.each([
+    [{}, 'paused'],
+    [{ allowPaused: true }, 'passed'],
+  ])('a paused rollout that is not delivered, with %j', (policy, decision) => {
+    const objects = deployment([running(3000)], { spec: { paused: true }, status: { updatedReplicas: 0 } });
+    expect(waitOn([objects[0]], policy).look(objects).decision).toBe(decision);
+  });
+
+  test.each([
+    ['may still come', {}, 'Missing', undefined],
+    ['cannot be seen', { listed: [] }, 'Unknown', undefined],
+    ['is gone', { forDeletion: true }, 'Healthy', 'passed'],
+    ['is not proven gone', { forDeletion: true, listed: [] }, 'Unknown', undefined],
+  ])('an absent target that %s', (_, policy, status, decision) => {
+    const result = waitOn([healthy], policy).look();
+    expect([result.judgements[0].status, result.decision]).toEqual([status, decision]);
+  });
+
+  test('a GET that found nothing proves a deletion', () => {
+    const { graph, look } = waitOn([healthy], { forDeletion: true, listed: [] });
+    expect(look().decision).toBeUndefined();
+    graph.putFact({ fact: 'gone', subject: refKey(refTo(healthy)) });
+    expect(look().decision).toBe('passed');
+  });
+
+  test.each([
+    ['Complete', { ttlSecondsAfterFinished: 0 }, 'Completed', 'passed'],
+    ['Failed', { ttlSecondsAfterFinished: 0 }, 'JobFailed', 'failed'],
+    ['Complete', {}, 'NotFound', undefined],
+  ])('a Job that was %s with %j, and is gone', (type, spec, reason, decision) => {
+    const finished = job(type, spec);
+    const { writer, look } = waitOn([finished], { listed: ['Job'] });
+    look([object('batch/v1', 'Job', 'migrate', { spec })]);
+    writer.replace(finished);
+    writer.remove(finished);
+    const result = look();
+    expect([result.judgements[0].reason, result.decision]).toEqual([reason, decision]);
+  });
+
+  test.each([
+    ['4f2a9c1', {}, 'passed'],
+    ['0000000', {}, undefined],
+    ['0000000', { 'argocd.argoproj.io/ignore-healthcheck': 'true' }, undefined],
+    ['0000000', { 'argocd.argoproj.io/skip-reconcile': 'true' }, undefined],
+  ])('an Application that must sync 4f2a9c1, and is at %s with %j', (revision, annotations, decision) => {
+    const status = { health: { status: 'Healthy' }, sync: { status: 'Synced', revision } };
+    const application = object('argoproj.io/v1alpha1', 'Application', 'shop', { ...annotated(annotations), status });
+    const settings = { revision: { wanted: '4f2a9c1', applications: ['shop'] }, runsSince: NOW.getTime() };
+    expect(waitOn([application], { settings }).look([application]).decision).toBe(decision);
+  });
+
+  test.each([
+    ['its pods', [pod('web')], 'passed'],
+    ['other pods', [pod('web', undefined, { metadata: { labels: { app: 'other' } } })], 'failed'],
+  ])('a Service with no pod, when a later step brings %s', (_, later, decision) => {
+    expect(waitOn([service()], { later }).look([service(), endpointSlice([])]).decision).toBe(decision);
+  });
+});
+
+describe('a failure that may still recover', () => {
+  test('a crash loop gets one more try after its database has come up', () => {
+    const { look } = waitOn([crashing, starting]);
+    expect(look([crashing, starting]).extension.why).toContain('Pod/db is advancing');
+    expect(look([pod('db')]).extension.why).toContain('one more try');
+    expect(look([pod('app', { ...crashLooping(), lastState: ended(1, 0, 0) })]).decision).toBe('failed');
+  });
+
+  test('a replica in the same trouble is no reason to wait', () => {
+    const restarted = waiting('CrashLoopBackOff', '', { restartCount: 1, lastState: ended(1, 2) });
+    const metadata = { creationTimestamp: ago(5), ownerReferences: [{ kind: 'ReplicaSet', name: 'web', uid: '1' }] };
+    const pods = [pod('a', crashLooping(), { metadata }), pod('b', restarted, { age: 5, metadata })];
+    const { decision, judgements } = waitOn(pods).look(pods);
+    expect([judgements[1].status, decision]).toEqual(['Progressing', 'failed']);
+  });
+});
+
+test.each([
+  ['passed', [], 'Healthy'],
+  ['timeout', [healthy], 'Unknown'],
+  ['stopped', [healthy], 'Unknown'],
+  ['timeout', [starting], 'Progressing'],
+])('the report of a wait that ended as %s: %#', (outcome, objects, status) => {
+  const { judgements } = waitOn(objects).look(objects);
+  expect(reportOfWait({ outcome, judgements, now: NOW.getTime(), warnings: [] }).status).toBe(status);
+});
