@@ -16,11 +16,12 @@ async function proxied(space, onTestFinished) {
 }
 
 describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
-  test.for([['check'], ['wait', '--timeout', '0']])('%s suggests a name and a namespace', async (words, { expect }) => {
+  test.for([['check'], ['wait', '--timeout', '0']])('%s suggests what was meant', async (words, { expect }) => {
     const { namespace, kubectl } = await cluster.newNamespace('access');
     await kubectl(['create', 'configmap', 'settings']);
     const said = async (...args) => (await cluster.verdict([...words, ...args])).stderr;
     expect(await said('cm/setitngs', '-n', namespace)).toContain('did you mean settings?');
+    expect(await said('cm/settings', '-n', namespace, '--ignore', 'ingres')).toContain('did you mean ingress?');
     expect(await said('cm/settings', '-n', `${namespace}x`)).toContain(`did you mean ${namespace}?`);
   });
 

@@ -54,6 +54,7 @@ describe.skipIf(!hasCluster).concurrent('the library', () => {
     ).rejects.toThrow('enough');
     await expect(check({ ...options, signal: controller.signal })).rejects.toThrow('enough');
     await expect(wait({ ...options, timeout: 0, for: 'deleted' })).rejects.toThrow(InputError);
+    await expect(check({ ...options, as: 'nobody' })).rejects.toThrow('Not allowed to read ConfigMap/never');
     await expect(wait({ ...options, targets: [] })).rejects.toThrow(InputError);
   });
 });
@@ -72,7 +73,7 @@ describe.skipIf(!hasCluster).concurrent("a deploy's gate", () => {
     return { space, proxy, outcomeFor };
   }
 
-  test('waives only what a later step will fix', async ({ onTestFinished }) => {
+  test('ignores only what a later step will fix', async ({ onTestFinished }) => {
     const { space, outcomeFor } = await open(onTestFinished);
     const inSpace = (object) => ({ ...object, metadata: { ...object.metadata, namespace: space.namespace } });
     const spec = {
