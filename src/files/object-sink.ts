@@ -1,6 +1,7 @@
 import { InputError } from '../model/errors.ts';
 import { type Fields, isFields, listAt, textAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
+import { hasListKind, itemKindOf, typedItem } from '../objects/lists.ts';
 import { HeldItems } from './documents/held-items.ts';
 import type { ListSink, Sink } from './documents/sink.ts';
 import { formatSize, MAX_HELD_SIZE } from './limits.ts';
@@ -50,7 +51,7 @@ export class ObjectSink implements Sink {
     return {
       item: (value, line, size): void => {
         if (isTyped || (held.size === 0 && saysWhatItIs(value))) {
-          this.document(typed(value, head), line);
+          this.document(typedItem(value, head), line);
           handedOver = true;
           return;
         }
@@ -69,7 +70,7 @@ export class ObjectSink implements Sink {
             return;
           }
         }
-        for (const [value, line] of held) this.document(typed(value, envelope), line);
+        for (const [value, line] of held) this.document(typedItem(value, envelope), line);
         if (textAt(envelope, 'metadata', 'continue') === undefined) return;
         this.warn(`${origin}: this list is one page of a longer one, so objects may be missing`);
       },
@@ -99,31 +100,12 @@ export class ObjectSink implements Sink {
   }
 }
 
-/** A custom kind may be called AccessList, but then it has a name. */
-function hasListKind(value: Fields): boolean {
-  const kind = textAt(value, 'kind');
-  return kind === 'List' || (kind?.endsWith('List') === true && textAt(value, 'metadata', 'name') === undefined);
-}
-
 function isList(value: Fields): boolean {
   return Array.isArray(value.items) || ((value.items ?? null) === null && hasListKind(value));
 }
 
-function itemKindOf(list: Fields): string | undefined {
-  return (hasListKind(list) && textAt(list, 'kind')?.slice(0, -'List'.length)) || undefined;
-}
-
 function saysWhatItIs(item: unknown): boolean {
   return isFields(item) && Boolean(item.kind) && Boolean(item.apiVersion) && isFields(item.metadata);
-}
-
-/** The API server leaves out the kind of each item of a PodList. */
-function typed(item: unknown, list: Fields): unknown {
-  if (!isFields(item) || (item.kind && item.apiVersion)) return item;
-  const kind = itemKindOf(list);
-  return kind === undefined
-    ? item
-    : Object.assign(item, { apiVersion: item.apiVersion || list.apiVersion, kind: item.kind || kind });
 }
 
 function checked(value: Fields, origin: string): Fields {

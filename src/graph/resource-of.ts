@@ -5,7 +5,7 @@ import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../model/un
 import { builtInKind, isPlainGroup } from './built-in-kinds.ts';
 import { type Fault, type Projection, projectorFor } from './projection.ts';
 
-const cutMetadata = projectorFor({
+const projectMetadata = projectorFor({
   uid: 'text',
   resourceVersion: 'text',
   generation: 'number',
@@ -17,7 +17,7 @@ const cutMetadata = projectorFor({
   ownerReferences: [{ apiVersion: 'text', kind: 'text', name: 'text', uid: 'text', controller: 'flag' }],
 } as const satisfies Projection<ObjectMeta>);
 
-const cutWrite = projectorFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
+const projectManagedFields = projectorFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
 
 /** Annotations that the built-in rules read. Any other may hold a copy of the object, or a secret. */
 const USED_ANNOTATION = new RegExp(
@@ -47,15 +47,15 @@ function usedAnnotations(annotations: Record<string, string>, rules?: RuleNeeds)
 }
 
 /** Without a status subresource, only the field list shows that a write was to the status. */
-function writeOf(entry: Fields): ManagedFieldsEntry {
-  const write = cutWrite(entry, {});
+function managedFieldsEntry(entry: Fields): ManagedFieldsEntry {
+  const write = projectManagedFields(entry, {});
   return at(entry, 'fieldsV1', 'f:status') === undefined ? write : { ...write, subresource: 'status' };
 }
 
-function metadataOf(raw: Fields, isLean: boolean, rules?: RuleNeeds): Metadata {
-  const metadata: Metadata = cutMetadata(raw, {});
-  if (isLean && metadata.annotations) metadata.annotations = usedAnnotations(metadata.annotations, rules);
-  if (raw.managedFields) metadata.managedFields = listAt(raw, 'managedFields').filter(isFields).map(writeOf);
+function metadataOf(raw: Fields, isProjected: boolean, rules?: RuleNeeds): Metadata {
+  const metadata: Metadata = projectMetadata(raw, {});
+  if (isProjected && metadata.annotations) metadata.annotations = usedAnnotations(metadata.annotations, rules);
+  if (raw.managedFields) metadata.managedFields = listAt(raw, 'managedFields').filter(isFields).map(managedFieldsEntry);
   return metadata;
 }
 
@@ -75,7 +75,7 @@ export function resourceOf(object: Fields, rules?: RuleNeeds): Resource | undefi
   const written = { group: groupOf(apiVersion), kind };
   const builtIn = builtInKind(written);
   const type = builtIn ?? written;
-  const isLean = builtIn !== undefined || (apiVersion !== '' && isPlainGroup(type));
+  const isProjected = builtIn !== undefined || (apiVersion !== '' && isPlainGroup(type));
   const namespace = builtIn?.namespaced === false ? undefined : textAt(raw, 'namespace');
   const fault: Fault = {};
   const resource: Resource = {
@@ -85,10 +85,10 @@ export function resourceOf(object: Fields, rules?: RuleNeeds): Resource | undefi
     kind,
     namespace,
     name,
-    metadata: metadataOf(raw, isLean, rules),
-    body: isLean ? (builtIn?.project(object, fault) ?? {}) : object,
+    metadata: metadataOf(raw, isProjected, rules),
+    body: isProjected ? (builtIn?.project(object, fault) ?? {}) : object,
   };
   if (fault.path) resource.malformed = fault.path.join('.');
-  if (isLean && kind !== 'Secret' && rules?.hasUserRule(type)) resource.whole = object;
+  if (isProjected && kind !== 'Secret' && rules?.hasUserRule(type)) resource.whole = object;
   return resource;
 }

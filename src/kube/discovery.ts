@@ -3,6 +3,7 @@ import { ClusterError } from '../model/errors.ts';
 import { groupOf } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import { at, flagAt, listAt, textAt, textsAt } from '../model/untrusted.ts';
+import { isCustomGroup } from '../objects/api-groups.ts';
 import { hasCode } from './errors.ts';
 import type { Transport } from './http/transport.ts';
 import { apiPath } from './paths.ts';
@@ -89,7 +90,7 @@ async function legacyVersion(transport: Transport, apiVersion: string): Promise<
   const group = groupOf(apiVersion);
   const ask = (retry: boolean): Promise<{ body: unknown }> => transport.request({ path: apiPath(apiVersion), retry });
   try {
-    const { body } = await (group.includes('.')
+    const { body } = await (isCustomGroup(group)
       ? ask(false).catch((error: unknown) => (hasCode(error, 429) ? ask(true) : ask(false)))
       : ask(true));
     if (textAt(body, 'kind') !== 'APIResourceList') throw new ClusterError('it did not answer with a resource list');

@@ -1,5 +1,6 @@
 import { BUILT_IN_KINDS } from '../graph/built-in-kinds.ts';
 import { type Fields, isFields, listAt } from '../model/untrusted.ts';
+import { hasListKind, unwrapList } from '../objects/lists.ts';
 
 /** @kubernetes/client-node names its classes as `V1Deployment` and `CoreV1Event`. */
 const CLASS_NAME = /^(?:[A-Z][a-z]+)?V\d+(?:(?:alpha|beta)\d+)?([A-Z]\w+)$/;
@@ -16,12 +17,9 @@ function withKind(object: Fields): Fields {
 export function itemsOf(given: unknown): unknown[] {
   if (!isFields(given)) return [given];
   const object = withKind(given);
-  if (typeof object.kind !== 'string' || !object.kind.endsWith('List') || !Array.isArray(object.items)) return [object];
-  const kind = object.kind.slice(0, -'List'.length);
-  const typed = (item: Fields): Fields => ({
-    ...item,
-    apiVersion: item.apiVersion ?? object.apiVersion,
-    kind: item.kind ?? kind,
+  if (!hasListKind(object)) return [object];
+  return unwrapList({
+    ...object,
+    items: listAt(object, 'items').map((item) => (isFields(item) ? withKind(item) : item)),
   });
-  return listAt(object, 'items').map((item) => (isFields(item) ? typed(withKind(item)) : item));
 }

@@ -18,16 +18,9 @@ export const LEASES: Addressable = {
 
 export const CRDS = 'CustomResourceDefinition.apiextensions.k8s.io';
 
-/** Each of `kinds` is spelt `Job.batch`, or `Pod` in the core group. */
+/** Each of `kinds` is written `Job.batch`, or `Pod` in the core group. */
 export function isKind(object: Pick<Ref, 'apiVersion' | 'kind'>, ...kinds: string[]): boolean {
   return kinds.includes(kindKey(groupKindOf(object)));
-}
-
-export function isCustom(object: Pick<Ref, 'apiVersion' | 'kind'>): boolean {
-  const { group } = groupKindOf(object);
-  return (
-    group.includes('.') && (!group.endsWith('.k8s.io') || /^(gateway\.networking|snapshot\.storage)\./.test(group))
-  );
 }
 
 export function isWorkload(object: Pick<Ref, 'apiVersion' | 'kind'>): boolean {

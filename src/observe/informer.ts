@@ -10,6 +10,7 @@ import { type ClusterError, messageOf } from '../model/errors.ts';
 import { refKey } from '../model/ref.ts';
 import type { Addressable } from '../model/resource-type.ts';
 import { textAt } from '../model/untrusted.ts';
+import { isCustomGroup } from '../objects/api-groups.ts';
 import { ReleaseIndex } from '../releases/release-index.ts';
 import { FORBIDDEN } from './blind-spots.ts';
 import type { GraphWriter } from './graph-writer.ts';
@@ -32,11 +33,6 @@ export function hasReached(graph: Graph, key: string, version: string | undefine
   if (!held || version === undefined) return !held && version === undefined;
   // An API whose versions are not numbers gives no order, so nothing shows that the graph is behind.
   return !(Number(held.metadata.resourceVersion) < Number(version));
-}
-
-/** Served by an operator's definition or an aggregated API, and so able to fail while the rest of the cluster works. */
-export function isExtension({ group }: Scope): boolean {
-  return group.includes('.') && !/^(networking|storage|discovery)\.k8s\.io$/.test(group);
 }
 
 /** Brings one kind in one namespace, or in all, into the graph: once, or for as long as it is followed. */
@@ -139,11 +135,11 @@ export class Informer {
    */
   #isAboutThisKind(error: unknown): error is ApiError {
     if (hasCode(error, 403, 405)) return this.#held.size === 0;
-    return hasCode(error, 404) || (error instanceof ApiError && error.code >= 500 && isExtension(this.scope));
+    return hasCode(error, 404) || (error instanceof ApiError && error.code >= 500 && isCustomGroup(this.scope.group));
   }
 
   #saysGone(error: ClusterError): boolean {
-    return hasCode(error, 404) && this.scope.group.includes('.');
+    return hasCode(error, 404) && isCustomGroup(this.scope.group);
   }
 
   #hear(event: ListWatchEvent): void {

@@ -6,6 +6,7 @@ import type { Judgement } from '../judge/judgement.ts';
 import { groupKindOf, labelOf, type Ref } from '../model/ref.ts';
 import { knownResourceArgs, type ResourceType, resolveResourceArg } from '../model/resource-type.ts';
 import { brief, didYouMean, nearMatch } from '../model/wording.ts';
+import { isCustomGroup } from '../objects/api-groups.ts';
 import type { Override } from '../rules/settings.ts';
 import type { Selection } from './targets.ts';
 
@@ -20,8 +21,7 @@ function kindMeantBy(written: Typed): Typed | undefined {
     siblings.map(({ kind }) => kind),
   );
   if (near !== undefined) return siblings.find(({ kind }) => kind === near);
-  // The group of a custom kind always has a dot.
-  return type.group.includes('.') ? undefined : BUILT_IN_KINDS.find(({ kind }) => kind === type.kind);
+  return isCustomGroup(type.group) ? undefined : BUILT_IN_KINDS.find(({ kind }) => kind === type.kind);
 }
 
 /** For kinds that Kubernetes does not have, in groups that are its own. */

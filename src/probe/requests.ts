@@ -1,4 +1,3 @@
-import { builtInKind } from '../graph/built-in-kinds.ts';
 import { API_SERVICE, CRD, NAMESPACE } from '../graph/kinds/cluster.ts';
 import { acceptMetadata, asObject } from '../kube/api-object.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -8,6 +7,8 @@ import { kindKey } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import { type LabelSelector, type Labels, selects } from '../model/selector.ts';
 import { at, type Fields, fieldsAt, listAt, textAt, textMapAt, textsAt } from '../model/untrusted.ts';
+import { isCustomGroup } from '../objects/api-groups.ts';
+import { matchesRules, NAMESPACE_NAME_LABEL, selectorAt } from '../objects/webhooks.ts';
 import { BUILT_IN_SAMPLES } from './built-in-samples.ts';
 import { type Probing, wholeObject } from './probing.ts';
 import { PROBE_NAME, sampleOf } from './sample.ts';
@@ -19,18 +20,8 @@ export interface DryRun {
 }
 
 const MOST_TYPES = 4;
-const NAME_LABEL = 'kubernetes.io/metadata.name';
 /** These never reach a webhook, or are no stored objects, for which a dry run would be the real thing. */
 const EXEMPT = /^(admissionregistration|authentication|authorization)\.k8s\.io$/;
-
-function selectorAt(webhook: unknown, field: string): LabelSelector {
-  const matchExpressions = listAt(webhook, field, 'matchExpressions').map((one) => ({
-    key: textAt(one, 'key'),
-    operator: textAt(one, 'operator'),
-    values: textsAt(one, 'values'),
-  }));
-  return { matchLabels: textMapAt(webhook, field, 'matchLabels'), matchExpressions };
-}
 
 function labelsFor({ matchLabels, matchExpressions = [] }: LabelSelector): Labels {
   const needed = matchExpressions.filter(({ operator }) => operator === 'In' || operator === 'Exists');
@@ -38,21 +29,6 @@ function labelsFor({ matchLabels, matchExpressions = [] }: LabelSelector): Label
     ...Object.fromEntries(needed.map(({ key = '', values = [] }) => [key, values[0] ?? 'probe'])),
     ...matchLabels,
   };
-}
-
-function takes(webhook: unknown, type: ResourceType, operation: string): boolean {
-  return listAt(webhook, 'rules').some((rule) => {
-    const has = (field: string, ...words: string[]): boolean =>
-      textsAt(rule, field).some((word) => word === '*' || words.includes(word));
-    const scope = textAt(rule, 'scope') ?? '*';
-    return (
-      has('operations', operation) &&
-      has('apiGroups', type.group) &&
-      has('apiVersions', type.version) &&
-      has('resources', type.plural, '*/*', `${type.plural}/*`) &&
-      (scope === '*' || (scope === 'Namespaced') === type.namespaced)
-    );
-  });
 }
 
 /** One page of a list, which is plenty to choose from. Undefined if it is not allowed. */
@@ -79,9 +55,9 @@ async function someOf(
 
 async function namespacesFor(probing: Probing, selector: LabelSelector): Promise<string[]> {
   const keys = [...Object.keys(selector.matchLabels ?? {}), ...(selector.matchExpressions ?? []).map(({ key }) => key)];
-  const named = [...probing.namespaces, labelsFor(selector)[NAME_LABEL] ?? 'default'];
-  if (keys.every((key) => key === NAME_LABEL))
-    return [...new Set(named)].filter((name) => selects(selector, { [NAME_LABEL]: name }));
+  const named = [...probing.namespaces, labelsFor(selector)[NAMESPACE_NAME_LABEL] ?? 'default'];
+  if (keys.every((key) => key === NAMESPACE_NAME_LABEL))
+    return [...new Set(named)].filter((name) => selects(selector, { [NAMESPACE_NAME_LABEL]: name }));
   const type = probing.served.byKind(NAMESPACE);
   const own = await Promise.all(probing.namespaces.map((name) => wholeObject(probing, NAMESPACE, name)));
   const matching = [...own, ...((type && (await someOf(probing, type))) ?? [])].filter(
@@ -123,15 +99,15 @@ async function* requestsFor(
   );
   const isSelected = (labels: Labels): boolean => selectors.every((selector) => selects(selector, labels));
   const labels: Labels = Object.assign({}, ...selectors.map(labelsFor));
-  const name = (kindKey(type) === 'Namespace' ? labels[NAME_LABEL] : undefined) ?? PROBE_NAME;
-  if (takes(webhook, type, 'CREATE') && isSelected(labels)) {
+  const name = (kindKey(type) === 'Namespace' ? labels[NAMESPACE_NAME_LABEL] : undefined) ?? PROBE_NAME;
+  if (matchesRules(webhook, type, 'CREATE') && isSelected(labels)) {
     const builtIn = BUILT_IN_SAMPLES.get(kindKey(type));
     const definition = builtIn ? undefined : await wholeObject(probing, CRD, `${type.plural}.${type.group}`);
     for (const sample of builtIn ? [builtIn] : customSamples(definition, type.version)) {
       yield creation(probing, type, sample, { name, namespace, labels });
     }
   }
-  const operation = ['UPDATE', 'DELETE'].find((one) => takes(webhook, type, one));
+  const operation = ['UPDATE', 'DELETE'].find((one) => matchesRules(webhook, type, one));
   const existing =
     operation &&
     (await someOf(probing, type, namespace))?.find((one) => isSelected(textMapAt(one, 'metadata', 'labels')));
@@ -151,7 +127,7 @@ async function* requestsFor(
 
 /** An aggregated API is free to ignore `dryRun`, so a write goes only where the API server itself is known to take it. */
 async function honoursDryRuns(probing: Probing, type: ResourceType): Promise<boolean> {
-  if (!type.group.includes('.') || builtInKind(type)) return true;
+  if (!isCustomGroup(type.group)) return true;
   const registration = await wholeObject(probing, API_SERVICE, `${type.version}.${type.group}`);
   if (registration) return !at(registration, 'spec', 'service');
   return (await wholeObject(probing, CRD, `${type.plural}.${type.group}`)) !== undefined;
@@ -164,7 +140,7 @@ export async function* requestsReaching(probing: Probing, webhook: unknown): Asy
     order.includes(kindKey(type)) ? order.indexOf(kindKey(type)) : order.length;
   const types = probing.served.all
     .filter(({ group, verbs }) => !EXEMPT.test(group) && verbs.includes('watch'))
-    .filter((type) => ['CREATE', 'UPDATE', 'DELETE'].some((operation) => takes(webhook, type, operation)))
+    .filter((type) => matchesRules(webhook, type, 'CREATE', 'UPDATE', 'DELETE'))
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, MOST_TYPES);
   const isNamespaced = types.some(({ namespaced }) => namespaced);

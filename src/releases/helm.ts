@@ -7,6 +7,8 @@ import { type Ref, refOf } from '../model/ref.ts';
 import { latest, SECOND, timeOf } from '../model/time.ts';
 import { at, type Fields, isFields, listAt, numberAt, textAt, textsAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
+import { unwrapList } from '../objects/lists.ts';
+import { isMemberOf } from '../objects/managed-by.ts';
 import { parseYaml } from '../syntax/yaml.ts';
 import type { RecordFormat } from './record-format.ts';
 
@@ -43,11 +45,7 @@ function unpack(data: string): unknown {
 }
 
 function membersIn(manifest: string | undefined, namespace: string | undefined): Member[] {
-  const objects = parseYaml(manifest ?? '', 'manifest').flatMap((document) =>
-    textAt(document, 'kind')?.endsWith('List') && at(document, 'items') !== undefined
-      ? listAt(document, 'items')
-      : [document],
-  );
+  const objects = parseYaml(manifest ?? '', 'manifest').flatMap(unwrapList);
   return objects.flatMap((object) => {
     const apiVersion = textAt(object, 'apiVersion');
     const kind = textAt(object, 'kind');
@@ -135,9 +133,5 @@ export const helmFormat: RecordFormat<Revision> = {
     textAt(secret, 'metadata', 'labels', 'owner') === 'helm' ? textAt(secret, 'metadata', 'labels', 'name') : undefined,
   summarize,
   assemble,
-  isMember: ({ metadata: { annotations = {}, ownerReferences = [] } }, { namespace, name }) =>
-    annotations['meta.helm.sh/release-name'] === name &&
-    annotations['meta.helm.sh/release-namespace'] === namespace &&
-    // A Deployment copies its annotations to its ReplicaSets.
-    ownerReferences.length === 0,
+  isMember: (resource, release) => isMemberOf(resource, { tool: 'helm', ...release }),
 };

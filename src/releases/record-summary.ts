@@ -5,6 +5,7 @@ import { messageOf } from '../model/errors.ts';
 import { maxBy } from '../model/order.ts';
 import { refOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
+import { isMemberOf } from '../objects/managed-by.ts';
 import { type ReleaseRecord, stepTitle } from './record.ts';
 import type { RecordFormat } from './record-format.ts';
 import { decodeHead, HEAD_LABEL, HEAD_TYPE, leaseName, RECORD_LABEL } from './record-secrets.ts';
@@ -75,10 +76,5 @@ export const releaseFormat: RecordFormat<Revision> = {
   summarize,
   assemble,
   parts,
-  isMember: ({ metadata: { annotations = {}, ownerReferences = [] } }, { namespace, name }) =>
-    annotations['kube-verdict/release'] === name &&
-    annotations['kube-verdict/release-namespace'] === namespace &&
-    annotations['kube-verdict/hook-run'] === undefined &&
-    // A Deployment copies its annotations to its ReplicaSets.
-    ownerReferences.length === 0,
+  isMember: (resource, release) => isMemberOf(resource, { tool: 'verdict', ...release }),
 };

@@ -3,6 +3,7 @@ import { groupOf, labelOf, type Ref } from '../model/ref.ts';
 import type { FixStep } from '../model/report.ts';
 import type { Resource } from '../model/resource.ts';
 import { shellWord } from '../model/wording.ts';
+import { type Manager, managersOf } from '../objects/managed-by.ts';
 import type { Fix } from './finding.ts';
 import type { Context } from './rule.ts';
 
@@ -22,21 +23,19 @@ export function kubectlOn(context: Aimed, verb: string, target: Ref, ...more: st
   return kubectl(context, words, target.namespace);
 }
 
+const SOURCES: Record<Manager['tool'], string> = {
+  argocd: 'the source of Argo CD Application',
+  'flux-helm': 'the values of HelmRelease',
+  'flux-kustomize': 'the source of Flux Kustomization',
+  verdict: 'the source of release',
+  helm: 'the chart or values of Helm release',
+};
+
 /** The source that a deploy tool would restore the object from. */
-function sourceOf({ metadata: { labels = {}, annotations = {} } }: Resource<unknown>): string | undefined {
-  const application =
-    annotations['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels['argocd.argoproj.io/instance'];
-  if (application) return `the source of Argo CD Application ${application}`;
-  const helmRelease = labels['helm.toolkit.fluxcd.io/name'];
-  if (helmRelease) return `the values of HelmRelease ${helmRelease}`;
-  const kustomization = labels['kustomize.toolkit.fluxcd.io/name'];
-  if (kustomization) return `the source of Flux Kustomization ${kustomization}`;
-  const release = annotations['kube-verdict/release'];
-  if (release) return `the source of release ${release}`;
-  const helm = annotations['meta.helm.sh/release-name'];
-  if (helm) return `the chart or values of Helm release ${helm}`;
-  if (annotations['helm.sh/hook']) return 'its Helm chart or values';
-  return undefined;
+function sourceOf(resource: Resource<unknown>): string | undefined {
+  const [manager] = managersOf(resource);
+  if (manager) return `${SOURCES[manager.tool]} ${manager.name}`;
+  return resource.metadata.annotations?.['helm.sh/hook'] ? 'its Helm chart or values' : undefined;
 }
 
 /** The last owner in the chain, even one that is only named. */

@@ -1,7 +1,7 @@
 import { kindKey } from '../model/ref.ts';
 import { formatTime, SECOND } from '../model/time.ts';
+import { isCustomGroup } from '../objects/api-groups.ts';
 import { blindSpots, silentApis } from '../observe/blind-spots.ts';
-import { isExtension } from '../observe/informer.ts';
 import type { Observer } from '../observe/observer.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
@@ -32,7 +32,7 @@ export class ConnectionMonitor {
     const lasting = troubles.filter(({ scope }) => steadyNow - lostAt(kindKey(scope)) >= RECONNECTING);
     const warnings = [...blindSpots(graph), ...silentApis(served)];
     const since = this.#since ?? 0;
-    const vital = lasting.find(({ scope }) => !isExtension(scope));
+    const vital = lasting.find(({ scope }) => !isCustomGroup(scope.group));
     if (!this.#store.view) {
       this.#store.setSource({ state: 'loading', trouble: lasting[0]?.error.message ?? refusal, warnings });
     } else if (vital) {

@@ -4,13 +4,13 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { findInputs } from '../files/bytes/inputs.ts';
 import { readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
+import { podTemplateOf } from '../objects/pod-template.ts';
 import type { Manifest } from '../plan/plan.ts';
 import type { Source } from '../plan/source.ts';
 import { identityOfPath, releaseNameFrom } from './identity.ts';
 import { kustomizationIn } from './kustomize.ts';
 import { labelOfManifest, manifestOf, nameOf } from './manifest.ts';
 import type { SourceOptions } from './options.ts';
-import { podTemplateOf } from './order/pod-template.ts';
 
 export async function readManifests(path: string, { stdin, signal, warn }: SourceOptions): Promise<Manifest[]> {
   await refuseNestedSources(path);

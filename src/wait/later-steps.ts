@@ -1,20 +1,11 @@
-import { builtInKind, isPlainGroup } from '../graph/built-in-kinds.ts';
 import type { Graph } from '../graph/graph.ts';
 import { resourceOf } from '../graph/resource-of.ts';
 import type { IgnorePolicy } from '../judge/recording-context.ts';
 import type { Resource } from '../model/resource.ts';
 import { type Labels, selects } from '../model/selector.ts';
-import { at, type Fields, textMapAt } from '../model/untrusted.ts';
-
-const TEMPLATE_PATHS = [
-  ['spec', 'template'],
-  ['spec', 'jobTemplate', 'spec', 'template'],
-];
-
-function podLabelsOf(object: Fields): Labels[] {
-  const pods = object.kind === 'Pod' ? [object] : TEMPLATE_PATHS.flatMap((path) => at(object, ...path) ?? []);
-  return pods.map((pod) => textMapAt(pod, 'metadata', 'labels'));
-}
+import { type Fields, textMapAt } from '../model/untrusted.ts';
+import { isCustomGroup } from '../objects/api-groups.ts';
+import { podTemplateOf } from '../objects/pod-template.ts';
 
 function podSelectorOf({ group, kind, body }: Resource): Labels {
   if (group === '' && kind === 'Service') return textMapAt(body, 'spec', 'selector');
@@ -30,8 +21,10 @@ function runsPods({ group, kind }: Resource): boolean {
 export function ignoreLaterSteps(later: readonly Fields[], own: ReadonlySet<string>, graph: Graph): IgnorePolicy {
   const coming = later.flatMap((object) => resourceOf(object) ?? []).filter(({ key }) => !own.has(key));
   const keys = new Set(coming.map(({ key }) => key));
-  const podLabels = later.flatMap(podLabelsOf);
-  const hasCustomKind = coming.some((resource) => !builtInKind(resource) && !isPlainGroup(resource));
+  const podLabels = later
+    .flatMap((object) => podTemplateOf(object) ?? [])
+    .map((pod) => textMapAt(pod, 'metadata', 'labels'));
+  const hasCustomKind = coming.some((resource) => isCustomGroup(resource.group));
   const hasVolume = coming.some(({ kind }) => kind === 'PersistentVolume');
   return ({ key, resource, finding, asked = [] }) => {
     if (keys.has(key)) return 'object';

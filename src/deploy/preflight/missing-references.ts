@@ -4,62 +4,28 @@ import type { ApiObject } from '../../kube/api-object.ts';
 import { listAll } from '../../kube/list.ts';
 import { ClusterError } from '../../model/errors.ts';
 import { labelOf, type Ref, refKey } from '../../model/ref.ts';
-import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
+import { textAt } from '../../model/untrusted.ts';
 import { didYouMean, listing } from '../../model/wording.ts';
-import { isCustom, isKind, isWorkload } from '../../objects/core-types.ts';
+import { isCustom } from '../../objects/api-groups.ts';
+import { podTemplateOf } from '../../objects/pod-template.ts';
+import { referencesOf } from '../../objects/references.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import { keyOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
+import { secretsMadeFrom } from '../../rules/producers.ts';
 import type { Session } from '../session.ts';
 
-const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
-const INGRESS_CLASS = { apiVersion: 'networking.k8s.io/v1', kind: 'IngressClass' };
 const VOLUME = { apiVersion: 'v1', kind: 'PersistentVolume' };
 
 type Type = Pick<Ref, 'apiVersion' | 'kind'>;
 
-const named = (type: Type, name: string | undefined, namespace?: string): Ref[] =>
-  name === undefined ? [] : [{ ...type, namespace, name }];
+/** The cluster puts these into every namespace. */
+const AUTOMATIC = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
 
-function classOfClaim(claim: unknown): Ref[] {
-  return textAt(claim, 'spec', 'volumeName') ? [] : named(STORAGE_CLASS, textAt(claim, 'spec', 'storageClassName'));
-}
-
-function podReferences(pod: unknown, namespace: string | undefined): Ref[] {
-  const core = (kind: string, holder: unknown, field = 'name'): Ref[] =>
-    flagAt(holder, 'optional') ? [] : named({ apiVersion: 'v1', kind }, textAt(holder, field), namespace);
-  const containers = [...listAt(pod, 'initContainers'), ...listAt(pod, 'containers')];
-  const sources = containers.flatMap((container) => [
-    ...listAt(container, 'envFrom'),
-    ...listAt(container, 'env').map((variable) => at(variable, 'valueFrom')),
-  ]);
-  const volumes = listAt(pod, 'volumes').flatMap((volume) => [volume, ...listAt(volume, 'projected', 'sources')]);
-  return [
-    ...core('ServiceAccount', pod, 'serviceAccountName').filter(({ name }) => name !== 'default'),
-    ...named({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' }, textAt(pod, 'priorityClassName')),
-    ...named({ apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass' }, textAt(pod, 'runtimeClassName')),
-    ...sources.flatMap((source) => [
-      ...core('Secret', at(source, 'secretRef') ?? at(source, 'secretKeyRef')),
-      ...core('ConfigMap', at(source, 'configMapRef') ?? at(source, 'configMapKeyRef')),
-    ]),
-    ...volumes.flatMap((volume) => [
-      ...core('Secret', at(volume, 'secret'), 'secretName'),
-      ...core('Secret', at(volume, 'secret')),
-      ...core('ConfigMap', at(volume, 'configMap')).filter(({ name }) => name !== 'kube-root-ca.crt'),
-      ...core('PersistentVolumeClaim', at(volume, 'persistentVolumeClaim'), 'claimName'),
-      ...classOfClaim(at(volume, 'ephemeral', 'volumeClaimTemplate')),
-    ]),
-  ];
-}
-
-function referencesOf(manifest: Manifest): Ref[] {
-  const { spec, metadata } = manifest;
-  if (isKind(manifest, 'PersistentVolumeClaim')) return classOfClaim(manifest);
-  if (isKind(manifest, 'Ingress.networking.k8s.io')) return named(INGRESS_CLASS, textAt(spec, 'ingressClassName'));
-  if (isKind(manifest, 'Pod')) return podReferences(spec, metadata.namespace);
-  if (!isWorkload(manifest)) return [];
-  const pod = at(spec, 'template', 'spec') ?? at(spec, 'jobTemplate', 'spec', 'template', 'spec');
-  const templates = listAt(spec, 'volumeClaimTemplates');
-  return [...podReferences(pod, metadata.namespace), ...templates.flatMap(classOfClaim)];
+/** A custom kind that no rule knows may make any Secret that it names, unless it only runs pods with it. */
+function mayMakeSecret(manifest: Manifest, name: string): boolean {
+  const made = secretsMadeFrom(manifest);
+  if (made) return made.includes(name);
+  return isCustom(manifest) && !podTemplateOf(manifest) && JSON.stringify(manifest).includes(`"${name}"`);
 }
 
 /** Lists each kind once. Undefined where that is not allowed, as absence then has no proof. */
@@ -88,17 +54,16 @@ export async function missingReferences(session: Session, manifests: readonly Ma
   const planned = new Set(manifests.map((manifest) => keyOfManifest(manifest)));
   const wanted = new Map<string, { ref: Ref; users: Set<string> }>();
   for (const manifest of manifests) {
-    for (const ref of referencesOf(manifest).filter((each) => !planned.has(refKey(each)))) {
+    for (const ref of referencesOf(manifest)) {
+      if (ref.optional || planned.has(refKey(ref)) || AUTOMATIC.includes(labelOf(ref))) continue;
       const users = wanted.get(refKey(ref))?.users ?? new Set();
       wanted.set(refKey(ref), { ref, users: users.add(labelOf(refOfManifest(manifest))) });
     }
   }
   const list = lister(session);
   const isProvided = async ({ kind, name }: Ref): Promise<boolean> => {
-    // A Certificate, an ExternalSecret and the like make the Secret that they name.
-    const mayMake = (other: Manifest): boolean => isCustom(other) && JSON.stringify(other).includes(`"${name}"`);
-    if (kind === 'Secret') return manifests.some(mayMake);
-    if (kind !== STORAGE_CLASS.kind) return false;
+    if (kind === 'Secret') return manifests.some((other) => mayMakeSecret(other, name));
+    if (kind !== 'StorageClass') return false;
     // Volumes that were made by hand need no class object.
     const volumes = [...manifests.filter((each) => each.kind === VOLUME.kind), ...((await list(VOLUME)) ?? [])];
     return volumes.some((volume) => textAt(volume, 'spec', 'storageClassName') === name);

@@ -1,7 +1,8 @@
 /** Deleting what a release owns, for a prune or for `delete`. */
 
 import { labelOf } from '../../model/ref.ts';
-import { CRDS, isCustom, isKind, isWorkload } from '../../objects/core-types.ts';
+import { isCustom } from '../../objects/api-groups.ts';
+import { CRDS, isKind, isWorkload } from '../../objects/core-types.ts';
 import { isMarkedNoPrune } from '../../objects/keep-marks.ts';
 import type { Rendering } from '../../plan/plan.ts';
 import type { OwnedObject } from '../../releases/record.ts';

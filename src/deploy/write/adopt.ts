@@ -6,7 +6,6 @@ import { getObject, patchObject } from '../../kube/objects.ts';
 import type { Addressable } from '../../model/resource-type.ts';
 import { type Fields, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
-import type { Session } from '../session.ts';
 import {
   ARGO_INSTANCE,
   ARGO_MANAGERS,
@@ -14,11 +13,11 @@ import {
   HELM_NAMESPACE,
   HELM_RELEASE,
   HOOK_RUN,
-  managerOf,
-  type Owner,
   RELEASE,
   RELEASE_NAMESPACE,
-} from './ownership.ts';
+} from '../../objects/managed-by.ts';
+import type { Session } from '../session.ts';
+import { managerOf, type Owner } from './ownership.ts';
 
 const DEPLOY_TOOLS = [
   'helm',
@@ -138,6 +137,6 @@ export function retirementAdvice({ client, release }: Session, { tool, name, nam
     return `Helm still has its record of ${name}, and helm uninstall would delete these objects. Remove the record with: ${command}`;
   }
   if (tool !== 'argocd') return undefined;
-  const command = `argocd app delete ${shellWord(name.replace('_', '/'))} --cascade=false`;
+  const command = `argocd app delete ${shellWord(namespace ? `${namespace}/${name}` : name)} --cascade=false`;
   return `Argo CD will take these objects back at its next sync. Remove its Application with: ${command}`;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { refKey } from '../../model/ref.ts';
-import { at, fieldsAt, isFields } from '../../model/untrusted.ts';
+import { at, fieldsAt } from '../../model/untrusted.ts';
+import { podTemplateOf } from '../../objects/pod-template.ts';
 import type { PlannedObject } from '../../plan/plan.ts';
 import { findLive } from '../prune/remove.ts';
 import type { Session } from '../session.ts';
@@ -11,8 +12,8 @@ const SKIP = 'kudo.dev/skip-hash-calculation';
 export async function withConfigHash(session: Session, object: PlannedObject): Promise<PlannedObject> {
   if (!object.restartOn) return object;
   const manifest = structuredClone(object.manifest);
-  const template = at(manifest, 'spec', 'template') ?? at(manifest, 'spec', 'jobTemplate', 'spec', 'template');
-  if (!isFields(template)) return object;
+  const template = podTemplateOf(manifest);
+  if (!template) return object;
   const { annotation, changesOf } = object.restartOn;
   const contents = await Promise.all(
     changesOf.map(async (ref) => {

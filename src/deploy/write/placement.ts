@@ -4,8 +4,9 @@ import { createHash } from 'node:crypto';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { InputError } from '../../model/errors.ts';
 import { groupKindOf, kindKey, labelOf, type Ref } from '../../model/ref.ts';
-import { at, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
+import { fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { CRDS, isKind } from '../../objects/core-types.ts';
+import { clientConfigsOf, isPlaceholderCa } from '../../objects/webhooks.ts';
 import { type Manifest, type Rendering, type Task, tasksOf } from '../../plan/plan.ts';
 import { kindKeyDefinedBy, manifestsOf, objectsOf, plansOf, refOfManifest } from '../../plan/plan-contents.ts';
 import type { ReleaseName } from '../../releases/record.ts';
@@ -30,14 +31,8 @@ function foldStringData(secret: Manifest): void {
 function dropPlaceholders(manifest: Manifest): void {
   const isAggregated = manifest.kind === 'ClusterRole' && isFields(manifest.aggregationRule);
   if (isAggregated && listAt(manifest, 'rules').length === 0) delete manifest.rules;
-  const callers = [
-    ...(manifest.kind.endsWith('WebhookConfiguration') ? listAt(manifest, 'webhooks') : []),
-    ...(isKind(manifest, CRDS) ? [at(manifest, 'spec', 'conversion', 'webhook')] : []),
-  ];
-  for (const config of callers.map((caller) => fieldsAt(caller, 'clientConfig'))) {
-    // The latter is a line feed, which Kubebuilder wrote.
-    if (!config.caBundle || config.caBundle === 'Cg==') delete config.caBundle;
-  }
+  if (!isKind(manifest, CRDS) && !manifest.kind.endsWith('WebhookConfiguration')) return;
+  for (const config of clientConfigsOf(manifest)) if (isPlaceholderCa(config.caBundle)) delete config.caBundle;
 }
 
 function tidy(manifest: Manifest, release: ReleaseName, isOwned: boolean): void {

@@ -2,10 +2,10 @@
 
 import { type Fields, fieldsAt, isFields, listAt } from '../../model/untrusted.ts';
 import { isKind } from '../../objects/core-types.ts';
+import { podTemplateOf } from '../../objects/pod-template.ts';
+import { configurationOf } from '../../objects/references.ts';
 import type { Manifest, PlannedObject } from '../../plan/plan.ts';
-import { podTemplateOf } from '../order/pod-template.ts';
 import type { Instance, Position } from './instance.ts';
-import { configurationOf } from './mounted-configuration.ts';
 
 /** The pod template of a Job cannot change, so it gets nothing that would. */
 const CHANGEABLE = [

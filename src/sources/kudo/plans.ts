@@ -1,7 +1,8 @@
 import { InputError } from '../../model/errors.ts';
 import { brief, didYouMean } from '../../model/wording.ts';
+import { isCustom } from '../../objects/api-groups.ts';
+import { podTemplateOf } from '../../objects/pod-template.ts';
 import type { Phase, Plan, Step, Strategy } from '../../plan/plan.ts';
-import { podTemplateOf } from '../order/pod-template.ts';
 import type { Instance } from './instance.ts';
 import { MAX_TEMPLATE_USES } from './limits.ts';
 import { type KudoPlan, type KudoTask, type Operator, templatesOf } from './operator.ts';
@@ -82,9 +83,8 @@ function expectLateKinds(phases: readonly Phase[], { served }: Compilation): voi
   for (const { tasks } of phases.flatMap(({ steps }) => steps)) {
     const objects = tasks.flatMap((task) => (task.kind === 'apply' ? task.objects : []));
     for (const object of mayInstall ? objects : []) {
-      const { apiVersion, kind } = object.manifest;
-      const isCustom = apiVersion.includes('.') && !served?.all.some((type) => type.kind === kind);
-      if (served && isCustom) object.kindComesLater = true;
+      const isServed = served?.all.some(({ kind }) => kind === object.manifest.kind);
+      if (isServed === false && isCustom(object.manifest)) object.kindComesLater = true;
     }
     mayInstall ||=
       tasks.some(({ kind }) => kind === 'child') || objects.some(({ manifest }) => podTemplateOf(manifest));

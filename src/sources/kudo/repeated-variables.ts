@@ -1,15 +1,13 @@
-import { isFields, listAt, textAt } from '../../model/untrusted.ts';
+import { listAt, textAt } from '../../model/untrusted.ts';
+import { containersOf, podTemplateOf } from '../../objects/pod-template.ts';
 import type { Manifest } from '../../plan/plan.ts';
-import { podTemplateOf } from '../order/pod-template.ts';
 
 /**
  * KUDO's create lets a container set a variable twice, and the last wins, but a server-side apply refuses that. An
  * earlier value that `$(NAME)` may read stays, and the server names it.
  */
 export function dropOverriddenVariables(manifest: Manifest): void {
-  const pod = podTemplateOf(manifest);
-  const containers = [...listAt(pod, 'spec', 'initContainers'), ...listAt(pod, 'spec', 'containers')];
-  for (const container of containers.filter(isFields)) {
+  for (const container of containersOf(podTemplateOf(manifest))) {
     const variables = listAt(container, 'env');
     const last = new Map(variables.map((variable, index) => [textAt(variable, 'name'), index]));
     if (last.size === variables.length) continue;

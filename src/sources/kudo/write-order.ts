@@ -4,10 +4,10 @@
  */
 
 import { labelOf } from '../../model/ref.ts';
+import { configurationOf } from '../../objects/references.ts';
 import type { PlannedObject, Step, Task } from '../../plan/plan.ts';
 import { labelOfManifest } from '../manifest.ts';
 import { groupBy } from '../order/item.ts';
-import { configurationOf } from './mounted-configuration.ts';
 
 function writtenBy(tasks: readonly Task[]): Set<string> {
   const labels = tasks.flatMap((task) => {

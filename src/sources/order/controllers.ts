@@ -1,8 +1,8 @@
 /** Nothing links a custom resource to its operator, or a webhook to what injects its CA, except their permissions. */
 
 import { listAt, textAt, textsAt } from '../../model/untrusted.ts';
+import { podTemplateOf } from '../../objects/pod-template.ts';
 import { groupBy, type Item } from './item.ts';
-import { podTemplateOf } from './pod-template.ts';
 
 function isBinding({ group, kind }: Item): boolean {
   return group === 'rbac.authorization.k8s.io' && kind.endsWith('RoleBinding');

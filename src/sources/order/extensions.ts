@@ -2,12 +2,13 @@
 
 import { kindKey } from '../../model/ref.ts';
 import { listAt, textAt, textMapAt } from '../../model/untrusted.ts';
+import { isCustomGroup } from '../../objects/api-groups.ts';
 import { directWrites, intercepts, laterWrites, type NamespaceLabels, type Write } from './interception.ts';
 import { closureOf, type Item, type Node } from './item.ts';
 import { CRD, isWebhookConfiguration, kindDefinedBy } from './kinds.ts';
+import { wordsOf } from './mentions.ts';
 import { lacksAuthority, type Needs } from './needs.ts';
 import { compareStages, type Stage } from './placement.ts';
-import { wordsOf } from './references.ts';
 
 /** Stands for the moment at which an extension serves. */
 interface Serving extends Node {
@@ -50,7 +51,7 @@ export function linkExtensions(items: readonly Item[], needs: Needs): Node[] {
   const servings = items.filter(isExtension).map((owner) => servingOf(owner, needs, namespaces));
   // A custom resource cannot do without its operator's webhook, but that operator's pods can do without another's.
   for (const wantsCustom of [true, false]) {
-    const candidates = items.filter(({ group }) => group.includes('.') === wantsCustom);
+    const candidates = items.filter(({ group }) => isCustomGroup(group) === wantsCustom);
     for (const serving of servings) holdBack(candidates, serving);
   }
   for (const { owner } of servings) {

@@ -2,6 +2,7 @@ import { guessedType } from '../../graph/guessed-type.ts';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { type GroupKind, groupKindOf, kindKey } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
+import { isCustomGroup } from '../../objects/api-groups.ts';
 import type { Manifest } from '../../plan/plan.ts';
 
 export const CRD = 'CustomResourceDefinition';
@@ -18,16 +19,12 @@ const WRITE_ORDER = ['Namespace', CRD, ...INERT, ...ACTIVE];
 const CLUSTER_SCOPED =
   /^(Cluster[A-Z].*|.*Class|.*WebhookConfiguration|.*AdmissionPolicy(Binding)?|Namespace|Node|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver|FlowSchema|PriorityLevelConfiguration|PodSecurityPolicy)$/;
 
-function isBuiltIn({ group }: GroupKind): boolean {
-  return !group.includes('.') || group.endsWith('.k8s.io');
-}
-
 export function isDefinition(type: GroupKind): boolean {
-  return isBuiltIn(type) && (type.kind === 'Namespace' || type.kind === CRD);
+  return !isCustomGroup(type.group) && (type.kind === 'Namespace' || type.kind === CRD);
 }
 
 export function isInert(type: GroupKind): boolean {
-  return isBuiltIn(type) && INERT.includes(type.kind);
+  return !isCustomGroup(type.group) && INERT.includes(type.kind);
 }
 
 export function isWebhookConfiguration({ group, kind }: GroupKind): boolean {
@@ -36,7 +33,7 @@ export function isWebhookConfiguration({ group, kind }: GroupKind): boolean {
 
 /** Webhook configurations come last, so that they intercept nothing of their own step. */
 export function writeRank(type: GroupKind): number {
-  const rank = isBuiltIn(type) ? WRITE_ORDER.indexOf(type.kind) : -1;
+  const rank = isCustomGroup(type.group) ? -1 : WRITE_ORDER.indexOf(type.kind);
   return rank >= 0 ? rank : WRITE_ORDER.length + Number(isWebhookConfiguration(type));
 }
 

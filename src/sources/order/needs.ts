@@ -1,12 +1,15 @@
 /** What each object needs in order to work, so that no step is gated on something that a later one brings. */
 
 import { selects } from '../../model/selector.ts';
-import { textAt, textMapAt } from '../../model/untrusted.ts';
+import { textMapAt } from '../../model/untrusted.ts';
+import { isCustomGroup } from '../../objects/api-groups.ts';
+import { podTemplateOf } from '../../objects/pod-template.ts';
+import { clientConfigsOf, isPlaceholderCa } from '../../objects/webhooks.ts';
+import { secretsMadeFrom } from '../../rules/producers.ts';
 import { type Permissions, permissionsAmong } from './controllers.ts';
 import { groupBy, type Item } from './item.ts';
-import { isDefinition, isInert, isWebhookConfiguration } from './kinds.ts';
-import { podTemplateOf } from './pod-template.ts';
-import { type Reference, referencesOf, secretMadeFrom, wordsOf } from './references.ts';
+import { isDefinition, isWebhookConfiguration } from './kinds.ts';
+import { type Mention, mentionsIn, wordsOf } from './mentions.ts';
 
 export interface Needs {
   /** What an object refers to, what makes that, and what acts on it. */
@@ -23,13 +26,13 @@ export function needsAmong(items: readonly Item[]): Needs {
   const policiesIn = groupBy(items, ({ kind, namespace }) => (GOVERNS_PODS.has(kind) ? [namespace ?? ''] : []));
   const permissions = permissionsAmong(items, workloads);
   const providers = groupBy(items, (item) => {
-    const secret = secretMadeFrom(item);
-    return [keyOf(item.kind, item.namespace, item.name), ...(secret ? [keyOf('Secret', item.namespace, secret)] : [])];
+    const secrets = (secretsMadeFrom(item.manifest) ?? []).map((name) => keyOf('Secret', item.namespace, name));
+    return [keyOf(item.kind, item.namespace, item.name), ...secrets];
   });
-  const find = (from: Item, { kind, name, namespace = from.namespace }: Reference): Item[] =>
+  const find = (from: Item, { kind, name, namespace = from.namespace }: Mention): Item[] =>
     providers.get(keyOf(kind, namespace, name)) ?? providers.get(keyOf(kind, undefined, name)) ?? [];
 
-  function ofWorkload(item: Item, references: Reference[]): Item[] {
+  function ofWorkload(item: Item, references: Mention[]): Item[] {
     const mentioned = [...wordsOf(item)].flatMap((name) =>
       ['Secret', 'ConfigMap', 'Service'].flatMap((kind) => find(item, { kind, name })),
     );
@@ -44,7 +47,7 @@ export function needsAmong(items: readonly Item[]): Needs {
 
   return {
     of(item): Item[] {
-      const references = referencesOf(item);
+      const references = mentionsIn(item);
       return [
         ...references.flatMap((reference) => find(item, reference)),
         ...(podTemplateOf(item.manifest) ? ofWorkload(item, references) : []),
@@ -68,19 +71,11 @@ function controllersOf(item: Item, permissions: Permissions): Item[] {
   if (isWebhookConfiguration(item) || isDefinition(item) || item.kind === 'APIService') {
     return lacksAuthority(item) ? permissions.writersOf(item.group, item.plural, true) : [];
   }
-  return item.group.includes('.') && !isInert(item) ? permissions.writersOf(item.group, item.plural) : [];
+  // An Ingress is built in, but its controller is not.
+  return isCustomGroup(item.group) || item.kind === 'Ingress' ? permissions.writersOf(item.group, item.plural) : [];
 }
 
 /** It names a Service, but not the CA to trust: something has to fill that in. */
-export function lacksAuthority({ manifest, kind }: Item): boolean {
-  const spec = manifest.spec;
-  const webhooks = Array.isArray(manifest.webhooks) ? manifest.webhooks : [];
-  const bundles =
-    kind === 'APIService'
-      ? [textAt(spec, 'caBundle')]
-      : kind === 'CustomResourceDefinition'
-        ? [textAt(spec, 'conversion', 'webhook', 'clientConfig', 'caBundle')]
-        : webhooks.map((webhook) => textAt(webhook, 'clientConfig', 'caBundle'));
-  // Placeholders such as "Cg==" are common.
-  return bundles.some((bundle) => (bundle?.length ?? 0) < 100);
+export function lacksAuthority({ manifest }: Item): boolean {
+  return clientConfigsOf(manifest).some(({ caBundle }) => isPlaceholderCa(caBundle));
 }

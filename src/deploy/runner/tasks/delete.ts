@@ -1,5 +1,5 @@
 import { labelOf, type Ref } from '../../../model/ref.ts';
-import { isCustom } from '../../../objects/core-types.ts';
+import { isCustom } from '../../../objects/api-groups.ts';
 import type { DeleteTask } from '../../../plan/plan.ts';
 import { findProtection } from '../../prune/protection.ts';
 import { findLive, remove } from '../../prune/remove.ts';

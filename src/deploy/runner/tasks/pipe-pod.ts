@@ -4,6 +4,7 @@ import { PODS } from '../../../kube/paths.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { labelOf, type Ref } from '../../../model/ref.ts';
 import { at, fieldsAt, listAt, textAt } from '../../../model/untrusted.ts';
+import { HOOK_RUN } from '../../../objects/managed-by.ts';
 import type { Manifest, PipeTask } from '../../../plan/plan.ts';
 import { refOfManifest } from '../../../plan/plan-contents.ts';
 import { checkOwner } from '../../preflight/guards.ts';
@@ -11,7 +12,6 @@ import { checkCreatable, type Inspection } from '../../preflight/inspect.ts';
 import { findOwned } from '../../prune/prune.ts';
 import { findLive, remove } from '../../prune/remove.ts';
 import type { DeployEvent, Session } from '../../session.ts';
-import { HOOK_RUN } from '../../write/ownership.ts';
 import { retryTransient, writeObject } from '../../write/write-object.ts';
 import type { TaskRun } from '../run-context.ts';
 

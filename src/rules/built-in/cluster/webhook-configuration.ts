@@ -2,6 +2,7 @@ import type { BodyOf } from '../../../graph/kind.ts';
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../../graph/kinds/cluster.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { count } from '../../../model/wording.ts';
+import { isPlaceholderCa } from '../../../objects/webhooks.ts';
 import type { Finding } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
@@ -17,9 +18,9 @@ function read(configuration: Configuration, context: Context): Finding {
     webhooks.map(({ clientConfig }) => clientConfig?.service),
     'needs',
   );
-  // No public authority signs a Service's name. `Cg==` is the placeholder that kubebuilder writes.
+  // No public authority signs a Service's name.
   const untrusted = webhooks.find(
-    ({ clientConfig }) => clientConfig?.service && (clientConfig.caBundle || 'Cg==') === 'Cg==',
+    ({ clientConfig }) => clientConfig?.service && isPlaceholderCa(clientConfig.caBundle),
   );
   if (untrusted && context.probe()?.outcome !== 'serving') {
     const source = configuration.metadata.annotations?.['cert-manager.io/inject-ca-from'];

@@ -1,10 +1,10 @@
-/** The names of other objects in one object. */
+/** What could name another object. It guesses, also in custom kinds, as a wrong guess only changes the order. */
 
-import { fieldsAt, isFields, listAt, textAt, textMapAt, textsAt } from '../../model/untrusted.ts';
+import { isFields, listAt, textAt, textsAt } from '../../model/untrusted.ts';
+import { containersOf, podTemplateOf } from '../../objects/pod-template.ts';
 import type { Item } from './item.ts';
-import { podTemplateOf } from './pod-template.ts';
 
-export interface Reference {
+export interface Mention {
   kind: string;
   name: string;
   /** By default, that of the object which refers. */
@@ -30,8 +30,8 @@ const KIND_BY_FIELD: readonly [RegExp, string][] = [
 /** These hold no references, and can be large. */
 const OPAQUE = /^(metadata|status|data|binaryData|stringData|versions|rules)$/;
 
-export function referencesOf({ manifest, kind }: Item): Reference[] {
-  const found: Reference[] = [];
+export function mentionsIn({ manifest, kind }: Item): Mention[] {
+  const found: Mention[] = [];
   const visit = (value: unknown, field: string): void => {
     if (Array.isArray(value)) for (const element of value) visit(element, field);
     const name = typeof value === 'string' ? value : textAt(value, 'name');
@@ -55,19 +55,9 @@ export function referencesOf({ manifest, kind }: Item): Reference[] {
   return found;
 }
 
-/** The Secret that a controller makes from this object. */
-export function secretMadeFrom({ kind, name, manifest }: Item): string | undefined {
-  if (kind === 'Certificate') return textAt(manifest, 'spec', 'secretName');
-  if (kind === 'ExternalSecret') return textAt(manifest, 'spec', 'target', 'name') ?? name;
-  if (kind === 'SealedSecret') return name;
-  if (kind !== 'Service') return undefined;
-  return textMapAt(manifest, 'metadata', 'annotations')['service.beta.openshift.io/serving-cert-secret-name'];
-}
-
 /** What could be names in the commands, arguments and variables of a workload: `--tls-secret=webhook-tls`. */
 export function wordsOf({ manifest }: Item): Set<string> {
-  const spec = fieldsAt(podTemplateOf(manifest), 'spec');
-  const texts = [...listAt(spec, 'initContainers'), ...listAt(spec, 'containers')].flatMap((container) => [
+  const texts = containersOf(podTemplateOf(manifest)).flatMap((container) => [
     ...textsAt(container, 'command'),
     ...textsAt(container, 'args'),
     ...listAt(container, 'env').flatMap((variable) => textAt(variable, 'value') ?? []),

@@ -1,0 +1,83 @@
+/** What an object names in the fields that Kubernetes defines for that. */
+
+import type { Ref } from '../model/ref.ts';
+import { at, type Fields, fieldsAt, flagAt, listAt, textAt } from '../model/untrusted.ts';
+import { containersOf, podTemplateOf } from './pod-template.ts';
+
+/** A namespaced kind has the namespace of the object that refers to it. */
+export interface Reference extends Ref {
+  /** `content` is read by the containers. `pull` is for the registry, and `driver` for a volume's driver. */
+  use?: 'content' | 'pull' | 'driver';
+  /** The pod starts without it. */
+  optional?: boolean;
+}
+
+const CLASS_VERSIONS = {
+  StorageClass: 'storage.k8s.io/v1',
+  IngressClass: 'networking.k8s.io/v1',
+  PriorityClass: 'scheduling.k8s.io/v1',
+  RuntimeClass: 'node.k8s.io/v1',
+};
+
+function classNamed(kind: keyof typeof CLASS_VERSIONS, name: string | undefined): Reference[] {
+  return name === undefined ? [] : [{ apiVersion: CLASS_VERSIONS[kind], kind, name }];
+}
+
+function classOfPvc(pvc: unknown): Reference[] {
+  return textAt(pvc, 'spec', 'volumeName') ? [] : classNamed('StorageClass', textAt(pvc, 'spec', 'storageClassName'));
+}
+
+function podReferences(pod: Fields, namespace: string | undefined): Reference[] {
+  const spec = fieldsAt(pod, 'spec');
+  const named = (kind: string, holder: unknown, field: string, use?: Reference['use']): Reference[] => {
+    const name = textAt(holder, field);
+    // The kubelet pulls without a pull secret that it cannot find.
+    const optional = use === 'pull' || flagAt(holder, 'optional') === true;
+    return name === undefined ? [] : [{ apiVersion: 'v1', kind, namespace, name, use, optional }];
+  };
+  const volumes = listAt(spec, 'volumes').flatMap((volume) => [volume, ...listAt(volume, 'projected', 'sources')]);
+  const envSources = [
+    ...containersOf(pod).flatMap((container) => listAt(container, 'envFrom')),
+    ...containersOf(pod).flatMap((container) => listAt(container, 'env').map((variable) => at(variable, 'valueFrom'))),
+  ];
+  const driverSecrets = volumes
+    .flatMap((volume) => Object.values(fieldsAt(volume)))
+    .map((driver) => at(driver, 'nodePublishSecretRef') ?? at(driver, 'secretRef'));
+  return [
+    ...named('ServiceAccount', spec, textAt(spec, 'serviceAccountName') ? 'serviceAccountName' : 'serviceAccount'),
+    ...classNamed('PriorityClass', textAt(spec, 'priorityClassName')),
+    ...classNamed('RuntimeClass', textAt(spec, 'runtimeClassName')),
+    ...listAt(spec, 'imagePullSecrets').flatMap((secret) => named('Secret', secret, 'name', 'pull')),
+    ...volumes.flatMap((volume) => [
+      ...named('ConfigMap', at(volume, 'configMap'), 'name', 'content'),
+      ...named('Secret', at(volume, 'secret'), 'secretName', 'content'),
+      ...named('Secret', at(volume, 'secret'), 'name', 'content'),
+      ...named('Secret', at(volume, 'azureFile'), 'secretName', 'driver'),
+      ...named('PersistentVolumeClaim', at(volume, 'persistentVolumeClaim'), 'claimName'),
+      ...classOfPvc(at(volume, 'ephemeral', 'volumeClaimTemplate')),
+    ]),
+    ...driverSecrets.flatMap((secret) => named('Secret', secret, 'name', 'driver')),
+    ...envSources.flatMap((source) => [
+      ...named('ConfigMap', at(source, 'configMapRef') ?? at(source, 'configMapKeyRef'), 'name', 'content'),
+      ...named('Secret', at(source, 'secretRef') ?? at(source, 'secretKeyRef'), 'name', 'content'),
+    ]),
+  ];
+}
+
+/** The references of a PVC, an Ingress or anything with a pod template. One object may come more than once. */
+export function referencesOf(manifest: Fields): Reference[] {
+  if (manifest.kind === 'PersistentVolumeClaim') return classOfPvc(manifest);
+  if (manifest.kind === 'Ingress') return classNamed('IngressClass', textAt(manifest, 'spec', 'ingressClassName'));
+  const pod = podTemplateOf(manifest);
+  if (!pod) return [];
+  const classes = listAt(manifest, 'spec', 'volumeClaimTemplates').flatMap(classOfPvc);
+  return [...podReferences(pod, textAt(manifest, 'metadata', 'namespace')), ...classes];
+}
+
+/** The ConfigMaps and Secrets that an object's containers read, each once and without a namespace. */
+export function configurationOf(manifest: Fields): Ref[] {
+  const read = referencesOf(manifest).filter(({ use }) => use === 'content');
+  return [
+    ...new Map(read.map(({ apiVersion, kind, name }) => [`${kind}/${name}`, { apiVersion, kind, name }])).values(),
+  ];
+}
