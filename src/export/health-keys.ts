@@ -5,10 +5,10 @@ import { INGRESS_SCRIPT, SERVICE_SCRIPT } from './network.ts';
 import { KIALI_SCRIPT, PROMETHEUS_SCRIPT } from './operators.ts';
 import { POD_SCRIPT } from './pod.ts';
 import { preamble } from './preamble.ts';
-import { claimScript } from './pvc.ts';
+import { pvcScript } from './pvc.ts';
 
 export interface ExportOptions {
-  /** Spelt as for kubectl. All of them, if there are none. */
+  /** Named as for kubectl. All of them, if there are none. */
   kinds?: readonly string[];
   /** In milliseconds, or Infinity. */
   deadline?: number;
@@ -21,14 +21,14 @@ const CLASS_NAME = /^[a-z\d]([-a-z\d.]*[a-z\d])?$/;
 /** The entries for the data of `argocd-cm`. */
 export function healthKeys(options: ExportOptions = {}): Record<string, string> {
   const { kinds = [], deadline = DEFAULT_DEADLINE, firstConsumerClasses } = options;
-  const misspelt = firstConsumerClasses?.find((name) => !CLASS_NAME.test(name));
-  if (misspelt !== undefined) throw new InputError(`"${misspelt}" is not the name of a StorageClass`);
+  const invalid = firstConsumerClasses?.find((name) => !CLASS_NAME.test(name));
+  if (invalid !== undefined) throw new InputError(`"${invalid}" is not the name of a StorageClass`);
   const checks = [
     { key: 'Pod', names: ['pod', 'pods', 'po'], script: POD_SCRIPT },
     {
       key: 'PersistentVolumeClaim',
       names: ['pvc', 'persistentvolumeclaim', 'persistentvolumeclaims'],
-      script: claimScript(firstConsumerClasses),
+      script: pvcScript(firstConsumerClasses),
     },
     { key: 'Service', names: ['service', 'services', 'svc'], script: SERVICE_SCRIPT },
     { key: 'networking.k8s.io_Ingress', names: ['ingress', 'ingresses', 'ing'], script: INGRESS_SCRIPT },

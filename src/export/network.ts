@@ -1,6 +1,6 @@
 const ADDRESS = `
 local address = ((status.loadBalancer or {}).ingress or {})[1]
-if address then return say("Healthy", "Has the address " .. (address.ip or address.hostname or "of its load balancer")) end
+if address then return health("Healthy", "Has the address " .. (address.ip or address.hostname or "of its load balancer")) end
 `;
 
 export const INGRESS_SCRIPT = `${ADDRESS}
@@ -14,8 +14,8 @@ return waiting("The controller for class " .. class .. " has published no addres
 `;
 
 export const SERVICE_SCRIPT = `
-if spec.type ~= "LoadBalancer" then return say("Healthy", "Needs no load balancer") end
-if (spec.externalIPs or {})[1] then return say("Healthy", "Has the address " .. spec.externalIPs[1]) end
+if spec.type ~= "LoadBalancer" then return health("Healthy", "Needs no load balancer") end
+if (spec.externalIPs or {})[1] then return health("Healthy", "Has the address " .. spec.externalIPs[1]) end
 ${ADDRESS}
 local advice = "See its events. If there are none, install a load balancer controller or use another type of Service."
 return waiting("Its load balancer has no address", editedAt(), deadline(DEADLINE), advice)

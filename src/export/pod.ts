@@ -1,9 +1,10 @@
-import { TASK_LABELS } from '../rules/built-in/pod/lifecycle.ts';
+import { SECOND } from '../model/time.ts';
+import { REPEATED_RESTARTS, SHORTEST_TRIAL, STABLE_RUN } from '../rules/built-in/pod/crashes.ts';
+import { SERVICE_OWNERS, TASK_LABELS } from '../rules/built-in/pod/lifecycle.ts';
 import { INJECTED } from '../rules/built-in/pod/task.ts';
 import { CONDITIONS, luaSet } from './preamble.ts';
 
 // The script cannot match patterns, so these spell out what the pod rule matches.
-const SERVICE_OWNERS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet'];
 const TASK_OWNERS =
   'Job Workflow TaskRun PipelineRun Build BuildRun TFJob PyTorchJob MPIJob XGBoostJob PaddleJob JAXJob';
 const RETRIED =
@@ -15,7 +16,7 @@ local TASK_OWNERS = ${luaSet(TASK_OWNERS.split(' '))}
 local TASK_LABELS = ${luaSet(TASK_LABELS)}
 local INJECTED = ${luaSet(INJECTED)}
 local RETRIED = ${luaSet(RETRIED.split(' '))}
-local STRUGGLE, STABLE_RUN, SETTLE = 60, 600, 10
+local STABLE_RUN, SHORTEST_TRIAL = ${STABLE_RUN / SECOND}, ${SHORTEST_TRIAL / SECOND}
 
 local function ownedBy(kinds)
   for _, owner in ipairs(metadata.ownerReferences or {}) do
@@ -76,21 +77,21 @@ local function crashes(c)
   local policy = c.spec.restartPolicy or spec.restartPolicy or "Always"
   if policy == "Never" and c.spec.restartPolicyRules then policy = "OnFailure" end
   if ended and (ended.exitCode or 0) == 0 and (policy ~= "Always" or c.role == "init") then return nil end
-  if ended and policy == "Never" then return say("Degraded", exitOf(c, ended)) end
+  if ended and policy == "Never" then return health("Degraded", exitOf(c, ended)) end
   local run = ended or c.last
   if not run then return nil end
   local length = lengthOf(run)
   if c.state.running then
     -- It is in its loop until it passes a readiness probe, or outlives twice its last run.
-    local trial = length < STABLE_RUN and 2 * length > SETTLE and 2 * length or SETTLE
+    local trial = length < STABLE_RUN and 2 * length > SHORTEST_TRIAL and 2 * length or SHORTEST_TRIAL
     if c.spec.readinessProbe and c.status.ready or hasLasted(c.state.running.startedAt, trial) then return nil end
   elseif not ended and blocked ~= "CrashLoopBackOff" and blocked ~= "RunContainerError" then
     return nil
   end
-  if c.restarts >= 3 and length < STABLE_RUN and lengthOf(c.last) < STABLE_RUN then
-    return say("Degraded", exitOf(c, run) .. " and keeps crashing. Read its log with kubectl logs --previous.")
+  if c.restarts >= ${REPEATED_RESTARTS} and length < STABLE_RUN and lengthOf(c.last) < STABLE_RUN then
+    return health("Degraded", exitOf(c, run) .. " and keeps crashing. Read its log with kubectl logs --previous.")
   end
-  if c.state.running then return say("Progressing", exitOf(c, run) .. " and has to stay up now") end
+  if c.state.running then return health("Progressing", exitOf(c, run) .. " and has to stay up now") end
   return waiting(exitOf(c, run), run.finishedAt or lastStep, STRUGGLE, "Read its log with kubectl logs --previous.")
 end
 
@@ -98,7 +99,7 @@ local function cannotStart(c)
   local reason = (c.state.waiting or {}).reason
   if reason == nil then return nil end
   local message = c.title .. " cannot start (" .. reason .. ")" .. detail({ message = c.state.waiting.message })
-  if reason == "InvalidImageName" then return say("Degraded", message) end
+  if reason == "InvalidImageName" then return health("Degraded", message) end
   if reason == "ErrImageNeverPull" then return waiting(message, lastStep, GRACE) end
   -- Degraded would fail a hook whose Secret is still being made.
   if reason == "CreateContainerConfigError" then return waiting(message, lastStep, isTask() and deadline(DEADLINE) or GRACE) end
@@ -127,20 +128,20 @@ local function runningTask()
       sidecar = c.status.name
     end
   end
-  if not (ended and sidecar) then return say("Progressing", "Is a task, and still running") end
+  if not (ended and sidecar) then return health("Progressing", "Is a task, and still running") end
   return waiting("Its work has ended, but sidecar " .. sidecar .. " keeps it running", ended, GRACE)
 end
 
 local phase = status.phase or "Pending"
-if phase == "Succeeded" then return say("Healthy", "Has finished successfully") end
+if phase == "Succeeded" then return health("Healthy", "Has finished successfully") end
 if phase == "Failed" then
   for _, c in ipairs(containers) do
     local run = c.state.terminated
-    if not status.reason and run and (run.exitCode or 0) ~= 0 then return say("Degraded", exitOf(c, run)) end
+    if not status.reason and run and (run.exitCode or 0) ~= 0 then return health("Degraded", exitOf(c, run)) end
   end
-  return say("Degraded", "Has failed" .. detail(status))
+  return health("Degraded", "Has failed" .. detail(status))
 end
-if phase ~= "Pending" and phase ~= "Running" then return say("Unknown", "Its phase is " .. phase) end
+if phase ~= "Pending" and phase ~= "Running" then return health("Unknown", "Its phase is " .. phase) end
 
 local trouble
 for _, c in ipairs(containers) do
@@ -153,6 +154,6 @@ if trouble then return trouble end
 if condition("PodScheduled").status == "False" then return slow("Has no node" .. detail(condition("PodScheduled"))) end
 if phase == "Pending" then return slow("Its containers have not all started") end
 if isTask() then return runningTask() end
-if condition("Ready").status == "True" then return say("Healthy", "Is running and ready") end
+if condition("Ready").status == "True" then return health("Healthy", "Is running and ready") end
 return slow("Is not ready" .. detail(condition("Ready")))
 `;

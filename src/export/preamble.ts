@@ -1,4 +1,6 @@
+import { STRUGGLE } from '../judge/patience.ts';
 import { SECOND } from '../model/time.ts';
+import { DEFAULT_SETTINGS } from '../rules/settings.ts';
 
 /** A Lua table in which each of the words is true. */
 export function luaSet(words: readonly string[]): string {
@@ -27,13 +29,13 @@ end
 export function preamble(deadline: number): string {
   return `-- Written by: verdict export argocd
 local DEADLINE = ${deadline === Infinity ? 'nil' : Math.ceil(deadline / SECOND)} -- seconds
-local GRACE = 20
+local GRACE, STRUGGLE = ${DEFAULT_SETTINGS.grace / SECOND}, ${STRUGGLE / SECOND}
 
 local os = require("os")
 local metadata, spec, status = obj.metadata or {}, obj.spec or {}, obj.status or {}
 local annotations = metadata.annotations or {}
 
-local function say(word, message) return { status = word, message = message } end
+local function health(word, message) return { status = word, message = message } end
 
 -- These two count seconds as if UTC were the local zone, so the controller's zone does not matter.
 local function now() return os.time(os.date("!*t")) end
@@ -80,8 +82,8 @@ local function hasLasted(since, seconds)
 end
 
 local function waiting(message, since, seconds, advice)
-  if not hasLasted(since, seconds) then return say("Progressing", message) end
-  return say("Degraded", message .. " (no progress for " .. seconds .. "s)." .. (advice and " " .. advice or ""))
+  if not hasLasted(since, seconds) then return health("Progressing", message) end
+  return health("Degraded", message .. " (no progress for " .. seconds .. "s)." .. (advice and " " .. advice or ""))
 end
 `;
 }

@@ -1,27 +1,27 @@
 import { CONDITIONS, luaSet } from './preamble.ts';
 
-/** Only its StorageClass says whether a claim binds on first use, so that has to be told or shown by the claim. */
-export function claimScript(firstConsumerClasses: readonly string[] | undefined): string {
+/** Only its StorageClass says whether a PVC binds on first use, so that has to be told or shown by the PVC. */
+export function pvcScript(firstConsumerClasses: readonly string[] | undefined): string {
   return `${CONDITIONS}
 -- The StorageClasses with volumeBindingMode WaitForFirstConsumer, or nil if they are not known.
 local FIRST_CONSUMER_CLASSES = ${firstConsumerClasses ? luaSet(firstConsumerClasses) : 'nil'}
 
 local phase = status.phase or "Pending"
-if phase == "Lost" then return say("Degraded", "Its PersistentVolume " .. (spec.volumeName or "") .. " is gone") end
+if phase == "Lost" then return health("Degraded", "Its PersistentVolume " .. (spec.volumeName or "") .. " is gone") end
 if phase == "Bound" then
   for _, name in ipairs({ "ControllerResizeError", "NodeResizeError", "ModifyVolumeError" }) do
     local entry = condition(name)
     if entry.status == "True" then
-      return waiting("Its volume cannot be changed as asked" .. detail(entry), entry.lastTransitionTime, 60)
+      return waiting("Its volume cannot be changed as asked" .. detail(entry), entry.lastTransitionTime, STRUGGLE)
     end
   end
   local resizing = condition("Resizing")
   if resizing.status == "True" and condition("FileSystemResizePending").status ~= "True" then
     return waiting("Its volume is being resized", resizing.lastTransitionTime, deadline(DEADLINE), "See its events.")
   end
-  return say("Healthy", "Is bound")
+  return health("Healthy", "Is bound")
 end
-if phase ~= "Pending" then return say("Unknown", "Its phase is " .. phase) end
+if phase ~= "Pending" then return health("Unknown", "Its phase is " .. phase) end
 
 local function isMadeForPod()
   for _, owner in ipairs(metadata.ownerReferences or {}) do
@@ -44,13 +44,13 @@ if not (provisioner or hasNode or spec.volumeName or class == "" or isMadeForPod
   if FIRST_CONSUMER_CLASSES == nil then
     return waiting(subject .. ", which may bind only when a pod uses it", editedAt(), deadline(nil), "Check that the class exists.")
   end
-  if FIRST_CONSUMER_CLASSES[class] then return say("Healthy", "Binds when a pod first uses it") end
+  if FIRST_CONSUMER_CLASSES[class] then return health("Healthy", "Binds when a pod first uses it") end
 end
 
--- An old claim may have got its first pod just now, and only managedFields show when.
+-- An old PVC may have got its first pod just now, and only managedFields show when.
 local since = (not hasNode or metadata.managedFields) and editedAt() or nil
-local advice = provisioner and "Check that the provisioner " .. provisioner .. " is running, and see the claim's events."
-  or "Check that the class exists or that a PersistentVolume matches, and see the claim's events."
+local advice = provisioner and "Check that the provisioner " .. provisioner .. " is running, and see the PVC's events."
+  or "Check that the class exists or that a PersistentVolume matches, and see the PVC's events."
 return waiting(subject, since, deadline(DEADLINE), advice)
 `;
 }

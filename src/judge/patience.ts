@@ -12,7 +12,7 @@ import type { JudgeInputs, RecordingContext } from './recording-context.ts';
 export const DEADLINE_ANNOTATION = 'kube-verdict/deadline';
 
 /** How long trouble may last before it counts as having repeated. */
-const STRUGGLE = MINUTE;
+export const STRUGGLE = MINUTE;
 
 /** When an unsettled finding began, and when patience with it ends. */
 export interface TimeLimit {

@@ -17,3 +17,8 @@ export function judge(objects, options = {}) {
   }
   throw new Error(`No verdict on ${kind}/${metadata.name}`);
 }
+
+/** The status, with the patience of one that is Progressing: `Progressing slow`. */
+export const outcome = ({ status, patience }) => (patience ? `${status} ${patience}` : status);
+
+export const blamed = ({ cause }) => cause && `${cause.kind}/${cause.name}`;

@@ -98,3 +98,47 @@ export const endpointSlice = (readiness) =>
     metadata: { labels: { 'kubernetes.io/service-name': 'web' }, ...ownedBy(service()) },
     endpoints: Object.entries(readiness).map(([name, ready]) => ({ conditions: { ready }, targetRef: { name } })),
   });
+
+// Short forms, for custom resources and what they own.
+
+export const HOUR = 3600;
+
+/** `made('Kind.group', { name, age, owner, metadata, spec, status })`. A null namespace makes it cluster-scoped. */
+export function made(type, { name = 'one', namespace = 'shop', age = 24 * HOUR, owner, metadata, ...rest } = {}) {
+  const [kind, ...group] = type.split('.');
+  const own = { namespace: namespace ?? undefined, generation: 1, creationTimestamp: ago(age) };
+  return object(group.length > 0 ? `${group.join('.')}/v1` : 'v1', kind, name, {
+    metadata: { ...own, ...(owner && ownedBy(owner)), ...metadata },
+    ...rest,
+  });
+}
+
+/** A condition from its text: `stated('Ready=False/Reason: message', age)`. */
+export function stated(text, age = HOUR, more = {}) {
+  const [, type, status, reason, message] = /^([^=]+)=(\w+)(?:\/([^:]+))?(?:: (.*))?$/.exec(text);
+  return condition(type, status, age, { reason, message, ...more });
+}
+
+export const saying = (...texts) => ({ conditions: texts.map((text) => stated(text)) });
+
+export function workingPod({ restartPolicy, ...options } = {}) {
+  const { spec, status } = pod('working', running(HOUR), { spec: { restartPolicy } });
+  return made('Pod', { name: 'working', spec, status, ...options });
+}
+
+export function brokenPod(options = {}) {
+  const { spec, status } = pod('broken', waiting('InvalidImageName', 'bad name'), { container: { image: 'SHOP::1' } });
+  return made('Pod', { name: 'broken', spec, status, ...options });
+}
+
+/** A Deployment without its ReplicaSet and pods. */
+export function loneDeployment(available, options = {}) {
+  const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: available, availableReplicas: available };
+  const progress = available ? 'Progressing=True/NewReplicaSetAvailable' : 'Progressing=False/ProgressDeadlineExceeded';
+  return made('Deployment.apps', {
+    name: 'web',
+    spec: { replicas: 1 },
+    status: { observedGeneration: 1, ...counts, ...saying(progress) },
+    ...options,
+  });
+}

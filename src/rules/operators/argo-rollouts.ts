@@ -3,7 +3,7 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { latest, parseDuration, SECOND, timeOf } from '../../model/time.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
-import { conditionOf, describeCondition } from '../conditions.ts';
+import { conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
 import { type Finding, type Link, linksTo } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import { changedAt } from '../generic/since.ts';
@@ -19,8 +19,9 @@ function isPromoted({ body: { status } }: Resource): boolean {
 
 function readFailure(rollout: Resource, context: Context): Finding | undefined {
   const { body } = rollout;
-  const [invalid, progress] = [conditionOf(body, 'InvalidSpec'), conditionOf(body, 'Progressing')];
-  const condition = invalid?.holds ? invalid : progress?.holds === false ? progress : undefined;
+  const invalid = conditionOf(body, 'InvalidSpec');
+  const stalled = conditionsOf(body).find(({ type, holds }) => type === 'Progressing' && holds === false);
+  const condition = invalid?.holds ? invalid : stalled;
   const hasGivenUp =
     /^(InvalidSpec|RolloutAborted|ProgressDeadlineExceeded)$/.test(condition?.reason ?? '') || invalid?.holds;
   if (!hasGivenUp && textAt(body, 'status', 'phase') !== 'Degraded') return undefined;

@@ -4,7 +4,7 @@ import type { Resource } from '../../model/resource.ts';
 import { at, type Fields, fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
 import { linksTo } from '../finding.ts';
-import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
@@ -43,7 +43,7 @@ export const argoWorkflows = operator('argo-workflows', [
     fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
     pausedBy,
     keeps: { fields: { templates: timedPauses, storedTemplates: (stored) => ({ ...timedPauses(stored) }) } },
-    amend: holdingBack,
+    amend: markUndelivered,
     // An exit handler's pod is newer than the step that failed.
     links: (_workflow, context, { state }) =>
       state === 'failed'

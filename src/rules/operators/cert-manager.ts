@@ -3,6 +3,7 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { formatTime, timeOf } from '../../model/time.ts';
 import { at, flagAt, textAt } from '../../model/untrusted.ts';
+import { shellWord } from '../../model/wording.ts';
 import { conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
 import type { Finding } from '../finding.ts';
 import { kubectlOn } from '../fixes.ts';
@@ -31,6 +32,7 @@ function issuerOf({ body, namespace, apiVersion }: Resource): Ref[] {
 
 /** Ready can stay True past the end, as nothing need wake the controller then. */
 function readExpiry(certificate: Resource, context: Context): Finding | undefined {
+  const { name, namespace = 'default' } = certificate;
   const end = timeOf(at(certificate.body, 'status', 'notAfter'));
   if (end === undefined || !context.hasPassed(end)) return undefined;
   return {
@@ -40,10 +42,10 @@ function readExpiry(certificate: Resource, context: Context): Finding | undefine
     message: `Expired at ${formatTime(end)}`,
     since: end,
     evidence: conditionsOf(certificate.body).map(describeCondition),
-    fix: {
-      text: 'Find why it was not renewed, then renew it with cmctl renew',
-      command: kubectlOn(context, 'describe', certificate),
-    },
+    fix: [
+      { text: 'Find out why it was not renewed', command: kubectlOn(context, 'describe', certificate) },
+      { text: 'Then renew it', command: `cmctl renew ${shellWord(name)} -n ${shellWord(namespace)}` },
+    ],
   };
 }
 

@@ -7,7 +7,7 @@ import { type Finding, withNotes } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
-import { annotationPause, holdingBack, kindsIn, tally } from './parts/declaring.ts';
+import { annotationPause, kindsIn, markUndelivered, readyCount } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
@@ -22,13 +22,13 @@ const clusterOf = ({ apiVersion, namespace, body }: Resource): Ref[] =>
 function instanceSignals({ body }: Resource): Signal[] {
   const wanted = numberAt(body, 'spec', 'instances');
   if (wanted === undefined || textAt(body, 'status', 'phase') === undefined) return [];
-  return [tally(numberAt(body, 'status', 'readyInstances') ?? 0, wanted, 'instance')];
+  return [readyCount(numberAt(body, 'status', 'readyInstances') ?? 0, wanted, 'instance')];
 }
 
 function amendCluster(finding: Finding, { body }: Resource): Finding {
   const backup = conditionOf(body, 'LastBackupSucceeded');
   const noted = withNotes(finding, backup?.reason === 'LastBackupFailed' ? [describeCondition(backup)] : []);
-  return textAt(body, 'status', 'phase') === WAITS_FOR_USER ? holdingBack(noted) : noted;
+  return textAt(body, 'status', 'phase') === WAITS_FOR_USER ? markUndelivered(noted) : noted;
 }
 
 export const cloudnativePg = operator('cloudnative-pg', [
@@ -66,7 +66,7 @@ export const cloudnativePg = operator('cloudnative-pg', [
       }),
     amend: amendCluster,
     fix: ({ name, namespace }, context) => ({
-      text: "Fix what the message names; the instances' logs say more",
+      text: "Fix the reported error; the instances' logs say more",
       command: kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace),
     }),
   },

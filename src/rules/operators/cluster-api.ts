@@ -66,7 +66,7 @@ export const clusterApi = operator('cluster-api', [
     fields: {},
     signals: healthCheckSignals,
     owns: false,
-    fix: () => 'Repair or delete the unhealthy Machines: too many are down for it to replace them itself',
+    fix: () => 'Repair or delete the unhealthy Machines: too many are down, so it does not replace them',
   },
   {
     kinds: ['ClusterClass.cluster.x-k8s.io', 'ClusterResourceSetBinding.addons.cluster.x-k8s.io'],
@@ -94,6 +94,6 @@ export const clusterApi = operator('cluster-api', [
       conditionOf(body, 'PreflightCheckPassed')?.reason === 'WaitingForCoreProviderReady'
         ? linksTo(context.all(CORE_PROVIDER, EVERYWHERE), 'explains')
         : [],
-    fix: fixIn('Fix what the error names (providers need a working cert-manager), or correct the version'),
+    fix: fixIn('Fix the reported error (providers need a working cert-manager), or correct the version'),
   },
 ]);

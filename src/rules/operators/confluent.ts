@@ -24,6 +24,6 @@ export const confluent = operator('confluent', [
     signals: taskSignals,
     dependencies: ({ apiVersion, namespace, body }) =>
       refIn(at(body, 'spec', 'connectClusterRef'), { apiVersion, kind: 'Connect', namespace }),
-    fix: fixIn("Fix what the task's error names, or correct the connector's configs"),
+    fix: fixIn("Fix the task's error, or correct the connector's configs"),
   },
 ]);

@@ -3,7 +3,7 @@ import { operator } from './parts/operator.ts';
 
 const PROVIDER_SETTINGS = ['ProviderConfig', 'ClusterProviderConfig', 'ProviderConfigUsage'];
 
-// Claims, composites and managed resources can be in any group: see ../custom/crossplane.ts.
+// Claims, composites and managed resources can be in any group: see ../generic/crossplane.ts.
 export const crossplane = operator('crossplane', [
   {
     kinds: kindsIn('pkg.crossplane.io', 'Provider', 'Configuration', 'Function'),

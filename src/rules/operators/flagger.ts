@@ -2,7 +2,7 @@ import { at } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { kubectlOn } from '../fixes.ts';
 import { refIn } from '../generic/references.ts';
-import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 export const flagger = operator('flagger', [
@@ -23,7 +23,7 @@ export const flagger = operator('flagger', [
     },
     explanation: ({ body }) => conditionOf(body, 'Promoted')?.message,
     dependencies: ({ body, namespace }) => refIn(at(body, 'spec', 'targetRef'), { apiVersion: 'apps/v1', namespace }),
-    amend: holdingBack,
+    amend: markUndelivered,
     fix: (canary, context) => ({
       text: 'The new revision was rolled back. Its events name the check that failed; fix that and deploy again',
       command: kubectlOn(context, 'describe', canary),

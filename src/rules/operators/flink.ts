@@ -26,11 +26,12 @@ function signals(resource: Resource): Signal[] {
   const text = errorOf(resource);
   const manager = textAt(body, 'status', 'jobManagerDeploymentStatus');
   const state = jobStateOf(resource);
-  const said: Signal[] = text ? [{ level: 'error', source: 'error is set', text }] : [];
+  const found: Signal[] = text ? [{ level: 'error', source: 'error is set', text }] : [];
   // The JobManager of a job that has finished is removed after a while.
-  if (manager === 'MISSING' && state !== 'FINISHED') said.push({ level: 'unready', source: 'it has no JobManager' });
-  if (manager && at(body, 'spec', 'job') && !state) said.push({ level: 'unready', source: 'its job has no state yet' });
-  return said;
+  if (manager === 'MISSING' && state !== 'FINISHED') found.push({ level: 'unready', source: 'it has no JobManager' });
+  if (manager && at(body, 'spec', 'job') && !state)
+    found.push({ level: 'unready', source: 'its job has no state yet' });
+  return found;
 }
 
 const job: KindConventions = {

@@ -38,7 +38,7 @@ function signalsFrom(entry: unknown, name: string, resource: Resource): Signal[]
     ...signal,
     source: `${signal.source} at ${name}`,
   }));
-  if (conditions.length === 0) return [{ level: 'unready', source: `no word from ${name} yet` }];
+  if (conditions.length === 0) return [{ level: 'unready', source: `no status from ${name} yet` }];
   const isDecided = conditions.some(({ type }) => type === 'Accepted' || type === 'Admitted');
   return isDecided ? signals : [...signals, { level: 'unready', source: `not accepted by ${name} yet` }];
 }
@@ -49,7 +49,7 @@ function routeSignals(route: Resource): Signal[] {
   const isFresh = (entry: unknown): boolean => conditionsIn(entry).some((condition) => isCurrent(condition, route));
   const names = new Set(listAt(route.body, 'spec', 'parentRefs').map((parent) => nameOf(parent, route)));
   const named = (entry: unknown): string => nameOf(at(entry, 'parentRef'), route);
-  // What another parent says of this very generation stands in for a name that is spelt otherwise.
+  // What another parent says of this very generation stands in for a name that is written differently.
   const isDated = (entry: unknown): boolean => conditionsIn(entry).some(({ generation }) => generation);
   const others = entries.filter(
     (entry) => isFresh(entry) && (isDated(entry) || names.size === 0 || (route.metadata.generation ?? 1) === 1),
@@ -68,7 +68,7 @@ function policySignals(policy: Resource, context: Context): Signal[] {
   const signals = listAt(policy.body, 'status', 'ancestors').flatMap((entry) =>
     signalsFrom(entry, nameOf(at(entry, 'ancestorRef'), policy), policy),
   );
-  const answers = signals.filter(({ source }) => !source.startsWith('no word'));
+  const answers = signals.filter(({ source }) => !source.startsWith('no status'));
   return answers.length > 0 && context.hasPassed((changedAt(policy) ?? Infinity) + MINUTE) ? answers : signals;
 }
 

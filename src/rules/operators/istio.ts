@@ -40,7 +40,10 @@ const configuration: KindConventions = {
   conditions: { 'Reconciled=False': 'busy', 'Healthy=False': 'unhealthy', '*': 'ignore' },
   fields: {},
   signals: analysisSignals,
-  fix: ({ namespace = 'default' }) => `Correct what the analysis names: istioctl analyze -n ${shellWord(namespace)}`,
+  fix: ({ namespace = 'default' }) => ({
+    text: 'Fix what the analysis reports',
+    command: `istioctl analyze -n ${shellWord(namespace)}`,
+  }),
 };
 
 export const istio = operator('istio', [

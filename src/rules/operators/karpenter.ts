@@ -32,7 +32,8 @@ function claimSignals({ body }: Resource): Signal[] {
   }
   const ready = conditionOf(body, 'Ready');
   if (!ready) return steps.map((step) => conditionSignal(step, 'busy')).slice(-1);
-  return [conditionSignal(ready, ready.holds ? 'ready' : ready.holds === false ? 'error' : 'busy')];
+  if (ready.holds === undefined) return [conditionSignal(ready, 'busy')];
+  return [conditionSignal(ready, ready.holds ? 'ready' : 'error')];
 }
 
 /** Ready only lists the conditions that are False, and those say why. */
@@ -71,7 +72,8 @@ export const karpenter = operator('karpenter', [
     fix: (claim, context) =>
       conditionOf(claim.body, 'Launched')?.holds
         ? {
-            text: 'Have the node replaced (warning: this evicts its pods)',
+            text: 'Replace the node (warning: this evicts its pods)',
+            destructive: true,
             command: kubectlOn(context, 'delete', claim),
           }
         : editFix("Raise the cloud account's quota, or allow more instance types or zones", claim, context),

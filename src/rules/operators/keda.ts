@@ -1,6 +1,6 @@
 import { HPA } from '../../graph/kinds/workloads.ts';
 import { at } from '../../model/untrusted.ts';
-import { linksTo } from '../finding.ts';
+import { type Finding, type LinkRole, linksTo } from '../finding.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { pausedBy } from '../generic/pause.ts';
 import { refIn } from '../generic/references.ts';
@@ -8,6 +8,8 @@ import { fixIn } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const PAUSED_REPLICAS = 'autoscaling.keda.sh/paused-replicas';
+
+const HPA_ROLES: Partial<Record<Finding['state'], LinkRole>> = { slow: 'explains', working: 'watches' };
 
 const scaled: KindConventions = {
   requires: ['Ready'],
@@ -34,7 +36,7 @@ export const keda = operator('keda', [
     owns: false,
     links: ({ body, namespace }, context, { state }) => [
       // A failing trigger starves the autoscaler too, but is itself the cause.
-      ...linksTo(context.owned(HPA), state === 'slow' ? 'explains' : state === 'working' ? 'watches' : 'shows'),
+      ...linksTo(context.owned(HPA), HPA_ROLES[state] ?? 'shows'),
       ...linksTo(
         refIn(at(body, 'spec', 'scaleTargetRef'), { apiVersion: 'apps/v1', kind: 'Deployment', namespace }),
         'shows',

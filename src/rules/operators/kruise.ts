@@ -9,7 +9,7 @@ import { asParts, linksTo } from '../finding.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
-import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
@@ -81,7 +81,7 @@ export const kruise = operator('kruise', [
         refIn(at(body, 'spec', 'workloadRef') ?? at(body, 'spec', 'objectRef', 'workloadRef'), { namespace }),
         finding,
       ),
-    amend: (finding, rollout) => (awaitedApproval(rollout) ? holdingBack(finding) : finding),
+    amend: (finding, rollout) => (awaitedApproval(rollout) ? markUndelivered(finding) : finding),
     fix: () => 'The release was cancelled or rolled back: deploy a revision of the workload that works',
   },
   {

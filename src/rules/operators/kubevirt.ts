@@ -76,11 +76,10 @@ export const kubevirt = operator('kubevirt', [
     },
     explanation,
     signals: machineSignals,
-    // A DataVolume may be cleaned up once it has filled its claim, so its absence counts only when KubeVirt says so.
+    // A DataVolume may be cleaned up once it has filled its PVC, so its absence counts only when KubeVirt says so.
     dependencies: (machine) => {
       const printed = textAt(machine.body, 'status', 'printableStatus');
-      const lacking = printed === 'ErrorPvcNotFound' ? PVC.kind : printed === 'ErrorDataVolumeNotFound' && 'DataVolume';
-      return disksOf(machine).filter(({ kind }) => kind === lacking);
+      return disksOf(machine).filter(({ kind }) => printed === `Error${kind === PVC.kind ? 'Pvc' : kind}NotFound`);
     },
     owns: false,
     links: (machine, context, { state }) => [
@@ -103,7 +102,7 @@ export const kubevirt = operator('kubevirt', [
     explanation,
     links: (instance) => linksTo(disksOf(instance), 'explains'),
     fix: ({ name, namespace }, context) => ({
-      text: "Read the launcher's log, fix what it names, and start the guest again",
+      text: "Read the launcher's log, fix the error, and start the guest again",
       command: kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace),
     }),
   },
@@ -142,6 +141,7 @@ export const kubevirt = operator('kubevirt', [
     },
     fix: (volume, context) => ({
       text: 'Correct its source or storage. Its spec cannot be edited, so delete it and apply it again (warning: this drops what was imported)',
+      destructive: true,
       command: kubectlOn(context, 'delete', volume),
     }),
   },

@@ -23,7 +23,8 @@ function planSignals({ body }: Resource): Signal[] {
   const ran = Object.values(plans).filter((one) => LEVELS.has(textAt(one, 'status')));
   const plan = scheduled ? at(plans, scheduled) : maxBy(ran, (one) => updatedAt(one) ?? 0);
   const status = textAt(plan, 'status');
-  const [wanted, begun] = [textAt(body, 'spec', 'planExecution', 'uid'), textAt(plan, 'uid')];
+  const wanted = textAt(body, 'spec', 'planExecution', 'uid');
+  const begun = textAt(plan, 'uid');
   if (scheduled && (!LEVELS.has(status) || (wanted && begun && wanted !== begun))) {
     return [{ level: 'busy', source: `plan ${scheduled} has not started` }];
   }

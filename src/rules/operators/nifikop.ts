@@ -4,7 +4,7 @@ import { EXISTS } from '../built-in/plain.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
-import { kindsIn, tally } from './parts/declaring.ts';
+import { kindsIn, readyCount } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const nifi = (...kinds: string[]): string[] =>
@@ -19,7 +19,7 @@ function nodeSignals({ body }: Resource): Signal[] {
     const step = steps.find((state) => /(OutOfSync|Required|Running)$/.test(state ?? ''));
     return step ? [{ level: 'busy', source: `node ${id}: ${step}` }] : [];
   });
-  return [tally(ready, Math.max(nodes.length, listAt(body, 'spec', 'nodes').length), 'node'), ...changing];
+  return [readyCount(ready, Math.max(nodes.length, listAt(body, 'spec', 'nodes').length), 'node'), ...changing];
 }
 
 const inCluster: KindConventions = {

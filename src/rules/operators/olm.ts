@@ -8,7 +8,7 @@ import { conditionSignal } from '../generic/condition-signals.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
-import { fixIn, holdingBack, kindsIn } from './parts/declaring.ts';
+import { fixIn, kindsIn, markUndelivered } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const GROUP = 'operators.coreos.com';
@@ -82,7 +82,7 @@ export const olm = operator('olm', [
     amend: (finding, subscription) => {
       const waiting = textAt(subscription.body, 'status', 'currentCSV') ?? 'A version';
       return withNotes(
-        holdingBack(finding),
+        markUndelivered(finding),
         awaitsApproval(subscription) ? [`${waiting} waits for its InstallPlan to be approved`] : [],
       );
     },
@@ -94,7 +94,7 @@ export const olm = operator('olm', [
     fields: { phase: { Succeeded: 'ready', Failed: 'error', Unknown: 'unready', '*': 'busy' } },
     explanation: unmetRequirement,
     fix: ({ namespace }, context) => ({
-      text: 'Fix what the message names. The namespace needs exactly one OperatorGroup, with targets that the operator supports',
+      text: 'Fix the reported error. The namespace needs exactly one OperatorGroup, with targets that the operator supports',
       command: kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace),
     }),
   },
@@ -104,9 +104,10 @@ export const olm = operator('olm', [
     fields: { phase: { Complete: 'done', Failed: 'failed', RequiresApproval: 'paused', '*': 'busy' } },
     explanation: ({ body }) => conditionOf(body, 'Installed')?.message,
     owns: false,
-    amend: holdingBack,
+    amend: markUndelivered,
     fix: (plan, context) => ({
-      text: 'Fix what the message names, then delete the plan and its Subscription, and subscribe again',
+      text: 'Fix the reported error, then delete the plan and its Subscription, and subscribe again',
+      destructive: true,
       command: kubectlOn(context, 'delete', plan),
     }),
   },

@@ -10,7 +10,7 @@ import { asParts } from '../finding.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
-import { fixIn, kindsIn, tally } from './parts/declaring.ts';
+import { fixIn, kindsIn, readyCount } from './parts/declaring.ts';
 import { lastRunLink, servedThrough } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
@@ -35,7 +35,9 @@ function backendsOf({ body, namespace }: Resource): Ref[] {
 function replicaSignals({ body }: Resource): Signal[] {
   const wanted = numberAt(body, 'spec', 'replicas');
   if (wanted === undefined || conditionsOf(body).length === 0) return [];
-  return [tally(numberAt(body, 'status', 'availableReplicas') ?? 0, flagAt(body, 'spec', 'test') ? 0 : wanted, 'pod')];
+  return [
+    readyCount(numberAt(body, 'status', 'availableReplicas') ?? 0, flagAt(body, 'spec', 'test') ? 0 : wanted, 'pod'),
+  ];
 }
 
 /** A tag that was imported once keeps its image, so only one with none is out of order. */
@@ -75,7 +77,7 @@ export const openshift = operator('openshift', [
       return asParts(controller ? [controller] : [], finding);
     },
     fix: ({ name, namespace = 'default' }) => ({
-      text: "Fix what the rollout's log names, then roll out again",
+      text: "Fix the error in the rollout's log, then roll out again",
       command: `oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
     }),
   },
@@ -99,7 +101,7 @@ export const openshift = operator('openshift', [
       },
     },
     fix: ({ name, namespace = 'default' }) => ({
-      text: "Fix what the build's log names, then start a new build",
+      text: "Fix the error in the build's log, then start a new build",
       command: `oc logs ${shellWord(`build/${name}`)} -n ${shellWord(namespace)}`,
     }),
   },

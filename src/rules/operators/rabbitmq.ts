@@ -42,7 +42,7 @@ export const rabbitmq = operator('rabbitmq', [
         ? { state: 'working', reason: 'Idle', message: 'Is scaled to zero' }
         : undefined,
     pausedBy: ({ metadata }) => (metadata.labels?.[PAUSE_LABEL] === 'true' ? `the label ${PAUSE_LABEL}` : undefined),
-    fix: fixIn('Correct or take back the change that the message names'),
+    fix: fixIn('Correct or undo the change that the message names'),
   },
   {
     kinds: kindsIn('rabbitmq.com', ...TOPOLOGY),

@@ -8,6 +8,6 @@ export const sealedSecrets = operator('sealed-secrets', [
     conditions: { 'Synced=False': 'blocked' },
     owns: false,
     produces: { kind: SECRET, namedBy: ({ name }) => [name] },
-    fix: fixIn("Seal it again with kubeseal, for this cluster's key, name and namespace, and put the result"),
+    fix: fixIn("Seal it again with kubeseal, for this cluster's key, name and namespace, and use the new value"),
   },
 ]);

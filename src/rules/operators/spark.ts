@@ -7,7 +7,7 @@ import { isHook } from '../built-in/pod/lifecycle.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
 import type { Signal } from '../generic/signal.ts';
-import { fixIn, tally } from './parts/declaring.ts';
+import { fixIn, readyCount } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
@@ -39,7 +39,7 @@ function runningSignals(application: Resource): Signal[] {
   const executors = Object.values(fieldsAt(application.body, 'status', 'executorState'));
   const running = executors.filter((state) => state === 'RUNNING').length;
   const fewest = fewestExecutors(application);
-  if (running < fewest) return [tally(running, fewest, 'executor')];
+  if (running < fewest) return [readyCount(running, fewest, 'executor')];
   return [{ level: 'ready', source: `its driver and ${count(running, 'executor')} are running` }];
 }
 
@@ -73,7 +73,7 @@ export const spark = operator('spark', [
       return driver === undefined
         ? editFix('Correct what spark-submit refused', application, context)
         : {
-            text: "Fix what the driver's log names",
+            text: "Fix the error in the driver's log",
             command: kubectl(context, ['logs', driver], application.namespace),
           };
     },

@@ -11,14 +11,14 @@ import type { KindConventions } from '../generic/conventions.ts';
 import { pausedBy } from '../generic/pause.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal, SignalLevel } from '../generic/signal.ts';
-import { fixIn, kindsIn, tally } from './parts/declaring.ts';
+import { fixIn, kindsIn, readyCount } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const GROUP = 'kafka.strimzi.io';
 const POD_SET = kindOf('core.strimzi.io/v1beta2', 'StrimziPodSet');
 
 /** A Java stack trace as its first line and its last cause. */
-function gistOf(trace: string | undefined): string | undefined {
+function summarizeTrace(trace: string | undefined): string | undefined {
   const [first, ...rest] = trace?.split('\n') ?? [];
   const cause = rest.findLast((line) => line.startsWith('Caused by:'));
   return cause ? `${first} ${cause}` : first;
@@ -41,7 +41,7 @@ function connectorSignals({ body, kind }: Resource): Signal[] {
       const level = levels.get(at(part, 'state'));
       const id = numberAt(part, 'id');
       const source = `${id === undefined ? 'connector' : `task ${id}`}: ${textAt(part, 'state')}`;
-      return level ? [{ level, source, text: gistOf(textAt(part, 'trace')) }] : [];
+      return level ? [{ level, source, text: summarizeTrace(textAt(part, 'trace')) }] : [];
     });
 }
 
@@ -59,7 +59,7 @@ const reporting: KindConventions = {
     '*': 'ignore',
   },
   fields: {},
-  fix: fixIn('Correct what the message names'),
+  fix: fixIn('Fix the reported error'),
 };
 
 const cluster: KindConventions = {
@@ -94,7 +94,7 @@ export const strimzi = operator('strimzi', [
       );
       const restart = id === undefined ? 'strimzi.io/restart=true' : `strimzi.io/restart-task=${id}`;
       return {
-        text: 'Fix what the error names, then restart it',
+        text: 'Fix the reported error, then restart it',
         command: kubectlOn(context, 'annotate', connector, restart),
       };
     },
@@ -129,7 +129,7 @@ export const strimzi = operator('strimzi', [
     fields: {},
     signals: ({ body }) => {
       const wanted = numberAt(body, 'status', 'pods');
-      return wanted === undefined ? [] : [tally(numberAt(body, 'status', 'readyPods') ?? 0, wanted, 'pod')];
+      return wanted === undefined ? [] : [readyCount(numberAt(body, 'status', 'readyPods') ?? 0, wanted, 'pod')];
     },
   },
 ]);

@@ -7,7 +7,7 @@ import { type Link, linksTo } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { refIn } from '../generic/references.ts';
-import { holdingBack, kindsIn } from './parts/declaring.ts';
+import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const TASK_RUN = kindOf('tekton.dev/v1', 'TaskRun');
@@ -37,11 +37,11 @@ const run: KindConventions = {
   },
   fields: {},
   owns: false,
-  amend: holdingBack,
+  amend: markUndelivered,
   fix: ({ kind, name, namespace }, context) => {
     const label = `tekton.dev/${kind === 'PipelineRun' ? 'pipelineRun' : 'taskRun'}=${name}`;
     return {
-      text: "Fix what the message names and start a new run. The steps' logs",
+      text: "Fix the error in the steps' logs, then start a new run",
       command: kubectl(context, ['logs', '-l', label, '--all-containers'], namespace),
     };
   },

@@ -30,7 +30,7 @@ export const velero = operator('velero', [
     explanation,
     owns: false,
     fix: ({ kind, name, namespace = 'velero' }) => ({
-      text: 'Fix what its log names, then run it again',
+      text: 'Fix the error in its log, then run it again',
       command: `velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
     }),
   },

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { judge } from '../../support/judging.ts';
-import { condition, made, outcome } from './objects.ts';
+import { judge, outcome } from '../../support/judging.ts';
+import { made, stated } from '../../support/objects.ts';
 
 // Model-labelled statuses in the styles of operators that are not in the catalogue.
 
-const c = (...texts) => ({ conditions: texts.map((text) => condition(text, 5)) });
+const c = (...texts) => ({ conditions: texts.map((text) => stated(text, 5)) });
 const [SLOW, STRUGGLING, BLOCKED] = ['slow', 'struggling', 'blocked'].map((patience) => `Progressing ${patience}`);
 
 test.each([
@@ -45,7 +45,7 @@ test.each([
   [
     'an error from before it was ready, in a history',
     'Healthy',
-    { conditions: [condition('Error=True/ErrorReconcile', 900), condition('ready=True', 5)] },
+    { conditions: [stated('Error=True/ErrorReconcile', 900), stated('ready=True', 5)] },
   ],
   ['a step flag', 'Healthy', { provisioned: true }],
   ['a failure flag', 'Degraded', { failed: true }],

@@ -1,21 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { ago, judge } from '../../support/judging.ts';
-import {
-  blamed,
-  brokenPod,
-  condition,
-  deployment,
-  HOUR,
-  made,
-  outcome,
-  saying,
-  warning,
-  workingPod,
-} from './objects.ts';
+import { ago, blamed, judge, outcome } from '../../support/judging.ts';
+import { brokenPod, event, HOUR, loneDeployment, made, saying, stated, workingPod } from '../../support/objects.ts';
 
 const WIDGET = 'Widget.example.com';
 const fresh = (options, type = WIDGET) => judge(made(type, { age: 5, ...options }));
-const freshly = (...texts) => ({ conditions: texts.map((text) => condition(text, 5)) });
+const freshly = (...texts) => ({ conditions: texts.map((text) => stated(text, 5)) });
 
 describe('conditions', () => {
   test.each([
@@ -58,12 +47,12 @@ describe('conditions', () => {
 
   test('are read from a map too, and in a history the newest wins', () => {
     expect(fresh({ status: { conditions: { Ready: { status: 'True' } } } }).status).toBe('Healthy');
-    const conditions = [condition('Ready=True', 10), condition('Ready=False/Failed', 99), condition('Error=True', 99)];
+    const conditions = [stated('Ready=True', 10), stated('Ready=False/Failed', 99), stated('Error=True', 99)];
     expect(judge(made(WIDGET, { status: { conditions } })).status).toBe('Healthy');
   });
 
   test('with severity Info are progress, whatever their words', () => {
-    const conditions = [condition('Ready=False/NodeNotFound', 5, { severity: 'Info' })];
+    const conditions = [stated('Ready=False/NodeNotFound', 5, { severity: 'Info' })];
     expect(outcome(fresh({ status: { conditions } }))).toBe('Progressing slow');
   });
 });
@@ -76,7 +65,7 @@ describe('fields', () => {
     ['Healthy', { replicas: 2, readyReplicas: 2 }],
     ['Healthy', { phase: 'Ready', lastBackup: { state: 'Failed' }, history: [{ phase: 'Failed' }] }],
     ['Healthy', { phase: 'Succeeded', steps: [{ phase: 'Failed' }, { phase: 'Succeeded' }] }],
-    ['Healthy', { zones: { east: { conditions: [condition('Accepted=True')] } } }],
+    ['Healthy', { zones: { east: { conditions: [stated('Accepted=True')] } } }],
     ['Healthy', { phase: 'Enabled' }],
     ['Suspended', { state: 'STOPPED' }],
     ['Progressing slow', { synced: false }],
@@ -132,7 +121,7 @@ describe('fields', () => {
 
 describe('generations and pauses', () => {
   const atThird = (status, spec) => fresh({ metadata: { generation: 3 }, status, spec });
-  const dated = (text, observedGeneration) => ({ conditions: [condition(text, 5, { observedGeneration })] });
+  const dated = (text, observedGeneration) => ({ conditions: [stated(text, 5, { observedGeneration })] });
 
   test.each([
     ['NotObserved', { observedGeneration: 2, phase: 'Ready' }],
@@ -162,7 +151,7 @@ describe('generations and pauses', () => {
 });
 
 describe('time', () => {
-  const aged = (text, age) => made(WIDGET, { status: { conditions: [condition(text, age)] } });
+  const aged = (text, age) => made(WIDGET, { status: { conditions: [stated(text, age)] } });
   const written = (seconds, status) =>
     made(WIDGET, {
       metadata: { managedFields: [{ manager: 'operator', subresource: 'status', time: ago(seconds) }] },
@@ -180,14 +169,18 @@ describe('time', () => {
   });
 
   test('a step that went well is progress', () => {
-    const conditions = [condition('Ready=False/Creating', HOUR), condition('DiskProvisioned=True', 30)];
+    const conditions = [stated('Ready=False/Creating', HOUR), stated('DiskProvisioned=True', 30)];
     expect(judge(made(WIDGET, { status: { conditions } }))).toMatchObject({ status: 'Progressing', since: ago(30) });
   });
 
   test('a retry that flips the condition is none', () => {
     const widget = aged('Ready=False/SyncFailed', 5);
-    expect(judge([widget, warning(widget, 'no route to host', HOUR, 5)]).status).toBe('Degraded');
-    expect(judge([widget, warning(widget, 'long ago', HOUR, 600)]).status).toBe('Progressing');
+    expect(judge([widget, event(widget, 'Trouble', 'no route to host', { first: HOUR, last: 5 })]).status).toBe(
+      'Degraded',
+    );
+    expect(judge([widget, event(widget, 'Trouble', 'long ago', { first: HOUR, last: 600 })]).status).toBe(
+      'Progressing',
+    );
   });
 
   test('a bare phase dates from the last write of the status, unless that was a heartbeat', () => {
@@ -226,7 +219,7 @@ describe('what it owns', () => {
     made('Job.batch', { owner, age, status: saying('Failed=True/BackoffLimitExceeded') });
 
   test('decides for an object with no status', () => {
-    expect(judge([silent, deployment(1, { owner: silent })]).status).toBe('Healthy');
+    expect(judge([silent, loneDeployment(1, { owner: silent })]).status).toBe('Healthy');
     expect(blamed(judge([silent, brokenPod({ owner: silent })]))).toBe('Pod/broken');
   });
 
@@ -238,7 +231,7 @@ describe('what it owns', () => {
   });
 
   test('is not hidden by a parent that says it is ready', () => {
-    expect(blamed(judge([ready, deployment(0, { owner: ready })]))).toBe('Deployment/web');
+    expect(blamed(judge([ready, loneDeployment(0, { owner: ready })]))).toBe('Deployment/web');
   });
 
   test('does not fail a ready parent with leftovers or an empty Service', () => {
@@ -259,7 +252,7 @@ describe('what it owns', () => {
   });
 
   test('explains a wait only with a failure from that wait', () => {
-    const waiting = made(WIDGET, { status: { conditions: [condition('Ready=False/Migrating', 120)] } });
+    const waiting = made(WIDGET, { status: { conditions: [stated('Ready=False/Migrating', 120)] } });
     expect(blamed(judge([waiting, failedJob(waiting, 100)]))).toBe('Job/one');
     expect(judge([waiting, failedJob(waiting, HOUR)]).status).toBe('Progressing');
   });

@@ -8,8 +8,8 @@ import { kindKey } from '../../../src/model/ref.ts';
 import { CATALOGUE } from '../../../src/rules/operators/index.ts';
 import { operator } from '../../../src/rules/operators/parts/operator.ts';
 import { judge } from '../../support/judging.ts';
+import { made } from '../../support/objects.ts';
 import { verdict } from '../../support/process.ts';
-import { made } from '../generic/objects.ts';
 
 const KINDS = CATALOGUE.flatMap(({ kinds }) => kinds.map(kindKey));
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { made } from '../generic/objects.ts';
-import { BLOCKED, EXISTS, freshly, IDLE, judge, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
+import { made } from '../../support/objects.ts';
+import { BLOCKED, EXISTS, freshly, judge, reads } from './readings.ts';
 
 test.each([
   'Middleware.traefik.containo.us',
@@ -28,30 +28,8 @@ reads('CiliumNetworkPolicy.cilium.io', [[BLOCKED, 'bad port', freshly('Valid=Fal
 reads('CiliumLoadBalancerIPPool.cilium.io', [
   [EXISTS, 'configuration', freshly('cilium.io/IPsAvailable=Unknown/noreason: 14')],
 ]);
-reads('ManagedResourceDefinition.apiextensions.crossplane.io', [
-  [IDLE, 'Inactive', freshly('Established=False/InactiveManagedResource')],
-  [READY, 'Established', freshly('Established=True/EstablishedManagedResource')],
-]);
 reads('KongPlugin.configuration.konghq.com', [[EXISTS, 'configuration', freshly('Programmed=Unknown/Pending')]]);
 reads('VerticalPodAutoscaler.autoscaling.k8s.io', [
   [EXISTS, 'configuration', freshly('RecommendationProvided=False/NoPodsMatched')],
   [BLOCKED, 'no target', freshly('ConfigUnsupported=True: no target')],
-]);
-reads('OpenTelemetryCollector.opentelemetry.io', [
-  [EXISTS, 'configuration', { version: '1' }, { spec: { mode: 'sidecar' } }],
-  [UNREADY, '1 of 2', { scale: { statusReplicas: '1/2' } }],
-]);
-reads('K8sRequiredLabels.constraints.gatekeeper.sh', [
-  [READY, 'audit loaded it', { totalViolations: 9, violations: [{ message: 'denied' }], byPod: [{ id: 'audit' }] }],
-]);
-reads('ConstraintTemplate.templates.gatekeeper.sh', [
-  [
-    BLOCKED,
-    'rego_parse_error',
-    { created: true, byPod: [{ id: 'a' }, { id: 'b', errors: [{ message: 'rego_parse_error' }] }] },
-  ],
-]);
-reads('ClusterPolicy.kyverno.io', [
-  [READY, 'Ready=True', { ...freshly('Ready=True'), autogen: { rules: [{ state: 'Failed' }] } }],
-  [UNREPORTED, 'not said', undefined],
 ]);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { blamed, condition, deployment, made, saying } from '../generic/objects.ts';
+import { blamed } from '../../support/judging.ts';
+import { loneDeployment, made, saying, stated } from '../../support/objects.ts';
 import { judge } from './readings.ts';
 
 const inventory = { entries: [{ id: 'shop_web_apps_Deployment', v: 'v1' }] };
@@ -8,21 +9,24 @@ const kustomization = (ready, spec, name) =>
 const release = (status, spec) => made('HelmRelease.helm.toolkit.fluxcd.io', { status, spec });
 
 test('a ready Kustomization does not hide what it applied', () => {
-  expect(judge([kustomization('Ready=True'), deployment(1)]).status).toBe('Healthy');
-  expect(blamed(judge([kustomization('Ready=True'), deployment(0)]))).toBe('Deployment/web');
+  expect(judge([kustomization('Ready=True'), loneDeployment(1)]).status).toBe('Healthy');
+  expect(blamed(judge([kustomization('Ready=True'), loneDeployment(0)]))).toBe('Deployment/web');
 });
 
 test('a health check is explained by what it waited for, but a broken build is its own cause', () => {
-  expect(blamed(judge([kustomization('Ready=False/HealthCheckFailed: timeout'), deployment(0)]))).toBe(
+  expect(blamed(judge([kustomization('Ready=False/HealthCheckFailed: timeout'), loneDeployment(0)]))).toBe(
     'Deployment/web',
   );
-  expect(blamed(judge([kustomization('Ready=False/BuildFailed: no such file'), deployment(0)]))).toBe(
+  expect(blamed(judge([kustomization('Ready=False/BuildFailed: no such file'), loneDeployment(0)]))).toBe(
     'Kustomization/one',
   );
 });
 
 test('what goes to another cluster is not looked up here', () => {
-  const verdict = judge([kustomization('Ready=True', { kubeConfig: { secretRef: { name: 'east' } } }), deployment(0)]);
+  const verdict = judge([
+    kustomization('Ready=True', { kubeConfig: { secretRef: { name: 'east' } } }),
+    loneDeployment(0),
+  ]);
   expect(verdict).toMatchObject({ status: 'Healthy', children: [], message: expect.stringContaining('unverified') });
 });
 
@@ -36,8 +40,10 @@ test('dependsOn is followed only while it is what it waits for', () => {
 test('a HelmRelease finds its objects by their labels, in its target namespace', () => {
   const labels = { 'helm.toolkit.fluxcd.io/name': 'one', 'helm.toolkit.fluxcd.io/namespace': 'shop' };
   const ready = release(saying('Ready=True'), { targetNamespace: 'front' });
-  expect(judge([ready, deployment(0, { namespace: 'front' })]).status).toBe('Healthy');
-  expect(blamed(judge([ready, deployment(0, { namespace: 'front', metadata: { labels } })]))).toBe('Deployment/web');
+  expect(judge([ready, loneDeployment(0, { namespace: 'front' })]).status).toBe('Healthy');
+  expect(blamed(judge([ready, loneDeployment(0, { namespace: 'front', metadata: { labels } })]))).toBe(
+    'Deployment/web',
+  );
 });
 
 test('a release that was rolled back reports the upgrade that failed', () => {
@@ -64,7 +70,7 @@ test('a HelmRelease leads through its chart to the repository', () => {
 });
 
 test('a long timeout is the deadline', () => {
-  const status = { conditions: [condition('Ready=Unknown/Progressing', 900)] };
+  const status = { conditions: [stated('Ready=Unknown/Progressing', 900)] };
   expect([judge(release(status)).status, judge(release(status, { timeout: '30m' })).status]).toEqual([
     'Degraded',
     'Progressing',
@@ -91,6 +97,6 @@ test('what is ready on its last artifact does not hide a source that can no long
   const ready = kustomization('Ready=True', { sourceRef: { kind: 'GitRepository', name: 'repo' } });
   const source = (said) =>
     made('GitRepository.source.toolkit.fluxcd.io', { name: 'repo', status: { conditions: [said] } });
-  expect(blamed(judge([ready, source(condition('Ready=False/GitOperationFailed: 401'))]))).toBe('GitRepository/repo');
-  expect(judge([ready, source(condition('Ready=False/GitOperationFailed: reset', 5))]).status).toBe('Healthy');
+  expect(blamed(judge([ready, source(stated('Ready=False/GitOperationFailed: 401'))]))).toBe('GitRepository/repo');
+  expect(judge([ready, source(stated('Ready=False/GitOperationFailed: reset', 5))]).status).toBe('Healthy');
 });

@@ -3,13 +3,13 @@ import { Graph } from '../../../src/graph/graph.ts';
 import { GraphWriter } from '../../../src/observe/graph-writer.ts';
 import { RuleBook } from '../../../src/rules/rule-book.ts';
 import { snapshotItems } from '../../../src/snapshot/write.ts';
-import { judge as judgeOnce, NOW } from '../../support/judging.ts';
-import { condition, made, outcome } from '../generic/objects.ts';
+import { judge as judgeOnce, NOW, outcome } from '../../support/judging.ts';
+import { made, saying, stated } from '../../support/objects.ts';
 
 function snapshotOf(objects) {
   const graph = new Graph();
-  const intake = new GraphWriter(graph, new RuleBook());
-  for (const object of objects) intake.add(object);
+  const writer = new GraphWriter(graph, new RuleBook());
+  for (const object of objects) writer.add(object);
   const [_header, ...saved] = snapshotItems(graph, { judgements: [], now: NOW.getTime() }, { logs: false });
   const isFirst = ({ kind, metadata }) => kind === objects[0].kind && metadata.name === objects[0].metadata.name;
   return JSON.parse(JSON.stringify([...saved.filter(isFirst), ...saved.filter((object) => !isFirst(object))]));
@@ -32,7 +32,7 @@ export function judge(objects, options) {
 }
 
 /** Conditions that changed five seconds ago, so that no patience has run out. */
-export const freshly = (...texts) => ({ conditions: texts.map((text) => condition(text, 5)) });
+export const freshly = (...texts) => ({ conditions: texts.map((text) => stated(text, 5)) });
 
 export const annotated = (annotations) => ({ metadata: { annotations } });
 export const labelled = (labels) => ({ metadata: { labels } });
@@ -60,7 +60,18 @@ export const UNREADY = 'Progressing slow NotReady';
 export const RUNNING = 'Progressing slow Running';
 export const UNREPORTED = 'Progressing slow NotReconciled';
 export const STALE = 'Progressing slow NotObserved';
-export const UNWELL = 'Progressing struggling Unhealthy';
+export const UNHEALTHY = 'Progressing struggling Unhealthy';
 export const ERROR = 'Progressing struggling ReconcileError';
 export const BLOCKED = 'Progressing blocked ReconcileError';
 export const FAILED = 'Degraded Failed';
+
+/** Waits for the Secret `keys`. */
+const noSecret = { reason: 'CreateContainerConfigError', message: 'secret "keys" not found' };
+export const podWithoutSecret = made('Pod', {
+  spec: { nodeName: 'node', containers: [{ name: 'main' }] },
+  status: {
+    phase: 'Pending',
+    ...saying('Ready=False'),
+    containerStatuses: [{ name: 'main', state: { waiting: noSecret } }],
+  },
+});

@@ -12,7 +12,7 @@ export const REPEATED_RESTARTS = 3;
 /** The kubelet's pause after the third crash in a row. */
 const REPEATED_BACK_OFF = 40 * SECOND;
 /** A shorter settle time trusts a first start. It does not excuse a container that is known to crash. */
-const SHORTEST_TRIAL = 10 * SECOND;
+export const SHORTEST_TRIAL = 10 * SECOND;
 
 function hasRepeated({ status }: Container, ending: Termination): boolean {
   // restartCount covers the pod's whole life; the back-off and the length of the runs cover only this loop.

@@ -3,7 +3,8 @@ import type { Resource } from '../../../model/resource.ts';
 import type { Context } from '../../rule.ts';
 import { type Lifecycle, overrideFor } from '../../settings.ts';
 
-const KEEPS_PODS_RUNNING = /^(ReplicaSet|ReplicationController|StatefulSet|DaemonSet)$/;
+export const SERVICE_OWNERS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet'];
+const KEEPS_PODS_RUNNING = new RegExp(`^(${SERVICE_OWNERS.join('|')})$`);
 
 /** Jobs of every operator, Tekton's runs, Argo's workflows and OpenShift's builds. */
 const RUNS_PODS_TO_THE_END = /(Job|Run|Workflow|^Build)$/;

@@ -8,7 +8,7 @@ import type { Finding, Link, LinkRole } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
-import { hearsay, type Managed, managedBy, mayAwaitPodExit, otherCluster, whyArgoDiffers } from './resources.ts';
+import { type Managed, managedBy, mayAwaitPodExit, otherCluster, reportedHealth, whyArgoDiffers } from './resources.ts';
 import { readEarlierRevision, wantedRevision } from './revision.ts';
 
 const REMEDIES = new Map([
@@ -27,8 +27,7 @@ function readConditions(application: Resource, context: Context): Finding | unde
   if (!error) return undefined;
   const isInvalid = error.type === 'InvalidSpecError';
   const instruction =
-    REMEDIES.get(error.type) ??
-    'Give Argo CD access to the repository (argocd repo add), fix its manifests, or correct the source';
+    REMEDIES.get(error.type) ?? 'Give Argo CD access to the repository, fix its manifests, or correct the source';
   return {
     state: isInvalid ? 'blocked' : 'struggling',
     reason: 'ReconcileError',
@@ -53,7 +52,7 @@ function readHydration(application: Resource): Finding | undefined {
     message: `Its source cannot be hydrated: ${textAt(operation, 'message') ?? 'no message'}`,
     since,
     fix: {
-      text: "Fix its dry source, or Argo CD's right to push, and refresh it",
+      text: "Fix its dry source, or Argo CD's permission to push, and refresh it",
       command: `${argocd('get', application)} --refresh`,
     },
   };
@@ -82,7 +81,7 @@ function readChangedSource(application: Resource): Finding | undefined {
   };
 }
 
-const HEARD: Record<string, Pick<Finding, 'state' | 'reason' | 'repeated'>> = {
+const ARGO_HEALTH: Record<string, Pick<Finding, 'state' | 'reason' | 'repeated'>> = {
   Healthy: { state: 'working', reason: 'Ready' },
   Suspended: { state: 'suspended', reason: 'Paused' },
   Progressing: { state: 'slow', reason: 'NotReady' },
@@ -91,17 +90,20 @@ const HEARD: Record<string, Pick<Finding, 'state' | 'reason' | 'repeated'>> = {
 };
 
 function readHealth(application: Resource, managed: readonly Managed[]): Finding {
-  const heard = hearsay(application, managed);
-  if (!heard)
+  const reported = reportedHealth(application, managed);
+  if (!reported)
     return { state: 'working', reason: 'Ready', message: `Is in sync, with ${count(managed.length, 'resource')}` };
-  const { health, about } = heard;
+  const { health, about } = reported;
   const cluster = otherCluster(application);
   const unseen = about.length > 0 ? listing(about.map(({ ref }) => labelOf(ref))) : 'its resources';
   const { status } = application.body;
   const changed =
     timeOf(at(status, 'health', 'lastTransitionTime')) ?? timeOf(at(status, 'operationState', 'finishedAt'));
   return {
-    ...((Object.hasOwn(HEARD, health) ? HEARD[health] : undefined) ?? { state: 'unknown', reason: 'NotSeen' }),
+    ...((Object.hasOwn(ARGO_HEALTH, health) ? ARGO_HEALTH[health] : undefined) ?? {
+      state: 'unknown',
+      reason: 'NotSeen',
+    }),
     message: `Argo CD says ${health} (unverified: ${cluster ? `it deploys to ${cluster}` : `${unseen} could not be seen`})`,
     since: latest([changed, timeOf(at(listAt(status, 'history').at(-1), 'deployedAt'))]),
     inconclusive: health === 'Progressing' && mayAwaitPodExit(managed),
@@ -139,8 +141,8 @@ export function readApplication(application: Resource, context: Context): Findin
   if (!trouble && !health && !textAt(application.body, 'status', 'sync', 'status')) return undefined;
 
   const managed = managedBy(application, context);
-  const heard = readHealth(application, managed);
-  const finding = trouble ?? (heard.repeated ? heard : (readDrift(application, managed, context) ?? heard));
+  const reported = readHealth(application, managed);
+  const finding = trouble ?? (reported.repeated ? reported : (readDrift(application, managed, context) ?? reported));
   // What the wanted revision has yet to replace says nothing about it.
   const relevant = managed.filter(
     ({ isOutOfSync }) => !isOutOfSync || wantedRevision(application, context) === undefined,

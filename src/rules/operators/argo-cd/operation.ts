@@ -94,9 +94,9 @@ export function readDrift(application: Resource, managed: readonly Managed[], co
     reason: 'OutOfSync',
     message: sync === 'OutOfSync' ? `Differs from its source${what}` : 'Has not been compared with its source',
     since: latest([changedAt(application), finished, ...drifts.map(({ last }) => last)]),
-    fix: {
-      text: 'Look at the difference, then sync',
-      command: `${argocd('diff', application)}; ${argocd('sync', application)}`,
-    },
+    fix: [
+      { text: 'Look at the difference', command: argocd('diff', application) },
+      { text: 'Then sync', command: argocd('sync', application) },
+    ],
   };
 }

@@ -63,7 +63,7 @@ export function managedBy(application: Resource, context: Context): Managed[] {
 const WORST_FIRST = ['Degraded', 'Missing', 'Unknown', 'Progressing', 'Suspended', 'Healthy'];
 
 /** Argo CD's word on what could not be seen, if any of that has a health. */
-export function hearsay(
+export function reportedHealth(
   application: Resource,
   managed: readonly Managed[],
 ): { health: string; about: Managed[] } | undefined {

@@ -39,14 +39,14 @@ function appliedBy(resource: Resource, context: Context): Ref[] {
   return entries.flatMap(refOfEntry).filter((ref) => !isGoneJob(ref));
 }
 
-const WAITED_IN_VAIN = /health ?check|time(d )?out|deadline exceeded|not ready|stalled resources|RetriesExceeded/i;
+const TIMED_OUT = /health ?check|time(d )?out|deadline exceeded|not ready|stalled resources|RetriesExceeded/i;
 
 /** A broken manifest is its own cause, whatever else is wrong. A wait that ran out is explained by what it waited for. */
 function roleFor({ state, reason, message, evidence = [] }: Finding): LinkRole {
   if (state === 'suspended') return 'shows';
   if (state === 'working') return 'needs';
   const isFault = reason === 'ReconcileError' || reason === 'Failed';
-  return !isFault || [message, ...evidence].some((line) => WAITED_IN_VAIN.test(line)) ? 'explains' : 'watches';
+  return !isFault || [message, ...evidence].some((line) => TIMED_OUT.test(line)) ? 'explains' : 'watches';
 }
 
 /** Adds what a Kustomization or HelmRelease applied, unless that is in another cluster. */

@@ -20,7 +20,7 @@ function awaitedAtHand(resource: Resource, context: Context): Resource[] {
 }
 
 /** The names along the shortest chain of waits that leads back to the object. */
-function circleFrom(start: Resource, context: Context): string[] | undefined {
+function cycleFrom(start: Resource, context: Context): string[] | undefined {
   const reached = new Map([[refKey(start), { resource: start, names: [start.name] }]]);
   for (const { resource, names } of reached.values()) {
     for (const next of awaitedAtHand(resource, context)) {
@@ -43,8 +43,8 @@ export function withDeadlock(finding: Finding, resource: Resource, context: Cont
     const message = `Waits for ${labelOf(suspended)}, which was suspended before it became ready`;
     return { ...blocked, message, fix: editFix('Remove spec.suspend', suspended, context) };
   }
-  const circle = circleFrom(resource, context);
-  if (!circle) return finding;
-  const message = `Its dependsOn is a cycle: ${circle.join(' → ')}`;
+  const cycle = cycleFrom(resource, context);
+  if (!cycle) return finding;
+  const message = `Its dependsOn is a cycle: ${cycle.join(' → ')}`;
   return { ...blocked, message, fix: editFix('Take one step of the cycle out of dependsOn', resource, context) };
 }

@@ -23,11 +23,11 @@ export function annotationPause({ metadata }: Resource, values: Record<string, s
 }
 
 /** An `amend` for kinds that are only ever paused short of what was asked for, such as for an approval. */
-export function holdingBack(finding: Finding): Finding {
+export function markUndelivered(finding: Finding): Finding {
   return finding.state === 'suspended' ? { ...finding, undelivered: true } : finding;
 }
 
-export function tally(ready: number, wanted: number, noun: string): Signal {
-  const level = ready < wanted ? 'unready' : wanted === 0 ? 'idle' : 'ready';
-  return { level, source: `${ready} of ${count(wanted, noun)} ready` };
+export function readyCount(ready: number, wanted: number, noun: string): Signal {
+  const enough = wanted === 0 ? 'idle' : 'ready';
+  return { level: ready < wanted ? 'unready' : enough, source: `${ready} of ${count(wanted, noun)} ready` };
 }

@@ -1,0 +1,23 @@
+import { annotated, BUSY, ERROR, FAILED, freshly, PAUSED, READY, reads, UNREADY } from './readings.ts';
+
+const POSTGRES = 'Cluster.postgresql.cnpg.io';
+const healthy = (...said) => ({
+  phase: 'Cluster in healthy state',
+  readyInstances: 2,
+  ...freshly('Ready=True', ...said),
+});
+reads(POSTGRES, [
+  [READY, 'Ready=True', healthy('LastBackupSucceeded=False/LastBackupFailed')],
+  [UNREADY, '2 of 3 instances', healthy(), { spec: { instances: 3 } }],
+  [ERROR, 'no bucket', healthy('ContinuousArchiving=False/ContinuousArchivingFailing: no bucket')],
+  [BUSY, 'Switchover', { phase: 'Switchover in progress' }],
+  [ERROR, 'db-1 is lost', { phase: 'Failing over', phaseReason: 'db-1 is lost' }],
+  [PAUSED, 'user action', { phase: 'Waiting for user action' }],
+  [FAILED, 'unrecoverable', { phase: 'Cluster is unrecoverable and needs manual intervention' }],
+  [ERROR, 'Unable to create', { phase: 'Unable to create required cluster objects' }],
+  [PAUSED, 'cnpg.io/hibernation', healthy(), annotated({ 'cnpg.io/hibernation': 'on' })],
+]);
+reads('Database.postgresql.cnpg.io', [
+  [ERROR, 'no role', { applied: false, message: 'no role' }],
+  [READY, 'applied', { applied: true }],
+]);

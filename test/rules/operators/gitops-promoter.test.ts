@@ -1,0 +1,23 @@
+import { BLOCKED, BUSY, ERROR, freshly, READY, RUNNING, reads } from './readings.ts';
+
+const environment = (active, sha, more) => ({
+  branch: 'live',
+  active: { dry: { sha: active } },
+  proposed: { dry: { sha }, ...more },
+});
+const within = (...environments) => ({ ...freshly('Ready=True'), environments });
+reads('PromotionStrategy.promoter.argoproj.io', [
+  [READY, 'Ready=True', within(environment('aa', 'aa'))],
+  [BUSY, 'live is not at bb', within(environment('aa', 'bb'))],
+  [BUSY, 'newest commit', within(environment('aa', 'aa'), environment('bb', 'bb'))],
+  [READY, 'Ready=True', within(environment('aa', 'aa', { note: { drySha: 'bb' } }), environment('bb', 'bb'))],
+  [ERROR, 'check e2e', within(environment('aa', 'bb', { commitStatuses: [{ key: 'e2e', phase: 'failure' }] }))],
+]);
+reads('ChangeTransferPolicy.promoter.argoproj.io', [
+  [BUSY, 'not at bb', { ...freshly('Ready=True'), ...environment('aa', 'bb') }],
+]);
+reads('TimedCommitStatus.promoter.argoproj.io', [
+  [RUNNING, 'live: pending', within({ branch: 'live', phase: 'pending' })],
+]);
+reads('ArgoCDCommitStatus.promoter.argoproj.io', [[BLOCKED, 'matches no Application', freshly('Ready=True')]]);
+reads('CommitStatus.promoter.argoproj.io', [[READY, 'Ready=True', { phase: 'failure', ...freshly('Ready=True') }]]);
