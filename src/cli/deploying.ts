@@ -86,6 +86,7 @@ export async function deploying(
   const run = (client: KubeClient): Promise<number> => {
     const sourceOptions = { ...sourceOptionsOf(flags, { warn, signal }), stdin: standardInput() };
     const { prune, force, adopt, recreate, rollbackOnFailure, createNamespace } = flags;
+    const { reuseValues, resetValues, allowSkippedFiles } = flags;
     const options: DeployOptions = {
       client,
       signal,
@@ -95,6 +96,7 @@ export async function deploying(
       resolver: resolverFor(sourceOptions),
       mayDelete: mayDelete(flags),
       ...{ prune, force, adopt, recreate, rollbackOnFailure, createNamespace },
+      ...{ reuseValues, resetValues, allowSkippedFiles },
     };
     return work({ options, sourceOptions, conclude, health });
   };

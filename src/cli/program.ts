@@ -12,6 +12,7 @@ import { defineRules } from './commands/rules.ts';
 import { defineRun } from './commands/run.ts';
 import { defineServe } from './commands/serve.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
+import { defineValues } from './commands/values.ts';
 import { defineWait } from './commands/wait.ts';
 import { programOf } from './root-command.ts';
 
@@ -25,6 +26,7 @@ const COMMANDS = [
   defineDiff,
   defineApply,
   defineHistory,
+  defineValues,
   defineRollback,
   defineRun,
   defineDelete,

@@ -15,6 +15,7 @@ import { type Deployed, RevisionFailed, runRevision } from './runner/run-revisio
 import { type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
 import { type LeasedSession, withLease } from './store/lease.ts';
 import { checkReleaseName, noSuchRelease, readHistory } from './store/record-store.ts';
+import { withReusedValues } from './values.ts';
 import { managerOf } from './write/ownership.ts';
 
 /** What the user said of the release. The source says the rest. */
@@ -30,27 +31,43 @@ export function resolveRelease(
   return { name, namespace: source.namespace ?? target.namespace ?? client.namespace };
 }
 
-type Choose = (session: Session, history: ReleaseRecord[]) => Promise<PlannedRevision>;
+export type Choose = (session: Session, history: ReleaseRecord[]) => Promise<PlannedRevision>;
 
 function loadHistory(session: Session): Promise<ReleaseRecord[]> {
   return withTimeout(session, ({ client, release }) => readHistory(client, release), "reading the release's record");
 }
 
-function prepare(session: Session, history: ReleaseRecord[], choose: Choose): Promise<Preview> {
-  const work = async (timed: Session): Promise<Preview> => preview(timed, await choose(timed, history), history);
+function prepare(session: Session, history: ReleaseRecord[], choose: Choose, source?: Source): Promise<Preview> {
+  const work = async (timed: Session): Promise<Preview> =>
+    preview(timed, await choose(timed, history), history, source);
   return withTimeout(session, work, 'checking the source against the cluster, before any write');
 }
 
-/** What an apply would do. It writes nothing, and takes no Lease. */
-export async function previewSource(session: Session, source: Source, target: ReleaseTarget): Promise<Preview> {
-  const history = await loadHistory(session);
-  if (target.name === undefined) checkIdentity(source, history);
-  return prepare(session, history, (timed) => chooseRevision(timed, source, history));
+function resolveSource(
+  session: Session,
+  source: Source,
+  { name }: ReleaseTarget,
+  history: ReleaseRecord[],
+): Promise<Source> {
+  if (name === undefined) checkIdentity(source, history);
+  return withTimeout(session, (timed) => withReusedValues(timed, source, history), 'reading the values to reuse');
 }
 
-async function start(session: LeasedSession, history: ReleaseRecord[], choose: Choose): Promise<Deployed> {
-  const deployChild = (source: Source, options: DeployOptions): Promise<Deployed> => deploy(source, {}, options);
-  return runRevision(session, await prepare(session, history, choose), history, deployChild);
+/** What an apply would do. It writes nothing, and takes no Lease. */
+export async function previewSource(session: Session, given: Source, target: ReleaseTarget): Promise<Preview> {
+  const history = await loadHistory(session);
+  const source = await resolveSource(session, given, target, history);
+  return prepare(session, history, (timed) => chooseRevision(timed, source, history), source);
+}
+
+async function start(
+  session: LeasedSession,
+  history: ReleaseRecord[],
+  choose: Choose,
+  source?: Source,
+): Promise<Deployed> {
+  const deployChild = (child: Source, options: DeployOptions): Promise<Deployed> => deploy(child, {}, options);
+  return runRevision(session, await prepare(session, history, choose, source), history, deployChild);
 }
 
 function throwCause(error: unknown): never {
@@ -74,16 +91,16 @@ async function undo(session: LeasedSession, failure: unknown, unfinished?: Relea
   throw new DeployError(message, failure instanceof DeployError ? failure.report : undefined);
 }
 
-async function deployLeased(session: LeasedSession, source: Source, target: ReleaseTarget): Promise<Deployed> {
+async function deployLeased(session: LeasedSession, given: Source, target: ReleaseTarget): Promise<Deployed> {
   const history = await loadHistory(session);
-  if (target.name === undefined) checkIdentity(source, history);
+  const source = await resolveSource(session, given, target, history);
   const latest = history.at(-1);
   const failed = history.at(-2);
   if (latest?.rollback?.automatic && isUnfinished(latest) && failed?.source.digest === source.digest) {
     return undo(session, new DeployError(failed.message ?? `Revision ${failed.revision} failed`), latest);
   }
   try {
-    return await start(session, history, (timed) => chooseRevision(timed, source, history));
+    return await start(session, history, (timed) => chooseRevision(timed, source, history), source);
   } catch (error) {
     if (error instanceof RevisionFailed && session.options.rollbackOnFailure) return undo(session, error.cause);
     return throwCause(error);
@@ -122,13 +139,19 @@ export async function deploy(source: Source, target: ReleaseTarget, options: Dep
   });
 }
 
+export async function requireHistory(session: Session): Promise<ReleaseRecord[]> {
+  const history = await loadHistory(session);
+  if (history.length === 0) throw await noSuchRelease(session.client, session.release);
+  return history;
+}
+
 /** Starts a revision that `choose` makes of the release's history, which is never empty. */
 export async function redeploy(session: Session, choose: Choose): Promise<Deployed> {
-  const read = async (): Promise<ReleaseRecord[]> => {
-    const history = await loadHistory(session);
-    if (history.length === 0) throw await noSuchRelease(session.client, session.release);
-    return history;
-  };
-  await read();
-  return withLease(session, async (leased) => start(leased, await read(), choose).catch(throwCause));
+  await requireHistory(session);
+  return withLease(session, async (leased) => start(leased, await requireHistory(session), choose).catch(throwCause));
+}
+
+/** What `redeploy` would do. */
+export async function previewRedeploy(session: Session, choose: Choose): Promise<Preview> {
+  return prepare(session, await requireHistory(session), choose);
 }

@@ -1,9 +1,10 @@
 import { InputError } from '../model/errors.ts';
 import { lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
-import { redeploy } from './apply.ts';
+import { type Choose, previewRedeploy, redeploy } from './apply.ts';
+import type { Preview } from './preflight/preview.ts';
 import { resume, rollbackTo } from './runner/choose-revision.ts';
 import type { Deployed } from './runner/run-revision.ts';
-import { type DeployOptions, openSession, withTimeout } from './session.ts';
+import { type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
 import { hasLease } from './store/lease.ts';
 import { checkReleaseName } from './store/record-store.ts';
 
@@ -14,15 +15,11 @@ function isRollbackUnderWay({ rollback, status }: ReleaseRecord, wasLeased: bool
 }
 
 /** By default to the last revision before the latest that was deployed. One that is under way is not undone. */
-export async function rollback(
-  release: ReleaseName,
-  revision: number | undefined,
-  options: DeployOptions,
-): Promise<Deployed> {
+async function chooserFor(opened: Session, revision: number | undefined): Promise<Choose> {
+  const { release } = opened;
   checkReleaseName(release.name);
-  const opened = openSession(release, options);
   const wasLeased = await withTimeout(opened, ({ client }) => hasLease(client, release), "reading the release's Lease");
-  return redeploy(opened, (session, history) => {
+  return (session, history) => {
     const latest = history.at(-1);
     const isSameTarget = revision === undefined || revision === latest?.rollback?.to;
     if (latest && isSameTarget && isRollbackUnderWay(latest, wasLeased)) return resume(session, latest);
@@ -33,5 +30,18 @@ export async function rollback(
     throw new InputError(
       `Release ${release.name} has ${lacks}; it has ${history.map((each) => each.revision).join(', ')}`,
     );
-  });
+  };
+}
+
+export async function rollback(
+  release: ReleaseName,
+  revision: number | undefined,
+  options: DeployOptions,
+): Promise<Deployed> {
+  const session = openSession(release, options);
+  return redeploy(session, await chooserFor(session, revision));
+}
+
+export async function previewRollback(session: Session, revision: number | undefined): Promise<Preview> {
+  return previewRedeploy(session, await chooserFor(session, revision));
 }

@@ -7,12 +7,14 @@ import { DeployTimeout } from '../plan/errors.ts';
 import type { Resolver } from '../plan/source.ts';
 import type { ReleaseName, StepRecord } from '../releases/record.ts';
 import { Mask } from './mask.ts';
+import type { PvcOwners } from './prune/dependent-pvcs.ts';
 import type { GateOptions } from './runner/gate.ts';
 
 /** What is never deleted without a flag of its own. */
 export type Protected = 'namespaces' | 'crds' | 'claims' | 'kept';
 
-export type Action = 'created' | 'configured' | 'unchanged' | 'recreated' | 'adopted' | 'deleted' | 'released';
+export type Action =
+  'created' | 'configured' | 'unchanged' | 'recreated' | 'adopted' | 'took over' | 'deleted' | 'released';
 
 export type DeployEvent =
   | { type: 'plan'; title: string; steps: readonly StepRecord[] }
@@ -33,6 +35,12 @@ export interface DeployOptions {
   prune?: boolean;
   force?: boolean;
   adopt?: boolean;
+  /** Start from the values of the deployed revision, or of the Helm release that is adopted. */
+  reuseValues?: boolean;
+  /** Dropping those values is intended. */
+  resetValues?: boolean;
+  /** Prune although a part of the source was not read. */
+  allowSkippedFiles?: boolean;
   recreate?: boolean;
   rollbackOnFailure?: boolean;
   createNamespace?: boolean;
@@ -51,6 +59,8 @@ export interface Session {
   client: KubeClient;
   signal: AbortSignal;
   mask: Mask;
+  /** The searches that are under way, by namespace. */
+  pvcSearches: Map<string | undefined, Promise<PvcOwners>>;
   emit(event: DeployEvent): void;
 }
 
@@ -58,7 +68,7 @@ export function openSession(release: ReleaseName, options: DeployOptions): Sessi
   const mask = new Mask();
   const emit = (event: DeployEvent): void => options.onEvent(event, release);
   const signal = options.signal ?? new AbortController().signal;
-  return { release, options, client: options.client, signal, mask, emit };
+  return { release, options, client: options.client, signal, mask, emit, pvcSearches: new Map() };
 }
 
 /** Runs `work` with a signal and a client that `stop` ends, as does the end of the work. */

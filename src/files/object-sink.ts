@@ -7,7 +7,14 @@ import type { ListSink, Sink } from './documents/sink.ts';
 import { formatSize, MAX_HELD_SIZE } from './limits.ts';
 
 /** The document was never meant as a Kubernetes object, unlike one that is incomplete. */
-export class ForeignDocumentError extends InputError {}
+export class ForeignDocumentError extends InputError {
+  /** False for a plain value, which is also what an encrypted file, a Git LFS pointer or an error page parses as. */
+  readonly isReadable: boolean = true;
+}
+
+class PlainValueError extends ForeignDocumentError {
+  override readonly isReadable = false;
+}
 
 const WATCH_EVENTS = new Set(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']);
 
@@ -37,7 +44,7 @@ export class ObjectSink implements Sink {
   document(value: unknown, line: number): void {
     const origin = `${this.name}:${line}`;
     if (Array.isArray(value)) this.document({ items: value }, line);
-    else if (!isFields(value)) throw new ForeignDocumentError(`${origin}: not a Kubernetes object, but a plain value`);
+    else if (!isFields(value)) throw new PlainValueError(`${origin}: not a Kubernetes object, but a plain value`);
     else if (isList(value)) this.wholeList(value, line);
     else if (value.kind === undefined && WATCH_EVENTS.has(textAt(value, 'type') ?? '')) this.watchEvent(value, line);
     else this.handlers.onObject(checked(value, origin), origin);

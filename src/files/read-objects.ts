@@ -15,6 +15,8 @@ export interface ReadOptions extends ObjectHandlers {
   stdin?: AsyncIterable<Uint8Array | string>;
   /** Counts bytes as they are stored. There is no total when an input is a pipe. */
   onProgress?(bytesRead: number, totalBytes: number | undefined): void;
+  /** A file that has no objects or says that some are missing, or a link in a folder that leads nowhere. */
+  onSkipped?(path: string, isReadable: boolean): void;
   signal?: AbortSignal;
 }
 
@@ -29,7 +31,7 @@ export async function readObjects(paths: readonly string[], options: ReadOptions
 }
 
 async function readAll(paths: readonly string[], options: ReadOptions): Promise<void> {
-  const inputs = await findInputs(paths);
+  const inputs = await findInputs(paths, (path) => options.onSkipped?.(path, false));
   const huge = inputs.find(({ size = 0 }) => size > MAX_INPUT_SIZE);
   if (huge) throw inputTooLarge(huge.path);
   const total = inputs.reduce((sum, { size }) => sum + (size ?? Number.NaN), 0);
@@ -59,10 +61,15 @@ async function readAll(paths: readonly string[], options: ReadOptions): Promise<
   for (const input of inputs) {
     const before = objects;
     try {
-      await readOne(nameOf(input.path), chunksOf(input), handlers, heap);
+      const onWarning = (message: string): void => {
+        options.onWarning?.(message);
+        options.onSkipped?.(input.path, false);
+      };
+      await readOne(nameOf(input.path), chunksOf(input), { ...handlers, onWarning }, heap);
     } catch (error) {
       if (!(error instanceof ForeignDocumentError && input.isFound && objects === before)) throw error;
       skipped.push(input.path);
+      options.onSkipped?.(input.path, error.isReadable);
     }
   }
   if (skipped.length > 0) {

@@ -5,6 +5,7 @@
 
 import type { Ref } from '../model/ref.ts';
 import type { Fields } from '../model/untrusted.ts';
+import type { Values } from './values.ts';
 
 /** The runner fills in a missing namespace, and drops that of a cluster-scoped kind. */
 export interface Manifest extends Fields {
@@ -152,6 +153,8 @@ export interface Rendering {
   version?: string;
   /** The source's own, such as KUDO's parameters. It gets this back at the next apply; if it is equal, nothing has changed. */
   state?: Fields;
+  /** What the user gave the chart. Absent for other sources, and in older records. */
+  values?: Values;
   /** The result depends on the cluster (Helm's `lookup`), so an equal digest does not prove that nothing changed. */
   readsCluster?: boolean;
 }

@@ -1,5 +1,6 @@
 import type { KubeClient } from '../kube/client.ts';
 import type { ChildTask, Rendering } from './plan.ts';
+import type { Values } from './values.ts';
 
 export interface CompileContext {
   release: { name: string; namespace: string; revision: number };
@@ -13,6 +14,13 @@ export interface CompileContext {
   client?: KubeClient;
   signal?: AbortSignal;
   warn(message: string): void;
+}
+
+export interface SkippedPart {
+  /** A path within the source, the same on another machine. */
+  name: string;
+  /** It is empty, or holds keys and values that are no object. Anything else may hide objects, as an encrypted file does. */
+  isReadable: boolean;
 }
 
 /** Anything that can be deployed. Opening one reads its inputs; compiling it may be done more than once. */
@@ -33,6 +41,12 @@ export interface Source {
    * so that a template with random output neither changes an object nor reruns a hook.
    */
   digest: string;
+  /** The parts that gave no objects, and may have been meant to. */
+  skipped?: readonly SkippedPart[];
+  /** What the user gave a chart. */
+  values?: Values;
+  /** The same source, with its values on top of these. */
+  withBaseValues?(base: Values): Source;
   compile(context: CompileContext): Promise<Rendering>;
 }
 

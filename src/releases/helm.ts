@@ -2,10 +2,11 @@
 
 import { gunzip, isGzip } from '../files/bytes/gzip.ts';
 import { HELM_RELEASE } from '../graph/record-kinds.ts';
+import { InputError } from '../model/errors.ts';
 import { maxBy } from '../model/order.ts';
 import { type Ref, refOf } from '../model/ref.ts';
 import { latest, SECOND, timeOf } from '../model/time.ts';
-import { at, type Fields, isFields, listAt, numberAt, textAt, textsAt } from '../model/untrusted.ts';
+import { at, type Fields, fieldsAt, isFields, listAt, numberAt, textAt, textsAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
 import { unwrapList } from '../objects/lists.ts';
 import { isMemberOf } from '../objects/managed-by.ts';
@@ -95,6 +96,27 @@ function summarize(secret: Fields): Revision | undefined {
     // A parser's own message could quote the values.
     const name = textAt(secret, 'metadata', 'name');
     return { ...labelled, damage: `Secret ${name} is not a Helm release of at most ${MAX_UNPACKED_MIB} MiB` };
+  }
+}
+
+/** What an adoption needs. */
+export interface HelmRelease {
+  values: Fields;
+  members: Ref[];
+}
+
+/** `secrets` are all revisions of one release; the deployed one counts, or else the last. */
+export function readHelmRelease(secrets: readonly Fields[]): HelmRelease | undefined {
+  const label = (secret: Fields, key: string): string | undefined => textAt(secret, 'metadata', 'labels', key);
+  const deployed = secrets.filter((secret) => label(secret, 'status') === 'deployed');
+  const secret = maxBy(deployed.length > 0 ? deployed : secrets, (each) => Number(label(each, 'version')));
+  if (!secret || label(secret, 'status') === 'uninstalled') return undefined;
+  try {
+    const release = unpack(textAt(secret, 'data', 'release') ?? '');
+    const members = membersIn(textAt(release, 'manifest'), textAt(secret, 'metadata', 'namespace'));
+    return { values: fieldsAt(release, 'config'), members: members.map(refOf) };
+  } catch {
+    throw new InputError(`Helm's record in Secret ${textAt(secret, 'metadata', 'name')} is damaged`);
   }
 }
 

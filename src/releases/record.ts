@@ -26,6 +26,8 @@ const ownedObject = v.object({
   noPrune: flag,
   /** It existed before the release first wrote it, so no rollback deletes it. */
   predates: flag,
+  /** With `predates`: whether a flag allowed the takeover. Absent in older records. */
+  adopted: flag,
 });
 
 const childRelease = v.object({
@@ -63,6 +65,8 @@ export const recordSchema = v.object({
   /** All that the release owns, with what earlier revisions left behind. */
   objects: v.array(ownedObject),
   children: v.array(childRelease),
+  /** Skipped files of the source that are known to have held none of the release's objects. */
+  harmlessFiles: v.optional(v.array(v.string())),
   /** The release that last deployed this one as its child. No other parent may delete it. */
   parent: v.optional(v.object({ name: v.string(), namespace: v.string() })),
   /** Finds the Secrets that hold what the source compiled to. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { findInputs } from '../files/bytes/inputs.ts';
 import { readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
@@ -12,13 +12,17 @@ import { kustomizationIn } from './kustomize.ts';
 import { labelOfManifest, manifestOf, nameOf } from './manifest.ts';
 import type { SourceOptions } from './options.ts';
 
-export async function readManifests(path: string, { stdin, signal, warn }: SourceOptions): Promise<Manifest[]> {
+export async function readManifests(
+  path: string,
+  { stdin, signal, warn, onSkipped }: SourceOptions,
+): Promise<Manifest[]> {
   await refuseNestedSources(path);
   const manifests: Manifest[] = [];
   await readObjects([path], {
     stdin,
     signal,
     onWarning: warn,
+    onSkipped: (file, isReadable): void => onSkipped?.({ name: relative(path, file) || file, isReadable }),
     onObject: (object): void => void manifests.push(manifestOf(object)),
   });
   return manifests;

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { basename, join, relative, resolve } from 'node:path';
 import { InputError } from '../model/errors.ts';
+import { textsAt } from '../model/untrusted.ts';
 import type { Manifest } from '../plan/plan.ts';
 import type { Source } from '../plan/source.ts';
 import { fixedSource } from './fixed-source.ts';
@@ -8,6 +10,8 @@ import { identityOfPath, releaseNameFrom } from './identity.ts';
 import { parseOutput } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
 import { failedTo, MissingProgramError, ProgramError, type RunOptions, runProgram } from './program.ts';
+import { readSettings } from './settings-file.ts';
+import { noteIfBlank, type SkipListener } from './skipped.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -21,12 +25,34 @@ export async function openKustomization(folder: string, options: SourceOptions):
     buildKustomization(folder, folder, options),
     identityOfPath(folder, options),
   ]);
+  await noteBlankResources(folder, options);
   return fixedSource({ kind: 'kustomize', identity, name: releaseNameFrom(basename(resolve(folder))) }, manifests);
 }
 
 export async function buildKustomization(folder: string, shownAs: string, options: RunOptions): Promise<Manifest[]> {
   const output = await build(resolve(folder), options).catch(failedTo(`build the kustomization ${shownAs}`));
   return parseOutput(output, `Kustomize's output for ${shownAs}`);
+}
+
+/** Kustomize fails on a resource that it cannot parse, but accepts an empty one. */
+export async function noteBlankResources(
+  top: string,
+  listener: SkipListener,
+  folder = top,
+  seen = new Set<string>(),
+): Promise<void> {
+  const file = listener.onSkipped && kustomizationIn(folder);
+  const real = file && (await realpath(file));
+  if (!real || seen.has(real)) return;
+  seen.add(real);
+  // Kustomize itself reports a kustomization that is malformed.
+  const settings = await readSettings(real).catch(() => ({}));
+  for (const entry of ['resources', 'bases', 'components'].flatMap((field) => textsAt(settings, field))) {
+    const path = resolve(folder, entry);
+    const stats = await stat(path).catch(() => undefined);
+    if (stats?.isDirectory()) await noteBlankResources(top, listener, path, seen);
+    else if (stats?.isFile()) noteIfBlank(listener, relative(top, path), await readFile(path, 'utf8'));
+  }
 }
 
 async function build(folder: string, options: RunOptions): Promise<string> {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { InputError } from '../model/errors.ts';
+import type { ChildTask } from '../plan/plan.ts';
 import type { Resolver, Source } from '../plan/source.ts';
 import { applicationIn } from './argocd/child.ts';
 import { namingOfFiles, readManifests } from './files.ts';
@@ -12,6 +13,7 @@ import { KUSTOMIZATION_NAMES, kustomizationIn, openKustomization } from './kusto
 import { isApplication } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
 import { withoutCredentials } from './redact.ts';
+import { collectSkipped, noteMissingSubmodules } from './skipped.ts';
 
 /** Naming one of these means its folder. */
 const MAIN_FILES = [...KUSTOMIZATION_NAMES, 'Chart.yaml'];
@@ -24,7 +26,10 @@ export async function openSource(given: string, options: SourceOptions): Promise
     );
   }
   const path = MAIN_FILES.includes(basename(given)) && existsSync(given) ? dirname(given) : given;
-  const source = await openPath(path, basename(given) === 'Chart.yaml', options);
+  const source = await collectSkipped(async (listener) => {
+    await noteMissingSubmodules(path, listener);
+    return openPath(path, basename(given) === 'Chart.yaml', { ...options, ...listener });
+  });
   if (options.local === undefined || source.kind === 'argocd') return source;
   throw new InputError(`--local stands for the repository of an Application, but ${path} is not deployed as one`);
 }
@@ -46,10 +51,12 @@ async function openPath(path: string, prefersChart: boolean, options: SourceOpti
 
 /** Opens the children that sources put in their plans. */
 export function resolverFor(options: SourceOptions): Resolver {
-  return async (task, { signal }) => {
-    if (task.spec.kind === 'kudo') return (await import('./kudo/source.ts')).openChildPackage(task);
-    const child = applicationIn(task);
-    if (!child) throw new InputError(`${task.name} is a child of an unknown kind`);
-    return (await import('./argocd/open-application.ts')).openChildApplication(child, { ...options, signal });
-  };
+  return (task, { signal }) => collectSkipped((listener) => openChild(task, { ...options, ...listener, signal }));
+}
+
+async function openChild(task: ChildTask, options: SourceOptions): Promise<Source> {
+  if (task.spec.kind === 'kudo') return (await import('./kudo/source.ts')).openChildPackage(task, options);
+  const child = applicationIn(task);
+  if (!child) throw new InputError(`${task.name} is a child of an unknown kind`);
+  return (await import('./argocd/open-application.ts')).openChildApplication(child, options);
 }

@@ -1,5 +1,6 @@
 import type { Environment } from '../kube/config/kubeconfig.ts';
 import { InputError } from '../model/errors.ts';
+import type { SkipListener } from './skipped.ts';
 
 /** How the user chose the cluster. Helm is told the same. */
 export interface ClusterChoice {
@@ -9,7 +10,7 @@ export interface ClusterChoice {
   asGroups?: readonly string[];
 }
 
-export interface SourceOptions {
+export interface SourceOptions extends SkipListener {
   /** `-p KEY=VALUE`, in order. */
   parameters?: readonly (readonly [key: string, value: string])[];
   /** `--values FILE`, in order. */

@@ -37,10 +37,15 @@ export interface WalkOptions {
   recurse: boolean;
   /** Takes the path below the folder, with forward slashes. */
   wants?(path: string): boolean;
+  /** A link that leads nowhere. It may have stood for a file or for a folder. */
+  onBrokenLink?(path: string): void;
 }
 
 /** The files of a folder, as paths below it with forward slashes, in order. Links are followed. */
-export async function filesIn(folder: string, { within, recurse, wants }: WalkOptions): Promise<string[]> {
+export async function filesIn(
+  folder: string,
+  { within, recurse, wants, onBrokenLink }: WalkOptions,
+): Promise<string[]> {
   const found: string[] = [];
   let visited = 0;
   async function walk(prefix: string, ancestors: string[]): Promise<void> {
@@ -53,6 +58,7 @@ export async function filesIn(folder: string, { within, recurse, wants }: WalkOp
   }
   async function visit(parent: string, name: string, path: string, ancestors: string[]): Promise<void> {
     const stats = await stat(join(parent, name)).catch(() => undefined);
+    if (!stats) onBrokenLink?.(path);
     if (stats?.isDirectory() ? !recurse : !stats?.isFile() || wants?.(path) === false) return;
     if (within && (await lstat(join(parent, name))).isSymbolicLink()) await resolveWithin(within, parent, name);
     if (stats?.isFile()) found.push(path);

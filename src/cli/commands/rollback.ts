@@ -1,18 +1,14 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { withExamples } from '../flags/common.ts';
-import { type DeployFlags, withDeployFlags, withTakeoverFlags } from '../flags/deploy.ts';
-
-function revisionNumber(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a number that verdict history lists.');
-  return Number(text);
-}
+import { type DeployFlags, revisionNumber, withDeployFlags, withTakeoverFlags } from '../flags/deploy.ts';
 
 export function defineRollback(program: Command): void {
   const command = program
     .command('rollback')
     .description('deploy an earlier revision again, from its record')
     .argument('<release>', 'NAME or release/NAME')
-    .argument('[revision]', 'by default, the previous successful revision', revisionNumber);
+    .argument('[revision]', 'by default, the previous successful revision', revisionNumber)
+    .option('--dry-run', 'check everything on the server, show the plan, and change nothing');
   withExamples(withDeployFlags(withTakeoverFlags(command)), [
     ['rollback shop', 'Undo the last deploy'],
     ['rollback shop 3', 'Go back to revision 3'],

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { MINUTE } from '../../model/time.ts';
 import {
   type ClusterFlags,
@@ -31,12 +31,30 @@ export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, De
   settle?: number;
   probe: boolean;
   allowPaused?: boolean;
+  dryRun?: boolean;
   prune?: boolean;
+  reuseValues?: boolean;
+  resetValues?: boolean;
+  allowSkippedFiles?: boolean;
   rollbackOnFailure?: boolean;
   createNamespace?: boolean;
 }
 
 export const DEFAULT_TIMEOUT = 15 * MINUTE;
+
+export function revisionNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a number that verdict history lists.');
+  return Number(text);
+}
+
+/** For `apply` and `diff`. */
+export function withUpgradeFlags(command: Command): Command {
+  const reuse = 'start from the values of the deployed revision, or of the Helm release that is adopted';
+  return command
+    .addOption(new Option('--reuse-values', reuse).conflicts('resetValues'))
+    .option('--reset-values', 'allow dropping those values')
+    .option('--allow-skipped-files', 'prune although a file of the source could not be read');
+}
 
 export function withTakeoverFlags(command: Command): Command {
   return command
@@ -51,7 +69,7 @@ function withDeletionFlags(command: Command): Command {
     .option('--delete-namespaces', 'allow deleting a Namespace')
     .option('--delete-crds', 'allow deleting a CRD, and with it all objects of its kind')
     .option('--delete-claims', 'allow deleting a bound PVC or PersistentVolume, and with it the data')
-    .option('--delete-kept', 'allow deleting an object that is marked to keep')
+    .option('--delete-kept', 'allow deleting an object that is marked to keep, or that the release did not create')
     .optionsGroup('Options:');
 }
 

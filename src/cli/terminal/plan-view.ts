@@ -45,7 +45,9 @@ function waitsIn({ resources }: Report): string[] {
 
 function describeChanges({ changes }: OpenStep): string {
   const parts = [...changes].map(([action, labels]) =>
-    action === 'unchanged' || labels.length > 3 ? `${labels.length} ${action}` : `${action} ${listing(labels.sort())}`,
+    action === 'unchanged' || labels.length > 3
+      ? `${labels.length} ${action.replace('took', 'taken')}`
+      : `${action} ${listing(labels.sort())}`,
   );
   return parts.length > 0 ? `: ${parts.join('; ')}` : '';
 }

@@ -16,6 +16,7 @@ import { withLiveValues } from '../write/ignored-fields.ts';
 import { isMarkedAs, managerOf, type Owner } from '../write/ownership.ts';
 import { conflictRefusal, conflictsIn, immutableFieldsIn, unknownFieldsIn, unserved } from '../write/refusals.ts';
 import { rollingUpdateOf, strategyInTheWay, withStrategy } from '../write/strategy-switch.ts';
+import { withoutAdoptedFields } from './adopted-fields.ts';
 import { checkOwner, checkRecreatable, refuse } from './guards.ts';
 
 export interface Inspection {
@@ -118,7 +119,8 @@ async function inspectUpdate(
   const { manifest, replace } = object;
   const { type, live, adopts, force } = found;
   try {
-    const result = (await attempt).object;
+    const applied = (await attempt).object;
+    const result = adopts ? await withoutAdoptedFields(session, type, applied) : applied;
     const isSame = !adopts && isDeepStrictEqual(contentOf(result), contentOf(live));
     return { ...found, manifest, result, change: isSame ? 'none' : 'update' };
   } catch (error) {
@@ -135,7 +137,7 @@ async function inspectUpdate(
     if (strategy) return inspectSwitch(session, object, found, strategy);
     const immutable = immutableFieldsIn(error, manifest, live);
     if (immutable.length === 0) throw error;
-    await checkRecreatable(session, object, live, immutable);
+    await checkRecreatable(session, object, found, immutable);
     await checkCreatable(session, object, type);
     return { ...found, manifest, immutable, change: 'recreate' };
   }

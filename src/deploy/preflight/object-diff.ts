@@ -15,6 +15,7 @@ import { withLiveValues } from '../write/ignored-fields.ts';
 import { contentOf } from './inspect.ts';
 import type { Checked } from './preflight.ts';
 import { type Preview, planLeftoverPrune } from './preview.ts';
+import { WHY_STRANDED } from './takeovers.ts';
 
 export interface Difference {
   ref: Ref;
@@ -118,5 +119,6 @@ export async function diffObjects(session: Session, previewed: Preview): Promise
           : left({ owned, live }, 'deleted only with --prune'),
     ),
     ...kept.map((each) => left(each, each.why)),
+    ...previewed.stranded.map((ref): Difference => ({ ref, change: 'leftover', remark: WHY_STRANDED, lines: [] })),
   ];
 }

@@ -50,8 +50,8 @@ export function inventoryFor(rendering: Rendering, plan: Plan, before: readonly 
     inventory.set(refKey(owned), { ...owned, expected: expected && whole.get(refKey(owned))?.expected });
   }
   for (const [key, owned] of plannedIn(plan)) {
-    const { uid, predates } = inventory.get(key) ?? {};
-    inventory.set(key, { ...owned, order: whole.get(key)?.order ?? owned.order, uid, predates });
+    const { uid, predates, adopted } = inventory.get(key) ?? {};
+    inventory.set(key, { ...owned, order: whole.get(key)?.order ?? owned.order, uid, predates, adopted });
   }
   return [...inventory.values()];
 }

@@ -9,7 +9,7 @@ import type { OwnedObject } from '../../releases/record.ts';
 import type { Run } from '../runner/run-context.ts';
 import { allEnded, type Session } from '../session.ts';
 import { isMarkedAs, otherOwnerOf } from '../write/ownership.ts';
-import { findProtection } from './protection.ts';
+import { findProtection, whyKept } from './protection.ts';
 import { type Found, findLive, remove } from './remove.ts';
 
 export interface ObjectToDelete extends Found {
@@ -18,6 +18,7 @@ export interface ObjectToDelete extends Found {
 
 export interface KeptObject extends ObjectToDelete {
   why: string;
+  isUnchecked?: boolean;
 }
 
 export interface PrunePlan {
@@ -27,7 +28,7 @@ export interface PrunePlan {
   lost: OwnedObject[];
 }
 
-const WHY_OLDER_IS_KEPT = 'it was there before the release took it; delete it with verdict apply --prune';
+const WHY_OLDER_IS_KEPT = 'this release did not create it; delete it with verdict apply --prune';
 
 /** The live object, if it is still the one that the release wrote and nobody has taken it over. */
 export async function findOwned(session: Session, owned: OwnedObject): Promise<Found | undefined> {
@@ -55,8 +56,8 @@ export async function planPrune(
     // One object can have two names, as when its kind has moved to another group.
     if (!found || stayingUids.has(found.live.metadata.uid)) return void plan.lost.push(owned);
     const isHeld = isPrune && (owned.noPrune || isMarkedNoPrune(found.live));
-    const protection = await findProtection(session, found.live, { keep: owned.keep || isHeld });
-    if (protection) plan.kept.push({ ...found, owned, why: `${protection.why}; delete it with ${protection.flag}` });
+    const protection = await findProtection(session, found.live, { ...owned, keep: owned.keep || isHeld });
+    if (protection) plan.kept.push({ ...found, owned, why: whyKept(protection), isUnchecked: protection.isUnchecked });
     else if (isRollback && owned.predates) plan.kept.push({ ...found, owned, why: WHY_OLDER_IS_KEPT });
     else plan.toDelete.push({ ...found, owned });
   };
@@ -77,7 +78,7 @@ export async function planPrune(
 }
 
 /** Later steps first. Within one, custom resources go while the operator that finalizes them still runs. */
-function inDeletionOrder(toDelete: readonly ObjectToDelete[]): ObjectToDelete[][] {
+export function inDeletionOrder(toDelete: readonly ObjectToDelete[]): ObjectToDelete[][] {
   const tierOf = ({ owned }: ObjectToDelete): number => {
     if (isKind(owned, 'Namespace', CRDS)) return -2;
     if (isKind(owned, 'PersistentVolumeClaim', 'PersistentVolume')) return -1;
@@ -98,7 +99,7 @@ export async function removeAll(
         // Earlier tiers may have taken minutes, in which a PVC was bound or a mark added.
         const found = await findOwned(session, owned);
         const protection = found && (await findProtection(session, found.live));
-        if (protection) return warnOfKept(session, { owned, why: protection.why });
+        if (protection) return warnOfKept(session, { owned, why: whyKept(protection) });
         if (found) await remove(session, found, propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background'));
         session.journal.forget(owned);
         session.emit({ type: 'object', ref: owned, action: 'deleted' });

@@ -2,8 +2,8 @@
 
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import type { ApiObject } from '../../kube/api-object.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Fields } from '../../model/untrusted.ts';
 import { type Rendering, tasksOf } from '../../plan/plan.ts';
 import { objectsOf, refOfManifest } from '../../plan/plan-contents.ts';
 import type { Source } from '../../plan/source.ts';
@@ -13,6 +13,8 @@ import type { Session } from '../session.ts';
 import { readRendering } from '../store/record-store.ts';
 import { isMarkedAs } from '../write/ownership.ts';
 import { place } from '../write/placement.ts';
+import { compile, differsByChance } from './compile.ts';
+import { keepGeneratedValues, tasksDoneBefore } from './install-again.ts';
 
 /** What is to be deployed. */
 export interface PlannedRevision
@@ -21,6 +23,8 @@ export interface PlannedRevision
   compiled: Rendering;
   /** The record to carry on with, unless this is a new revision. */
   resumes?: ReleaseRecord;
+  /** For a new revision: the tasks that an earlier try at the install has done for it. */
+  tasks?: ReleaseRecord['tasks'];
 }
 
 export function newRevision(history: readonly ReleaseRecord[]): Pick<PlannedRevision, 'id' | 'revision'> {
@@ -53,38 +57,6 @@ export function checkIdentity(source: Source, history: readonly ReleaseRecord[])
   );
 }
 
-async function compile(
-  session: Session,
-  source: Source,
-  { revision, event }: Pick<PlannedRevision, 'revision' | 'event'>,
-  history: readonly ReleaseRecord[],
-  isQuiet = false,
-): Promise<Rendering> {
-  const { client, release, signal, emit } = session;
-  const before = lastDeployed(history);
-  const latest = history.at(-1);
-  const rendering = await source.compile({
-    release: { ...release, revision },
-    event: event === 'install' ? 'install' : 'upgrade',
-    previous: before && (await readRendering(client, before)),
-    readAttempt: latest && latest !== before ? (): Promise<Rendering> => readRendering(client, latest) : undefined,
-    client,
-    signal,
-    warn: (message) => isQuiet || emit({ type: 'warning', message }),
-  });
-  return JSON.parse(JSON.stringify(rendering));
-}
-
-/** Whether `fresh` differs from `recorded` only where two fresh renders differ from each other. */
-function differsByChance(recorded: unknown, fresh: unknown, again: unknown): boolean {
-  if (isDeepStrictEqual(recorded, fresh)) return true;
-  const all = [recorded, fresh, again];
-  if (!all.every((each): each is Fields => typeof each === 'object' && each !== null))
-    return !isDeepStrictEqual(fresh, again);
-  const keys = new Set(all.flatMap((each) => Object.keys(each)));
-  return [...keys].every((key) => differsByChance(all[0]?.[key], all[1]?.[key], all[2]?.[key]));
-}
-
 /** A chart that looks objects up can change with them, though none of its files did. */
 async function hasMovedWithCluster(
   session: Session,
@@ -97,13 +69,14 @@ async function hasMovedWithCluster(
   return !isDeepStrictEqual(fresh, last.compiled.plans) && !differsByChance(last.compiled.plans, fresh, await render());
 }
 
-async function findsOthersObjects(session: Session, compiled: Rendering): Promise<boolean> {
+/** The objects of the source that exist already, and are not the release's. */
+export async function findOthersObjects(session: Session, compiled: Rendering): Promise<ApiObject[]> {
   const applies = tasksOf((await place(session, compiled, '')).plans.deploy).filter(({ kind }) => kind === 'apply');
   const objects = applies
     .flatMap(objectsOf)
     .filter(({ createOnly, manifest }) => !createOnly && manifest.kind !== 'Namespace');
   const found = await Promise.all(objects.map(({ manifest }) => findLive(session, refOfManifest(manifest))));
-  return found.some((each) => each && !isMarkedAs(each.live, session.release));
+  return found.flatMap((each) => (each && !isMarkedAs(each.live, session.release) ? [each.live] : []));
 }
 
 /** A parameter that is remembered need not be given again, and leaving it out changes nothing. */
@@ -133,17 +106,20 @@ export async function chooseRevision(
   const draft = { ...newRevision(history), event: (wasDeployed ? 'upgrade' : 'install') as PlannedRevision['event'] };
   const past = isLive ? history : [];
   let compiled = await compile(session, source, draft, past);
-  if (!wasDeployed && session.options.adopt && (await findsOthersObjects(session, compiled))) {
+  if (!wasDeployed && session.options.adopt && (await findOthersObjects(session, compiled)).length > 0) {
     draft.event = 'upgrade';
     compiled = await compile(session, source, draft, past, true);
   }
   const same = await withSameState(session, compiled, latest);
   if (same) return same;
   const { kind, identity, digest } = source;
-  return {
+  const planned = {
     ...draft,
     plan: compiled.start ?? 'deploy',
     source: { kind, identity, digest, version: compiled.version },
     compiled,
   };
+  if (draft.event !== 'install') return planned;
+  await keepGeneratedValues(session, compiled, () => compile(session, source, draft, past, true));
+  return { ...planned, tasks: await tasksDoneBefore(session, past.at(-1), planned) };
 }

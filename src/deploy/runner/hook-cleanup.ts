@@ -19,7 +19,7 @@ async function cleanUp(run: Run, hook: HookTask, outcome: HookOutcome): Promise<
   const found = owned && (await findOwned(run, owned));
   if (!found) return;
   const guarded = { ...run, options: { ...run.options, mayDelete: [] } };
-  if (await findProtection(guarded, found.live, hook.object)) return;
+  if (await findProtection(guarded, found.live, { ...owned, keep: hook.object.keep })) return;
   const ttlSecondsAfterFinished = timeToLiveOf(manifest);
   if (hook.deletePolicies.includes(outcome)) {
     await remove(run, found);

@@ -7,6 +7,7 @@ import { isKind } from '../../objects/core-types.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { HookEvent, HookTask, Plan, Step } from '../../plan/plan.ts';
 import { labelOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
+import type { OwnedObject } from '../../releases/record.ts';
 import { checkOwner } from '../preflight/guards.ts';
 import { checkCreatable, discoverType, type Inspection, inspect } from '../preflight/inspect.ts';
 import { findProtection } from '../prune/protection.ts';
@@ -23,6 +24,10 @@ export function isLasting(hook: HookTask): boolean {
   return !runsToEnd(hook) && !hook.deletePolicies.includes('succeeded');
 }
 
+export function isInstallOnly({ events }: HookTask): boolean {
+  return events.includes('install') && !events.includes('upgrade');
+}
+
 /** Without the hooks of other events, and the steps that are empty without them. */
 export function planFor(plan: Plan, event: HookEvent): Plan {
   const trimmed = (step: Step): Step[] => {
@@ -34,11 +39,18 @@ export function planFor(plan: Plan, event: HookEvent): Plan {
 }
 
 /** Whether the live object is deleted to make way for the hook. If not, the hook is applied in place. */
-export async function replaces(session: Session, hook: HookTask, live: ApiObject): Promise<boolean> {
+export async function replaces(
+  session: Session,
+  hook: HookTask,
+  live: ApiObject,
+  owned?: OwnedObject,
+): Promise<boolean> {
   if (!hook.deletePolicies.includes('before-creation') && !runsToEnd(hook)) return false;
+  // An earlier try at the install made it, and what has started since may depend on its content.
+  if (isInstallOnly(hook) && !runsToEnd(hook) && isMarkedAs(live, session.release)) return false;
   // A flag that was given for a prune or a recreate does not allow a hook policy to do the same.
   const guarded = { ...session, options: { ...session.options, mayDelete: [] } };
-  if (await findProtection(guarded, live, hook.object)) return false;
+  if (await findProtection(guarded, live, { ...owned, keep: hook.object.keep })) return false;
   const owner = checkOwner(session, live);
   // Helm puts no owner on its hooks, and leaves them behind.
   const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) =>

@@ -39,7 +39,7 @@ async function openJournal(
   { planned, steps, inventory }: Preview,
   history: ReleaseRecord[],
 ): Promise<Journal> {
-  const { compiled, resumes, ...known } = planned;
+  const { compiled, resumes, tasks = {}, ...known } = planned;
   if (resumes) return new Journal(session.recordClient, resumes);
   const draft: Omit<ReleaseRecord, 'render'> = {
     format: RECORD_FORMAT,
@@ -48,7 +48,7 @@ async function openJournal(
     status: 'running',
     startedAt: timestamp(session),
     steps,
-    tasks: {},
+    tasks,
     objects: inventory,
     children: (history.at(-1)?.children ?? []).map(({ step: _, ...child }) => child),
   };
@@ -146,6 +146,7 @@ export async function runRevision(
   const journal = await openJournal(session, previewed, history);
   const { record } = journal;
   const parent = session.options.parents?.at(-1) ?? history.at(-1)?.parent;
+  record.harmlessFiles = previewed.harmlessFiles.length > 0 ? previewed.harmlessFiles : undefined;
   if (parent) record.parent = { name: parent.name, namespace: parent.namespace };
   const wasDeployed = record.status === 'deployed';
   const gate = new Gate(session.options.client, session.options.judging, session.release.namespace);

@@ -7,6 +7,7 @@ import { textAt } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
 import { SECRETS } from '../../objects/core-types.ts';
 import type { Rendering } from '../../plan/plan.ts';
+import { type HelmRelease, readHelmRelease } from '../../releases/helm.ts';
 import { lastDeployed, type ReleaseName, type ReleaseRecord } from '../../releases/record.ts';
 import {
   decodeHead,
@@ -50,6 +51,13 @@ export async function readRendering(client: KubeClient, record: ReleaseRecord): 
   const parts = await Promise.all(partNames(record).map((name) => getObject(client, SECRETS, { namespace, name })));
   // Its digest shows that it is just what a Verdict of this format wrote.
   return decodeRender(record, parts) as Rendering;
+}
+
+export async function fetchHelmRelease(
+  client: KubeClient,
+  { name, namespace }: ReleaseName,
+): Promise<HelmRelease | undefined> {
+  return readHelmRelease(await listAll(client, SECRETS, { namespace, labelSelector: `owner=helm,name=${name}` }));
 }
 
 function storedFor(client: KubeClient, { name, namespace }: ReleaseName): Promise<ApiObject[]> {

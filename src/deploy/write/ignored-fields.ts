@@ -14,7 +14,7 @@ function copyPath(from: unknown, to: unknown, [key, ...rest]: string[]): void {
 }
 
 /** The item that a managedFields key such as `k:{"name":"app"}` stands for. */
-function itemOf(list: unknown, key: string): unknown {
+export function itemOf(list: unknown, key: string): unknown {
   const wanted = Object.entries(JSON.parse(key.slice(2)) as Fields);
   // A manifest may leave out a key that has a default, such as a port's protocol.
   const fits = (item: unknown): boolean => isFields(item) && wanted.every(([name, is]) => (item[name] ?? is) === is);

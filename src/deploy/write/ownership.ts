@@ -19,7 +19,7 @@ export function marksOf({ name, namespace }: ReleaseName): Record<string, string
   return { [RELEASE]: name, [RELEASE_NAMESPACE]: namespace };
 }
 
-export function isMarkedAs(live: ApiObject, { name, namespace }: ReleaseName): boolean {
+export function isMarkedAs(live: unknown, { name, namespace }: ReleaseName): boolean {
   const annotations = textMapAt(live, 'metadata', 'annotations');
   return annotations[RELEASE] === name && annotations[RELEASE_NAMESPACE] === namespace;
 }

@@ -18,6 +18,7 @@ import { withConfigHash } from './config-hash.ts';
 import { isMarkedAs, managerOf } from './ownership.ts';
 import { explained, isTransientRefusal, UnservedKind } from './refusals.ts';
 import { removeStalePvcs } from './stale-pvcs.ts';
+import { isTakeover } from './takeover.ts';
 
 /** Long enough for a webhook's pod to restart, or a CRD to reach every API server. */
 const RETRY_FOR = MINUTE;
@@ -61,14 +62,16 @@ async function prepareForWrite(run: TaskRun, object: PlannedObject, inspection: 
 }
 
 /** Saves what must be in the record if the process is killed just after the write. */
-async function recordBeforeWrite(run: TaskRun, object: PlannedObject, { change, live }: Inspection): Promise<void> {
+async function recordBeforeWrite(run: TaskRun, object: PlannedObject, inspection: Inspection): Promise<void> {
+  const { change, live, adopts } = inspection;
   const owned = run.journal.find(refOfManifest(object.manifest));
   if (!owned || object.createOnly) return;
   // With the old uid in the record, the new object would be an orphan.
   const losesUid = owned.uid !== undefined && (change === 'create' || change === 'recreate');
   const isTaken = live !== undefined && change !== 'create' && !isMarkedAs(live, run.release);
   if (losesUid) delete owned.uid;
-  if (isTaken) owned.predates = true;
+  if (change === 'create') Object.assign(owned, { predates: undefined, adopted: undefined });
+  if (isTaken) Object.assign(owned, { predates: true, adopted: adopts === true || change === 'recreate' });
   if (losesUid || isTaken) await run.journal.save();
 }
 
@@ -80,8 +83,10 @@ async function write(run: TaskRun, object: PlannedObject, inspection: Inspection
   return (await applyObject(run.client, type, manifest, { fieldManager: managerOf(run.release), force })).object;
 }
 
-function actionOf({ change, adopts }: Inspection): Action {
-  if (change === 'update') return adopts ? 'adopted' : 'configured';
+function actionOf({ release }: Session, inspection: Inspection): Action {
+  const { change, adopts } = inspection;
+  if (change === 'update' && adopts) return 'adopted';
+  if (change === 'update') return isTakeover(inspection, release) ? 'took over' : 'configured';
   return ({ create: 'created', recreate: 'recreated', none: 'unchanged' } as const)[change];
 }
 
@@ -108,6 +113,6 @@ export async function writeObject(run: TaskRun, planned: PlannedObject): Promise
     if (intended.namespace !== ref.namespace) journal.forget(intended);
     journal.own({ ...owned, ...ref, namespace: ref.namespace, uid: written.metadata.uid });
   }
-  run.emit({ type: 'object', step: run.step, ref, action: actionOf(inspection) });
+  run.emit({ type: 'object', step: run.step, ref, action: actionOf(run, inspection) });
   return written;
 }

@@ -1,12 +1,15 @@
-import { join, posix } from 'node:path';
+import { basename, join, posix } from 'node:path';
 import { readSmallFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
+import type { Values } from '../../plan/values.ts';
 import { globMatcher } from '../../syntax/glob.ts';
-import { checkedValues, readValueFile, type Values } from '../helm/values.ts';
+import { checkedValues, readValueFile } from '../helm/values.ts';
+import type { SourceOptions } from '../options.ts';
 import { withoutCredentials } from '../redact.ts';
 import { filesIn, type Repository, resolveWithin } from '../repository.ts';
+import { noteIfBlank } from '../skipped.ts';
 import type { HelmOptions } from './application.ts';
 import type { Expand } from './variables.ts';
 
@@ -19,11 +22,14 @@ export interface ValuesContext {
   expand: Expand;
 }
 
-export async function loadValues(helm: HelmOptions, context: ValuesContext): Promise<Values> {
+export async function loadValues(helm: HelmOptions, context: ValuesContext, options: SourceOptions): Promise<Values> {
   const files: string[] = [];
   for (const written of helm.valueFiles) {
     const paths = await filesNamed(written, context, helm.ignoreMissingValueFiles);
-    for (const path of paths) files.push(await readValueFile(path, written));
+    for (const path of paths) {
+      files.push(await readValueFile(path, written));
+      noteIfBlank(options, posix.join(posix.dirname(written), basename(path)), files.at(-1));
+    }
   }
   if (helm.valuesObject === undefined) files.push(checkedValues(helm.values, 'helm.values'));
   else if (isFields(helm.valuesObject)) files.push(JSON.stringify(helm.valuesObject));

@@ -18,11 +18,11 @@ export async function loadHelmSource(
 ): Promise<LoadedSource> {
   const chart = await loadChart(place.folder, { ...options, within: place.repository });
   if (!helm.skipSchemaValidation) await refuseFileSchemas(chart);
-  const values = await withUserValues(await loadValues(helm, place), options);
+  const values = await withUserValues(await loadValues(helm, place, options), options);
   const namesCapabilities = helm.kubeVersion !== '' || helm.apiVersions.length > 0;
   return {
     digest: digestOf(chart.digest, values, helm),
-    isChart: true,
+    values,
     readsCluster: readsCluster(chart),
     async manifests({ release, client, signal, warn }): Promise<Manifest[]> {
       const cluster = client && !namesCapabilities ? { ...options.cluster, context: client.context } : undefined;

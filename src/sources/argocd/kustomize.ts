@@ -5,7 +5,7 @@ import { InputError } from '../../model/errors.ts';
 import { type Fields, isFields, listAt } from '../../model/untrusted.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import { dumpYaml, parseYaml } from '../../syntax/yaml.ts';
-import { buildKustomization, kustomizationIn } from '../kustomize.ts';
+import { buildKustomization, kustomizationIn, noteBlankResources } from '../kustomize.ts';
 import type { SourceOptions } from '../options.ts';
 import { withoutCredentials } from '../redact.ts';
 import { pathWithin, type Repository, resolveWithin } from '../repository.ts';
@@ -34,6 +34,7 @@ export async function buildWithOptions(
   }
   const kustomization = edited(found.fields, { ...given, components }, expand);
   await confine(repository, folder, kustomization, new Set([folder]));
+  await noteBlankResources(folder, options);
 
   const run = { signal: options.signal, env: gitEnvironment(options.env, false) };
   if (JSON.stringify(kustomization) === JSON.stringify(found.fields)) return buildKustomization(folder, shown, run);

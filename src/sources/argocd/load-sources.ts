@@ -7,6 +7,7 @@ import { at, isFields } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import type { CompileContext } from '../../plan/source.ts';
+import type { Values } from '../../plan/values.ts';
 import { digestOf } from '../digest.ts';
 import { isChartFolder } from '../helm/chart.ts';
 import { pullChart } from '../helm/pull.ts';
@@ -15,6 +16,7 @@ import { refuseValues, type SourceOptions } from '../options.ts';
 import { repositoryName, withoutCredentials } from '../redact.ts';
 import { pathWithin, type Repository, resolveWithin } from '../repository.ts';
 import { readSettings } from '../settings-file.ts';
+import { noteMissingSubmodules } from '../skipped.ts';
 import { type Application, type AppSource, DEFAULTS, parseSource } from './application.ts';
 import { readDirectory } from './directory.ts';
 import { type Checkout, fetchRevision } from './git.ts';
@@ -26,7 +28,8 @@ import { workingTree } from './working-tree.ts';
 /** One source of an Application, fetched and ready to render. */
 export interface LoadedSource {
   digest: string;
-  isChart?: boolean;
+  /** Only a chart has them. */
+  values?: Values;
   readsCluster?: boolean;
   manifests(context: CompileContext): Promise<Manifest[]>;
 }
@@ -41,11 +44,12 @@ export async function loadSources(
   const refs = new Map(fetched.filter(({ source }) => source.ref).map((it) => [it.source.ref, it.repository]));
 
   const loaded: LoadedSource[] = [];
-  for (const [index, { source: given, repository, revision }] of fetched.entries()) {
+  for (const [index, { source: given, repository, revision, isLocal }] of fetched.entries()) {
     if (given.ref && !given.path) continue;
     const folder = given.chart ? repository.root : await resolveFolder(repository, given.path);
     const source = await withOverrides(app, app.written[index], repository, folder);
     const place = { repository, folder, refs, expand: expanderFor(app, source, revision) };
+    if (isLocal) await noteMissingSubmodules(folder, options);
     const tool = detectTool(source, folder);
     if (tool === 'helm') {
       loaded.push(await loadHelmSource(app, source.helm ?? DEFAULTS.helm, place, options));
@@ -53,10 +57,10 @@ export async function loadSources(
     }
     const manifests = await (tool === 'kustomize'
       ? buildWithOptions(place, source.kustomize ?? DEFAULTS.kustomize, options)
-      : readDirectory(repository, folder, source.directory ?? DEFAULTS.directory, options.warn));
+      : readDirectory(repository, folder, source.directory ?? DEFAULTS.directory, options));
     loaded.push({ digest: digestOf(manifests), manifests: async () => manifests });
   }
-  if (!loaded.some(({ isChart }) => isChart)) refuseValues(options, 'no source is a chart');
+  if (!loaded.some(({ values }) => values)) refuseValues(options, 'no source is a chart');
   const revisions = fetched.map(({ revision, isLocal }) => (isLocal ? `${revision} (working tree)`.trim() : revision));
   return { loaded, revisions };
 }

@@ -98,6 +98,7 @@ function openApplication(manifest: Manifest, lineage: Lineage, options: SourceOp
       identity: `Application ${app.name}`,
       name: releaseNameFrom(app.name),
       namespace: app.destination.namespace || undefined,
+      values: loaded.find((source) => source.values)?.values,
       digest: digestOf(
         ...[app.syncPolicy, app.ignoreDifferences, app.destination, revisions, inherited],
         ...loaded.map((source) => source.digest),
@@ -143,7 +144,12 @@ async function withChildrenChecked(
   }
   const ended = new AbortController();
   // Its warnings come when it is opened again, in its wave.
-  const quiet = { ...options, signal: AbortSignal.any([ended.signal, ...(signal ? [signal] : [])]), warn(): void {} };
+  const quiet = {
+    ...options,
+    onSkipped: undefined,
+    signal: AbortSignal.any([ended.signal, ...(signal ? [signal] : [])]),
+    warn(): void {},
+  };
   const opened = pLimit(FETCHES_AT_ONCE).map(children, (child) => openChildApplication(child, quiet));
   await opened.finally(() => ended.abort());
   return rendering;

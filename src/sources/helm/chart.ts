@@ -9,11 +9,13 @@ import { at, type Fields, listAt, textAt } from '../../model/untrusted.ts';
 import type { RunOptions } from '../program.ts';
 import { filesIn, pathWithin, type Repository, resolveWithin } from '../repository.ts';
 import { readSettings } from '../settings-file.ts';
+import { noteIfBlank, type SkipListener } from '../skipped.ts';
 import { pullChart } from './pull.ts';
 
 /** Helm's own limit for an unpacked chart. */
 const MAX_SIZE = 100 * 2 ** 20;
 export const MAX_DEPTH = 10;
+const GIVES_OBJECTS = /^(charts\/[^/]+\/)*(values\.yaml$|(templates|crds)(\/|$)|charts(\/[^/]+)?$)/;
 
 export interface Chart {
   name: string;
@@ -29,7 +31,7 @@ export interface Chart {
   templates: string;
 }
 
-export interface ChartOptions extends RunOptions {
+export interface ChartOptions extends RunOptions, SkipListener {
   within?: Repository;
 }
 
@@ -42,7 +44,11 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
   const { within } = options;
   const shown = (file: string): string => (within ? pathWithin(within, join(folder, file)) : join(folder, file));
   if (depth > MAX_DEPTH) throw new InputError(`${shown('Chart.yaml')}: its dependencies include one another`);
-  const files = new Map((await filesIn(folder, { within, recurse: true })).map((it) => [it, join(folder, it)]));
+  const onBrokenLink = (path: string): void => {
+    if (GIVES_OBJECTS.test(path)) options.onSkipped?.({ name: path, isReadable: false });
+  };
+  const paths = await filesIn(folder, { within, recurse: true, onBrokenLink });
+  const files = new Map(paths.map((it) => [it, join(folder, it)]));
   const read = async (file: string): Promise<Fields> =>
     files.has(file) ? readSettings(join(folder, file), shown(file)) : {};
   const metadata = await read('Chart.yaml');
@@ -71,7 +77,8 @@ export async function loadChart(folder: string, options: ChartOptions, depth = 0
     for (const [path, file] of found.files) files.set(`charts/${place}/${path}`, file);
   }
   const version = String(metadata.version ?? '');
-  return { name, version, path: folder, files, fetched: [...fetched.values()], ...(await readContent(files, name)) };
+  const content = await readContent(files, name, depth === 0 ? options : {});
+  return { name, version, path: folder, files, fetched: [...fetched.values()], ...content };
 }
 
 async function loadDependency(
@@ -94,7 +101,11 @@ async function loadDependency(
   return loadChart(found, options, depth + 1);
 }
 
-async function readContent(files: Map<string, string>, name: string): Promise<Pick<Chart, 'digest' | 'templates'>> {
+async function readContent(
+  files: Map<string, string>,
+  name: string,
+  listener: SkipListener,
+): Promise<Pick<Chart, 'digest' | 'templates'>> {
   const hash = createHash('sha256');
   let templates = '';
   for (const [path, file] of files) {
@@ -105,6 +116,7 @@ async function readContent(files: Map<string, string>, name: string): Promise<Pi
     // Helm refuses a file this large unless .helmignore leaves it out.
     const bytes = size > MAX_SIZE ? Buffer.from(String(mtimeMs)) : await readFile(file).catch(fail);
     hash.update(`${path}\0${size}\0`).update(bytes);
+    if (GIVES_OBJECTS.test(path) && /\.(ya?ml|json)$/.test(path)) noteIfBlank(listener, path, bytes.toString());
     if (/(^|\/)templates\//.test(path)) templates += bytes.toString();
     else if (/(^|\/)charts\/[^/]+\.tgz$/.test(path)) templates += unpack(bytes, path).toString();
     if (templates.length > MAX_SIZE) throw new InputError(`The chart ${name} is larger than 100 MiB`);

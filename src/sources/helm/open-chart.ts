@@ -4,6 +4,7 @@ import { readSmallFile } from '../../files/bytes/read-file.ts';
 import { at, textAt } from '../../model/untrusted.ts';
 import type { Rendering } from '../../plan/plan.ts';
 import type { Source } from '../../plan/source.ts';
+import { layerValues, type Values } from '../../plan/values.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
@@ -18,12 +19,17 @@ import { withUserValues } from './values.ts';
 /** A chart's folder or archive. */
 export async function openChart(path: string, options: SourceOptions): Promise<Source> {
   const chart = isChartFolder(path) ? await loadChart(path, options) : await loadArchive(path, options);
-  const values = await withUserValues({ files: [], settings: [] }, options);
+  return createSource(chart, await withUserValues({ files: [], settings: [] }, options), options);
+}
+
+function createSource(chart: Chart, values: Values, options: SourceOptions): Source {
   return {
     kind: 'helm',
     identity: `chart ${chart.name}`,
     name: releaseNameFrom(chart.name),
     digest: digestOf(chart.digest, values),
+    values,
+    withBaseValues: (base): Source => createSource(chart, layerValues(base, values), options),
     async compile(context): Promise<Rendering> {
       const { release, event, client, signal } = context;
       const flags = ['--include-crds', `--is-upgrade=${event === 'upgrade'}`];

@@ -1,6 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import { fieldsAt } from '../../model/untrusted.ts';
 import type { Manifest } from '../../plan/plan.ts';
+import type { Values } from '../../plan/values.ts';
 import { parseOutput } from '../manifest.ts';
 import type { ClusterChoice } from '../options.ts';
 import { failedTo, type RunOptions, runProgram } from '../program.ts';
@@ -9,7 +10,7 @@ import { assemble } from './assemble.ts';
 import type { Chart } from './chart.ts';
 import { renderLive } from './live-render.ts';
 import { revisionSetter } from './revision.ts';
-import { type Values, valueFlags } from './values.ts';
+import { valueFlags } from './values.ts';
 
 export interface TemplateRequest {
   release: string;

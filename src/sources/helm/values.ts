@@ -3,16 +3,10 @@ import { join } from 'node:path';
 import { readTextFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
+import type { Values } from '../../plan/values.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import type { SourceOptions } from '../options.ts';
-
-/** Values in hand, so that Helm reads no path or URL that a manifest chose. Later ones win. */
-export interface Values {
-  /** YAML texts. */
-  files: string[];
-  /** For `set-file`, the value is the content in base64. */
-  settings: { flag: 'set' | 'set-string' | 'set-file'; key: string; value: string }[];
-}
+import { noteIfBlank } from '../skipped.ts';
 
 /** Checked here, so that an error names the user's file and does not quote its secrets. */
 export function checkedValues(text: string, shownAs: string): string {
@@ -28,8 +22,10 @@ export async function readValueFile(path: string, shownAs = path): Promise<strin
 export async function withUserValues(values: Values, options: SourceOptions): Promise<Values> {
   const { valueFiles = [], parameters = [] } = options;
   const keys = new Set(parameters.map(([key]) => key));
+  const files = await Promise.all(valueFiles.map((path) => readValueFile(path)));
+  for (const [index, path] of valueFiles.entries()) noteIfBlank(options, path, files[index]);
   return {
-    files: [...values.files, ...(await Promise.all(valueFiles.map((path) => readValueFile(path))))],
+    files: [...values.files, ...files],
     settings: [
       ...values.settings.filter(({ key }) => !keys.has(key)),
       ...parameters.map(([key, value]) => ({ flag: 'set' as const, key, value })),

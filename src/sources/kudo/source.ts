@@ -5,6 +5,7 @@ import type { Source } from '../../plan/source.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
 import type { SourceOptions } from '../options.ts';
+import { noteIfBlank, type SkipListener } from '../skipped.ts';
 import { contentDigest, readBundle } from './bundle.ts';
 import { parseChildSpec } from './child.ts';
 import { compilePackage, type Request } from './compile.ts';
@@ -18,12 +19,12 @@ export async function openPackage(place: PackageFolder, options: SourceOptions):
   const [misspelt] = undeclared(kudo, typed);
   if (misspelt !== undefined) throw new InputError(misspelt);
   const given = { ...(await readParameterFiles(options.valueFiles ?? [])), ...typed };
-  return createSource(kudo, { given, pipeImage: options.pipeImage });
+  return createSource(kudo, { given, pipeImage: options.pipeImage }, options);
 }
 
-export function openChildPackage(task: ChildTask): Source {
+export function openChildPackage(task: ChildTask, listener: SkipListener): Source {
   const { bundle, given, pipeImage } = parseChildSpec(task);
-  return { ...createSource(parsePackage(bundle), { given, pipeImage, isChild: true }), name: task.name };
+  return { ...createSource(parsePackage(bundle), { given, pipeImage, isChild: true }, listener), name: task.name };
 }
 
 function undeclared({ parameters, bundle }: Package, given: Request['given']): string[] {
@@ -32,7 +33,8 @@ function undeclared({ parameters, bundle }: Package, given: Request['given']): s
   return unknown.map((name) => `${bundle.path} has no parameter ${name}${didYouMean(name, names)}`);
 }
 
-function createSource(kudo: Package, request: Request): Source {
+function createSource(kudo: Package, request: Request, listener: SkipListener): Source {
+  for (const [file, text] of Object.entries(kudo.bundle.templates)) noteIfBlank(listener, `templates/${file}`, text);
   const { name } = kudo.operator;
   const given = kudo.parameters.map((parameter) => request.given[parameter.name]);
   return {

@@ -32,7 +32,7 @@ async function start(run: TaskRun, hook: HookTask, state: TaskRecord): Promise<A
   const found = await findLive(run, ref);
   const isThisRun = textAt(found?.live, 'metadata', 'annotations', HOOK_RUN) === mark;
   if (found && isThisRun) return found.live;
-  if (found && (await replaces(run, hook, found.live))) {
+  if (found && (await replaces(run, hook, found.live, run.journal.find(ref)))) {
     await remove(run, found, runsToEnd(hook) ? 'Foreground' : 'Background');
   } else if (found && runsToEnd(hook)) {
     const message = `The hook ${labelOf(ref)} does not run again, because its earlier run is kept. Delete it to run it again`;
