@@ -1,12 +1,14 @@
 import { distance } from 'fastest-levenshtein';
+import { redactText } from './redact.ts';
 
 /** `1 pod`, `3 pods`. */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount} ${amount === 1 ? noun : plural}`;
 }
 
-/** Foreign text on one line, cut in the middle: Go's wrapped errors keep the real cause for last. */
-export function brief(text: string, limit = 400): string {
+/** Foreign text, redacted and on one line. It is cut in the middle: Go's wrapped errors keep the real cause for last. */
+export function brief(foreign: string, limit = 400): string {
+  const text = redactText(foreign);
   const line = /[^\S ]| {2}/.test(text) ? text.replace(/\s+/g, ' ').trim() : text.trim();
   if (line.length <= limit) return line;
   const half = Math.floor((limit - 3) / 2);

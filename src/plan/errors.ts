@@ -1,7 +1,8 @@
+import { RedactedError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
 
 /** A deploy was refused or has failed. The command exits 1. */
-export class DeployError extends Error {
+export class DeployError extends RedactedError {
   override readonly name: string = 'DeployError';
   /** The verdicts of the gate that stopped it. */
   readonly report: Report | undefined;

@@ -1,3 +1,4 @@
+import { redactText } from '../../model/redact.ts';
 import { terminalText } from '../../report/safe-text.ts';
 
 /** Writing in pieces of this size keeps both system calls and memory few. */
@@ -27,7 +28,7 @@ function writeOut(text: string): Promise<boolean> {
 }
 
 function say(prefix: string, message: string): void {
-  process.stderr.write(`${prefix}: ${message.split('\n').map(terminalText).join('\n  ')}\n`);
+  process.stderr.write(`${prefix}: ${redactText(message).split('\n').map(terminalText).join('\n  ')}\n`);
 }
 
 export function warn(message: string): void {

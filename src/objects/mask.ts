@@ -1,0 +1,171 @@
+import { logRedactor, MASK, redactText } from '../model/redact.ts';
+import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
+
+/** Masking `true` or `5432` wherever it stands would garble the text, and give the value away by the gaps. */
+const SHORTEST = 6;
+/** This much of a value's start or end is hidden even where something else cut the rest off. */
+const FRAGMENT = 16;
+
+/** The characters that each common URL encoder leaves alone, beside letters, digits and `-_.~`. */
+const UNESCAPED = ['', '/', "!'()*", '$&+,;=', '$&+:=@', "!#$&'()*+,/:;=?@"];
+const HTML_ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
+
+function percentEncodings(text: string): string[] {
+  if (!/[^\w.~-]/.test(text)) return [];
+  const encode = (character: string): string => Buffer.from(character).toString('hex').replace(/../g, '%$&');
+  return UNESCAPED.flatMap((unescaped) => {
+    const lower = text.replace(/[^\w.~-]/gu, (it) => (unescaped.includes(it) ? it : encode(it)));
+    const upper = lower.replace(/%../g, (code) => code.toUpperCase());
+    return [lower, upper, upper.replaceAll('%20', '+')];
+  });
+}
+
+/** Inside a longer text, such as `user:password`, a value has one of three forms in base64, less its two ends. */
+function base64Encodings(bytes: Buffer): string[] {
+  const inner = [0, 1, 2].map((shift) => {
+    const padded = Buffer.concat([Buffer.alloc(shift), bytes]);
+    return padded.toString('base64').slice(Math.ceil((shift * 4) / 3), Math.floor((padded.length * 4) / 3));
+  });
+  return [bytes.toString('base64'), bytes.toString('base64url'), ...inner];
+}
+
+function formsOf(bytes: Buffer): string[] {
+  const text = bytes.toString().trim();
+  const json = JSON.stringify(text).slice(1, -1);
+  return [
+    ...base64Encodings(bytes),
+    ...text.split('\n').map((line) => line.trim()),
+    ...percentEncodings(text),
+    bytes.toString('hex'),
+    json,
+    JSON.stringify(json).slice(1, -1),
+    // Go's JSON encoder.
+    json.replace(/[<>&]/g, (it) => `\\u00${it.charCodeAt(0).toString(16)}`),
+    text.replace(/[&<>"']/g, (it) => HTML_ENTITIES[it] ?? it),
+    text.replaceAll("'", "''"),
+    // The password of a connection URL is also printed alone.
+    /:\/\/[^\s:/]{0,100}:(\S{1,200})@/.exec(text)?.[1] ?? '',
+  ];
+}
+
+function entriesOf(object: Fields): [key: string, bytes: Buffer][] {
+  if (object.kind !== 'Secret') return [];
+  const read = (field: string, encoding: BufferEncoding): [string, Buffer][] =>
+    Object.entries(fieldsAt(object, field)).map(([key, value]) => [key, Buffer.from(String(value), encoding)]);
+  return [...read('stringData', 'utf8'), ...read('data', 'base64')];
+}
+
+/** The forms in which a Secret's values may turn up in a message or a log, however short. */
+export function secretValuesOf(object: Fields): string[] {
+  const forms = entriesOf(object).flatMap(([, bytes]) => formsOf(bytes));
+  const written = object.kind === 'Secret' ? Object.values(fieldsAt(object, 'data')).map(String) : [];
+  return [...new Set([...written, ...forms])].filter((form) => form !== '');
+}
+
+/** What a diagnosis needs, and Secrets often hold beside the credential. */
+const PLAIN_KEY = /(?:host(?:name)?|port|user(?:name)?|database|db(?:[-_]?name)?|namespace|\.crt)$/i;
+const LONGEST_CREDENTIAL = 8192;
+
+/** The fields of a finding, a report or an event that hold sentences. The others hold names and codes. */
+const TEXT_FIELDS = new Set([
+  'message',
+  'evidence',
+  'notes',
+  'note',
+  'warnings',
+  'fix',
+  'text',
+  'command',
+  'from',
+  'to',
+  'refusal',
+]);
+
+/** Redacts text, and also hides the values of the Secrets that it was shown. */
+export class Mask {
+  readonly #values = new Set<string>();
+  /** The lengths of the values, by how they begin, so that the time of a search does not grow with their number. */
+  readonly #lengths = new Map<string, Set<number>>();
+  readonly #fragments = new Set<string>();
+  readonly #names = new Set<string>();
+
+  /** Hides every value of a Secret that is being deployed. Any other object only adds its name. */
+  learn(object: Fields): void {
+    for (const field of ['name', 'namespace']) this.#names.add(textAt(object, 'metadata', field) ?? '');
+    for (const [, bytes] of entriesOf(object)) this.#add(bytes);
+  }
+
+  /** For a Secret that merely came by: its hosts, user names and plain words would garble other objects' messages. */
+  learnCredentials(secret: Fields): void {
+    for (const [key, bytes] of entriesOf(secret)) {
+      if (bytes.length > LONGEST_CREDENTIAL || PLAIN_KEY.test(key)) continue;
+      const text = bytes.toString().trim();
+      if (!text.includes('\n') && !/^[A-Za-z]{1,10}$/.test(text)) this.#add(bytes);
+    }
+  }
+
+  text(text: string): string {
+    return redactText(this.#withoutValues(text));
+  }
+
+  /** Masks the lines of one log, in order. */
+  forLog(): (line: string) => string {
+    const redactLine = logRedactor();
+    return (line: string): string => redactLine(this.#withoutValues(line));
+  }
+
+  /** A copy of a finding, a report or an event with all its sentences masked. Links lead to objects, and are left. */
+  texts<T>(value: T, field = ''): T {
+    if (typeof value === 'string') return (TEXT_FIELDS.has(field) ? this.text(value) : value) as T;
+    if (Array.isArray(value)) return (field === 'links' ? value : value.map((item) => this.texts(item, field))) as T;
+    if (!isFields(value) || value.constructor !== Object || 'metadata' in value) return value;
+    const copy: Fields = {};
+    for (const key in value) copy[key] = this.texts(value[key], key);
+    return copy as T;
+  }
+
+  #add(bytes: Buffer): void {
+    if (bytes.length < SHORTEST) return;
+    for (const form of new Set(formsOf(bytes))) {
+      if (form.length < SHORTEST) continue;
+      this.#values.add(form);
+      const start = form.slice(0, SHORTEST);
+      this.#lengths.set(start, (this.#lengths.get(start) ?? new Set<number>()).add(form.length));
+    }
+    const text = bytes.toString().trim();
+    // A URL or a sentence shares its start and its end with harmless text.
+    if (text.length < 2 * FRAGMENT || !/^[\w+/=-]+$/.test(text)) return;
+    this.#fragments.add(text.slice(0, FRAGMENT)).add(text.slice(-FRAGMENT));
+  }
+
+  /** A value that is part of an object's name, as a database's user often is, is printed with that name anyway. */
+  #isInName(value: string): boolean {
+    return /^[a-z\d.-]+$/.test(value) && [...this.#names].some((name) => name.includes(value));
+  }
+
+  /** How much to hide at a position, where the longest value wins. */
+  #lengthAt(text: string, position: number): number {
+    let longest = 0;
+    for (const length of this.#lengths.get(text.slice(position, position + SHORTEST)) ?? []) {
+      const value = text.slice(position, position + length);
+      if (length > longest && this.#values.has(value) && !this.#isInName(value)) longest = value.length;
+    }
+    return longest;
+  }
+
+  #withoutValues(text: string): string {
+    if (this.#values.size === 0) return text;
+    let masked = '';
+    let copied = 0;
+    for (let position = 0; position < text.length; position += 1) {
+      const length = this.#lengthAt(text, position);
+      if (length === 0) continue;
+      // Values may overlap.
+      if (position >= copied) masked += text.slice(copied, position) + MASK;
+      copied = Math.max(copied, position + length);
+    }
+    return (masked + text.slice(copied)).replace(/[\w+/-]{16,}=*/g, (word) => {
+      return this.#fragments.has(word.slice(0, FRAGMENT)) || this.#fragments.has(word.slice(-FRAGMENT)) ? MASK : word;
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { Mask } from '../../src/objects/mask.ts';
+
+const secret = (stringData) => ({ kind: 'Secret', metadata: { name: 'orders-db' }, stringData });
+
+function maskOf(stringData) {
+  const mask = new Mask();
+  mask.learn(secret(stringData));
+  return mask;
+}
+
+const VALUE = `p@ss/w "o"&rd's-ONE`;
+
+test.each([
+  ['as it is', VALUE],
+  ["by Go's urlquery", 'p%40ss%2Fw+%22o%22%26rd%27s-ONE'],
+  ['by encodeURIComponent', encodeURIComponent(VALUE)],
+  ['with small hex digits', 'p%40ss%2fw%20%22o%22%26rd%27s-ONE'],
+  ['in JSON', JSON.stringify(VALUE).slice(1, -1)],
+  ["in Go's JSON", JSON.stringify(VALUE).slice(1, -1).replace('&', '\\u0026')],
+  ['in base64', btoa(VALUE)],
+  ['in hex', Buffer.from(VALUE).toString('hex')],
+])('a value is hidden when written %s', (_, form) => {
+  expect(maskOf({ a: VALUE }).text(`got ${form} here`)).toBe('got *** here');
+});
+
+test.each(['a', 'ab', 'abc'])('a value is hidden inside the base64 of %s:value', (user) => {
+  expect(maskOf({ a: VALUE }).text(btoa(`${user}:${VALUE}`))).toMatch(/^\w{0,7}\*\*\*[\w=]{0,4}$/);
+});
+
+test('a long value is hidden even if something else cut it', () => {
+  const token = 'Tp00xp01xp02xp03xp04xp05xp06xp07xp08xp09x';
+  expect(maskOf({ token }).text(`a ${token.slice(0, 25)}... b ${token.slice(-20)}`)).toBe('a ***... b ***');
+});
+
+test('overlapping values, and the password of a URL, are hidden', () => {
+  const mask = maskOf({ a: 'abcdef12', b: 'ef123456', url: 'postgres://app:Sw0rdfish@db/shop' });
+  expect(mask.text('abcdef123456 and Sw0rdfish')).toBe('*** and ***');
+});
+
+test("a value that is part of an object's name stays", () => {
+  expect(maskOf({ user: 'orders' }).text('Secret/orders-db')).toBe('Secret/orders-db');
+});
+
+test('of a Secret that merely came by, hosts, users and plain words stay', () => {
+  const mask = new Mask();
+  mask.learnCredentials(secret({ DB_HOST: 'db.shop.svc', username: 'shop_app', engine: 'postgres', pw: 'Sw0rdfish' }));
+  expect(mask.text('postgres shop_app db.shop.svc Sw0rdfish')).toBe('postgres shop_app db.shop.svc ***');
+});
+
+test('every sentence of a report is masked, and no name or code', () => {
+  const word = 'Sw0rdfish';
+  const cause = (text) => ({
+    reason: word,
+    message: text,
+    evidence: [text],
+    fix: text,
+    steps: [{ text, command: text }],
+  });
+  const report = (text) => ({
+    resources: [{ notes: [text], suspect: cause(text) }],
+    causes: [cause(text)],
+    warnings: [text],
+  });
+  expect(maskOf({ word }).texts(report(word))).toEqual(report('***'));
+});
