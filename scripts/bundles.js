@@ -5,7 +5,7 @@ import { dump } from 'js-yaml';
 
 /** Large packages that few runs need. Each gets a file of its own, so that the command does not parse it at every start. */
 const LOADED_ON_DEMAND =
-  /^(@hono\/.*|@marcbachmann\/cel-js|diff|hono|https-proxy-agent|prom-client|re2js|socks-proxy-agent|tar\/parse|ws)$/;
+  /^(@hono\/.*|@marcbachmann\/cel-js|diff|hono|https-proxy-agent|prom-client|re2js|socks-proxy-agent|tar\/parse|ws|yauzl)$/;
 
 const ENTRIES = ['all', 'check'];
 

@@ -1,6 +1,6 @@
 import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { InputError } from '../model/errors.ts';
+import { LimitError } from './limits.ts';
 
 /** V8 itself gives up from here on, and judging needs room too. */
 const MOST_KEPT = 0.8;
@@ -29,7 +29,7 @@ export class HeapGuard {
     runInNewContext('gc()');
     if (this.usedShare() < MOST_KEPT) return;
     const mebibytes = Math.round(this.limit / 2 ** 20);
-    throw new InputError(
+    throw new LimitError(
       `${name}: too large for the ${mebibytes} MiB of memory that Node allows itself here; set NODE_OPTIONS=--max-old-space-size=${4 * mebibytes}, or save fewer namespaces`,
     );
   }

@@ -3,7 +3,8 @@ import { type Fields, isFields, listAt, textAt } from '../model/untrusted.ts';
 import { brief } from '../model/wording.ts';
 import { hasListKind, itemKindOf, typedItem } from '../objects/lists.ts';
 import { HeldItems } from './documents/held-items.ts';
-import type { ListSink, Sink } from './documents/sink.ts';
+import type { ListSink, LogSink, Sink } from './documents/sink.ts';
+import type { ObjectType } from './formats/format.ts';
 import { formatSize, MAX_HELD_SIZE } from './limits.ts';
 
 /** The document was never meant as a Kubernetes object, unlike one that is incomplete. */
@@ -16,6 +17,10 @@ class PlainValueError extends ForeignDocumentError {
   override readonly isReadable = false;
 }
 
+/** What troubleshoot.sh puts in place of a value. */
+const REDACTED = '***HIDDEN***';
+/** Seven for each namespace of a very large cluster. Later ones prove nothing. */
+const MOST_LISTS = 100_000;
 const WATCH_EVENTS = new Set(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']);
 
 export interface ObjectHandlers {
@@ -23,12 +28,24 @@ export interface ObjectHandlers {
   /** A watch saw an object go, which was handed over earlier unless the watch began later. */
   onDeleted?(object: Fields, origin: string): void;
   onWarning?(message: string): void;
+  /** For an object that has no kind. */
+  typeOf?(object: Fields): ObjectType | undefined;
+  openLog?(heading: string): LogSink | undefined;
+}
+
+/** A list that was read to its end. */
+export interface ReadList {
+  type?: ObjectType;
+  /** It is no page of a longer list, and no name in it is redacted. */
+  isWhole: boolean;
+  namespaces: Set<string>;
 }
 
 /** Unwraps lists and watch events, and checks that what is left is a Kubernetes object. */
 export class ObjectSink implements Sink {
   /** An empty list counts; comments do not. */
   sawDocument = false;
+  readonly lists: ReadList[] = [];
   private readonly name: string;
   private readonly handlers: ObjectHandlers;
 
@@ -41,13 +58,17 @@ export class ObjectSink implements Sink {
     this.handlers.onWarning?.(message);
   }
 
+  log(heading: string): LogSink | undefined {
+    return this.handlers.openLog?.(heading);
+  }
+
   document(value: unknown, line: number): void {
     const origin = `${this.name}:${line}`;
     if (Array.isArray(value)) this.document({ items: value }, line);
     else if (!isFields(value)) throw new PlainValueError(`${origin}: not a Kubernetes object, but a plain value`);
     else if (isList(value)) this.wholeList(value, line);
     else if (value.kind === undefined && WATCH_EVENTS.has(textAt(value, 'type') ?? '')) this.watchEvent(value, line);
-    else this.handlers.onObject(checked(value, origin), origin);
+    else this.handlers.onObject(checked(this.withType(value), origin), origin);
     this.sawDocument = true;
   }
 
@@ -55,8 +76,12 @@ export class ObjectSink implements Sink {
     const held = new HeldItems();
     const isTyped = itemKindOf(head) !== undefined && head.apiVersion !== undefined;
     let handedOver = false;
+    const read: ReadList = { isWhole: true, namespaces: new Set() };
     return {
       item: (value, line, size): void => {
+        const namespace = textAt(value, 'metadata', 'namespace');
+        if (namespace !== undefined) read.namespaces.add(namespace);
+        if (textAt(value, 'metadata', 'name')?.includes(REDACTED)) read.isWhole = false;
         if (isTyped || (held.size === 0 && saysWhatItIs(value))) {
           this.document(typedItem(value, head), line);
           handedOver = true;
@@ -78,10 +103,17 @@ export class ObjectSink implements Sink {
           }
         }
         for (const [value, line] of held) this.document(typedItem(value, envelope), line);
-        if (textAt(envelope, 'metadata', 'continue') === undefined) return;
-        this.warn(`${origin}: this list is one page of a longer one, so objects may be missing`);
+        const isPage = textAt(envelope, 'metadata', 'continue') !== undefined;
+        if (this.lists.length < MOST_LISTS)
+          this.lists.push({ ...read, type: itemTypeOf(envelope), isWhole: read.isWhole && !isPage });
+        if (isPage) this.warn(`${origin}: this list is one page of a longer one, so objects may be missing`);
       },
     };
+  }
+
+  private withType(object: Fields): Fields {
+    const isUntyped = !object.kind && isFields(object.metadata);
+    return isUntyped ? { ...object, ...this.handlers.typeOf?.(object) } : object;
   }
 
   private wholeList(value: Fields, line: number): void {
@@ -109,6 +141,12 @@ export class ObjectSink implements Sink {
 
 function isList(value: Fields): boolean {
   return Array.isArray(value.items) || ((value.items ?? null) === null && hasListKind(value));
+}
+
+function itemTypeOf(list: Fields): ObjectType | undefined {
+  const kind = itemKindOf(list);
+  const apiVersion = textAt(list, 'apiVersion');
+  return kind && apiVersion ? { apiVersion, kind } : undefined;
 }
 
 function saysWhatItIs(item: unknown): boolean {

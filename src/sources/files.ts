@@ -16,7 +16,7 @@ export async function readManifests(
   path: string,
   { stdin, signal, warn, onSkipped }: SourceOptions,
 ): Promise<Manifest[]> {
-  await refuseNestedSources(path);
+  refuseNestedSources(path);
   const manifests: Manifest[] = [];
   await readObjects([path], {
     stdin,
@@ -29,8 +29,8 @@ export async function readManifests(
 }
 
 /** Read as plain files, a kustomization's patches would be applied as if they were whole objects. */
-async function refuseNestedSources(path: string): Promise<void> {
-  const found = (await findInputs([path])).filter((input) => input.isFound);
+function refuseNestedSources(path: string): void {
+  const found = findInputs([path]).filter((input) => input.isFound);
   for (const folder of new Set(found.map((input) => dirname(input.path)))) {
     const what = kustomizationIn(folder) ? 'a kustomization' : existsSync(join(folder, 'Chart.yaml')) && 'a chart';
     if (what)

@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream';
 import { createGunzip, gunzipSync } from 'node:zlib';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
-import { formatSize, MAX_DOCUMENT_SIZE, MAX_GZIP_RATIO } from '../limits.ts';
+import { formatSize, requireSaneGrowth } from '../limits.ts';
 
 export function isGzip(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
@@ -26,11 +26,7 @@ export async function* gunzipped(chunks: AsyncIterable<Buffer>, name: string): A
   try {
     for await (const chunk of stream) {
       size += chunk.length;
-      if (size > MAX_DOCUMENT_SIZE && size > stream.bytesWritten * MAX_GZIP_RATIO) {
-        throw new InputError(
-          `${name}: unpacks to more than ${MAX_GZIP_RATIO} times its size; if it is real, unpack it first`,
-        );
-      }
+      requireSaneGrowth(size, stream.bytesWritten, name);
       yield chunk;
     }
   } catch (error) {

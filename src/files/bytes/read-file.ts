@@ -26,16 +26,19 @@ export function fileError(path: string, error: unknown): InputError {
   return new InputError(`${path}: ${fileProblem(error)}`, { cause: textAt(error, 'code') });
 }
 
-/** Never seeks or reads ahead, so a pipe works too, and one that stays silent does not keep the process alive. */
-export async function* chunksOfFile(path: string, shownAs = path): AsyncGenerator<Buffer> {
+/** Never reads ahead, and seeks only to `start`. So a pipe works too, and one that stays silent does not keep the process alive. */
+export async function* chunksOfFile(path: string, shownAs = path, start?: number): AsyncGenerator<Buffer> {
   const fail = (error: unknown): never => {
     throw fileError(shownAs, error);
   };
   const file = await open(path).catch(fail);
   try {
-    for (;;) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null).catch(fail);
+    for (let position = start ?? null; ; ) {
+      const { buffer, bytesRead } = await file
+        .read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, position)
+        .catch(fail);
       if (bytesRead === 0) return;
+      if (position !== null) position += bytesRead;
       yield buffer.subarray(0, bytesRead);
     }
   } finally {

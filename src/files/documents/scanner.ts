@@ -3,14 +3,14 @@ import { MAX_DOCUMENT_SIZE, TOO_LARGE } from '../limits.ts';
 import { Cursor, type Parsing } from './cursor.ts';
 import { readJsonDocument } from './json-document.ts';
 import { EndGuesser } from './json-guess.ts';
-import type { Sink } from './sink.ts';
+import type { LogSink, Sink } from './sink.ts';
 import { END_OF_LOGS, type Surrounding, surroundingOf } from './surroundings.ts';
 import { indentOf, YamlDocument } from './yaml-document.ts';
 
 const LOOKAHEAD = 512;
 /** YAML's flow style and a prompt such as `[me@host]$` also start with a bracket. */
-const JSON_START = /[ \t\ufeff]*(?:\[\s*)?(?:\{\s*(?:["}]|$)|(?<=\[\s*)(?:\]|$))/y;
-const BLANK_LINES = /\n*/y;
+const JSON_START = /[ \t\ufeff]*(?:(?:\[\s*)?\{\s*(?:["}]|$)|\[\s*(?:\]|$))/y;
+const BLANK_LINES = /[ \t\n]*\n/y;
 /** Web pages indent with no-break spaces, which YAML would take for the start of a top-level key. */
 const PASTED_INDENT = /^ ?\u00a0[ \u00a0]*/;
 const SEPARATOR = /^(?:---|\.\.\.|%YAML [\d.]+)(?:\s+|$)/;
@@ -74,24 +74,19 @@ export class Scanner {
 
   private *readLine(): Parsing {
     const { cursor } = this;
+    BLANK_LINES.lastIndex = cursor.at;
+    if (this.yaml === undefined && BLANK_LINES.test(cursor.text)) return cursor.advanceTo(BLANK_LINES.lastIndex);
     let end = cursor.text.indexOf('\n', cursor.at);
-    if (end === cursor.at && this.yaml === undefined) {
-      BLANK_LINES.lastIndex = end;
-      BLANK_LINES.test(cursor.text);
-      cursor.advanceTo(BLANK_LINES.lastIndex);
-      return;
-    }
     if (end < 0 && !cursor.ended) {
       if (cursor.available > MAX_DOCUMENT_SIZE) throw cursor.error(TOO_LARGE);
       return yield* cursor.more();
     }
     if (end < 0) end = cursor.text.length;
-    const surrounding = this.takeLine(
-      cursor.text.slice(cursor.at + (cursor.text[cursor.at] === '\ufeff' ? 1 : 0), end),
-    );
+    const line = cursor.text.slice(cursor.at + (cursor.text[cursor.at] === '\ufeff' ? 1 : 0), end);
+    const surrounding = this.takeLine(line);
     cursor.at = Math.min(end + 1, cursor.text.length);
     cursor.line += 1;
-    if (surrounding === 'logs') yield* this.skipLogs();
+    if (surrounding === 'logs') yield* this.readLog(this.sink.log?.(line));
   }
 
   private takeLine(saved: string): Surrounding | undefined {
@@ -146,14 +141,17 @@ export class Scanner {
     this.yaml = undefined;
   }
 
-  private *skipLogs(): Parsing {
+  private *readLog(log: LogSink | undefined): Parsing {
     const { cursor } = this;
     for (;;) {
       const found = cursor.text.indexOf(END_OF_LOGS, cursor.at);
       const end = found < 0 ? -1 : cursor.text.indexOf(' ====', found);
-      if (end >= 0) return cursor.advanceTo(end + ' ===='.length);
+      // The closing line may have begun in the text that is in hand.
+      const upTo = end < 0 ? Math.max(cursor.at, cursor.text.length - 2 * LOOKAHEAD) : found;
+      log?.write(cursor.text.slice(cursor.at, upTo));
+      cursor.advanceTo(end < 0 ? upTo : end + ' ===='.length);
+      if (end >= 0) return log?.end();
       if (cursor.ended) throw cursor.error("a container's log never ends; the file is incomplete");
-      cursor.advanceTo(Math.max(cursor.at, cursor.text.length - 2 * LOOKAHEAD));
       yield* cursor.more();
     }
   }

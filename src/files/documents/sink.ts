@@ -6,10 +6,17 @@ export interface ListSink {
   end(envelope: Fields): void;
 }
 
+/** Takes a container's log, which `kubectl cluster-info dump` prints between the documents. */
+export interface LogSink {
+  write(text: string): void;
+  end(): void;
+}
+
 /** Takes what the parsers find. */
 export interface Sink {
   document(value: unknown, line: number): void;
   /** `head` has the fields that came before the items. Without this method, lists arrive whole. */
   list?(head: Fields, line: number): ListSink;
+  log?(heading: string): LogSink | undefined;
   warn(message: string): void;
 }

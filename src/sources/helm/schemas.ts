@@ -1,7 +1,7 @@
 /** Helm follows a reference in values.schema.json to any file on this machine, and quotes that file in its errors. */
 
 import { readSmallFile } from '../../files/bytes/read-file.ts';
-import { tarEntries } from '../../files/bytes/tar-entries.ts';
+import { tarEntries } from '../../files/bytes/tar.ts';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { type Chart, MAX_DEPTH, unpack } from './chart.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { gunzip, isGzip } from '../../files/bytes/gzip.ts';
 import { readSmallFile } from '../../files/bytes/read-file.ts';
-import { tarEntries } from '../../files/bytes/tar-entries.ts';
+import { tarEntries } from '../../files/bytes/tar.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { brief } from '../../model/wording.ts';
 import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
