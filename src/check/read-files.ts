@@ -1,23 +1,26 @@
+import type { Bundle } from '../files/formats/bundle.ts';
 import { type ReadOptions, readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
 import { type Ref, refOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
 import { type Saved, SavedObjects, type SavedOptions } from './saved-objects.ts';
 
-/** The objects in files, folders or standard input, as `--from` reads them. */
+/** The objects in files, folders, bundles or standard input, as `--from` reads them. */
 export async function readSaved(
   paths: readonly string[],
   options: SavedOptions & Pick<ReadOptions, 'stdin' | 'onProgress' | 'signal'>,
 ): Promise<Saved> {
   const objects = new SavedObjects(options);
   const warnings: string[] = [];
+  let bundle: Bundle | undefined;
   await readObjects(paths, {
     ...options,
+    onBundle: (found) => (bundle = found),
     onObject: (object, origin) => objects.add(object, origin),
     onDeleted: (object) => objects.remove(object),
     onWarning: (warning) => warnings.push(warning),
   });
-  return objects.finish(warnings);
+  return objects.finish(warnings, bundle);
 }
 
 function refNamedBy(object: Fields, origin: string): Ref {

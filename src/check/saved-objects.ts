@@ -1,3 +1,4 @@
+import type { Bundle } from '../files/formats/bundle.ts';
 import { BUILT_IN_KINDS } from '../graph/built-in-kinds.ts';
 import { Graph } from '../graph/graph.ts';
 import { guessedType } from '../graph/guessed-type.ts';
@@ -16,9 +17,10 @@ import type { Judging, View } from '../observe/view.ts';
 import { ReleaseIndex } from '../releases/release-index.ts';
 import { isHeader, readHeader, type SnapshotHeader } from '../snapshot/header.ts';
 import { markAsSaved } from '../snapshot/published.ts';
+import { bundleFacts } from './bundle-facts.ts';
 
 export interface SavedOptions extends Judging {
-  /** By default a snapshot's own time, or else the present. */
+  /** By default the time of a snapshot or bundle, or else the present. */
   now?: number;
 }
 
@@ -91,11 +93,12 @@ export class SavedObjects {
   }
 
   /** `warnings` are those of whoever read the objects. */
-  finish(warnings: readonly string[]): Saved {
+  finish(warnings: readonly string[], bundle?: Bundle): Saved {
     const graph = this.#graph;
     const snapshot = this.#snapshot?.header;
-    const { rules, strict, now = timeOf(snapshot?.now) ?? Date.now() } = this.#options;
+    const { rules, strict, now = timeOf(snapshot?.now) ?? bundle?.capturedAt ?? Date.now() } = this.#options;
     const settings = { ...this.#options.settings, context: this.#options.settings.context ?? snapshot?.context };
+    for (const fact of bundle ? bundleFacts(bundle, graph) : []) graph.putFact(fact);
     for (const fact of snapshot?.facts ?? []) graph.putFact(fact);
     const types = typesIn(graph);
     return {

@@ -51,13 +51,14 @@ export class FileReader {
       if (waiting) onObject(...waiting);
       waiting = next;
     };
-    const sink = new ObjectSink(name, {
+    const sink: ObjectSink = new ObjectSink(name, {
       onWarning,
       onObject: (object, origin): void => {
         this.objects += 1;
         if (this.objects > MAX_OBJECTS) throw new LimitError(`${origin}: more than ${MAX_OBJECTS} objects`);
         amend?.(object);
-        bundle?.addObject(object);
+        // An ordinary dump is spared the search for times. A cluster-info stream starts with its nodes.
+        if (file || object.kind === 'Node' || sink.lists[0]?.type?.kind === 'Node') bundle?.addObject(object);
         if (file) release([object, origin]);
         else onObject(object, origin);
       },

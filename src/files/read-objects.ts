@@ -89,6 +89,7 @@ onBrokenLink: (path) => this.#options.onSkipped?.(path, false),
     this.#reportProblems();
     if (this.#files.objects === 0) throw new InputError(`no objects in ${listing(paths.map(nameOf))}`);
     const bundle = this.#bundle?.finish();
+    if (bundle?.logs.droppedAny) this.#options.onWarning?.('the bundle has too many logs, so some were not read');
     if (bundle) this.#options.onBundle?.(bundle);
   }
 

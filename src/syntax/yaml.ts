@@ -6,6 +6,7 @@ import { READING_SCHEMA, WRITING_SCHEMA } from './yaml-schema.ts';
 
 /** Some of js-yaml's reasons quote the text, which may be a Secret's; others speak of its own options. */
 const REWORDED: readonly [RegExp, string][] = [
+  [/^unidentified alias "\*\*HIDDEN/, 'a value was replaced by ***HIDDEN***, without quotes'],
   [/^unidentified alias/, 'an alias has no anchor; quote a value that starts with *'],
   [/\btag\b/, 'a tag is malformed or does not fit its value; quote a value that starts with !'],
   [/maxDepth/, TOO_DEEP],

@@ -49,7 +49,8 @@ export function archiveError(error: unknown, name: string): InputError {
 
 async function* tarFiles(chunks: AsyncIterable<Buffer>): AsyncGenerator<ArchivedFile> {
   for await (const entry of streamTar(chunks, { strict: true, needsEnd: true })) {
-    if (TAR_FILE_TYPES.includes(entry.type)) yield { path: entry.path, size: entry.size, open: (): AsyncIterable<Buffer> => entry.chunks };
+    if (TAR_FILE_TYPES.includes(entry.type))
+      yield { path: entry.path, size: entry.size, open: (): AsyncIterable<Buffer> => entry.chunks };
   }
 }
 

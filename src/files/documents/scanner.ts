@@ -10,7 +10,7 @@ import { indentOf, YamlDocument } from './yaml-document.ts';
 const LOOKAHEAD = 512;
 /** YAML's flow style and a prompt such as `[me@host]$` also start with a bracket. */
 const JSON_START = /[ \t\ufeff]*(?:(?:\[\s*)?\{\s*(?:["}]|$)|\[\s*(?:\]|$))/y;
-const BLANK_LINES = /[ \t\n]*\n/y;
+const EMPTY_LINES = /(?:[ \t]*(?:#[^\n]*)?\n){1,1000}/y;
 /** Web pages indent with no-break spaces, which YAML would take for the start of a top-level key. */
 const PASTED_INDENT = /^ ?\u00a0[ \u00a0]*/;
 const SEPARATOR = /^(?:---|\.\.\.|%YAML [\d.]+)(?:\s+|$)/;
@@ -74,8 +74,8 @@ export class Scanner {
 
   private *readLine(): Parsing {
     const { cursor } = this;
-    BLANK_LINES.lastIndex = cursor.at;
-    if (this.yaml === undefined && BLANK_LINES.test(cursor.text)) return cursor.advanceTo(BLANK_LINES.lastIndex);
+    EMPTY_LINES.lastIndex = cursor.at;
+    if (this.yaml === undefined && EMPTY_LINES.test(cursor.text)) return cursor.advanceTo(EMPTY_LINES.lastIndex);
     let end = cursor.text.indexOf('\n', cursor.at);
     if (end < 0 && !cursor.ended) {
       if (cursor.available > MAX_DOCUMENT_SIZE) throw cursor.error(TOO_LARGE);

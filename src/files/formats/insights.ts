@@ -61,6 +61,8 @@ export const INSIGHTS: BundleFormat = {
   marker: /\/(?:insights-operator\/gathers|config\/clusteroperator\/[^/]+)\.json$/,
   timeInName: /insights-(\d{4}-\d\d-\d\d)-(\d\d)(\d\d)(\d\d)/,
   roleOf(path): FileRole | undefined {
+    // These are saved with their spec alone.
+    if (/\/clusteroperator\/operator\.openshift\.io\/(?!insightsoperator\/)/.test(path)) return { holds: 'nothing' };
     const type = parseType(typeAt(path));
     return type ? { holds: 'objects', type } : logRole(LOG.exec(path) ?? LOG_AFTER_ALERT.exec(path));
   },
