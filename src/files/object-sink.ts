@@ -162,7 +162,7 @@ function checked(value: Fields, origin: string): Fields {
   const apiVersion = textAt(value, 'apiVersion');
   if (apiVersion === undefined) throw new InputError(`${origin}: this ${brief(kind, 80)} has no apiVersion`);
   if (textAt(value, 'metadata', 'name') ?? textAt(value, 'metadata', 'generateName')) return value;
-  const isToolConfig = kind === 'Config' || apiVersion.startsWith('kustomize.config.k8s.io/');
+  const isToolConfig = kind === 'Config' || /^(?:kustomize\.config\.k8s\.io|troubleshoot\.sh)\//.test(apiVersion);
   throw new (isToolConfig ? ForeignDocumentError : InputError)(`${origin}: ${whyNameless(value, kind)}`);
 }
 

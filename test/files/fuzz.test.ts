@@ -1,10 +1,14 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseObjects } from '../../src/files/parse-objects.ts';
 import { InputError } from '../../src/model/errors.ts';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { fuzzing } from '../support/fuzzing.ts';
-import { kubectlYaml, list, PODS, pretty, readPiped, yaml } from './samples.ts';
+import { scratch } from '../support/process.ts';
+import { BUNDLES, tar, tarGz, zip } from './bundle-samples.ts';
+import { kubectlYaml, list, PODS, pretty, read, readPiped, yaml } from './samples.ts';
 
 const PIECES = [...'{}[]",:\\\n -#&*|\'é😀', '\n- ', '\n---\n', '\n}', '},{"apiVersion":', 'kind: ', ' &a ', '```'];
 const text = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 6 });
@@ -66,6 +70,40 @@ it('damaged text gives objects or a placed error, whatever the chunks', async ()
     });
   const property = fc.asyncProperty(original, damage, async (content, edits) => {
     expect(await outcome(damaged(content, edits), 33)).toEqual(await outcome(damaged(content, edits), 65_536));
+  });
+  await fc.assert(property, fuzzing(300));
+});
+
+const bundles = fc.constantFrom(...Object.values(BUNDLES));
+
+it('one damaged file never stops a bundle, and no list that lost an object counts as complete', async () => {
+  const property = fc.asyncProperty(bundles, fc.nat(), fc.nat(), damage, async (files, index, length, edits) => {
+    const path = Object.keys(files)[index % Object.keys(files).length];
+    const whole = files[path].padEnd(20);
+    const content = length % 2 ? whole.slice(0, length % whole.length) : damaged(whole, edits);
+    const lists = [];
+    const onBundle = ({ completeLists }) => lists.push(completeLists.map(({ kind }) => kind));
+    const { objects } = await readPiped(tar({ ...files, [path]: content }), 700, { onBundle });
+    expect(lists).toHaveLength(1);
+    // An edit may give another valid list. A cut must not.
+    if (length % 2 === 0) return;
+    for (const kind of ['Node', 'Pod', 'Service'].filter((one) => lists[0].includes(one)))
+      expect(objects.map((one) => one.kind)).toContain(kind);
+  });
+  await fc.assert(property, fuzzing(300));
+});
+
+it('a damaged archive gives objects or an error that names it', async () => {
+  const path = join(scratch(), 'archive');
+  const flips = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 4 });
+  const property = fc.asyncProperty(bundles, fc.constantFrom(tar, tarGz, zip), flips, async (files, pack, edits) => {
+    const bytes = pack(files);
+    for (const [place, byte] of edits) bytes[place % bytes.length] = byte;
+    writeFileSync(path, bytes);
+    await read([path], { onBundle() {} }).catch((error) => {
+      expect(error).toBeInstanceOf(InputError);
+      expect(error.message).toContain(path);
+    });
   });
   await fc.assert(property, fuzzing(300));
 });
