@@ -1,8 +1,9 @@
-// `check --from` on a small file, and on dumps of 15,000 and 150,000 pods.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// `check --from` on a small file, on dumps of 15,000 and 150,000 pods, and on awkward files.
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DUMP_TIME, writeClusterDump } from './cluster-dump.js';
+import { gzipSync } from 'node:zlib';
+import { DUMP_TIME, workload, writeClusterDump } from './cluster-dump.js';
 import { COMMAND, printComparisons, ROOT, race } from './measuring.js';
 
 const node = process.execPath;
@@ -17,6 +18,43 @@ const check = (path, ...nodeFlags) => [
   DUMP_TIME,
   '--exit-zero',
 ];
+
+function manyFiles(folder) {
+  const objects = Array.from({ length: 1000 }, (_, index) => workload(index))
+    .flat()
+    .slice(0, 10_000);
+  const texts = objects.map((object) => `${JSON.stringify(object)}\n`);
+  const [many, one] = [join(folder, 'many'), join(folder, 'one.jsonl')];
+  mkdirSync(many);
+  for (const [index, text] of texts.entries()) writeFileSync(join(many, `${index}.json`), text);
+  writeFileSync(one, texts.join(''));
+  const [time, baselineTime] = race([check(many), check(one)], 7);
+  return { work: 'A folder of 10,000 files', time, baseline: 'the same in one file', baselineTime, goal: 2 };
+}
+
+/** White space is what a pattern that backtracks is slowest on. */
+function whiteSpace(folder) {
+  const object = JSON.stringify(workload(1)[0]);
+  const files = {
+    plain: object,
+    '40,000 spaces before one object': `${' '.repeat(40_000)}\n${object}`,
+    '30 MB of spaces before it, in 30 kB of gzip': gzipSync(`${' '.repeat(30e6)}\n${object}`),
+  };
+  const commands = Object.values(files).map((content, index) => {
+    writeFileSync(join(folder, `spaces-${index}`), content);
+    return check(join(folder, `spaces-${index}`));
+  });
+  const [baselineTime, ...times] = race(commands, 7);
+  const [, ...works] = Object.keys(files);
+  const goals = [1.5, 15];
+  return works.map((work, at) => ({
+    work,
+    time: times[at],
+    baseline: 'the object alone',
+    baselineTime,
+    goal: goals[at],
+  }));
+}
 
 export async function run() {
   const folder = mkdtempSync(join(tmpdir(), 'bench-files-'));
@@ -52,6 +90,8 @@ export async function run() {
         baselineTime: judged,
         goal: '15, under 1 GB',
       },
+      manyFiles(folder),
+      ...whiteSpace(folder),
     ]);
   } finally {
     rmSync(folder, { recursive: true });

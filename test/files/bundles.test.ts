@@ -178,7 +178,7 @@ it('many long logs are all kept, each one shorter', () => {
 });
 
 describe.concurrent('the command', () => {
-  const statuses = (stdout) => Object.fromEntries(JSON.parse(stdout).objects.map((one) => [one.kind, one.status]));
+  const statuses = (stdout) => Object.fromEntries(JSON.parse(stdout).resources.map((one) => [one.kind, one.status]));
 
   it.each(Object.entries(BUNDLES))('quotes the log in %s, at its time', async (_, files) => {
     const stdout = await check('-', { input: tarGz(files) });
