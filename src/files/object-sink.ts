@@ -159,6 +159,10 @@ function checked(value: Fields, origin: string): Fields {
     const isAttempt = value.metadata !== undefined || (value.apiVersion !== undefined && value.name === undefined);
     throw new (isAttempt ? InputError : ForeignDocumentError)(`${origin}: not a Kubernetes object: it has no kind`);
   }
+  if (/[^!-~]/.test(kind))
+    throw new InputError(
+      `${origin}: the kind ${JSON.stringify(brief(kind, 80))} has a space or a letter that is not ASCII`,
+    );
   const apiVersion = textAt(value, 'apiVersion');
   if (apiVersion === undefined) throw new InputError(`${origin}: this ${brief(kind, 80)} has no apiVersion`);
   if (textAt(value, 'metadata', 'name') ?? textAt(value, 'metadata', 'generateName')) return value;

@@ -72,9 +72,9 @@ class InputReader {
 
   async readAll(paths: readonly string[]): Promise<void> {
     const inputs = findInputs(paths, {
-wants: (path) => isManifestName(path) || this.#hasRole(fullPath(path)),
-onBrokenLink: (path) => this.#options.onSkipped?.(path, false),
-});
+      wants: (path) => isManifestName(path) || this.#hasRole(fullPath(path)),
+      onBrokenLink: (path) => this.#options.onSkipped?.(path, false),
+    });
     const huge = inputs.find(({ size = 0 }) => size > MAX_INPUT_SIZE);
     if (huge) throw inputTooLarge(huge.path);
     const total = inputs.reduce((sum, { size }) => sum + (size ?? Number.NaN), 0);

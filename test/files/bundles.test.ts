@@ -194,7 +194,7 @@ describe.concurrent('the command', () => {
 
   it('does not blame a Service when the pods were skipped', async () => {
     const { stdout } = await verdict(['check', '--from', scratch({ ...SUPPORT_BUNDLE, [PODS]: '{' }), '-o', 'json']);
-    expect(statuses(stdout).Service).toBe('Unknown');
+    expect(stdout).toContain('its endpoints could not be seen');
   });
 
   it("does not take a must-gather's blanked Secret for a damaged Helm release", async () => {

@@ -42,6 +42,8 @@ describe('bad input is named with its place and cause', () => {
     ['broken YAML after the items', `items:\n${ITEM}${ITEM}kind: List\na: b: c`, /^in:5: not valid YAML/],
     ['a YAML list cut short', `apiVersion: v1\nitems:\n${ITEM}${ITEM}`, /^in:4: .*incomplete/],
     ['a JSON list cut after an item', `{"items": [\n${JSON.stringify(A)}`, /^in:2: .*incomplete/],
+    ['a space in a kind', pretty({ ...A, kind: 'Pod ' }), /^in:1: the kind .* has a space/],
+    ['full-width letters in a kind', yaml({ ...A, kind: 'Ｐｏｄ' }), /not ASCII/],
     ['a missing comma', '{"items": [{\n"a": 1\n"b": 2}]}', /^in:3: not valid JSON: expected a comma/],
     ['a trailing comma', '{"a": {\n"b": 1,\n}}', /^in:3: not valid JSON: expected a key.*remove the comma/],
     ['a comma after the last item', `[${JSON.stringify(A)},\n]\n`, /^in:2: .*remove the comma/],
