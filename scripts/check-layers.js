@@ -30,6 +30,7 @@ const LAYERS = [
   { name: 'async', only: ['model'] },
   { name: 'judge', pure: true },
   { name: 'rules', pure: true },
+  { name: 'logs', pure: true },
   { name: 'graph', pure: true },
   { name: 'objects', pure: true },
   { name: 'syntax', pure: true },

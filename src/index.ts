@@ -6,5 +6,5 @@ export type { UserRules } from './library/user-rules.ts';
 export { type WaitOptions, type WaitResult, wait } from './library/wait.ts';
 export { ClusterError, InputError } from './model/errors.ts';
 export type { Ref } from './model/ref.ts';
-export type { Cause, Patience, Report, Status, Verdict } from './model/report.ts';
+export type { Cause, FixStep, Patience, RankedCause, Report, Status, Verdict } from './model/report.ts';
 export type { Change } from './report/changes.ts';

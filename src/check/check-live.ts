@@ -17,7 +17,7 @@ import type { CheckResult } from './check-saved.ts';
 export interface CheckRequest extends Query, Judging {
   /** Send dry runs to prove that webhooks, APIServices and CRDs answer. */
   probe?: boolean;
-  /** Quote containers' last log lines. */
+  /** Read containers' logs. */
   logs?: boolean;
   signal?: AbortSignal;
 }
@@ -40,6 +40,18 @@ function judgeTargets(observer: Observer, selection: Selection): Judged {
   return { selected, judgements: [...targets, ...judgeServed(observer.judge, subjects, targets)], subjects };
 }
 
+/** A log may name another object, whose log may name a third. */
+const MOST_ROUNDS = 3;
+
+/** Gives warnings. */
+async function gatherEvidence(observer: Observer, judged: () => Promise<Judged>): Promise<string[]> {
+  const fetcher = new EvidenceFetcher(observer);
+  const warnings: string[] = [];
+  for (let round = 0; round < MOST_ROUNDS && fetcher.want((await judged()).judgements).isPending; round += 1)
+    warnings.push(...(await fetcher.fetch()));
+  return [...new Set(warnings)];
+}
+
 async function check(observer: Observer, selection: Selection, request: CheckRequest): Promise<CheckResult> {
   const { client, graph, judge } = observer;
   const { probe, logs, strict, signal = new AbortController().signal } = request;
@@ -51,8 +63,8 @@ async function check(observer: Observer, selection: Selection, request: CheckReq
   const withoutEvidence = await judged();
   if (!namesEachObject(selection) || unseenIn(withoutEvidence).length > 0)
     requireAccess(observer, selection, withoutEvidence.selected);
-  const evidenceWarnings = logs ? await new EvidenceFetcher(observer).want(withoutEvidence.judgements).fetch() : [];
-  const judgements = withoutEvidence.judgements.map(({ ref }) => judge.of(ref));
+  const evidenceWarnings = logs ? await gatherEvidence(observer, judged) : [];
+  const { judgements } = logs ? await judged() : withoutEvidence;
   const warnings = [
     ...(judgements.length === 0 ? [`Nothing to judge: found no ${describeSelection(selection)}`] : []),
     ...misspelledNames(graph, selection, judgements),

@@ -16,7 +16,6 @@ import { RECORD_FORMATS, RECORD_TYPES } from '../observe/record-formats.ts';
 import type { Judging, View } from '../observe/view.ts';
 import { ReleaseIndex } from '../releases/release-index.ts';
 import { isHeader, readHeader, type SnapshotHeader } from '../snapshot/header.ts';
-import { markAsSaved } from '../snapshot/published.ts';
 import { bundleFacts } from './bundle-facts.ts';
 
 export interface SavedOptions extends Judging {
@@ -63,7 +62,7 @@ export class SavedObjects {
   readonly #graph = new Graph();
   readonly #writer: GraphWriter;
   readonly #releases = RECORD_FORMATS.map((format) => new ReleaseIndex(this.#graph, format));
-  #snapshot: { header: SnapshotHeader; file: string } | undefined;
+  #snapshot: SnapshotHeader | undefined;
   #hasSpec = false;
   #wasApplied = false;
 
@@ -77,12 +76,11 @@ export class SavedObjects {
     if (isHeader(object)) {
       if (this.#snapshot)
         throw new InputError(`${origin}: a second snapshot; each has its own time, so judge them one at a time`);
-      this.#snapshot = { header: readHeader(object, origin), file: origin.replace(/\d+$/, '') };
+      this.#snapshot = readHeader(object, origin);
       return true;
     }
     this.#hasSpec ||= object.spec !== undefined;
     this.#wasApplied ||= cameFromCluster(object);
-    if (this.#snapshot && origin.startsWith(this.#snapshot.file)) markAsSaved(object);
     // A snapshot holds the releases themselves, and their Secrets without data.
     if (object.kind === 'Secret' && !this.#snapshot) for (const releases of this.#releases) releases.replace(object);
     return this.#writer.add(object);
@@ -95,7 +93,7 @@ export class SavedObjects {
   /** `warnings` are those of whoever read the objects. */
   finish(warnings: readonly string[], bundle?: Bundle): Saved {
     const graph = this.#graph;
-    const snapshot = this.#snapshot?.header;
+    const snapshot = this.#snapshot;
     const { rules, strict, now = timeOf(snapshot?.now) ?? bundle?.capturedAt ?? Date.now() } = this.#options;
     const settings = { ...this.#options.settings, context: this.#options.settings.context ?? snapshot?.context };
     for (const fact of bundle ? bundleFacts(bundle, graph) : []) graph.putFact(fact);

@@ -11,13 +11,17 @@ export interface ListFact extends Scope {
   refusal?: string;
 }
 
-/** The last lines that a container wrote before it ended. */
+/** The end of a container's log, or the lines of it that matter. */
 export interface LogFact {
   fact: 'log';
   /** The pod's key. */
   subject: string;
   container: string;
   lines: string[];
+  /** When each line was written, where that is known. */
+  times?: number[];
+  /** From a container that is still up. Otherwise it is of a run that has ended. */
+  running?: boolean;
 }
 
 /** What a request through the API server showed of a webhook, an APIService or a CRD. */
@@ -46,7 +50,11 @@ export function scopeKey(scope: Scope): string {
   return `${kindKey(scope)}/${scope.namespace ?? '*'}`;
 }
 
+export function logKey({ subject, container, running }: Omit<LogFact, 'fact' | 'lines'>): string {
+  return `log:${subject}/${container}${running ? '/running' : ''}`;
+}
+
 export function factKey(fact: Fact): string {
   if (fact.fact === 'list') return `list:${scopeKey(fact)}`;
-  return fact.fact === 'log' ? `log:${fact.subject}/${fact.container}` : `${fact.fact}:${fact.subject}`;
+  return fact.fact === 'log' ? logKey(fact) : `${fact.fact}:${fact.subject}`;
 }

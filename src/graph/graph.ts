@@ -1,14 +1,14 @@
-import { byKey } from '../model/order.ts';
+import { byKey, compareText } from '../model/order.ts';
 import { type GroupKind, groupOf } from '../model/ref.ts';
 import type { OwnerReference, Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
 import type { KubeEvent } from './event.ts';
-import { type Fact, factKey, type Scope } from './facts.ts';
+import { type Fact, factKey, type LogFact, logKey, type Scope } from './facts.ts';
 import { KindIndex } from './kind-index.ts';
 import { KindMap } from './kind-map.ts';
 import { NamespacedIndex } from './namespaced-index.ts';
 import { SetIndex } from './set-index.ts';
-import { eventTopic, topicsOf } from './topics.ts';
+import { callerTopicsOf, eventTopic, logTopics, topicsOf } from './topics.ts';
 
 function refersTo({ apiVersion, kind, name, uid }: OwnerReference, owner: Resource): boolean {
   const isSameObject = uid === undefined || owner.metadata.uid === undefined || uid === owner.metadata.uid;
@@ -26,6 +26,9 @@ export class Graph {
   readonly #shelves = new KindMap<KindIndex>();
   readonly #byOwnerName = new NamespacedIndex();
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
+  readonly #logsByTopic = new SetIndex<LogFact>();
+  /** Built when it is first asked for. */
+  #callersByTopic: SetIndex<Resource> | undefined;
   readonly #listeners = new Set<(topics: string[]) => void>();
 
   /** Returns how to stop listening. */
@@ -39,6 +42,7 @@ export class Graph {
     this.#resources.set(resource.key, resource);
     (this.#shelves.get(resource) ?? this.#shelves.set(resource, new KindIndex())).add(resource);
     for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.add(name, resource);
+    this.#indexCaller(resource, 'add');
     this.#announce(() => topicsOf(resource));
   }
 
@@ -52,8 +56,7 @@ export class Graph {
   putFact(fact: Fact): void {
     const key = factKey(fact);
     if (JSON.stringify(this.#facts.get(key)) === JSON.stringify(fact)) return;
-    this.#facts.set(key, fact);
-    this.#announce(() => [key]);
+    this.#replaceFact(key, fact);
   }
 
   /** Removes the object, event or fact with this key. */
@@ -63,6 +66,7 @@ export class Graph {
       this.#resources.delete(key);
       this.#shelves.get(resource)?.delete(resource);
       for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.delete(name, resource);
+      this.#indexCaller(resource, 'delete');
       this.#announce(() => topicsOf(resource));
       return;
     }
@@ -71,7 +75,7 @@ export class Graph {
       this.#events.delete(key);
       this.#eventsByTopic.delete(eventTopic(event.about), event);
       this.#announce(() => [eventTopic(event.about)]);
-    } else if (this.#facts.delete(key)) this.#announce(() => [key]);
+    } else if (this.#facts.has(key)) this.#replaceFact(key, undefined);
   }
 
   resource(key: string): Resource | undefined {
@@ -137,6 +141,18 @@ export class Graph {
       .sort((a, b) => (a.last ?? 0) - (b.last ?? 0) || byKey(a, b));
   }
 
+  logs(topic: string): LogFact[] {
+    return [...this.#logsByTopic.get(topic)].sort((a, b) => compareText(logKey(a), logKey(b)));
+  }
+
+  callers(topic: string): Resource[] {
+    if (!this.#callersByTopic) {
+      this.#callersByTopic = new SetIndex();
+      for (const resource of this.#resources.values()) this.#indexCaller(resource, 'add');
+    }
+    return [...this.#callersByTopic.get(topic)].sort(byKey);
+  }
+
   /** The keys of the facts that could say whether this scope was listed. */
   listKeys({ group, kind, namespace }: Scope): string[] {
     return [namespace, undefined].map((where) => factKey({ fact: 'list', group, kind, namespace: where }));
@@ -148,6 +164,23 @@ export class Graph {
       const fact = this.#facts.get(key);
       return fact?.fact === 'list' && fact.refusal === undefined;
     });
+  }
+
+  #indexCaller(resource: Resource, verb: 'add' | 'delete'): void {
+    if (this.#callersByTopic) for (const topic of callerTopicsOf(resource)) this.#callersByTopic[verb](topic, resource);
+  }
+
+  #replaceFact(key: string, fact: Fact | undefined): void {
+    const old = this.#facts.get(key);
+    if (fact) this.#facts.set(key, fact);
+    else this.#facts.delete(key);
+    const either = fact ?? old;
+    const topics = either?.fact === 'log' ? logTopics(either.subject) : [];
+    for (const topic of topics) {
+      if (old?.fact === 'log') this.#logsByTopic.delete(topic, old);
+      if (fact?.fact === 'log') this.#logsByTopic.add(topic, fact);
+    }
+    this.#announce(() => [key, ...topics]);
   }
 
   #announce(topics: () => string[]): void {

@@ -37,7 +37,7 @@ export function derived<const P>(projection: P, from: (object: Fields) => Projec
 
 type Derivations = Record<string, { projection: unknown; from(object: Fields): unknown }>;
 
-/** An absent result was not seen: an older snapshot does not have it. */
+/** An older snapshot has neither the results nor their values, so an absent or empty result proves nothing. */
 type Derived<D extends Derivations> = keyof D extends never
   ? unknown
   : { derived?: { [Name in keyof D]?: Projected<D[Name]['projection']> } };
@@ -48,7 +48,9 @@ function deriverFor(derivations: Derivations): (object: Fields) => Fields {
   return (object) => {
     // An object of a snapshot has the results, and no longer the values that they came from.
     if (isFields(object.derived)) return check(object.derived, {});
-    return check(Object.fromEntries(entries.map(([name, { from }]) => [name, from(object)])), {});
+    const results: Fields = {};
+    for (const [name, { from }] of entries) results[name] = from(object);
+    return results;
   };
 }
 

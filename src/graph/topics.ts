@@ -1,6 +1,7 @@
 import type { GroupKind } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { type Scope, scopeKey } from './facts.ts';
+import type { Pod } from './kinds/pods.ts';
 
 // A topic names one question that the graph answers. A change announces every topic whose answer it may alter. An
 // object's own key and a fact's key are topics too.
@@ -22,6 +23,25 @@ export function eventTopic({ kind, name }: { kind: string; name: string }): stri
   return `events:${kind}/${name}`;
 }
 
+/** The logs of a namespace, and those of a pod and its replicas, whose names differ only in their last part. */
+export function logTopics(podKey: string): [namespace: string, replicas: string] {
+  return [`logs:${podKey.slice(0, podKey.lastIndexOf('/'))}`, `logs:${podKey.replace(/-\w{1,63}$/, '')}-`];
+}
+
+/** The pods whose settings name a host that may be this Service. */
+export function callerTopic(namespace: string | undefined, service: string): string {
+  return `callers:${namespace}/${service}`;
+}
+
+export function callerTopicsOf(resource: Resource): string[] {
+  if (resource.kind !== 'Pod' || resource.group !== '') return [];
+  const calls = ((resource as Pod).body.derived?.setup ?? []).flatMap(({ calls = [] }) => calls);
+  return calls.map(({ host = '' }) => {
+    const [service = '', namespace = resource.namespace] = host.split('.', 2);
+    return callerTopic(namespace, service);
+  });
+}
+
 /** An owner is in its dependent's namespace or in none, and the reference does not say which. */
 function ownerTopicsOf({ metadata, namespace }: Resource): string[] {
   return (metadata.ownerReferences ?? []).flatMap(({ kind = '', name = '' }) => [
@@ -36,6 +56,7 @@ export function topicsOf(resource: Resource): string[] {
     kindTopic(resource, resource.namespace),
     kindTopic(resource, undefined),
     ...ownerTopicsOf(resource),
+    ...callerTopicsOf(resource),
     ...Object.entries(resource.metadata.labels ?? {}).map(([label, value]) => labelTopic(resource, label, value)),
   ];
 }

@@ -1,16 +1,18 @@
 import { labelOf } from '../model/ref.ts';
 import type { Report, Verdict } from '../model/report.ts';
-import { isHealthyOrSuspended, worstOf } from '../model/status.ts';
+import { rankCauses } from '../model/root-causes.ts';
+import { isFailure, isHealthyOrSuspended, worstOf } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { count, listing } from '../model/wording.ts';
 import type { Judgement } from './judgement.ts';
+import { toCause } from './root-cause.ts';
 
 /** Deeper than any real chain. Past it, the cause is still named. */
 const DEEPEST = 24;
 
 /** Each object's children are given once in a tree, so that shared links cannot make it grow without bound. */
 function verdictIn(judgement: Judgement, counts: boolean, depth: number, expanded: Set<Judgement>): Verdict {
-  const { ref, status, reason, message, rule, since, deadline = Infinity, root, notes } = judgement;
+  const { ref, status, reason, message, rule, since, deadline = Infinity, root, advisories, notes } = judgement;
   const { apiVersion, kind, namespace, name } = ref;
   // Written out, as a spread costs more than all the rest. `children` is added last, to be printed last.
   const verdict = (
@@ -22,10 +24,10 @@ function verdictIn(judgement: Judgement, counts: boolean, depth: number, expande
   if (status === 'Progressing') {
     verdict.deadline = deadline === Infinity ? null : formatTime(deadline);
     verdict.patience = judgement.patience ?? 'slow';
+    if (root) verdict.suspect = toCause(root);
   }
-  if (status === 'Degraded' && root) {
-    verdict.cause = { ...root.ref, reason: root.reason, message: root.message, evidence: root.evidence, fix: root.fix };
-  }
+  if (isFailure(status) && root) verdict.cause = toCause(root);
+  if (advisories) verdict.advisories = advisories.map(toCause);
   if (notes?.length) verdict.notes = notes;
   if (judgement.ignored || (!counts && !isHealthyOrSuspended(status))) verdict.ignored = true;
   const isLeaf = judgement.children.length === 0 || depth === DEEPEST || expanded.has(judgement);
@@ -69,11 +71,13 @@ export function noStatusWarning(judgements: readonly Judgement[]): string[] {
 
 export function buildReport(judgements: readonly Judgement[], options: ReportOptions): Report {
   const { now, strict, warnings = [], wereNeverApplied } = options;
+  const resources = judgements.map(buildVerdict);
   return {
     schemaVersion: 1,
     now: formatTime(now),
     status: worstOf([overallStatus(judgements, strict), wereNeverApplied ? 'Unknown' : 'Healthy']),
-    resources: judgements.map(buildVerdict),
+    causes: rankCauses({ resources, now: formatTime(now) }),
+    resources,
     warnings: [...warnings, ...noStatusWarning(judgements)],
   };
 }

@@ -4,8 +4,9 @@ import { formatDuration, latest } from '../model/time.ts';
 import { brief, count } from '../model/wording.ts';
 import type { Finding } from '../rules/finding.ts';
 import type { Evaluation } from './evaluation.ts';
-import type { Judgement, RootCause } from './judgement.ts';
+import type { Judgement } from './judgement.ts';
 import { groupLinksByRole, type Linked, type LinksByRole, mostToBlame, strongestPatience } from './links-by-role.ts';
+import type { RootCause } from './root-cause.ts';
 
 export interface Clock {
   grace: number;
@@ -95,6 +96,8 @@ function overdue(evaluation: Evaluation, delayed: readonly Judgement[]): Conclus
   const { finding, timeLimit } = evaluation;
   if (finding.inconclusive) return { ...fromOwnFinding(evaluation, 'Unknown'), reason: 'NotSeen' };
   const conclusion = { ...fromOwnFinding(evaluation, 'Degraded'), isFinal: finding.state === 'failed' };
+  const culprit = finding.isVictim ? mostToBlame(delayed)?.root : undefined;
+  if (culprit) return { ...conclusion, root: culprit };
   if (isOwnFault(finding)) return conclusion;
   const root = (finding.fix === undefined ? mostToBlame(delayed)?.root : undefined) ?? evaluation.root;
   const allowed = (timeLimit?.limit ?? NaN) - (timeLimit?.since ?? NaN);
@@ -108,7 +111,9 @@ function concludeUnsettled(evaluation: Evaluation, needed: Judgement[], byRole: 
   const delayed = withStatus(needed, 'Progressing');
   const producers = finding.state === 'failed' ? [] : withStatus(byRole.explaining, 'Progressing');
   const underWay = [...delayed, ...producers];
-  if (finding.state === 'waiting' && underWay.length > 0) return waitingFor(underWay, evaluation);
+  // A controller that has given up cannot know that the fault was fixed since.
+  const isRetrying = finding.expired && delayed.length > 0 && delayed.every(({ root }) => root?.isRetrying);
+  if (isRetrying || (finding.state === 'waiting' && underWay.length > 0)) return waitingFor(underWay, evaluation);
 
   // A parent's status lags behind its children, so their last change is progress for it too.
   const lastChange =
@@ -179,6 +184,18 @@ function isIgnored(evaluation: Evaluation, byRole: LinksByRole, links: readonly 
   return isHealthyOrSuspended(conclude(fixed, groupLinksByRole(links, false), clock).status);
 }
 
+/** The replicas of a workload have the same advisories, which are passed up once. */
+function gatherAdvisories({ advisories: own = [] }: Evaluation, { children }: LinksByRole): RootCause[] | undefined {
+  const below = children.filter(({ counts, judgement }) => counts && judgement.advisories);
+  if (own.length === 0 && below.length === 0) return undefined;
+  const distinct = new Map<string, RootCause>();
+  for (const advisory of [...own, ...below.flatMap(({ judgement }) => judgement.advisories ?? [])]) {
+    const key = JSON.stringify([advisory.workload ?? advisory.ref, advisory.reason, advisory.message]);
+    if (!distinct.get(key) || (advisory.confirmed && !distinct.get(key)?.confirmed)) distinct.set(key, advisory);
+  }
+  return [...distinct.values()];
+}
+
 /** Turns one object's finding, the time and the judgements of its links into its own judgement. */
 export function combine(evaluation: Evaluation, links: readonly Linked[], clock: Clock): Judgement {
   const { ref, key, rule, absence, finding } = evaluation;
@@ -199,6 +216,8 @@ export function combine(evaluation: Evaluation, links: readonly Linked[], clock:
     isFinal: conclusion.isFinal,
     undelivered: finding.undelivered || byRole.needed.some(({ undelivered }) => undelivered),
     ignored: isIgnored(evaluation, byRole, links, clock),
+    advisories: gatherAdvisories(evaluation, byRole),
+    logRequests: evaluation.logRequests,
     notes: notesOf(evaluation, conclusion),
     children: byRole.children,
   };

@@ -2,16 +2,16 @@ import { messageOf } from '../model/errors.ts';
 import { groupKindOf, type Ref, refKey, refOf } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { parseDeadline } from '../model/time.ts';
-import { brief } from '../model/wording.ts';
 import { readDeletion } from '../rules/deletion.ts';
 import { type Finding, type Link, withNotes } from '../rules/finding.ts';
-import { fixLine, kubectlOn } from '../rules/fixes.ts';
 import type { Rule } from '../rules/rule.ts';
 import { type Matchable, overrideFor } from '../rules/settings.ts';
 import { editedAt } from '../rules/timestamps.ts';
-import type { Judgement, RootCause } from './judgement.ts';
+import type { Judgement } from './judgement.ts';
 import { DEADLINE_ANNOTATION, type TimeLimit, timeLimitFor } from './patience.ts';
 import { type JudgeInputs, RecordingContext } from './recording-context.ts';
+import type { RootCause } from './root-cause.ts';
+import { buildRootCause } from './root-cause.ts';
 import { awaitedRevision, heldToRevision } from './synced-revision.ts';
 
 /** All that is known of one object before its links are judged. */
@@ -24,6 +24,8 @@ export interface Evaluation {
   /** Present unless the finding is working or suspended. */
   timeLimit?: TimeLimit;
   root?: RootCause;
+  advisories?: RootCause[];
+  logRequests?: Judgement['logRequests'];
   /** When the object last changed, which is when the wait for a missing link began. */
   editedAt?: number;
   /** Whether the user ignored the whole object, or only this finding. With `never`, not even an ignored link excuses it. */
@@ -32,9 +34,6 @@ export interface Evaluation {
   topics?: ReadonlySet<string>;
   changesAt: number;
 }
-
-const MOST_EVIDENCE = 4;
-const LONGEST_LOG_LINE = 160;
 
 /** For a Job that was seen to end, and that its `ttlSecondsAfterFinished` has since removed. */
 function readRemovedJob(context: RecordingContext): Finding | undefined {
@@ -62,23 +61,11 @@ function runRule(resource: Resource, rule: Rule, context: RecordingContext): Fin
   }
 }
 
-function buildRootCause(ref: Ref, key: string, finding: Finding, context: RecordingContext): RootCause {
-  const logLines = finding.log ? context.logLines(finding.log.container) : [];
-  return {
-    ref,
-    key,
-    reason: finding.reason,
-    message: brief(finding.message),
-    evidence: [
-      ...(finding.evidence ?? []).slice(0, MOST_EVIDENCE).map((line, index) => brief(line, index === 0 ? 400 : 200)),
-      ...logLines.map((line) => `Log: ${brief(line, LONGEST_LOG_LINE)}`),
-    ],
-    fix: fixLine(finding.fix ?? { text: 'Read its status and events', command: kubectlOn(context, 'describe', ref) }),
-    log: finding.log,
-  };
-}
-
-function ignoreSettingFor(resource: Matchable, { reason }: Finding, { settings }: JudgeInputs): Evaluation['ignore'] {
+function ignoreSettingFor(
+  resource: Matchable,
+  { reason }: Pick<Finding, 'reason'>,
+  { settings }: JudgeInputs,
+): Evaluation['ignore'] {
   const annotations = resource.metadata.annotations;
   const annotated = annotations?.['kube-verdict/ignore'] ?? annotations?.['argocd.argoproj.io/ignore-healthcheck'];
   if (annotated !== undefined) return annotated === 'true' ? 'object' : undefined;
@@ -113,12 +100,16 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
     rule: rule.name,
     finding,
     timeLimit: isSettled ? undefined : timeLimitFor({ resource, finding: { ...finding, links }, context, inputs }),
-    root: isSettled ? undefined : buildRootCause(ref, key, finding, context),
+    root: isSettled ? undefined : buildRootCause(resource, finding, context),
+    advisories: finding.advisories
+      ?.filter((advisory) => !ignoreSettingFor(resource, advisory, inputs))
+      .map((advisory) => buildRootCause(resource, advisory, context)),
     editedAt: links.length > 0 ? editedAt(resource) : undefined,
     ignore: revision
       ? 'never'
       : (ignoreSettingFor(resource, finding, inputs) ??
         inputs.ignorePolicy?.({ key, resource, finding, asked: context.topics })),
+    logRequests: context.logRequests,
     links,
     topics: context.topics,
     changesAt: context.changesAt,
@@ -149,7 +140,7 @@ export function evaluateAbsent(target: Ref, inputs: JudgeInputs): Evaluation {
     finding,
     absence: removedJob ? undefined : absence,
     timeLimit: finding.state === 'failed' ? { since: undefined, limit: -Infinity, patience: 'blocked' } : undefined,
-    root: finding.state === 'working' ? undefined : buildRootCause(ref, key, finding, context),
+    root: finding.state === 'working' ? undefined : buildRootCause(ref, finding, context),
     ignore: awaitedRevision(ref, inputs) ? 'never' : ignore,
     links: [],
     topics: context.topics,

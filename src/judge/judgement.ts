@@ -1,18 +1,9 @@
+import type { Pod } from '../graph/kinds/pods.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Patience, Status } from '../model/report.ts';
-import type { Finding } from '../rules/finding.ts';
 import type { Reason } from '../rules/reasons.ts';
-
-/** The object at the end of an unhealthy object's chain: the cause of a failure, or what a delay waits for. */
-export interface RootCause {
-  ref: Ref;
-  key: string;
-  reason: Reason;
-  message: string;
-  evidence: string[];
-  fix: string;
-  log?: Finding['log'];
-}
+import type { LogRequest } from '../rules/rule.ts';
+import type { RootCause } from './root-cause.ts';
 
 export interface Child {
   judgement: Judgement;
@@ -42,6 +33,10 @@ export interface Judgement {
   undelivered?: boolean;
   /** Ignored by the user. */
   ignored?: boolean;
+  /** Its own, and those of the children that count. */
+  advisories?: RootCause[];
+  /** The logs that its rule asked for. */
+  logRequests?: (LogRequest & { pod: Pod })[];
   notes?: string[];
   children: Child[];
 }

@@ -1,16 +1,20 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
 import { EVENT, type KubeEvent } from '../graph/event.ts';
-import type { GoneFact, ProbeFact, Scope } from '../graph/facts.ts';
+import type { GoneFact, LogFact, ProbeFact, Scope } from '../graph/facts.ts';
+import { logKey } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Kind } from '../graph/kind.ts';
-import { eventTopic, kindTopic, labelTopic, ownerTopic } from '../graph/topics.ts';
+import { POD, type Pod } from '../graph/kinds/pods.ts';
+import { callerTopic, eventTopic, kindTopic, labelTopic, logTopics, ownerTopic } from '../graph/topics.ts';
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
 import type { Finding } from '../rules/finding.ts';
+import type { LogRequest, PodLog } from '../rules/rule.ts';
 import { type Context, EVERYWHERE } from '../rules/rule.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
+import type { Judgement } from './judgement.ts';
 
 /** What the judge holds for all objects. */
 export interface JudgeInputs {
@@ -42,15 +46,16 @@ export class RecordingContext implements Context {
   readonly topics: Set<string> | undefined;
   /** The first time at which an answer of `hasPassed` changes. */
   changesAt = Infinity;
+  logRequests: Judgement['logRequests'];
   readonly #inputs: JudgeInputs;
   readonly #subject: Pick<Resource, 'key' | 'namespace'>;
 
-  constructor(inputs: JudgeInputs, subject: Pick<Resource, 'key' | 'namespace'>) {
+  constructor(inputs: JudgeInputs, subject: Pick<Resource, 'key' | 'namespace'>, topics?: Set<string>) {
     this.#inputs = inputs;
     this.#subject = subject;
     this.settings = inputs.settings;
     this.now = inputs.now;
-    this.topics = inputs.onDemand && new Set([subject.key]);
+    this.topics = topics ?? (inputs.onDemand && new Set([subject.key]));
   }
 
   hasPassed(time: number): boolean {
@@ -125,6 +130,12 @@ export class RecordingContext implements Context {
     return this.#inputs.graph.eventsAbout(about);
   }
 
+  atHand(): Context {
+    const view = new RecordingContext({ ...this.#inputs, onDemand: undefined }, this.#subject, this.topics);
+    view.hasPassed = (time: number): boolean => this.hasPassed(time);
+    return view;
+  }
+
   probe(): ProbeFact | undefined {
     const key = `probe:${this.#subject.key}`;
     this.topics?.add(key);
@@ -139,11 +150,29 @@ export class RecordingContext implements Context {
     return fact?.fact === 'gone' ? fact : undefined;
   }
 
-  logLines(container: string): string[] {
-    const key = `log:${this.#subject.key}/${container}`;
+  log(pod: Pod, request: LogRequest): LogFact | undefined {
+    if (this.#inputs.onDemand) this.logRequests = [...(this.logRequests ?? []), { pod, ...request }];
+    const key = logKey({ subject: pod.key, container: request.container, running: request.run === 'running' });
     this.topics?.add(key);
     const fact = this.#inputs.graph.fact(key);
-    return fact?.fact === 'log' ? fact.lines : [];
+    return fact?.fact === 'log' ? fact : undefined;
+  }
+
+  logsAtHand(replicasOf?: Pod): PodLog[] {
+    const [ofNamespace, ofReplicas] = logTopics(replicasOf?.key ?? objectKey(POD, this.#subject.namespace, ''));
+    const topic = replicasOf ? ofReplicas : ofNamespace;
+    this.topics?.add(topic);
+    return this.#inputs.graph.logs(topic).flatMap((log) => {
+      this.topics?.add(log.subject);
+      const pod = this.#inputs.graph.resource(log.subject) as Pod | undefined;
+      return pod ? { ...log, pod } : [];
+    });
+  }
+
+  callersAtHand({ namespace, name }: Resource<unknown>): Pod[] {
+    const topic = callerTopic(namespace, name);
+    this.topics?.add(topic);
+    return this.#inputs.graph.callers(topic) as Pod[];
   }
 
   #resource(): Resource | undefined {

@@ -13,6 +13,9 @@ export interface LogOptions {
   tailLines?: number;
   /** The log of the run before the last restart. */
   previous?: boolean;
+  /** Each line begins with its time and a space. */
+  timestamps?: boolean;
+  sinceSeconds?: number;
   /** Counted from the start of what `tailLines` selects. */
   limitBytes?: number;
   signal?: AbortSignal;
@@ -23,10 +26,10 @@ export interface LogOptions {
 export async function readLogs(
   client: KubeClient,
   { namespace, pod, container }: Container,
-  { tailLines, previous, limitBytes = 1 << 20, signal, retry }: LogOptions = {},
+  { limitBytes = 1 << 20, signal, retry, ...selection }: LogOptions = {},
 ): Promise<string> {
   const path = pathOf(PODS, { namespace, name: pod, subresource: 'log' });
-  const { body } = await client.request({ path, query: { container, tailLines, previous, limitBytes }, signal, retry });
+  const { body } = await client.request({ path, query: { container, ...selection, limitBytes }, signal, retry });
   return typeof body === 'string' ? body : JSON.stringify(body);
 }
 

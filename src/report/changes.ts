@@ -1,5 +1,5 @@
 import { refKey } from '../model/ref.ts';
-import type { Report, Verdict } from '../model/report.ts';
+import type { RankedCause, Report, Verdict } from '../model/report.ts';
 
 /** An object's new verdict, without its children. */
 export interface Change extends Omit<Verdict, 'children'> {
@@ -28,4 +28,18 @@ export function changeTracker(): (report: Report) => Change[] {
     resources.forEach(visit);
     return changes;
   };
+}
+
+/** Gives, for each report in turn, the suspects and failures that say something new. New pods and counts are no news. */
+export function causeTracker(): (report: Report) => RankedCause[] {
+  const known = new Set<string>();
+  return ({ causes }) =>
+    causes.filter((cause) => {
+      const key = JSON.stringify([
+        refKey(cause.workload ?? cause),
+        cause.diagnosis ?? cause.steps[0]?.text,
+        cause.confirmed,
+      ]);
+      return cause.severity !== 'advisory' && !known.has(key) && known.add(key);
+    });
 }

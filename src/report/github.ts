@@ -1,21 +1,30 @@
-import type { Report } from '../model/report.ts';
+import type { RankedCause, Report } from '../model/report.ts';
 import { nameOf } from './phrases.ts';
-import { groupByCause } from './root-causes.ts';
 import { terminalText } from './safe-text.ts';
 
 /** GitHub shows no more errors than this for one step. */
 const MOST_ANNOTATIONS = 10;
 
-function annotation(title: string, lines: readonly string[]): string {
+function annotation(title: string, lines: readonly string[], level = 'error'): string {
   const data = lines.map((line) => terminalText(line).replaceAll('%', '%25')).join('%0A');
-  return `::error title=${terminalText(title).replace(/[%:,]/g, encodeURIComponent)}::${data}\n`;
+  return `::${level} title=${terminalText(title).replace(/[%:,]/g, encodeURIComponent)}::${data}\n`;
+}
+
+function causeAnnotation(cause: RankedCause): string {
+  const lines = [cause.message, ...cause.evidence, `Fix: ${cause.fix}`];
+  return annotation(`${nameOf(cause)}: ${cause.reason}`, lines, cause.severity === 'advisory' ? 'warning' : 'error');
+}
+
+export function advisoryAnnotations({ causes }: Report): string[] {
+  return causes
+    .filter(({ severity }) => severity === 'advisory')
+    .slice(0, MOST_ANNOTATIONS)
+    .map(causeAnnotation);
 }
 
 /** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unhealthy target, or else `problem`. */
 export function githubAnnotations(report: Report, problem: string): string[] {
-  const causes = groupByCause(report).map(({ cause }) =>
-    annotation(`${nameOf(cause)}: ${cause.reason}`, [cause.message, ...cause.evidence, `Fix: ${cause.fix}`]),
-  );
+  const causes = report.causes.filter(({ severity }) => severity !== 'advisory').map(causeAnnotation);
   const others = report.resources
     .filter(({ status, ignored, cause }) => !ignored && !cause && status !== 'Healthy')
     .filter(({ status }) => status !== 'Suspended' || report.status === 'Suspended')

@@ -28,7 +28,7 @@ function testResult({ status, reason, ignored }: Verdict, report: Report): TestR
 function testCase(target: Verdict, report: Report, all: boolean): string {
   const outcome = testResult(target, report);
   const text = xmlEscaped(targetText(target, report.now, all));
-  const { reason, message } = target.cause ?? target;
+  const { reason, message } = target.cause ?? target.suspect ?? target;
   const summary = `${target.status}: ${message}`;
   const body = {
     passed: `<system-out>${text}</system-out>`,

@@ -1,16 +1,18 @@
 import type { Report, Verdict } from '../model/report.ts';
+import type { CauseGroup } from '../model/root-causes.ts';
 import { buildOutline, type Row } from './outline.ts';
 import {
   blockedLines,
+  CAUSE_LABELS,
   describeKinds,
   nameOf,
   remarkLines,
   SYMBOLS,
   statusOf,
+  stepLines,
   summaryLine,
   titleOf,
 } from './phrases.ts';
-import type { CauseGroup } from './root-causes.ts';
 import { markdownBlock, markdownText } from './safe-text.ts';
 
 export function* markdownChunks(report: Report, all: boolean): Generator<string> {
@@ -43,12 +45,12 @@ function foldedLine(folded: Verdict[]): string {
 }
 
 function causeText(group: CauseGroup, all: boolean): string {
-  const { cause } = group;
+  const { severity, cause } = group;
   return [
-    `\n**Cause:** ${markdownText(nameOf(cause))}: ${markdownText(cause.message)}\n`,
+    `\n**${CAUSE_LABELS[severity]}:** ${markdownText(nameOf(cause))}: ${markdownText(cause.message)}\n`,
     bullets('**Evidence:**', cause.evidence),
-    bullets('**Blocks:**', blockedLines(group, all)),
-    cause.fix === '' ? '' : `\n**Fix:**\n\n${markdownBlock(cause.fix)}\n`,
+    bullets(severity === 'advisory' ? '**Affects:**' : '**Blocks:**', blockedLines(group, all)),
+    `\n**Fix:**\n\n${stepLines(cause).map(markdownBlock).join('\n\n')}\n`,
   ].join('');
 }
 

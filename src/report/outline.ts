@@ -1,10 +1,12 @@
 import { refKey } from '../model/ref.ts';
 import type { Report, Verdict } from '../model/report.ts';
+import { type CauseGroup, causeKey, groupByCause } from '../model/root-causes.ts';
 import { isFailure, severityOf } from '../model/status.ts';
-import { type CauseGroup, causeKey, groupByCause, similarityKey } from './root-causes.ts';
 
 /** A report of this many targets or fewer shows the healthy ones too. */
 const SHORT_REPORT = 10;
+/** The targets of any further causes are shown without evidence and fix. */
+const MOST_CAUSES = 50;
 
 /** A verdict as it is shown. */
 export interface Row {
@@ -32,12 +34,14 @@ export interface Outline {
 }
 
 /** What to show and what to fold, the same for every format that people read. */
-export function buildOutline(report: Pick<Report, 'resources'>, all: boolean): Outline {
-  const resources = worstFirst(report.resources);
-  const groups = groupByCause({ resources }, all ? causeKey : similarityKey);
+export function buildOutline(report: Pick<Report, 'resources' | 'now'>, all: boolean): Outline {
+  const groups = all ? groupByCause(report, causeKey) : groupByCause(report).slice(0, MOST_CAUSES);
   const led = new Map<Verdict | undefined, CauseGroup[]>();
   for (const group of groups) addTo(led, group.blocked[0]?.target, group);
-  const listed = new Set(groups.flatMap(({ blocked }) => blocked.map(({ target }) => target)));
+  const leaders = [...led.keys()].filter((target) => target !== undefined);
+  const resources = worstFirst([...leaders, ...report.resources.filter((target) => !led.has(target))]);
+  const blocking = groups.filter(({ severity }) => severity !== 'advisory');
+  const listed = new Set(blocking.flatMap(({ blocked }) => blocked.map(({ target }) => target)));
 
   const shown: Verdict[] = [];
   const folded: Verdict[] = [];
@@ -48,7 +52,7 @@ export function buildOutline(report: Pick<Report, 'resources'>, all: boolean): O
   }
 
   const foldsAlike = (target: Verdict): boolean => !all && target.status !== 'Healthy' && !listed.has(target);
-  const rows = foldAlike(shown, foldsAlike).map(([target, alike]) => buildRow(target, alike, all, true));
+  const rows = foldAlike(shown, foldsAlike).map(([target, alike]) => buildRow(target, alike, all, listed.has(target)));
   return { sections: groupIntoSections(rows, led), folded };
 }
 

@@ -1,10 +1,10 @@
 import { labelOf, type Ref, refKey } from '../model/ref.ts';
-import type { Report, Status, Verdict } from '../model/report.ts';
+import type { Cause, Report, Severity, Status, Verdict } from '../model/report.ts';
+import type { CauseGroup } from '../model/root-causes.ts';
 import { STATUSES } from '../model/status.ts';
 import { formatDuration, timeOf } from '../model/time.ts';
 import { count, listing } from '../model/wording.ts';
 import type { Row } from './outline.ts';
-import type { CauseGroup } from './root-causes.ts';
 
 const MOST_BLOCKED = 20;
 const MOST_KINDS = 6;
@@ -17,6 +17,8 @@ export const SYMBOLS: Record<Status, string> = {
   Missing: '∅',
   Degraded: '✗',
 };
+
+export const CAUSE_LABELS: Record<Severity, string> = { failure: 'Cause', suspect: 'Suspect', advisory: 'Advisory' };
 
 /** `Pod/web in shop`. The namespace is left out when it is the same as `within`. */
 export function nameOf(ref: Ref, within?: string): string {
@@ -83,4 +85,16 @@ export function remarkLines({ verdict, children }: Row, now: string): string[] {
   const notes = (verdict.notes ?? []).map((note) => `Note: ${note}`);
   const isRepeated = children.some((child) => describeTiming(child.verdict, now) === timing);
   return timing === undefined || isRepeated ? notes : [timing, ...notes];
+}
+
+/** One line for each step, so that each command can be copied. */
+export function stepLines({ steps }: Cause): string[] {
+  const lines = steps.map(({ text, command }) => (command === undefined ? text : `${text}: ${command}`));
+  return lines.length > 1 ? lines.map((line, index) => `${index + 1}. ${line}`) : lines;
+}
+
+/** Adds the first cause of a report to the last line of a wait or a deploy that did not pass. */
+export function withFirstCause(problem: string, { causes }: Pick<Report, 'causes'>): string {
+  const first = causes.find(({ severity }) => severity !== 'advisory');
+  return first ? `${problem}. ${CAUSE_LABELS[first.severity]}: ${labelOf(first)}: ${first.message}` : problem;
 }

@@ -1,17 +1,19 @@
 import type { Report, Status, Verdict } from '../model/report.ts';
+import type { CauseGroup } from '../model/root-causes.ts';
 import { BLUE, BOLD, CYAN, DIM, GREEN, paint, RED, YELLOW } from './colours.ts';
 import { buildOutline, type Row, type Section } from './outline.ts';
 import {
   blockedLines,
+  CAUSE_LABELS,
   describeKinds,
   nameOf,
   remarkLines,
   SYMBOLS,
   statusOf,
+  stepLines,
   summaryLine,
   titleOf,
 } from './phrases.ts';
-import type { CauseGroup } from './root-causes.ts';
 import { terminalText } from './safe-text.ts';
 
 export interface TreeOptions {
@@ -47,7 +49,7 @@ export function* treeChunks(report: Report, options: TreeOptions): Generator<str
 
 /** One target with its causes, in plain text. */
 export function targetText(target: Verdict, now: string, all: boolean): string {
-  const { sections } = buildOutline({ resources: [target] }, all);
+  const { sections } = buildOutline({ resources: [target], now }, all);
   return sections.flatMap((section) => sectionLines(section, { colour: false, all, now })).join('\n');
 }
 
@@ -92,14 +94,24 @@ function foldedLine(folded: Verdict[], view: View): string {
 }
 
 function causeLines(group: CauseGroup, view: View): string[] {
-  const { cause, blocked } = group;
+  const { severity, cause, blocked } = group;
   const name = terminalText(nameOf(cause, blocked.length > 1 ? undefined : blocked[0]?.target.namespace));
   const message = wrap(cause.message, LABEL_WIDTH, LABEL_WIDTH, view);
   return [
-    ...labelled('Cause', [paint(view, BOLD, name), ...message], COLOURS.Degraded, view),
+    ...labelled(
+      CAUSE_LABELS[severity],
+      [paint(view, BOLD, name), ...message],
+      severity === 'failure' ? RED : YELLOW,
+      view,
+    ),
     ...labelled('Evidence', cause.evidence.map(terminalText), DIM, view),
-    ...labelled('Blocks', blockedLines(group, view.all === true).map(terminalText), DIM, view),
-    ...labelled('Fix', cause.fix === '' ? [] : [terminalText(cause.fix)], COLOURS.Healthy, view),
+    ...labelled(
+      severity === 'advisory' ? 'Affects' : 'Blocks',
+      blockedLines(group, view.all === true).map(terminalText),
+      DIM,
+      view,
+    ),
+    ...labelled('Fix', stepLines(cause).map(terminalText), COLOURS.Healthy, view),
   ];
 }
 

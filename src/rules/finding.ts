@@ -1,5 +1,6 @@
 import type { Ref } from '../model/ref.ts';
 import type { FixStep } from '../model/report.ts';
+import type { Diagnosis } from './diagnoses.ts';
 import type { Reason } from './reasons.ts';
 
 /** What a rule saw. The judge turns it into a status, with time and links. */
@@ -49,9 +50,25 @@ export interface Link {
 /** A command goes in a step's `command`, never in its text. */
 export type Fix = string | FixStep | FixStep[];
 
+/** Another object that someone has to change, though it does not fail itself: a RoleBinding, a full quota. */
+export interface Blame {
+  ref: Ref;
+  reason: Reason;
+  /** About that object, and the same for all its victims, so that they share one cause. */
+  message: string;
+}
+
+/** It works as far as can be shown, but this is wrong or about to break. It never changes a status. */
+export interface Advisory
+  extends Pick<Finding, 'reason' | 'diagnosis' | 'message' | 'evidence' | 'confirmed' | 'blames'> {
+  fix: Fix;
+}
+
 export interface Finding {
   state: State;
   reason: Reason;
+  /** What is really wrong, where the evidence tells. A delay that has one is explained at once. */
+  diagnosis?: Diagnosis;
   /** One sentence with no full stop. Leave the object's own name out, so that a shared cause is printed once. */
   message: string;
   /** When it last made real progress. Without this it is dated from events, links and managedFields. */
@@ -72,8 +89,17 @@ export interface Finding {
   evidence?: string[];
   /** What to do. A finding that has one is its own root cause, unless an `explains` link has failed. */
   fix?: Fix;
-  /** The container whose last log lines belong in the evidence. */
-  log?: { container: string; previous: boolean };
+  /** The container that it is about. */
+  container?: string;
+  /** Something was changed after its last failure, and the next try has not ended yet. */
+  isRetrying?: boolean;
+  /** A log or a probe agrees with the objects. */
+  confirmed?: true;
+  /** The evidence and the fix are about this other object. */
+  blames?: Blame;
+  /** It is only the victim of its `explains` links, so while one is unhealthy that is the cause. */
+  isVictim?: boolean;
+  advisories?: Advisory[];
   notes?: string[];
   /** What another tool says of the object. Where the verdict differs, a note says so and why. */
   otherOpinion?: { by: string; status: string; why?: string };
@@ -88,6 +114,10 @@ export function linksTo(targets: readonly Ref[], role: LinkRole): Link[] {
 
 export function withLinks(finding: Finding, links: readonly Link[]): Finding {
   return { ...finding, links: [...(finding.links ?? []), ...links] };
+}
+
+export function withAdvisories(finding: Finding, advisories: readonly Advisory[]): Finding {
+  return advisories.length === 0 ? finding : { ...finding, advisories: [...(finding.advisories ?? []), ...advisories] };
 }
 
 export function withNotes(finding: Finding, notes: readonly string[]): Finding {

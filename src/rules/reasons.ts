@@ -102,6 +102,12 @@ export const REASONS = [
   'Syncing',
   'SyncFailed',
   'OutOfSync',
+  // Calls between workloads
+  'AddressWrong',
+  'PortMismatch',
+  'ScaledToZero',
+  'RefusesClients',
+  'SubjectMissing',
 ] as const;
 
 export type Reason = (typeof REASONS)[number];

@@ -1,6 +1,7 @@
 import type { KubeEvent } from '../graph/event.ts';
-import type { ProbeFact } from '../graph/facts.ts';
+import type { LogFact, ProbeFact } from '../graph/facts.ts';
 import type { Kind } from '../graph/kind.ts';
+import type { Pod } from '../graph/kinds/pods.ts';
 import type { GroupKind } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
@@ -10,6 +11,19 @@ import type { Settings } from './settings.ts';
 
 /** In place of a namespace: all of them. */
 export const EVERYWHERE = '*';
+
+/** One run of a container. */
+export interface LogRequest {
+  container: string;
+  /** `previous` is the run before the last restart. */
+  run: 'running' | 'ended' | 'previous';
+  /** Tells this run from the others, so that each is fetched once. */
+  startedAt: string | undefined;
+}
+
+export interface PodLog extends LogFact {
+  pod: Pod;
+}
 
 /**
  * Everything that a rule may read. Every question is recorded: on a live cluster it makes Verdict list that kind,
@@ -35,6 +49,14 @@ export interface Context {
   producersOf(kind: GroupKind, name: string, namespace?: string): Resource[];
   /** Oldest first. Ask only when something is wrong: events are many. */
   events(about?: Resource): KubeEvent[];
+  /** Asks for a log, which on a live cluster is fetched after judging. Undefined until then. */
+  log(pod: Pod, request: LogRequest): LogFact | undefined;
+  /** The logs that are at hand: of a pod and its replicas, or else of the whole namespace. */
+  logsAtHand(replicasOf?: Pod): PodLog[];
+  /** The pods at hand whose env or arguments name a host that may be this Service. */
+  callersAtHand(service: Resource<unknown>): Pod[];
+  /** The same questions, answered only from what is already in the graph. They cost no request. */
+  atHand(): Context;
   probe(): ProbeFact | undefined;
 }
 

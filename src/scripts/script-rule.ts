@@ -50,10 +50,10 @@ function unhealthy(state: 'slow' | 'failed', { name, message, ours, resource, co
     const evidence = [`${name} says: ${message}`];
     return { state, reason, message, since: lastTransition(resource), evidence, fix, links };
   }
-  const { since, budget, expired, fix, log, servedBy } = ours;
+  const { since, budget, expired, fix, container, diagnosis, servedBy } = ours;
   const contradicts = state === 'slow' ? ours.state === 'failed' : ours.reason === 'Reconciling';
   const evidence = [...new Set([ours.message, ...(ours.evidence ?? [])])];
-  const borrowed = { since, budget, expired, fix, log, servedBy, evidence, links };
+  const borrowed = { since, budget, expired, fix, container, diagnosis, servedBy, evidence, links };
   return { state, reason: contradicts ? reason : ours.reason, message, ...borrowed };
 }
 

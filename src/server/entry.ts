@@ -1,9 +1,9 @@
 import { buildVerdict } from '../judge/build-report.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import type { Cause, Verdict } from '../model/report.ts';
+import { groupByCause } from '../model/root-causes.ts';
 import { isFailure } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
-import { groupByCause } from '../report/root-causes.ts';
 import type { Moment, Release, Summary } from '../wire/served.ts';
 
 const MOST_MOMENTS = 20;
@@ -20,13 +20,11 @@ export interface StoredVerdict {
 
 export const idOf = (context: string, key: string): string => (context === '' ? key : `${context}/${key}`);
 
-/** One for each way of failing: a workload's pods fail alike, each in its own words. */
-function causesOf(judgement: Judgement): Cause[] | undefined {
+function findCauses(judgement: Judgement, now: number): Cause[] | undefined {
   if (!isFailure(judgement.status)) return undefined;
-  const groups = groupByCause({ resources: [buildVerdict(judgement)] }, ({ kind, reason, name }) =>
-    JSON.stringify([kind, reason, kind === 'Pod' || name]),
-  );
-  return groups.length > 0 ? groups.slice(0, MOST_CAUSES).map(({ cause }) => cause) : undefined;
+  const groups = groupByCause({ resources: [buildVerdict(judgement)], now: formatTime(now) });
+  const failures = groups.filter(({ severity }) => severity === 'failure');
+  return failures.length > 0 ? failures.slice(0, MOST_CAUSES).map(({ cause }) => cause) : undefined;
 }
 
 export interface Sighting {
@@ -63,7 +61,7 @@ export function entryAfter(
       waitsFor: status === 'Progressing' ? judgement.root?.message : undefined,
       ignored: judgement.ignored || undefined,
       release,
-      causes: causesOf(judgement),
+      causes: findCauses(judgement, now),
     },
   };
 }

@@ -38,7 +38,7 @@ async function openObserver(client: KubeClient, store: VerdictStore, options: Fo
 }
 
 async function keepCurrent(observer: Observer, store: VerdictStore, options: FollowClusterOptions): Promise<never> {
-  const evidence = options.logs ? new EvidenceFetcher(observer) : undefined;
+  const evidence = options.logs ? new EvidenceFetcher(observer, MINUTE) : undefined;
   const publisher = new Publisher(observer, store, evidence);
   const monitor = new ConnectionMonitor(observer, store);
   observer.demand({ ...EVENT, namespace: store.source.namespace });

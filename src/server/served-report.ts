@@ -4,6 +4,7 @@ import { compareText } from '../model/order.ts';
 import { groupKindOf, kindKey } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
 import { knownResourceArgs, resolveResourceArg } from '../model/resource-type.ts';
+import { rankCauses } from '../model/root-causes.ts';
 import { worstOf } from '../model/status.ts';
 import { formatTime } from '../model/time.ts';
 import { didYouMean } from '../model/wording.ts';
@@ -78,14 +79,17 @@ export function servedReport(allBoards: readonly VerdictStore[], query: ReportQu
   const page = rest.slice(0, limit);
   const last = rest.length > page.length ? page.at(-1) : undefined;
   const isEmpty = scope.length === 0 && stores.every(({ view }) => view);
+  const now = formatTime(Math.max(...stores.map(({ now }) => now())));
+  const resources = page.map(({ store, entry }) => store.verdictOf(entry.judgement));
   return {
     schemaVersion: 1,
-    now: formatTime(Math.max(...stores.map(({ now }) => now()))),
+    now,
     status: worstOf([
       overallStatus(trusted, strict),
       stores.every(({ isCurrent }) => isCurrent) ? 'Healthy' : 'Unknown',
     ]),
-    resources: page.map(({ store, entry }) => store.verdictOf(entry.judgement)),
+    causes: rankCauses({ resources, now }),
+    resources,
     warnings: [
       ...(isEmpty ? ['Nothing to judge: no such object is watched'] : []),
       ...stores.flatMap(({ source }) => warningsOf(source)),

@@ -35,7 +35,14 @@ const HEADER = v.object({
         refusal: v.optional(text),
       }),
       v.object({ fact: v.literal('gone'), subject: text }),
-      v.object({ fact: v.literal('log'), subject: text, container: text, lines: v.array(text) }),
+      v.object({
+        fact: v.literal('log'),
+        subject: text,
+        container: text,
+        lines: v.array(text),
+        times: v.optional(v.array(v.number())),
+        running: v.optional(v.boolean()),
+      }),
       v.object({
         fact: v.literal('probe'),
         subject: text,

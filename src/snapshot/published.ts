@@ -1,8 +1,6 @@
 /** What a snapshot publishes of a built-in kind. Rules may read more: a field is not published by being projected. */
 
-import { builtInKind } from '../graph/built-in-kinds.ts';
-import { groupOf } from '../model/ref.ts';
-import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
+import { type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
 
 /**
  * Text that names something, or tells a state, a time or an amount. `holder.field` is the field in that holder only.
@@ -13,6 +11,7 @@ const PUBLISHED = new Set(
   key operator matchExpressions.values
   type status phase reason message conditionType
   lastTransitionTime lastUpdateTime lastPhaseTransitionTime lastScheduleTime lastSuccessfulTime startTime startedAt finishedAt
+  dnsPolicy nameservers hostnames serviceAccountName protocol clusterIP
   image nodeName schedulerName restartPolicy
   strategy podManagementPolicy currentRevision updateRevision schedule concurrencyPolicy
   ip hostname externalName externalIPs targetPort serviceName servicePort ingressClassName controller
@@ -21,7 +20,17 @@ const PUBLISHED = new Set(
 );
 
 /** Maps that are published with all their entries. */
-const PUBLISHED_MAPS = new Set(['labels', 'matchLabels', 'selector', 'nodeSelector', 'requests', 'limits', 'capacity']);
+const PUBLISHED_MAPS = new Set([
+  'labels',
+  'matchLabels',
+  'selector',
+  'nodeSelector',
+  'requests',
+  'limits',
+  'capacity',
+  'hard',
+  'used',
+]);
 
 function publishedPart(value: unknown, field: string, holder: string): unknown {
   if (Array.isArray(value)) return value.flatMap((item) => publishedPart(item, field, holder) ?? []);
@@ -34,10 +43,4 @@ function publishedPart(value: unknown, field: string, holder: string): unknown {
 /** The numbers, flags, listed text and derived results of a body. */
 export function publishedBody({ derived, ...fields }: Fields): Fields {
   return { ...fieldsAt(publishedPart(fields, '', '')), derived };
-}
-
-/** Values that a snapshot left out must not be taken for absent, so nothing is derived from its objects again. */
-export function markAsSaved(object: Fields): void {
-  if (builtInKind({ group: groupOf(textAt(object, 'apiVersion') ?? ''), kind: String(object.kind) }))
-    object.derived ??= {};
 }

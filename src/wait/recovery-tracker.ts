@@ -1,6 +1,7 @@
 import type { Graph } from '../graph/graph.ts';
 import type { Pod } from '../graph/kinds/pods.ts';
-import type { Judgement, RootCause } from '../judge/judgement.ts';
+import type { Judgement } from '../judge/judgement.ts';
+import type { RootCause } from '../judge/root-cause.ts';
 import { labelOf } from '../model/ref.ts';
 import { isHealthyOrSuspended } from '../model/status.ts';
 import { MINUTE, timeOf } from '../model/time.ts';
@@ -83,7 +84,7 @@ export class RecoveryTracker {
     const resource = this.#graph.resource(root.key);
     if (resource?.kind === 'Pod' && CRASHES.has(root.reason)) {
       const endings = containersOf(resource as Pod).flatMap(({ name, status }) =>
-        name === root.log?.container ? [status.state?.terminated, status.lastState?.terminated] : [],
+        name === root.container ? [status.state?.terminated, status.lastState?.terminated] : [],
       );
       return endings.some((ending) => (timeOf(ending?.startedAt) ?? 0) >= since) ? 0 : LONGEST_RETRY;
     }

@@ -57,6 +57,11 @@ export interface Waited extends WaitProgress {
 /** Credentials may be renewed, and a server that has just started refuses what it later allows. */
 const LONGEST_REFUSAL = 15 * SECOND;
 
+/** How often the log of a container that is still up is read again. */
+const LOG_REFRESH = 5 * SECOND;
+/** A failure waits this long for the logs that explain it, and that may show that it can still recover. */
+const EVIDENCE_WAIT = 6 * SECOND;
+
 const DISCONNECTED = 'Disconnected from the cluster';
 
 /** However short the timeout, the first answers get this long. */
@@ -99,6 +104,9 @@ class Wait {
   readonly #poller: GetPoller;
   readonly #jobs: FinishedJobs;
   readonly #stopListening: () => void;
+  readonly #evidence: EvidenceFetcher | undefined;
+  readonly #evidenceWarnings = new Set<string>();
+  #failingSince: number | undefined;
   #refusedSince: number | undefined;
   #reported: WaitProgress | undefined;
 
@@ -119,12 +127,13 @@ class Wait {
     this.#freshness = new FreshnessCheck(observer, options.written);
     this.#poller = new GetPoller(observer);
     this.#jobs = new FinishedJobs(graph);
+    this.#evidence = options.logs === false ? undefined : new EvidenceFetcher(observer, LOG_REFRESH);
     this.#stopListening = onAbort([options.signal], () => observer.wake());
   }
 
   close(): void {
     this.#stopListening();
-    for (const part of [this.#judge, this.#prober, this.#freshness, this.#jobs]) part.close();
+    for (const part of [this.#judge, this.#prober, this.#freshness, this.#jobs, this.#evidence]) part?.close();
   }
 
   async run(): Promise<Waited> {
@@ -135,7 +144,7 @@ class Wait {
       const next = this.#weigh(round);
       if ('confirmed' in next) return this.#finish(next.confirmed, round);
       if (signal?.aborted) return this.#finish('stopped', round);
-      const isAboutToKnow = !this.#reported || this.#freshness.isAboutToPass;
+      const isAboutToKnow = !this.#reported || this.#freshness.isAboutToPass || this.#failingSince !== undefined;
       const left = started + Math.max(timeout, isAboutToKnow ? FIRST_LOOK : 0) - performance.now();
       if (left <= 0) return this.#finish('timeout', round);
       await this.#observer.changed(
@@ -167,10 +176,29 @@ class Wait {
     const { decision, extension } = decide(judgements, this.#options, this.#recovery, now);
     const isStale = this.#poller.isUnsure || this.#freshness.isBehindWrites;
     if (!isStale || judgements.some(({ status }) => status === 'Progressing')) this.#report(round, extension?.why);
-    const isPremature = this.#poller.isUnsure || (isPartlyBlind && decision !== 'failed');
+    const lacksEvidence = this.#gatherEvidence(judgements, decision);
+    const isPremature = lacksEvidence || this.#poller.isUnsure || (isPartlyBlind && decision !== 'failed');
     const next = this.#freshness.confirm(isPremature ? undefined : decision, judgements);
     if ('confirmed' in next) return next;
-    return { retryInMs: Math.min(next.retryInMs, nextPoll, (extension?.until ?? Infinity) - now) };
+    const nextLook = Math.min(
+      extension?.until ?? Infinity,
+      lacksEvidence ? now + SECOND : (this.#evidence?.nextRefresh ?? Infinity),
+    );
+    return { retryInMs: Math.min(next.retryInMs, nextPoll, nextLook - now) };
+  }
+
+  /** Fetches beside the loop. Tells whether a failure should wait for what is still on its way. */
+  #gatherEvidence(judgements: readonly Judgement[], decision: Decision | undefined): boolean {
+    const { now } = this.#judge;
+    this.#failingSince = decision === 'failed' ? (this.#failingSince ?? now) : undefined;
+    if (!this.#evidence || decision === 'passed') return false;
+    void this.#evidence
+      .want(judgements)
+      .fetch()
+      .then((warnings) => {
+        for (const warning of warnings) this.#evidenceWarnings.add(warning);
+      });
+    return this.#evidence.isPending && now - (this.#failingSince ?? -Infinity) < EVIDENCE_WAIT;
   }
 
   /** Decides nothing while disconnected. */
@@ -198,19 +226,14 @@ class Wait {
     this.#options.onChange?.(this.#reported);
   }
 
-  async #finish(outcome: Waited['outcome'], { judgements, warnings }: Round): Promise<Waited> {
-    const { trouble } = this.#observer;
-    const { now } = this.#judge;
-    if (outcome === 'passed' || outcome === 'stopped' || trouble || this.#options.logs === false) {
-      return { outcome, judgements, now, warnings, trouble };
-    }
-    const logWarnings = await new EvidenceFetcher(this.#observer).want(judgements).fetch();
-    // The same failure with its log lines, unless things have moved on meanwhile.
-    const fresh = new Map(this.#look().judgements.map((judgement) => [judgement.key, judgement]));
-    const withLogs = judgements.map((judgement) => {
-      const newer = fresh.get(judgement.key);
-      return judgement.status === 'Degraded' && newer?.status === 'Degraded' ? newer : judgement;
-    });
-    return { outcome, judgements: withLogs, now, warnings: [...warnings, ...logWarnings] };
+  #finish(outcome: Waited['outcome'], { judgements, warnings }: Round): Waited {
+    const unread = outcome === 'passed' ? [] : this.#evidenceWarnings;
+    return {
+      outcome,
+      judgements,
+      now: this.#judge.now,
+      warnings: [...warnings, ...unread],
+      trouble: this.#observer.trouble,
+    };
   }
 }

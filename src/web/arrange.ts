@@ -1,7 +1,7 @@
 import { compareText } from '../model/order.ts';
 import type { Cause, Status } from '../model/report.ts';
+import { similarityKey } from '../model/root-causes.ts';
 import { severityOf } from '../model/status.ts';
-import { similarityKey } from '../report/root-causes.ts';
 import type { Release, ReleasePlan, Summary } from '../wire/served.ts';
 import type { UrlState } from './url-state.ts';
 

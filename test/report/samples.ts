@@ -1,3 +1,5 @@
+import { rankCauses } from '../../src/model/root-causes.ts';
+
 export const NOW = '2026-01-02T03:10:00Z';
 
 export function verdict(label, status, message, more = {}) {
@@ -22,10 +24,24 @@ export const healthy = (label, more) => verdict(label, 'Healthy', 'Ready', more)
 export function broken(label, reason, message, more = {}) {
   const own = verdict(label, 'Degraded', message, { reason, ...more });
   const { apiVersion, kind, namespace, name } = own;
-  const fix = `Look at it: kubectl -n ${namespace} describe ${label}`;
+  const command = `kubectl -n ${namespace} describe ${label}`;
+  const fix = `Look at it: ${command}`;
+  const workload =
+    kind === 'Pod' ? { apiVersion, kind: 'Deployment', namespace, name: name.replace(/-\d+$/, '') } : undefined;
   return {
     ...own,
-    cause: { apiVersion, kind, namespace, name, reason, message, evidence: [`Seen on ${name}`, 'Twice'], fix },
+    cause: {
+      apiVersion,
+      kind,
+      namespace,
+      name,
+      reason,
+      message,
+      evidence: [`Seen on ${name}`, 'Twice'],
+      fix,
+      steps: [{ text: 'Look at it', command }],
+      workload,
+    },
   };
 }
 
@@ -44,6 +60,7 @@ export const reportOf = (resources, more) => ({
   schemaVersion: 1,
   now: NOW,
   status: 'Degraded',
+  causes: rankCauses({ resources, now: NOW }),
   resources,
   warnings: [],
   ...more,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { groupByCause } from '../../src/model/root-causes.ts';
 import { renderReport } from '../../src/report/render.ts';
-import { groupByCause } from '../../src/report/root-causes.ts';
 import { above, broken, crashing, healthy, reportOf, TROUBLE, verdict, waiting } from './samples.ts';
 
 const tree = (resources, options) => renderReport(reportOf(resources), 'tree', { colour: false, ...options });
@@ -9,16 +9,6 @@ const many = (amount, make) => Array.from({ length: amount }, (_, index) => make
 describe('the tree', () => {
   it('leads with what is wrong, prints a shared cause once, and folds the rest', () => {
     expect(tree(TROUBLE.resources)).toBe(`\
-✗ Deployment/web in shop  Degraded: 1 of 4 pods are ready
-├─ ✗ Pod/web-1 and 2 more like it  Degraded: CrashLoop
-└─ ✓ 1 Healthy: Pod/web-2
-
-  Cause     Pod/web-1
-            Container app keeps crashing
-  Evidence  Seen on web-1
-            Twice
-  Fix       Look at it: kubectl -n shop describe Pod/web-1
-
 ✗ Deployment/api in shop  Degraded: 0 of 1 pods are ready
 └─ ✗ Pod/api-1  Degraded: Cannot start
    └─ ✗ Secret/db  Degraded: SecretMissing
@@ -30,6 +20,16 @@ describe('the tree', () => {
   Blocks    Deployment/api in shop
             Deployment/worker in shop
   Fix       Look at it: kubectl -n shop describe Secret/db
+
+✗ Deployment/web in shop  Degraded: 1 of 4 pods are ready
+├─ ✗ Pod/web-1 and 2 more like it  Degraded: CrashLoop
+└─ ✓ 1 Healthy: Pod/web-2
+
+  Cause     Pod/web-1
+            Container app keeps crashing
+  Evidence  Seen on web-1
+            Twice
+  Fix       Look at it: kubectl -n shop describe Pod/web-1
 
 ∅ Job/seed in shop  Missing: It does not exist
 
@@ -66,15 +66,26 @@ describe('the tree', () => {
   it('hides no second cause behind a shared one', () => {
     const claim = broken('PersistentVolumeClaim/data', 'Lost', 'The volume is gone');
     const text = tree([
-      above('Deployment/a', 'Down', crashing('a')),
-      above('Deployment/b', 'Down', crashing('b'), claim),
+      above('Service/a', 'Down', crashing('web-1')),
+      above('Service/b', 'Down', crashing('web-2'), claim),
     ]);
-    expect(text).toContain('Deployment/b in shop, by the same fault in Pod/b');
+    expect(text).toContain('Service/b in shop, by the same fault in Pod/web-2');
     expect(text).toContain('The volume is gone');
   });
 
+  it('never folds the crashes of two workloads', () => {
+    const text = tree([above('Deployment/a', 'Down', crashing('a-1')), above('Deployment/b', 'Down', crashing('b-1'))]);
+    expect(text.match(/Cause +Pod\/\S+/g)).toEqual(['Cause     Pod/a-1', 'Cause     Pod/b-1']);
+  });
+
+  it('explains the first fifty causes, and names the rest in short', () => {
+    const text = tree(many(3000, (index) => crashing(`p${index}`)));
+    expect(text.match(/^ {2}Cause /gm)).toHaveLength(50);
+    expect(text).toContain('Pod/p50 in shop and 2949 more like it  Degraded: Container app keeps crashing');
+  });
+
   it('counts the targets that it does not list', () => {
-    const text = tree(many(30_000, (index) => crashing(`p${index}`)));
+    const text = tree(many(30_000, (index) => crashing(`web-${index}`)));
     expect(text).toContain('and 29980 more (Pod ×29980), which --all lists');
     expect(text.split('\n').length).toBeLessThan(40);
   });
@@ -110,7 +121,6 @@ describe('groupByCause', () => {
       blocked.map(({ chain }) => names(chain)),
     ]);
     expect(groups).toEqual([
-      ['web-1', [['web', 'web-1']]],
       [
         'db',
         [
@@ -118,12 +128,13 @@ describe('groupByCause', () => {
           ['worker', 'worker-1', 'db'],
         ],
       ],
+      ['web-1', [['web', 'web-1']]],
     ]);
   });
 
   it('keeps namespaces apart', () => {
-    expect(groupByCause(reportOf([crashing('a'), crashing('b'), crashing('a', { namespace: 'other' })]))).toHaveLength(
-      2,
-    );
+    expect(
+      groupByCause(reportOf([crashing('a-1'), crashing('a-2'), crashing('a-1', { namespace: 'other' })])),
+    ).toHaveLength(2);
   });
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { BUILT_IN_KINDS } from '../../src/graph/built-in-kinds.ts';
 import { builtIn, derived } from '../../src/graph/kind.ts';
-import { markAsSaved, publishedBody } from '../../src/snapshot/published.ts';
+import { publishedBody } from '../../src/snapshot/published.ts';
 
 const container = { name: 'text', args: ['text'], env: [{ name: 'text', value: 'text' }] };
 const hostsIn = ({ spec }) =>
@@ -27,12 +27,6 @@ test('a derived result is stored and replayed without its source', () => {
   const object = saved(WIDER_POD.project(pod, {}));
   expect(JSON.stringify(object)).not.toContain('hunter2');
   expect(WIDER_POD.project(object, {}).derived).toEqual({ hosts: ['db:5432'] });
-});
-
-test('a result that an older snapshot lacks is not seen, rather than empty', () => {
-  const { derived: _, ...old } = saved(WIDER_POD.project(pod, {}));
-  markAsSaved(old);
-  expect(WIDER_POD.project(old, {}).derived).toEqual({});
 });
 
 test('a stored result of the wrong type is not seen', () => {

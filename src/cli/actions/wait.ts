@@ -1,6 +1,7 @@
 import { isFailure } from '../../model/status.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Format } from '../../report/formats.ts';
+import { withFirstCause } from '../../report/phrases.ts';
 import { runWait, type WaitResult } from '../../wait/run-wait.ts';
 import { withCluster } from '../cluster.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -73,7 +74,7 @@ export async function wait(words: readonly string[], flags: WaitFlags): Promise<
   const exitCode = exitCodeOfWait(waited);
   if (flags.output === 'jsonl') await print(jsonLine({ type: 'result', outcome: waited.outcome, exitCode, report }));
   else await printReport(report, { ...flags, output: flags.output }, warned);
-  if (problem && waited.outcome !== 'failed') complain(problem);
+  if (problem) complain(withFirstCause(problem, report));
   await tellGithubActions(report, problem);
   return exitCode;
 }

@@ -1,17 +1,38 @@
 import type * as core from 'kubernetes-types/core/v1.d.ts';
-import { builtIn } from '../kind.ts';
+import type * as rbac from 'kubernetes-types/rbac/v1.d.ts';
+import { textMapAt } from '../../model/untrusted.ts';
+import { builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
+import { CALL, callsIn } from './container-setup.ts';
 
 export const CONFIG_MAP = builtIn(
   'v1',
   'ConfigMap',
   { data: 'keys', binaryData: 'keys' } satisfies Projection<core.ConfigMap>,
-  { shortNames: ['cm'] },
+  {
+    shortNames: ['cm'],
+    derive: { calls: derived([CALL], (map) => callsIn(new Map(Object.entries(textMapAt(map, 'data'))))) },
+  },
 );
 
 /** Metadata only, so that no value is ever fetched, held or printed. */
 export const SECRET = builtIn('v1', 'Secret', {});
 
 export const SERVICE_ACCOUNT = builtIn('v1', 'ServiceAccount', {}, { shortNames: ['sa'] });
-export const RESOURCE_QUOTA = builtIn('v1', 'ResourceQuota', {}, { shortNames: ['quota'] });
+export const RESOURCE_QUOTA = builtIn(
+  'v1',
+  'ResourceQuota',
+  { status: { hard: 'map', used: 'map' } } satisfies Projection<core.ResourceQuota>,
+  { shortNames: ['quota'] },
+);
 export const LIMIT_RANGE = builtIn('v1', 'LimitRange', {}, { shortNames: ['limits'] });
+
+const BINDING = {
+  roleRef: { kind: 'text', name: 'text' },
+  subjects: [{ kind: 'text', name: 'text', namespace: 'text' }],
+} as const satisfies Projection<rbac.RoleBinding>;
+
+export const ROLE_BINDING = builtIn('rbac.authorization.k8s.io/v1', 'RoleBinding', BINDING);
+export const CLUSTER_ROLE_BINDING = builtIn('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', BINDING, {
+  namespaced: false,
+});

@@ -13,9 +13,10 @@ export const SERVICE = builtIn(
     spec: {
       type: 'text',
       selector: 'map',
+      clusterIP: 'text',
       externalName: 'text',
       externalIPs: ['text'],
-      ports: [{ name: 'text', port: 'number', targetPort: 'scalar' }],
+      ports: [{ name: 'text', port: 'number', targetPort: 'scalar', protocol: 'text' }],
     },
     status: ADDRESSES,
   } satisfies Projection<core.Service>,

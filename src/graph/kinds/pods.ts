@@ -3,6 +3,7 @@ import type { Resource } from '../../model/resource.ts';
 import { type BodyOf, builtIn } from '../kind.ts';
 import type { Projected, Projection } from '../projection.ts';
 import { CONDITION } from './common.ts';
+import { POD_SETUP } from './container-setup.ts';
 
 const PROBE = {
   initialDelaySeconds: 'number',
@@ -18,7 +19,7 @@ const CONTAINER = {
   image: 'text',
   restartPolicy: 'text',
   restartPolicyRules: [{ exitCodes: { operator: 'text', values: ['number'] } }],
-  ports: [{ name: 'text' }],
+  ports: [{ name: 'text', containerPort: 'number', protocol: 'text' }],
   resources: { requests: 'map', limits: 'map' },
   readinessProbe: {},
   livenessProbe: {},
@@ -52,6 +53,14 @@ export const POD = builtIn(
       nodeSelector: 'map',
       restartPolicy: 'text',
       schedulerName: 'text',
+      serviceAccountName: 'text',
+      resources: { requests: 'map', limits: 'map' },
+      hostNetwork: 'flag',
+      dnsPolicy: 'text',
+      dnsConfig: { nameservers: ['text'] },
+      hostAliases: [{ hostnames: ['text'] }],
+      securityContext: { fsGroup: 'number' },
+      terminationGracePeriodSeconds: 'number',
       activeDeadlineSeconds: 'number',
       readinessGates: [{ conditionType: 'text' }],
       schedulingGates: [{ name: 'text' }],
@@ -76,8 +85,8 @@ export const POD = builtIn(
       initContainerStatuses: [CONTAINER_STATUS],
       containerStatuses: [CONTAINER_STATUS],
     },
-  } satisfies Projection<core.Pod>,
-  { shortNames: ['po'] },
+  } satisfies Projection<core.Pod & { spec?: { resources?: core.ResourceRequirements } }>,
+  { shortNames: ['po'], derive: { setup: POD_SETUP } },
 );
 
 export type Pod = Resource<BodyOf<typeof POD>>;

@@ -60,7 +60,7 @@ function Branch({ row, context }: { row: Row; context: string }): VNode {
 
 /** An object and what it rests on, down to the cause. Under a failure, what is healthy is folded away. */
 export function Chain({ verdict, context }: { verdict: Verdict; context: string }): VNode {
-  const rows = buildOutline({ resources: [verdict] }, verdict.status === 'Healthy').sections.flatMap(
+  const rows = buildOutline({ resources: [verdict], now: '' }, verdict.status === 'Healthy').sections.flatMap(
     ({ rows }) => rows,
   );
   return (

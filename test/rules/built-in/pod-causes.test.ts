@@ -47,9 +47,9 @@ describe('the fix for a crash loop', () => {
 
   test('blames a probe only if that stopped the container', () => {
     expect(fixFor(1, probe)).toContain('kubectl logs');
-    expect(fixFor(137, probe)).toContain('relax the probe');
+    expect(fixFor(137, probe)).toContain('Raise failureThreshold of the startupProbe');
     expect(fixFor(2, probe, ['Killing', 'Container app failed startup probe, will be restarted', 'Normal'])).toContain(
-      'relax the probe',
+      'Raise failureThreshold of the startupProbe',
     );
   });
 

@@ -128,7 +128,8 @@ describe('crashes', () => {
     ['up for more than twice its last run', restarted(4, 130, 60), {}, 'Healthy', 'Ready'],
     ['just up after one crash', restarted(1, 3, 1), {}, 'Progressing', 'Restarting'],
     ['settled after a run of days', restarted(4, 15, 200_000), {}, 'Healthy', 'Ready'],
-    ['past its readiness probe', restarted(4, 1, 5), probed, 'Healthy', 'Ready'],
+    ['past a readiness probe that its last run also reached', restarted(4, 1, 45), probed, 'Degraded', 'CrashLoop'],
+    ['past a readiness probe that its last run never reached', restarted(4, 1, 1), probed, 'Healthy', 'Ready'],
     ['up but not yet past its probe', restarted(4, 1, 5, { ready: false }), probed, 'Degraded', 'CrashLoop'],
   ])('a container %s', (_, state, options, status, reason) => {
     expect(judge(pod('p', state, { age: 300, ...options }))).toMatchObject({ status, reason });

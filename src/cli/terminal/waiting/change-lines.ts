@@ -1,10 +1,10 @@
 import { labelOf } from '../../../model/ref.ts';
-import type { Report } from '../../../model/report.ts';
+import type { RankedCause, Report } from '../../../model/report.ts';
 import { isHealthyOrSuspended } from '../../../model/status.ts';
 import { formatDuration, SECOND } from '../../../model/time.ts';
 import { listing } from '../../../model/wording.ts';
-import { changeTracker } from '../../../report/changes.ts';
-import { SYMBOLS, statusOf } from '../../../report/phrases.ts';
+import { causeTracker, changeTracker } from '../../../report/changes.ts';
+import { CAUSE_LABELS, SYMBOLS, statusOf, stepLines } from '../../../report/phrases.ts';
 import { printableJson, terminalText } from '../../../report/safe-text.ts';
 import { warn } from '../output.ts';
 
@@ -19,10 +19,19 @@ export interface Display {
 /** CI systems end a job that has been silent for some minutes. */
 const HEARTBEAT = 30 * SECOND;
 
+function causeLines(cause: RankedCause): string[] {
+  const details = [...cause.evidence, ...stepLines(cause).map((step) => `Fix: ${step}`)];
+  return [
+    `${CAUSE_LABELS[cause.severity]}: ${labelOf(cause)}: ${cause.message}`,
+    ...details.map((detail) => `  ${detail}`),
+  ];
+}
+
 /** For a log: one line for each change, and a heartbeat in long silences. */
 export function changeLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display {
   const started = performance.now();
   const changesIn = changeTracker();
+  const newCauses = causeTracker();
   let last: { report?: Report; note?: string } = {};
   const line = (text: string): void => {
     stream.write(`[${formatDuration(performance.now() - started).padStart(6)}] ${terminalText(text)}\n`);
@@ -46,6 +55,7 @@ export function changeLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display 
           continue;
         line(`${SYMBOLS[change.status]} ${labelOf(change)} ${statusOf(change)}: ${change.message}`);
       }
+      for (const cause of newCauses(report)) causeLines(cause).forEach(line);
       if (note !== undefined && note !== last.note) line(note);
       last = { report, note };
     },
@@ -61,10 +71,12 @@ export function jsonLine(record: object): string {
 /** For a program: one JSON object for each change. */
 export function jsonLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display {
   const changesIn = changeTracker();
+  const newCauses = causeTracker();
   let lastNote: string | undefined;
   return {
     show(report, note): void {
       for (const change of changesIn(report)) stream.write(jsonLine({ type: 'change', ...change }));
+      for (const cause of newCauses(report)) stream.write(jsonLine({ type: 'cause', time: report.now, ...cause }));
       if (note !== undefined && note !== lastNote)
         stream.write(jsonLine({ type: 'note', time: report.now, message: note }));
       lastNote = note;

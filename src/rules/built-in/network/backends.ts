@@ -68,14 +68,15 @@ export function readyCount({ endpoints, pods }: Backends): number | undefined {
 export function workloadsBehind(
   matchLabels: Labels,
   context: Context,
+  namespace?: string,
 ): { workload: Resource<unknown>; isIdle: boolean }[] {
   const fits = (template?: { metadata?: { labels?: Labels } }): boolean =>
     selects({ matchLabels }, template?.metadata?.labels);
-  const scaled = [...context.all(DEPLOYMENT), ...context.all(STATEFUL_SET)].filter(({ body }) =>
+  const scaled = [...context.all(DEPLOYMENT, namespace), ...context.all(STATEFUL_SET, namespace)].filter(({ body }) =>
     fits(body.spec?.template),
   );
-  const daemons = context.all(DAEMON_SET).filter(({ body }) => fits(body.spec?.template));
-  const scheduled = context.all(CRON_JOB).filter(({ body }) => fits(body.spec?.jobTemplate?.spec?.template));
+  const daemons = context.all(DAEMON_SET, namespace).filter(({ body }) => fits(body.spec?.template));
+  const scheduled = context.all(CRON_JOB, namespace).filter(({ body }) => fits(body.spec?.jobTemplate?.spec?.template));
   const usual = [
     ...scaled.map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 })),
     ...daemons.map((workload) => ({ workload, isIdle: workload.body.status?.desiredNumberScheduled === 0 })),
@@ -83,7 +84,7 @@ export function workloadsBehind(
   ];
   if (usual.length > 0) return usual;
   // Argo Rollouts and OpenShift run their pods through these.
-  const sets = [...context.all(REPLICA_SET), ...context.all(REPLICATION_CONTROLLER)];
+  const sets = [...context.all(REPLICA_SET, namespace), ...context.all(REPLICATION_CONTROLLER, namespace)];
   const ownerOf = ({ metadata }: Resource<unknown>): string | undefined => {
     const owner = metadata.ownerReferences?.[0];
     return owner && `${owner.kind}/${owner.name}`;

@@ -14,6 +14,7 @@ import { isLive, isReady } from '../pod/containers.ts';
 import { isTask, TASK_LABELS } from '../pod/lifecycle.ts';
 import { lastPodChange } from '../workloads/owned-pods.ts';
 import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
+import { withIdleCheck, withPortCheck } from './service-wiring.ts';
 
 /** Cloud APIs fail a few times while what a load balancer needs is being created. */
 const CLOUD_RETRIES = 3 * MINUTE;
@@ -41,12 +42,9 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
   const behind = workloadsBehind(selector, context);
   const workloads = behind.map(({ workload }) => workload);
   if (behind.length > 0 && behind.every(({ isIdle }) => isIdle)) {
-    return {
-      state: 'working',
-      reason: 'Idle',
-      message: 'Its workload is meant to run no pods now',
-      links: linksTo(workloads, 'shows'),
-    };
+    const message = 'Its workload is meant to run no pods now';
+    const links = linksTo(workloads, 'shows');
+    return withIdleCheck({ state: 'working', reason: 'Idle', message, links }, service, context);
   }
   if (behind.length > 0) {
     return {
@@ -117,13 +115,14 @@ function readBackends(service: Service, context: Context): Finding {
     const names = new Set(live.map(({ name }) => name));
     const seesAll = endpoints?.every(({ isReady: takesTraffic, pod = '' }) => !takesTraffic || names.has(pod)) ?? true;
     const role = seesAll && !live.some((pod) => isTask(pod, context)) ? 'one-of' : 'shows';
-    return {
+    const serving: Finding = {
       state: 'working',
       reason: 'Ready',
       message: `Has ${count(ready, 'ready endpoint')}`,
       since,
       links: linksTo(live, role),
     };
+    return withPortCheck(serving, service, live, context);
   }
   if (selector && live.length === 0 && !endpoints?.length)
     return readWithoutPods(service, selector, changedAt, context);

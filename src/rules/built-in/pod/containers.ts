@@ -1,3 +1,5 @@
+import type { KubeEvent } from '../../../graph/event.ts';
+import type { ContainerSetup } from '../../../graph/kinds/container-setup.ts';
 import type { ContainerSpec, ContainerStatus, Pod, Termination } from '../../../graph/kinds/pods.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { type Condition, conditionOf } from '../../conditions.ts';
@@ -9,15 +11,17 @@ export interface Container {
   role: 'init' | 'sidecar' | 'main';
   spec: ContainerSpec;
   status: ContainerStatus;
+  setup: ContainerSetup;
 }
 
 /** In the order in which they start. */
-export function containersOf({ body: { spec, status } }: Pod): Container[] {
+export function containersOf({ body: { spec, status, derived } }: Pod): Container[] {
   const join = (statuses: ContainerStatus[] = [], specs: ContainerSpec[] = [], isInit = false): Container[] =>
     statuses.map((own) => {
       const ownSpec = specs.find(({ name }) => name === own.name) ?? {};
       const initRole = ownSpec.restartPolicy === 'Always' ? 'sidecar' : 'init';
-      return { name: own.name ?? '', role: isInit ? initRole : 'main', spec: ownSpec, status: own };
+      const setup = derived?.setup?.find(({ name }) => name === own.name) ?? {};
+      return { setup, name: own.name ?? '', role: isInit ? initRole : 'main', spec: ownSpec, status: own };
     });
   return [
     ...join(status?.initContainerStatuses, spec?.initContainers, true),
@@ -102,4 +106,30 @@ function readiness({ body }: Pod): { lastTransitionTime?: string } | undefined {
 
 export function isReady(pod: Pod): boolean {
   return readiness(pod) !== undefined;
+}
+
+export function lengthOf({ startedAt: start, finishedAt }: Termination): number {
+  return Math.max(0, (timeOf(finishedAt) ?? 0) - (timeOf(start) ?? Infinity));
+}
+
+/** The events that are about this container, or about its whole pod. */
+export function eventsOf({ name }: Container, events: readonly KubeEvent[]): KubeEvent[] {
+  return events.filter(({ about }) => about.fieldPath?.includes(`{${name}}`) ?? true);
+}
+
+export interface DeclaredPort {
+  container: string;
+  name?: string;
+  number: number;
+  protocol: string;
+}
+
+/** The containers of a pod share one network, so a port of any of them is the pod's. */
+export function declaredPorts({ body: { spec } }: Pod): DeclaredPort[] {
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].flatMap(
+    ({ name: container = '', ports = [] }) =>
+      ports.flatMap(({ name, containerPort: number, protocol = 'TCP' }) =>
+        number ? { container, name, number, protocol } : [],
+      ),
+  );
 }

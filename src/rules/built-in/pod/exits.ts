@@ -1,14 +1,16 @@
-import type { KubeEvent } from '../../../graph/event.ts';
 import type { Pod, Termination } from '../../../graph/kinds/pods.ts';
+import { parseQuantity } from '../../../model/quantity.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { describeEvent, eventsSince, withReason } from '../../events.ts';
-import type { Finding, Fix } from '../../finding.ts';
+import type { Explanation } from '../../explanation.ts';
+import type { Finding } from '../../finding.ts';
 import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
-import { type Container, titleOf } from './containers.ts';
-
-const SHORTEST_PROBED_RUN = 10 * SECOND;
+import { type ContainerLog, logEvidence, readContainerLog } from './container-log.ts';
+import { type Container, eventsOf, lengthOf, titleOf } from './containers.ts';
+import { explainArchitecture, explainLog } from './log-faults.ts';
+import { explainKill, explainWrongProbe, findProbeKill } from './probes.ts';
 
 const EXIT_MEANINGS: Record<number, string> = {
   126: 'its command is not executable',
@@ -17,10 +19,6 @@ const EXIT_MEANINGS: Record<number, string> = {
   139: 'a segmentation fault',
   143: 'it was told to stop',
 };
-
-export function lengthOf({ startedAt: start, finishedAt }: Termination): number {
-  return Math.max(0, (timeOf(finishedAt) ?? 0) - (timeOf(start) ?? Infinity));
-}
 
 function neverStarted({ reason }: Termination): boolean {
   return reason === 'StartError' || reason === 'ContainerCannotRun';
@@ -34,66 +32,125 @@ export function describeExit(ending: Termination): string {
   return `exited with code ${exitCode}${meaning ? ` (${meaning})` : ''}`;
 }
 
-type Explanation = Pick<Finding, 'evidence' | 'fix' | 'log'>;
+/** One ending of a container, explained. */
+export interface Exit extends Omit<Explanation, 'why'> {
+  /** Absent where nothing says more than the exit code. */
+  why?: string;
+  /** The probe that killed it. */
+  kill?: ReturnType<typeof findProbeKill>;
+}
 
-/** A process that is stopped from outside ends with one of these, unless it handles the signal in its own way. */
-const wasStopped = ({ exitCode = 0 }: Termination): boolean => [0, 137, 143].includes(exitCode);
+/** The runtime's own process must fit into the limit too. The words are runc's and crun's. */
+export function explainLowMemory(pod: Pod, said: string, context: Context): Explanation | undefined {
+  if (
+    !/memory limit too low|init was OOM-killed|minimum memory limit|memory limit [^ ]{1,30} too low|unable to set memory limit/i.test(
+      said,
+    )
+  )
+    return undefined;
+  const limits = (pod.body.spec?.containers ?? []).flatMap(({ resources }) => resources?.limits?.memory ?? []);
+  const [lowest] = limits.sort((a, b) => (parseQuantity(a) ?? 0) - (parseQuantity(b) ?? 0));
+  const slip = lowest?.endsWith('m') ? `; did you mean ${lowest.slice(0, -1)}Mi?` : '';
+  const why = `its memory limit${lowest ? ` of ${lowest}` : ''} is too low to start a container${slip}`;
+  return { diagnosis: 'MemoryLimitTooLow', why, fix: editFix('Raise the memory limit', pod, context) };
+}
 
-/** The event that says why the kubelet stopped this run. A probe may also have failed before an unrelated crash. */
-function killOf({ name }: Container, ending: Termination, context: Context): KubeEvent | undefined {
-  const events = eventsSince(context.events(), timeOf(ending.startedAt)).filter(
-    ({ about }) => about.fieldPath?.includes(`{${name}}`) ?? true,
+function explainOutOfMemory(pod: Pod, { name, spec }: Container, context: Context): Exit {
+  const limit = spec.resources?.limits?.memory;
+  const podLimit = limit === undefined ? pod.body.spec?.resources?.limits?.memory : undefined;
+  if (podLimit)
+    return { fix: editFix(`Raise the pod's memory limit in spec.resources above ${podLimit}`, pod, context) };
+  return {
+    fix: editFix(
+      `Raise the memory limit${limit ? ` above ${limit}` : ' and request'} for container ${name}`,
+      pod,
+      context,
+    ),
+  };
+}
+
+function findCause(pod: Pod, container: Container, ending: Termination, log: ContainerLog, context: Context): Exit {
+  const { name, status } = container;
+  if (ending.reason === 'OOMKilled') return explainOutOfMemory(pod, container, context);
+  if (neverStarted(ending)) {
+    if (ending.message?.includes('exec format error')) return explainArchitecture({ pod, container, context });
+    return (
+      explainLowMemory(pod, ending.message ?? '', context) ?? {
+        fix: editFix(`Correct the command of container ${name}`, pod, context),
+      }
+    );
+  }
+  const hook = withReason(
+    eventsSince(eventsOf(container, context.events()), timeOf(ending.startedAt)),
+    'FailedPostStartHook',
+  ).at(-1);
+  if (hook)
+    return {
+      evidence: [describeEvent(hook)],
+      fix: editFix(`Fix the postStart hook of container ${name}`, pod, context),
+    };
+
+  const kill = findProbeKill(pod, container, ending, context);
+  if (kill) {
+    // Any run shows where it listens.
+    const anyLog =
+      log.lines.length > 0 || !status.state?.running ? log : readContainerLog(pod, container, undefined, context);
+    const subject = { ...kill, pod, container, log: anyLog, context };
+    const found =
+      explainWrongProbe(subject) ?? explainLog(pod, container, log, context) ?? explainKill(subject, ending);
+    return {
+      ...found,
+      kill,
+      evidence: [...(kill.failure ? [describeEvent(kill.failure)] : []), ...(found.evidence ?? [])],
+    };
+  }
+  const logged = explainLog(pod, container, log, context);
+  if (logged) return logged;
+  if (ending.exitCode === 0)
+    return { fix: editFix('Keep the process in the foreground, or run it as a Job,', pod, context) };
+  const command = kubectlOn(
+    context,
+    'logs',
+    pod,
+    '-c',
+    name,
+    ...(ending === status.state?.terminated ? [] : ['--previous']),
   );
-  const wasProbed =
-    wasStopped(ending) || withReason(events, 'Killing').some(({ message }) => / failed \w+ probe/.test(message));
-  const probes = withReason(events, 'Unhealthy').filter(({ message }) => /^(Liveness|Startup)/.test(message));
-  return withReason(events, 'FailedPostStartHook').at(-1) ?? (wasProbed ? probes.at(-1) : undefined);
+  return { fix: { text: "Fix the error in the container's log", command }, confirmed: log.telling && true };
 }
 
 /** What to show and do about one ending of a container. */
-export function explainExit(pod: Pod, container: Container, ending: Termination, context: Context): Explanation {
-  const { name, spec, status } = container;
-  const previous = ending !== status.state?.terminated;
-  const kill = killOf(container, ending, context);
+export function explainExit(pod: Pod, container: Container, ending: Termination, context: Context): Exit {
+  const { restartCount } = container.status;
+  const log = readContainerLog(pod, container, ending, context);
+  const cause = findCause(pod, container, ending, log, context);
   const length = lengthOf(ending) < SECOND ? 'less than a second' : formatDuration(lengthOf(ending));
-  const evidence = [
-    status.restartCount
-      ? `${count(status.restartCount, 'restart')}; the last run took ${length}`
-      : `It ran for ${length}`,
-    ...(ending.message ? [ending.message] : []),
-    ...(kill ? [describeEvent(kill)] : []),
-  ];
-  const logs = kubectlOn(context, 'logs', pod, '-c', name, ...(previous ? ['--previous'] : []));
-  const fix = (): Fix => {
-    if (ending.reason === 'OOMKilled') {
-      const limit = spec.resources?.limits?.memory;
-      return editFix(
-        `Raise the memory limit${limit ? ` above ${limit}` : ' and request'} for container ${name}`,
-        pod,
-        context,
-      );
-    }
-    if (neverStarted(ending)) return editFix(`Correct the command of container ${name}`, pod, context);
-    if (kill?.reason === 'FailedPostStartHook')
-      return editFix(`Fix the postStart hook of container ${name}`, pod, context);
-    if (kill) return editFix(`Make container ${name} pass its probe, or relax the probe`, pod, context);
-    // Without the event, a kill by the probe looks like any other stop from outside.
-    if (spec.livenessProbe && wasStopped(ending) && lengthOf(ending) >= SHORTEST_PROBED_RUN)
-      return { text: 'See whether its liveness probe is what stops it', command: kubectlOn(context, 'describe', pod) };
-    if (ending.exitCode === 0) return editFix('Keep the process in the foreground, or run it as a Job,', pod, context);
-    return { text: "Fix the error in the container's log", command: logs };
-  };
-  return { evidence, fix: fix(), log: { container: name, previous } };
+  const history = restartCount
+    ? `${count(restartCount, 'restart')}; the last run took ${length}`
+    : `It ran for ${length}`;
+  const isLogged = (line: string): boolean => log.lines.some(({ text }) => text === line.trim());
+  const message = ending.message && !ending.message.split('\n').some(isLogged) ? [ending.message] : [];
+  // What a wrong probe made the server log is noise.
+  const logLines = cause.diagnosis?.startsWith('Probe') && cause.diagnosis !== 'ProbeTooEarly' ? [] : logEvidence(log);
+  const victim = cause.blames ? [`${titleOf(container)} of pod ${pod.name} fails because of it`] : [history];
+  return { ...cause, evidence: [...new Set([...victim, ...message, ...(cause.evidence ?? []), ...logLines])] };
+}
+
+/** `Container app exited with code 1: the server refuses its login`. */
+export function exitMessage(container: Container, ending: Termination, { why }: Exit): string {
+  return `${titleOf(container)} ${describeExit(ending)}${why ? `: ${why}` : ''}`;
 }
 
 /** Reads a container that has failed and will not be restarted. */
 export function readFinalExit(pod: Pod, container: Container, ending: Termination, context: Context): Finding {
-  const explanation = explainExit(pod, container, ending, context);
+  const exit = explainExit(pod, container, ending, context);
+  const { diagnosis, evidence, fix, links, blames, confirmed } = exit;
   return {
-    ...explanation,
+    ...{ diagnosis, evidence, fix, links, blames, confirmed },
     state: 'failed',
     reason: ending.reason === 'OOMKilled' ? 'OOMKilled' : 'ContainerFailed',
-    message: `${titleOf(container)} ${describeExit(ending)}`,
+    message: exitMessage(container, ending, exit),
+    container: container.name,
     since: timeOf(ending.finishedAt),
   };
 }

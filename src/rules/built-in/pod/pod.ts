@@ -2,6 +2,7 @@ import type { BodyOf } from '../../../graph/kind.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import { maxBy } from '../../../model/order.ts';
 import { latest, MINUTE } from '../../../model/time.ts';
+import { withWiring } from '../../calls/miswired-caller.ts';
 import { conditionOf, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
 import { describeEvent, warningsSince, withReason } from '../../events.ts';
@@ -86,7 +87,7 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const unready = running.find(({ status }) => status.ready === false);
   if (unready) return readUnreadyContainer(pod, unready, context);
   if (!isReady(pod)) return readUnreadyPod(pod, context);
-  return readSettling(pod, containers, context) ?? readServing(pod);
+  return readSettling(pod, containers, context) ?? withWiring(readServing(pod), pod, containers, context);
 }
 
 /** A node that is down leaves its pods' statuses as they were. Nodes are many, so an ordinary start does not ask for them. */

@@ -8,7 +8,10 @@ import { type Finding, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
+import { logEvidence, readContainerLog } from './container-log.ts';
 import { type Container, containersOf, lastStep, startedAt, titleOf } from './containers.ts';
+import { explainLog } from './log-faults.ts';
+import { explainWrongProbe, probeFailures } from './probes.ts';
 
 /** For a pod whose trouble nothing in it explains: its node, if that is down. */
 export function nodeLinks(pod: Pod, context: Context): Link[] {
@@ -23,28 +26,36 @@ function startupBudget({ spec: { startupProbe }, status }: Container): number | 
   return (initialDelaySeconds + periodSeconds * failureThreshold) * SECOND;
 }
 
+/** A container that is ready sooner than this costs no request for its log. */
+const QUICK_START = 3 * SECOND;
+
 /** Reads a container that runs but is not ready. */
 export function readUnreadyContainer(pod: Pod, container: Container, context: Context): Finding {
   const { name, role, status } = container;
-  const probes = withReason(warningsSince(context.events(), startedAt(container)), 'Unhealthy').filter(
-    ({ about }) => about.fieldPath?.includes(`{${name}}`) ?? true,
-  );
   const budget = startupBudget(container);
-  const probe = budget === undefined ? 'readiness' : 'startup';
-  const logs = kubectlOn(context, 'logs', pod, '-c', name);
+  const kind = budget === undefined ? 'readiness' : 'startup';
+  const failure = warningsSince(
+    probeFailures(container, kind, context),
+    status.restartCount ? undefined : startedAt(container),
+  ).at(-1);
+  const isDue = context.hasPassed((startedAt(container) ?? 0) + QUICK_START);
+  const log = readContainerLog(pod, container, undefined, isDue ? context : context.atHand());
+  const wrongProbe = failure && explainWrongProbe({ pod, container, kind, failure, log, context });
+  const { why, fixedAt, evidence = [], ...explained } = wrongProbe ?? explainLog(pod, container, log, context) ?? {};
   const isInit = role === 'init';
+  const symptom = `${titleOf(container)} ${isInit ? 'has not finished' : `has not passed its ${kind} probe`}`;
+  const text = isInit ? 'See what it waits for in its log' : "Check the probe's path and port against its log";
   return {
     state: 'slow',
     reason: isInit ? 'Initializing' : 'NotReady',
-    message: `${titleOf(container)} ${isInit ? 'has not finished' : `has not passed its ${probe} probe`}`,
+    message: why ? `${symptom}: ${why}` : symptom,
     since: lastStep(pod),
     // After a restart the budget is known to have been spent, and the crashes decide.
     budget: status.restartCount ? undefined : budget,
-    evidence: probes.slice(-1).map(describeEvent),
-    fix: isInit
-      ? { text: 'See what it waits for in its log', command: logs }
-      : { text: "Check the probe's path and port against its log", command: logs },
-    log: { container: name, previous: false },
+    evidence: [...(failure ? [describeEvent(failure)] : []), ...evidence, ...(wrongProbe ? [] : logEvidence(log))],
+    fix: { text, command: kubectlOn(context, 'logs', pod, '-c', name) },
+    container: name,
+    ...explained,
   };
 }
 

@@ -1,0 +1,68 @@
+import { groupOf, type Ref, refKey, refOf } from '../model/ref.ts';
+import type { Cause } from '../model/report.ts';
+import type { Resource } from '../model/resource.ts';
+import { brief } from '../model/wording.ts';
+import type { Advisory, Finding } from '../rules/finding.ts';
+import { fixLine, fixSteps, kubectlOn } from '../rules/fixes.ts';
+import type { Reason } from '../rules/reasons.ts';
+import type { Context } from '../rules/rule.ts';
+
+/** The object at the end of an unhealthy object's chain: the cause of a failure, or what a delay waits for. */
+export interface RootCause extends Omit<Cause, keyof Ref> {
+  ref: Ref;
+  /** The key of the object whose finding this is. Where that blames another, `ref` is the other. */
+  key: string;
+  reason: Reason;
+  container?: string;
+  isRetrying?: boolean;
+}
+
+const MOST_EVIDENCE = 9;
+
+/** The kinds that come and go under a workload, and for a Job the only owner that makes it again and again. */
+const REPLACEABLE: Record<string, (owner: Ref) => boolean> = {
+  Pod: ({ kind }) => kind !== 'Node',
+  ReplicaSet: () => true,
+  ReplicationController: () => true,
+  Job: ({ kind }) => kind === 'CronJob',
+};
+
+function findWorkload(subject: Ref | Resource, context: Context): Ref | undefined {
+  if (!('metadata' in subject) || !Object.hasOwn(REPLACEABLE, subject.kind)) return undefined;
+  const references = subject.metadata.ownerReferences ?? [];
+  const { apiVersion, kind, name } = references.find(({ controller }) => controller) ?? references[0] ?? {};
+  if (!apiVersion || !kind || !name) return undefined;
+  const owner = refOf({ apiVersion, kind, namespace: subject.namespace, name });
+  if (!REPLACEABLE[subject.kind]?.(owner)) return undefined;
+  const above =
+    kind === 'Pod'
+      ? undefined
+      : context.atHand().get({ apiVersion, group: groupOf(apiVersion), kind }, name, subject.namespace);
+  const isAbove = above !== undefined && !(subject.kind !== 'Pod' && Object.hasOwn(REPLACEABLE, kind));
+  return (isAbove ? findWorkload(above, context) : undefined) ?? owner;
+}
+
+export function buildRootCause(subject: Ref | Resource, finding: Finding | Advisory, context: Context): RootCause {
+  const { ref, reason, message } = finding.blames ?? { ...finding, ref: subject };
+  const fix = finding.fix ?? { text: 'Read its status and events', command: kubectlOn(context, 'describe', ref) };
+  return {
+    ref: refOf(ref),
+    key: refKey(subject),
+    reason,
+    diagnosis: finding.diagnosis,
+    message: brief(message),
+    evidence: (finding.evidence ?? []).slice(0, MOST_EVIDENCE).map((line) => brief(line)),
+    fix: fixLine(fix),
+    steps: fixSteps(fix),
+    workload: findWorkload(ref, context),
+    confirmed: finding.confirmed,
+    container: 'state' in finding ? finding.container : undefined,
+    isRetrying: 'state' in finding ? finding.isRetrying : undefined,
+  };
+}
+
+/** As a report has it: without the fields that are not set. */
+export function toCause({ ref, key, container, isRetrying, ...fields }: RootCause): Cause {
+  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return { ...ref, ...(Object.fromEntries(present) as typeof fields) };
+}

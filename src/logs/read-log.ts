@@ -1,0 +1,131 @@
+/** Reads the tail of a container's log as an engineer would: finds the line that says what went wrong. */
+
+import { LONGEST_SEARCH, type LogLine, parseLog } from './log-line.ts';
+import { isConnectionFault } from './signatures.ts';
+
+export interface Listener {
+  port: number;
+  isLoopback: boolean;
+  line: LogLine;
+}
+
+export interface LogReading {
+  lines: LogLine[];
+  /** The line that best says what went wrong. */
+  telling?: LogLine;
+  /** The line with a known signature that explains it. Often the same line. */
+  known?: LogLine;
+  /** The ports on which it says that it listens. */
+  listeners: Listener[];
+}
+
+/** How far above the telling line its explanation may be, in lines that are not stack frames. */
+const NEARBY = 40;
+/** An exception still outranks this many plain error lines after it: they report the same failure. */
+const AFTERMATH = 5;
+
+/** The head of an exception or a panic, in Java, .NET, Python, Node, Ruby, PHP, Go and Rust. */
+const EXCEPTION =
+  /^Caused by: |^Exception in thread |^Unhandled exception|^---> |^(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception)(?: \[\w{1,60}\]| \(\w{1,20}\))?(?::|$)|^\[cause\]: |\((?:\w{1,40}::){0,5}\w{1,60}Error\)$|PHP Fatal error|^panic: |^fatal error: |panicked at /;
+/** Lines whose news is on the next line: Spring Boot's analysis, and Rust's panics and error chains. */
+const HEADING = /^Description:$|^Caused by:$|panicked at [^ ]{1,300}:$/;
+const ERROR_WORDS =
+  /\b(?:error|fatal|panic|failed|failure|cannot|can't|could not|unable to|not found|no such|invalid|denied|segmentation fault)\b/i;
+/** What runtimes and supervisors print after the real error. */
+const EPILOGUE =
+  /^npm (?:ERR!|error)|^error Command failed|ELIFECYCLE|^exit status \d|^make(?:\[\d\])?: \*\*\*|Worker failed to boot|Worker \(pid:\d{1,9}\) exited|^\[signal SIG|^note: run with|check (?:the )?(?:server )?logs|\] Aborting$|startup failed\. Exiting|^(?:errno|code|syscall): |^throw |^During handling of|^The above exception/i;
+/** A fault in the program, which an earlier error does not explain. */
+const BUG =
+  /^panic: (?:runtime error|assignment to|nil )|NullPointerException|NullReferenceException|^(?:Type|Syntax|Reference|Name|Attribute|Import|ModuleNotFound)Error|segmentation fault/i;
+const RECOVERY = /\b(?:connected|connection established|start completed|started|listening|ready to|is (?:up|ready))\b/i;
+const LISTENING =
+  /\b(?:listen(?:ing|s)?|serving|(?:running|started|starting [\w ]{0,20}server) (?:on|at)|bound to)\b[^\n]{0,60}?(?:(?<host>[\w.]{1,40}|\[[\da-f:]{1,40}\])?(?<![\d:]\d\d):|port(?:\(s\))?[:= ]{1,3}|\bon |(?<=listening ))(?<port>\d{2,5})\b(?![.:]\d)/i;
+
+const opening = ({ text }: LogLine): string => text.slice(0, LONGEST_SEARCH);
+
+function isException(line: LogLine): boolean {
+  return line.level === 'fatal' || EXCEPTION.test(opening(line));
+}
+
+function isError(line: LogLine): boolean {
+  if (EPILOGUE.test(opening(line))) return false;
+  if (line.level !== undefined) return line.level === 'error' || line.level === 'fatal';
+  return line.signature !== undefined || isException(line) || ERROR_WORDS.test(opening(line));
+}
+
+/** Under Rust's `Caused by:` the chain is numbered, and its end is the cause. */
+function lineUnder(heading: number, lines: readonly LogLine[]): LogLine | undefined {
+  let at = heading + 1;
+  while (/^\d{1,2}: /.test(lines[at + 1]?.text ?? '')) at += 1;
+  return lines[at];
+}
+
+function findTelling(lines: readonly LogLine[]): LogLine | undefined {
+  const heading = lines.findLastIndex((line) => HEADING.test(opening(line)));
+  const announced = heading < 0 ? undefined : lineUnder(heading, lines);
+  const errors = lines.filter((line) => line === announced || isError(line)).slice(-AFTERMATH - 1);
+  const last = errors.at(-1);
+  const thrown = errors.findLast((line) => line === announced || isException(line));
+  const hasGoneOn = lines.some(
+    (line) => line.index > (thrown?.index ?? 0) && !isError(line) && RECOVERY.test(opening(line)),
+  );
+  return (
+    (hasGoneOn ? last : (thrown ?? last)) ??
+    lines.slice(-AFTERMATH).findLast(({ level, signature }) => signature && level !== 'info')
+  );
+}
+
+function findKnown(telling: LogLine, lines: readonly LogLine[]): LogLine | undefined {
+  const isExact = ({ signature }: LogLine): boolean => signature !== undefined && signature.code !== 'ConnectionFailed';
+  if (isExact(telling)) return telling;
+  if (BUG.test(opening(telling))) return undefined;
+  const end = lines.indexOf(telling);
+  const above = lines.slice(Math.max(0, end - NEARBY), end);
+  const recovered = above.findLastIndex((line) => !isError(line) && !line.signature && RECOVERY.test(opening(line)));
+  const earlier = above.slice(recovered + 1).filter((line) => isError(line) && isExact(line));
+  if (!telling.signature) return earlier.at(-1);
+  return earlier.at(-1) ?? telling;
+}
+
+function findListeners(lines: readonly LogLine[]): Listener[] {
+  return lines.flatMap((line) => {
+    const { host = '', port } = (line.signature ? undefined : LISTENING.exec(line.text.slice(0, 400))?.groups) ?? {};
+    return port ? { port: Number(port), isLoopback: /^(?:127\.|localhost$|\[::1\])/.test(host), line } : [];
+  });
+}
+
+const readings = new WeakMap<readonly string[], LogReading>();
+
+export function readLog(rawLines: readonly string[]): LogReading {
+  let reading = readings.get(rawLines);
+  if (!reading) {
+    const lines = parseLog(rawLines);
+    const telling = findTelling(lines);
+    reading = { lines, telling, known: telling && findKnown(telling, lines), listeners: findListeners(lines) };
+    readings.set(rawLines, reading);
+  }
+  return reading;
+}
+
+/** The lines that complain of something that could not be reached. */
+export function connectionErrors({ lines }: LogReading): LogLine[] {
+  return lines.filter(({ signature }) => isConnectionFault(signature?.code));
+}
+
+const KEPT_OF_EACH = 12;
+const KEPT_AT_END = 5;
+
+/** The places of the lines that rules use. A log may hold anything, so the others are not kept. */
+export function linesWorthKeeping(rawLines: readonly string[]): number[] {
+  const reading = readLog(rawLines);
+  const { lines, telling, known, listeners } = reading;
+  const heading = lines.findLast((line) => HEADING.test(opening(line)));
+  const recovery = lines.findLast((line) => !isError(line) && RECOVERY.test(opening(line)));
+  const kept = [
+    ...[heading, telling, known, recovery].filter((line) => line !== undefined),
+    ...listeners.slice(-KEPT_OF_EACH).map(({ line }) => line),
+    ...connectionErrors(reading).slice(-KEPT_OF_EACH),
+    ...lines.slice(-KEPT_AT_END),
+  ];
+  return [...new Set(kept.map(({ index }) => index))].sort((a, b) => a - b);
+}

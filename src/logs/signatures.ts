@@ -1,0 +1,131 @@
+/**
+ * What programs commonly print when they fail. To teach Verdict another wording, add a pattern here and a line to
+ * test/logs/signatures.test.ts. Logs are foreign text, so every repeat in a pattern has a bound.
+ */
+
+/** The named groups that a pattern may have. */
+export interface Details {
+  host?: string;
+  port?: string;
+  path?: string;
+  user?: string;
+  setting?: string;
+  verb?: string;
+  resource?: string;
+  group?: string;
+  namespace?: string;
+}
+
+const HOST = String.raw`(?<host>[a-z0-9][\w.-]{0,252})`;
+const PATH = String.raw`(?<path>\/[\w.@+/-]{0,300})`;
+const SETTING = '(?<setting>[A-Z][A-Z0-9]{0,40}(?:_[A-Z0-9]{1,40}){1,8})';
+const QUOTE = String.raw`\\?["'\x60]?`;
+
+const anyCase = (source: string): RegExp => new RegExp(source, 'i');
+
+/** The first that matches a line wins, so the more exact come first. */
+const SIGNATURES = {
+  RbacForbidden: [
+    /User \\?"(?<user>system:serviceaccount:[\w.:-]{1,320})\\?" cannot (?<verb>\w{1,20}) resource \\?"(?<resource>[\w./-]{1,100})\\?"(?: in API group \\?"(?<group>[\w.-]{0,253})\\?")?(?: in the namespace \\?"(?<namespace>[\w-]{1,63}))?/,
+  ],
+  TooManyConnections: [
+    /too many (?:connections|clients)|remaining connection slots are reserved|max number of clients reached|max_user_connections|ER_CON_COUNT_ERROR/i,
+  ],
+  LoginRefused: [
+    anyCase(String.raw`(?:access denied|authentication failed|login failed) for user ${QUOTE}(?<user>[\w.-]{1,64})`),
+    /WRONGPASS|NOAUTH |ACCESS_REFUSED|ORA-01017|ER_ACCESS_DENIED_ERROR/,
+    /authentication failed|invalid (?:username(?:-| or )password|credentials|password)|bad auth\b|no pg_hba\.conf entry/i,
+  ],
+  DatabaseReadOnly: [
+    /running with the --(?:super-)?read-only option|in a read-only transaction|write against a read only replica|NotWritablePrimary/i,
+  ],
+  PortInUse: [
+    /port (?<port>\d{1,5}) (?:was |is )?already (?:in use|allocated)/i,
+    /(?:address (?:already )?in use|EADDRINUSE)(?:[^\n]{0,40}?:(?<port>\d{2,5})\b)?/i,
+  ],
+  WrongArchitecture: [/exec format error/i],
+  ReadOnlyFileSystem: [/read-only file ?system|\bEROFS\b/i],
+  DiskFull: [/no space left on device|\bENOSPC\b(?!: System limit)|disk quota exceeded/i],
+  CertificateError: [
+    /x509: |certificate[ _]verify[ _]failed|PKIX path|certificate has expired|self[- ]signed certificate|unable to (?:get local issuer|verify the first) certificate|tls: bad certificate|ERR_TLS_CERT_ALTNAME_INVALID|remote certificate is invalid|invalid peer certificate/i,
+  ],
+  NameNotResolved: [
+    anyCase(
+      `lookup ${HOST}(?: on [\\w.:[\\]]{1,60})?: (?:no such host|server misbehaving|i/o timeout|(?:read|write|dial) udp|try again|temporary)`,
+    ),
+    anyCase(`(?:UnknownHostException:|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)) ${HOST}`),
+    anyCase(
+      `(?:could not translate host name|bad address|(?:could not|unable to) resolve host(?: address|name)?:?|host not found in upstream|unknown (?:mysql )?(?:server )?host|DNS resolution failed for|server can't find) ${QUOTE}${HOST}`,
+    ),
+    anyCase(`(?:failed to|can't) resolve \\\\?["']${HOST}`),
+    /name or service not known|temporary failure in name resolution|no such host|name does not resolve|failed to lookup address|NXDOMAIN|name resolution failed|name resolver error|UnresolvedAddressException/i,
+  ],
+  ConnectionRefused: [/connection refused|ECONNREFUSED|actively refused|ConnectionRefusedError/i],
+  ConnectionTimedOut: [
+    /dial tcp [^ ]{1,300} i\/o timeout|connect(?:ion)? time(?:d out|out expired)|ETIMEDOUT|ConnectTimeout(?:Error|Exception)|no route to host|EHOSTUNREACH|network is unreachable/i,
+  ],
+  PermissionDenied: [
+    /permission denied|\bEACCES\b|AccessDeniedException: \/|operation not permitted|access to the path [^ ]{1,300} is denied/i,
+  ],
+  HeapExhausted: [/java\.lang\.OutOfMemoryError|JavaScript heap out of memory|System\.OutOfMemoryException/],
+  SettingMissing: [
+    new RegExp(`KeyError: ['"]${SETTING}['"]`),
+    /Could not resolve placeholder '(?<setting>[\w.-]{1,100})'/,
+    new RegExp(
+      String.raw`\b${SETTING}${QUOTE}:?(?: env(?:ironment)?(?: var(?:iable)?)?)? (?:is |was )?(?:not set|not defined|required|missing|undefined|empty|unset|must be set|must be provided|unbound variable|parameter not set|parameter null or not set)`,
+    ),
+    new RegExp(
+      String.raw`(?:[Mm]issing|[Rr]equired|[Uu]ndefined|[Uu]nset)(?: required)?(?: [Ee]nv(?:ironment)?)?(?: [Vv]ar(?:iable)?| key| setting| config(?:uration)?)?:? ${QUOTE}${SETTING}\b`,
+    ),
+  ],
+  /** Says that something could not be reached, but not why. */
+  ConnectionFailed: [
+    /(?:can ?not|can't|could ?not|couldn't|unable to|failed to|error) (?:connect|reach|dial)|UnableToConnect|communications link failure|connection (?:to [^ ]{1,300} )?failed|no (?:servers|instances) available|no healthy upstream|code = Unavailable|\b14 UNAVAILABLE|StatusCode\.UNAVAILABLE|is (?:unavailable|unreachable|not reachable)/i,
+    anyCase(`waiting (?:for|on) (?:the )?(?:service )?${HOST}`),
+  ],
+} satisfies Record<string, RegExp[]>;
+
+export type SignatureCode = keyof typeof SIGNATURES;
+
+export interface Signature extends Details {
+  code: SignatureCode;
+  /** Where in the line it was found. */
+  index: number;
+}
+
+const TABLE = Object.entries(SIGNATURES) as [SignatureCode, RegExp[]][];
+const QUOTED_PATH = new RegExp(String.raw`(?:^|[\s"'=(\x60])${PATH}`);
+const FILE_FAULTS: readonly SignatureCode[] = ['ReadOnlyFileSystem', 'DiskFull', 'PermissionDenied'];
+
+/** The file that a line is about: not the script that a shell names first. */
+function pathIn(line: string): string | undefined {
+  const withoutProgram = line.replace(/^\/[\w./-]{1,300}: (?=.{0,200}\/)/, '');
+  return QUOTED_PATH.exec(withoutProgram)?.groups?.path?.replace(/\.$/, '');
+}
+
+export function findSignature(line: string): Signature | undefined {
+  for (const [code, patterns] of TABLE) {
+    for (const pattern of patterns) {
+      const match = pattern.exec(line);
+      if (!match) continue;
+      const signature: Signature = { code, index: match.index, ...match.groups };
+      if (signature.host) signature.host = signature.host.replace(/\.{1,9}$/, '').toLowerCase();
+      if (FILE_FAULTS.includes(code)) signature.path = pathIn(line);
+      if (code === 'PortInUse')
+        signature.port ??= /(?:tcp6? |[\d\]*]|host):?:(\d{2,5})\b|', (\d{2,5})\)/.exec(line)?.slice(1).find(Boolean);
+      return signature;
+    }
+  }
+  return undefined;
+}
+
+const CONNECTION_FAULTS: readonly SignatureCode[] = [
+  'NameNotResolved',
+  'ConnectionRefused',
+  'ConnectionTimedOut',
+  'ConnectionFailed',
+];
+
+export function isConnectionFault(code: SignatureCode | undefined): boolean {
+  return code !== undefined && CONNECTION_FAULTS.includes(code);
+}

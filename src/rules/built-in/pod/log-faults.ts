@@ -1,0 +1,243 @@
+/** Joins what a container's log says to the objects: which variable, Secret, volume or other container. */
+
+import { NODE } from '../../../graph/kinds/cluster.ts';
+import { CONFIG_MAP } from '../../../graph/kinds/configuration.ts';
+import type { Pod } from '../../../graph/kinds/pods.ts';
+import type { LogReading } from '../../../logs/read-log.ts';
+import { isConnectionFault, type SignatureCode } from '../../../logs/signatures.ts';
+import { didYouMean, listing } from '../../../model/wording.ts';
+import { explainServerFault } from '../../calls/server-faults.ts';
+import { explainUnreachable } from '../../calls/unreachable.ts';
+import type { Explanation } from '../../explanation.ts';
+import { editFix, kubectl } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
+import type { LoggedFault } from './container-log.ts';
+import { type Container, declaredPorts } from './containers.ts';
+import { explainForbidden } from './forbidden.ts';
+
+type Mount = NonNullable<Container['setup']['mounts']>[number];
+
+/** The mount that holds a path. A relative path is most likely in the container's only data volume. */
+function findMount({ pod, container, signature: { path } }: LoggedFault): Mount | undefined {
+  const mounts = container.setup.mounts ?? [];
+  if (path === undefined) {
+    const data = mounts.filter((mount) => pvcOf(pod, mount) !== undefined);
+    return data.length === 1 ? data[0] : undefined;
+  }
+  const holders = mounts.filter((mount) => `${path}/`.startsWith(`${mount.path?.replace(/\/$/, '')}/`));
+  return holders.sort((a, b) => (b.path?.length ?? 0) - (a.path?.length ?? 0))[0];
+}
+
+function pvcOf(pod: Pod, { volume }: Mount): string | undefined {
+  return pod.body.spec?.volumes?.find(({ name }) => name === volume)?.persistentVolumeClaim?.claimName;
+}
+
+function explainReadOnly(fault: LoggedFault): Explanation {
+  const { pod, container, signature, context } = fault;
+  const writes = `it cannot write ${signature.path ?? 'a file'}`;
+  const diagnosis = 'ReadOnlyFileSystem';
+  const mount = signature.path === undefined && container.setup.readOnlyRoot ? undefined : findMount(fault);
+  if (mount) {
+    const source = pod.body.spec?.volumes?.find(({ name }) => name === mount.volume);
+    const why = `${writes}, as volume ${mount.volume} at ${mount.path} is read-only`;
+    if (source?.configMap || source?.secret)
+      return {
+        diagnosis,
+        why,
+        fix: editFix(
+          'A ConfigMap or Secret is always read-only: copy it into an emptyDir with an init container',
+          pod,
+          context,
+        ),
+      };
+    if (mount.readOnly)
+      return { diagnosis, why, fix: editFix(`Remove readOnly from the mount at ${mount.path}`, pod, context) };
+    return {
+      diagnosis,
+      why,
+      fix: `Check volume ${mount.volume} and its disk: the kernel makes a file system read-only after an I/O error`,
+    };
+  }
+  const folder = signature.path?.match(/^\/tmp\b|^.+(?=\/)/)?.[0] ?? signature.path ?? 'the folder that it writes to';
+  const why = `${writes}, as ${container.setup.readOnlyRoot ? 'readOnlyRootFilesystem forbids it' : 'the file system is read-only'}`;
+  return { diagnosis, why, fix: editFix(`Mount an emptyDir at ${folder}`, pod, context) };
+}
+
+function explainDiskFull(fault: LoggedFault): Explanation {
+  const { pod, context } = fault;
+  const mount = findMount(fault);
+  const pvc = mount && pvcOf(pod, mount);
+  if (pvc === undefined) {
+    const fix = mount
+      ? editFix(`Give volume ${mount.volume} more room`, pod, context)
+      : `Free disk space on node ${pod.body.spec?.nodeName}, or write to a volume`;
+    return { diagnosis: 'DiskFull', why: `${mount ? `volume ${mount.volume}` : 'its disk'} is full`, fix };
+  }
+  const fix = {
+    text: `Raise spec.resources.requests.storage of PVC ${pvc}`,
+    command: kubectl(context, ['edit', `pvc/${pvc}`], pod.namespace),
+  };
+  return { diagnosis: 'DiskFull', why: `PVC ${pvc}, at ${mount?.path}, is full`, fix };
+}
+
+function explainPermission(fault: LoggedFault): Explanation {
+  const { pod, container, line, signature, context } = fault;
+  const diagnosis = 'PermissionDenied';
+  const { user } = container.setup;
+  const who = user === undefined ? 'its user' : `user ${user}`;
+  if (/\b(?:bind|listen)\b/i.test(line.text)) {
+    return {
+      diagnosis,
+      why: `${who} has no permission to listen on a port below 1024`,
+      fix: editFix('Listen on a port above 1024, or add the capability NET_BIND_SERVICE,', pod, context),
+    };
+  }
+  const mount = findMount(fault);
+  if (!mount) {
+    const fix = editFix(
+      `Run container ${container.name} as the user that the image expects, or mount an emptyDir where it writes,`,
+      pod,
+      context,
+    );
+    return { diagnosis, why: `${who} has no permission for ${signature.path ?? 'a file that it needs'}`, fix };
+  }
+  const group = pod.body.spec?.securityContext?.fsGroup;
+  const remedy =
+    group === undefined
+      ? `Set securityContext.fsGroup${user ? ` to ${user}` : ''}, so that ${who} may use the volume,`
+      : `fsGroup ${group} has no effect on this volume: change the owner of ${mount.path} with an init container`;
+  return {
+    diagnosis,
+    why: `${who} has no permission for volume ${mount.volume} at ${mount.path}`,
+    fix: editFix(remedy, pod, context),
+  };
+}
+
+function explainPortInUse({ pod, container, signature, context }: LoggedFault): Explanation {
+  const ports = declaredPorts(pod);
+  const own = ports.filter((port) => port.container === container.name);
+  const port = Number(signature.port) || (own.length === 1 ? own[0]?.number : undefined);
+  const inUse = `${port ? `port ${port}` : 'its port'} is already in use`;
+  const others = (pod.body.spec?.containers ?? []).flatMap(({ name = '' }) => (name === container.name ? [] : name));
+  const rival = ports.find((one) => one.number === port && one.container !== container.name)?.container;
+  const diagnosis = 'PortInUse';
+  if (rival)
+    return {
+      diagnosis,
+      why: `${inUse} by container ${rival} of the same pod`,
+      fix: editFix(`Give container ${rival} or ${container.name} another port`, pod, context),
+    };
+  if (pod.body.spec?.hostNetwork) {
+    return {
+      diagnosis,
+      why: `${inUse} on node ${pod.body.spec.nodeName}, whose network it shares`,
+      fix: editFix('Use another port, or turn hostNetwork off,', pod, context),
+    };
+  }
+  if (others.length === 0)
+    return {
+      diagnosis,
+      why: `${inUse} within the container`,
+      fix: editFix('Give each of its listeners a port of its own', pod, context),
+    };
+  return {
+    diagnosis,
+    why: `${inUse}, and it shares its ports with ${listing(others)}`,
+    fix: editFix('Give each container of the pod a port of its own', pod, context),
+  };
+}
+
+function explainLogin({ container, signature }: LoggedFault): Explanation {
+  const secrets = (container.setup.envSources ?? []).filter(({ kind }) => kind === 'Secret');
+  const passwords = secrets.filter(({ variable }) => variable === undefined || /pass|pwd|url|uri|dsn/i.test(variable));
+  const places = passwords.map(({ name, key }) => (key ? `key ${key} of Secret ${name}` : `Secret ${name}`));
+  const literal = container.setup.variables?.filter((name) => /pass|pwd/i.test(name)) ?? [];
+  const where = listing([...new Set(places.length > 0 ? places : literal)]) || 'its settings';
+  return {
+    diagnosis: 'LoginRefused',
+    why: `the server refuses its login${signature.user ? ` as ${signature.user}` : ''}`,
+    fix: `Make the user and password in ${where} match those that the server has`,
+  };
+}
+
+function explainMissingSetting({ pod, container, signature: { setting = '' }, context }: LoggedFault): Explanation {
+  const { variables = [], envSources = [] } = container.setup;
+  const source = envSources.find(({ variable }) => variable === setting);
+  const diagnosis = 'SettingMissing';
+  if (source)
+    return {
+      diagnosis,
+      why: `it needs ${setting}, and key ${source.key} of ${source.kind} ${source.name} gives it no value`,
+      fix: `Set key ${source.key} in ${source.kind} ${source.name}`,
+    };
+  if (variables.includes(setting))
+    return { diagnosis, why: `it needs a value in ${setting}`, fix: editFix(`Give ${setting} a value`, pod, context) };
+  const maps = envSources.flatMap(
+    ({ kind, name = '', key }) => (kind === 'ConfigMap' && !key && context.get(CONFIG_MAP, name)) || [],
+  );
+  const known = [...variables, ...maps.flatMap(({ body }) => Object.keys(body.data ?? {}))];
+  return {
+    diagnosis,
+    why: `it needs the setting ${setting}${didYouMean(setting, known)}`,
+    fix: editFix(`Set ${setting} for container ${container.name}`, pod, context),
+  };
+}
+
+function explainCertificate({ line }: LoggedFault): Explanation {
+  const refusal = (why: string, fix: string): Explanation => ({ diagnosis: 'CertificateError', why, fix });
+  if (/expired|not yet valid/i.test(line.text))
+    return refusal('a TLS certificate has expired or is not valid yet', "Renew the server's certificate");
+  if (/valid for|ALTNAME|hostname|SANs|does not match/i.test(line.text))
+    return refusal(
+      'a TLS certificate is for another name',
+      'Call the server by a name in its certificate, or add this name to the certificate',
+    );
+  if (/unknown authority|self[- ]signed|PKIX|issuer|verify|UnknownIssuer/i.test(line.text))
+    return refusal(
+      'it does not trust the CA of a TLS certificate',
+      "Mount the server's CA certificate into the container, and make the program trust it",
+    );
+  return refusal('a TLS certificate is refused', 'Check the certificate and key that it is given');
+}
+
+export function explainArchitecture({
+  pod,
+  container,
+  context,
+}: Pick<LoggedFault, 'pod' | 'container' | 'context'>): Explanation {
+  const node = pod.body.spec?.nodeName;
+  const architecture = node && context.get(NODE, node)?.metadata.labels?.['kubernetes.io/arch'];
+  return {
+    diagnosis: 'WrongArchitecture',
+    why: `its image is not built for ${architecture ? `${architecture}, ` : ''}the CPU architecture of its node, or its script has no #! line`,
+    fix: `Build image ${container.spec.image} for ${architecture ? `linux/${architecture}` : "the node's architecture"}`,
+  };
+}
+
+const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanation>> = {
+  RbacForbidden: explainForbidden,
+  TooManyConnections: explainServerFault,
+  DatabaseReadOnly: explainServerFault,
+  LoginRefused: explainLogin,
+  PortInUse: explainPortInUse,
+  WrongArchitecture: explainArchitecture,
+  ReadOnlyFileSystem: explainReadOnly,
+  DiskFull: explainDiskFull,
+  CertificateError: explainCertificate,
+  PermissionDenied: explainPermission,
+  SettingMissing: explainMissingSetting,
+  HeapExhausted: ({ pod, container, context }) => ({
+    diagnosis: 'HeapExhausted',
+    why: 'its heap ran out of memory',
+    fix: editFix(`Raise the heap size of container ${container.name}, and its memory limit with it,`, pod, context),
+  }),
+};
+
+export function explainLog(pod: Pod, container: Container, log: LogReading, context: Context): Explanation | undefined {
+  const line = log.known;
+  if (!line?.signature) return undefined;
+  const fault = { pod, container, log, line, signature: line.signature, context };
+  const explain = isConnectionFault(line.signature.code) ? explainUnreachable : EXPLAINERS[line.signature.code];
+  const explanation = explain?.(fault);
+  return explanation && { ...explanation, confirmed: true };
+}

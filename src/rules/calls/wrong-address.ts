@@ -1,0 +1,83 @@
+/** An address that names no Service, or a port that its Service does not have. */
+
+import { SERVICE } from '../../graph/kinds/network.ts';
+import type { Pod } from '../../graph/kinds/pods.ts';
+import type { FixStep } from '../../model/report.ts';
+import { listing, nearMatch } from '../../model/wording.ts';
+import type { Explanation } from '../explanation.ts';
+import { editFix } from '../fixes.ts';
+import { type Context, EVERYWHERE } from '../rule.ts';
+import { type Destination, describeSetting, fullServiceQuota, type KnownCall, offersPort } from './calls.ts';
+
+/** Where a call's address is set, as far as can be seen. */
+export function correctSetting(instruction: string, pod: Pod, call: KnownCall, context: Context): FixStep {
+  if (call.configMap) return editFix(`${instruction} (then restart the pods)`, call.configMap, context);
+  return editFix(instruction, pod, context);
+}
+
+function likelyMeant({ name, namespace }: Destination, context: Context): string | undefined {
+  const names = context.all(SERVICE, namespace).map((service) => service.name);
+  const elsewhere = context
+    .atHand()
+    .all(SERVICE, EVERYWHERE)
+    .filter((service) => service.name === name);
+  const [extended, ...others] = names.filter((other) => name.startsWith(`${other}-`) || other.endsWith(`-${name}`));
+  const inOtherNamespace = elsewhere.length === 1 ? `${name}.${elsewhere[0]?.namespace}` : undefined;
+  return nearMatch(name, names) ?? (others.length === 0 ? extended : undefined) ?? inOtherNamespace;
+}
+
+function explainAbsent(pod: Pod, call: KnownCall, destination: Destination, context: Context): Explanation {
+  const { name, namespace } = destination;
+  const setting = describeSetting(call);
+  const service = `Service ${name}${namespace === pod.namespace ? '' : ` in namespace ${namespace}`}`;
+  const why = `${setting ? `${setting} names` : 'it calls'} ${service}, which does not exist`;
+  const meant = likelyMeant(destination, context);
+  if (meant) {
+    const fix = correctSetting(
+      `Change the host ${name} to ${meant}${call.setting ? ` in ${call.setting},` : ''}`,
+      pod,
+      call,
+      context,
+    );
+    return { diagnosis: 'ServiceNotFound', why: `${why}; did you mean ${meant}?`, fix };
+  }
+  const full = fullServiceQuota(namespace, context);
+  if (!full) {
+    const fix = correctSetting(`Create ${service}, or correct ${call.setting ?? 'the address'}`, pod, call, context);
+    return { diagnosis: 'ServiceNotFound', why, fix };
+  }
+  const message = `Is full, with ${full.limit}, so ${service} does not exist and cannot be created`;
+  return {
+    diagnosis: 'ServiceQuotaFull',
+    why,
+    blames: { ref: full.quota, reason: 'QuotaExceeded', message },
+    evidence: [`In pod ${pod.name}, ${why}`],
+    fix: [editFix('Raise the quota for Services', full.quota, context), { text: `Deploy ${service} again` }],
+  };
+}
+
+export function explainWrongAddress(
+  pod: Pod,
+  call: KnownCall,
+  destination: Destination,
+  context: Context,
+): Explanation | undefined {
+  const { service, isAbsent } = destination;
+  if (isAbsent) return explainAbsent(pod, call, destination, context);
+  if (!service || offersPort(service, call.port)) return undefined;
+  const ports = service.body.spec?.ports ?? [];
+  const behind = ports.find(({ targetPort }) => targetPort === String(call.port));
+  const offered = listing([...new Set(ports.map(({ port }) => String(port)))]);
+  const right = behind?.port ?? (ports.length === 1 ? ports[0]?.port : 'one of those');
+  const setting = describeSetting(call);
+  return {
+    diagnosis: 'ServicePortWrong',
+    why: `${setting ? `${setting} names` : 'it calls'} port ${call.port} of Service ${service.name}, which has only ${offered}`,
+    fix: correctSetting(
+      `Change the port ${call.port} to ${right}${call.setting ? ` in ${call.setting},` : ''}`,
+      pod,
+      call,
+      context,
+    ),
+  };
+}
