@@ -5,6 +5,7 @@
 #   cluster.sh up        start the cluster (no-op if it is running), then print `env`
 #   cluster.sh env       print shell exports: VERDICT_TEST_*, LAB_*
 #   cluster.sh down      stop it and delete its state (no-op if it is not running)
+#   cluster.sh dns       start CoreDNS, or put it back as it was, and wait for it (`up` does this)
 #   cluster.sh restart-api   kill the API server, and wait until a new one is ready
 #
 #   eval "$(cluster.sh up)"; npm test; cluster.sh down
@@ -22,17 +23,18 @@
 #     and drops every mount in it. That is all `down` has to do.
 #   - Cgroups and host-wide sysctls are read-only inside. Pods stay in the caller's cgroup.
 #     The price: requests and quotas work, but limits are NOT enforced (no OOMKilled).
-# There is no cluster DNS, storage provisioner, ingress controller or load balancer.
+# CoreDNS is the cluster's DNS. Traefik is installed for tests to run in a pod (traffic.ts).
+# There is no storage provisioner or load balancer.
 set -euo pipefail
 
 SELF=$(readlink -f "${BASH_SOURCE[0]}")
 TOOLS=$(realpath -m "${LAB_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/k8s-lab}")
 STATE=${LAB_STATE:+$(realpath -m "$LAB_STATE")}
 
-K8S_VERSION=1.34.3 HELM4_VERSION=4.2.0 HELM3_VERSION=3.19.0
+K8S_VERSION=1.34.3 HELM4_VERSION=4.2.0 HELM3_VERSION=3.19.0 COREDNS_VERSION=1.8.4 TRAEFIK_VERSION=3.7.1
 DEBS=(etcd-server containerd runc containernetworking-plugins busybox-static nftables)
 # These addresses exist only inside the cluster's network namespace.
-NODE_NAME=lab NODE_IP=10.244.0.1 POD_CIDR=10.244.0.0/24 SVC_CIDR=10.96.0.0/24 API_SVC_IP=10.96.0.1
+NODE_NAME=lab NODE_IP=10.244.0.1 POD_CIDR=10.244.0.0/24 SVC_CIDR=10.96.0.0/24 API_SVC_IP=10.96.0.1 DNS_IP=10.96.0.10
 PAUSE_IMAGE=localhost/pause:lab BUSYBOX_IMAGE=localhost/busybox:lab
 
 log() { echo "cluster: $*" >&2; }
@@ -62,16 +64,17 @@ build_image() {
 }
 
 cmd_install() {
-  local stamp="$K8S_VERSION $HELM4_VERSION $HELM3_VERSION ${DEBS[*]}" f
+  local stamp="$K8S_VERSION $HELM4_VERSION $HELM3_VERSION $COREDNS_VERSION $TRAEFIK_VERSION ${DEBS[*]}" f
   if [[ -f $TOOLS/installed && $(<"$TOOLS/installed") == "$stamp" ]]; then
     log "already installed in $TOOLS"; return
   fi
-  rm -rf "${TOOLS:?}"/{installed,bin,debs,debian,images,k8s,helm3}
+  rm -rf "${TOOLS:?}"/{installed,bin,debs,debian,images,k8s,helm3,add-ons}
   mkdir -p "$TOOLS"/{bin,debs,debian,images}
 
   micromamba create -q -y -p "$TOOLS/k8s" -c conda-forge "kubernetes-server=$K8S_VERSION" \
     "kubernetes-client=$K8S_VERSION" "kubernetes-helm=$HELM4_VERSION" >&2
   micromamba create -q -y -p "$TOOLS/helm3" -c conda-forge "kubernetes-helm=$HELM3_VERSION" >&2
+  micromamba create -q -y -p "$TOOLS/add-ons" -c conda-forge "coredns=$COREDNS_VERSION" "traefik=$TRAEFIK_VERSION" >&2
 
   # Debian's packages (and any library the host lacks) are unpacked, not installed: no
   # service is started, and nothing conflicts with a Docker already on the machine.
@@ -85,6 +88,7 @@ cmd_install() {
   ln -s ../k8s/bin/kubectl "$TOOLS/bin/kubectl"
   ln -s ../k8s/bin/helm "$TOOLS/bin/helm4"
   ln -s ../helm3/bin/helm "$TOOLS/bin/helm3"
+  for f in coredns traefik; do ln -s "../add-ons/bin/$f" "$TOOLS/bin/$f"; done
 
   local root=$TOOLS/images/rootfs
   mkdir -p "$root"/{bin,etc,tmp}; chmod 1777 "$root/tmp"
@@ -179,8 +183,7 @@ authentication: {anonymous: {enabled: false}, x509: {clientCAFile: $p/ca.crt}}
 tlsCertFile: $p/server.crt
 tlsPrivateKeyFile: $p/server.key
 resolvConf: $e/resolv.conf
-# Nothing serves this address; without one, every pod gets a MissingClusterDNS warning.
-clusterDNS: [${API_SVC_IP%.*}.10]
+clusterDNS: [$DNS_IP]
 clusterDomain: cluster.local
 volumePluginDir: /var/lib/kubelet/volume-plugins
 # Create no cgroups.
@@ -310,6 +313,11 @@ usable() {
     kc -n default get serviceaccount/default configmap/kube-root-ca.crt
 }
 
+cmd_dns() {
+  sed "s|__COREDNS__|$TOOLS/bin/coredns|; s|__DNS_IP__|$DNS_IP|" "${SELF%/*}/coredns.yaml" | kc apply --validate=false -f - >/dev/null
+  wait_for 120 CoreDNS kc -n kube-system rollout status deployment/coredns --timeout 4s
+}
+
 cmd_up() {
   [[ $EUID == 0 ]] || die "must run as root"
   [[ -f $TOOLS/installed ]] || die "nothing installed in $TOOLS: run 'install' first"
@@ -348,6 +356,7 @@ cmd_up() {
 
   wait_for 240 "the node's daemons" test -e "$STATE/started"
   wait_for 120 "the node to be Ready" usable
+  cmd_dns
   trap - EXIT
   log "up in ${SECONDS}s"
   cmd_env
@@ -392,7 +401,7 @@ cmd_restart-api() {
 }
 
 case ${1:-} in
-  install | up | down | env | restart-api) "cmd_$1" ;;
+  install | up | down | env | dns | restart-api) "cmd_$1" ;;
   _node) cmd_node ;;
-  *) die "usage: ${0##*/} install | up | down | env | restart-api" ;;
+  *) die "usage: ${0##*/} install | up | down | env | dns | restart-api" ;;
 esac

@@ -13,7 +13,7 @@ export const IMAGE = 'localhost/busybox:lab';
 /** A pod that runs Node mounts all of its installation, as some builds keep their libraries there. */
 export const NODE_PREFIX = dirname(dirname(process.execPath));
 
-/** The path of `kubectl`, `helm3` or `helm4`. */
+/** The path of `kubectl`, `helm3`, `helm4` or `traefik`. */
 export const tool = (name) => join(TOOLS, name);
 export const uniqueName = (prefix) => `${prefix}-${randomBytes(3).toString('hex')}`;
 export const scenario = (name) => readFileSync(join(ROOT, 'test/fixtures/scenarios', `${name}.yaml`), 'utf8');
@@ -63,14 +63,27 @@ function clusterAt(kubeconfig) {
 export const cluster = clusterAt(KUBECONFIG);
 afterAll(() => cluster.removeNamespaces());
 
-/** A second cluster, for tests that would disturb the others: an API server restart, a dead APIService. */
+/** A second cluster, for tests that would disturb the others: an API server restart, a dead APIService, no DNS. */
 export async function startOwnCluster() {
   const env = { LAB_STATE: mkdtempSync(join(tmpdir(), 'lab-')), LAB_TOOLS: dirname(TOOLS) };
   const script = (verb) => succeed('bash', [join(ROOT, 'test/support/cluster.sh'), verb], { env });
   await script('up');
+  const kubeconfig = join(env.LAB_STATE, 'kubeconfig');
   return {
-    ...clusterAt(join(env.LAB_STATE, 'kubeconfig')),
+    ...clusterAt(kubeconfig),
     restartApi: () => script('restart-api'),
+    /** CoreDNS gets a Corefile that it cannot parse, and crashes until `restoreDns`. */
+    async breakDns() {
+      const { kubectl } = commandsFor(kubeconfig, 'kube-system');
+      const patch = { data: { Corefile: '.:53 {\n  kubernetse cluster.local\n}\n' } };
+      await kubectl(['patch', 'configmap', 'coredns', '-p', JSON.stringify(patch)]);
+      await kubectl(['delete', 'pod', '-l', 'k8s-app=kube-dns']);
+    },
+    async restoreDns() {
+      const { kubectl } = commandsFor(kubeconfig, 'kube-system');
+      await kubectl(['delete', 'deployment', 'coredns', '--cascade=foreground']);
+      await script('dns');
+    },
     stop: () => script('down'),
   };
 }
