@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { removeFields } from '../../src/deploy/preflight/adopted-fields.ts';
 import { dropField } from '../../src/deploy/write/drop-field.ts';
 import { withLiveValues } from '../../src/deploy/write/ignored-fields.ts';
 
@@ -64,5 +65,45 @@ describe('dropping the field that the server names', () => {
 
   test.each(['.spec.other', '.spec.list[name="b"].typo', '.spec.list.typo', '.sp'])('%s is not there', (path) => {
     expect(dropField({ spec: { list: [{ name: 'a', typo: 1 }] } }, path)).toBe(false);
+  });
+});
+
+describe('the fields that an adoption removes', () => {
+  const item = (name) => `k:{"name":"${name}"}`;
+  const whole = { '.': {}, 'f:name': {} };
+
+  test.each([
+    [
+      'a key',
+      { data: { a: 1, b: 1 } },
+      { 'f:data': { '.': {}, 'f:a': {}, 'f:b': {} } },
+      { 'f:data': { 'f:a': {} } },
+      { data: { a: 1 } },
+    ],
+    ['a map that is then empty', { data: { a: 1 } }, { 'f:data': { 'f:a': {} } }, {}, {}],
+    [
+      'nothing that nobody owns',
+      { spec: { a: 1, default: 1 } },
+      { 'f:spec': { 'f:a': {} } },
+      {},
+      { spec: { default: 1 } },
+    ],
+    [
+      'an item, and a field of another',
+      { env: [{ name: 'A', value: '1' }, { name: 'B' }] },
+      { 'f:env': { [item('A')]: { ...whole, 'f:value': {} }, [item('B')]: whole } },
+      { 'f:env': { [item('A')]: whole } },
+      { env: [{ name: 'A' }] },
+    ],
+    [
+      'a member of a set',
+      { finalizers: ['a', 'b'] },
+      { 'f:finalizers': { 'v:"a"': {} } },
+      { 'f:finalizers': { 'v:"b"': {} } },
+      { finalizers: ['b'] },
+    ],
+  ])('%s', (_, object, taken, staying, left) => {
+    removeFields(object, taken, [staying]);
+    expect(object).toEqual(left);
   });
 });
