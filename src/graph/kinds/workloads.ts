@@ -50,6 +50,7 @@ export const STATEFUL_SET = builtIn(
       minReadySeconds: 'number',
       ordinals: { start: 'number' },
       podManagementPolicy: 'text',
+      serviceName: 'text',
       updateStrategy: { type: 'text', rollingUpdate: { partition: 'number' } },
       volumeClaimTemplates: [{ metadata: { name: 'text' }, spec: { storageClassName: 'text' } }],
     },

@@ -36,7 +36,7 @@ function parsePort(text: string | undefined): Backend['port'] {
   return /^\d+$/.test(text) ? { number: Number(text) } : { name: text };
 }
 
-function backendsIn({ body: { spec } }: Ingress, context: Context): Backend[] {
+export function backendsIn({ body: { spec } }: Ingress, context: Context): Backend[] {
   const paths = (spec?.rules ?? []).flatMap(({ http }) => http?.paths ?? []);
   return [spec?.defaultBackend, spec?.backend, ...paths.map(({ backend }) => backend)].flatMap((backend) => {
     const { name = backend?.serviceName, port = parsePort(backend?.servicePort) } = backend?.service ?? {};

@@ -14,6 +14,7 @@ import { isLive, isReady } from '../pod/containers.ts';
 import { isTask, TASK_LABELS } from '../pod/lifecycle.ts';
 import { lastPodChange } from '../workloads/owned-pods.ts';
 import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
+import { whyPodsAreExpected } from './headless.ts';
 import { withIdleCheck, withPortCheck } from './service-wiring.ts';
 
 /** Cloud APIs fail a few times while what a load balancer needs is being created. */
@@ -57,11 +58,20 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
   }
   if (hasOutlivedTask(service, selector, context))
     return { state: 'working', reason: 'Idle', message: 'Its pods have finished their work' };
+  const hint = selectorHint(selector, context);
+  const isOwned = Boolean(service.metadata.ownerReferences?.length);
+  const mayBeUnused = service.body.spec?.clusterIP === 'None' && !isOwned && !hint;
+  const expectation = mayBeUnused ? whyPodsAreExpected(service, selector, context) : undefined;
+  if (mayBeUnused && !expectation) {
+    const notes = [`No pod matches its selector ${formatLabels(selector)}`];
+    return { state: 'working', reason: 'Idle', message: 'Is headless, and nothing needs it to have pods', notes };
+  }
   return {
     // An operator adds and relabels the pods of its own Services in its own time.
-    state: service.metadata.ownerReferences?.length ? 'slow' : 'blocked',
+    state: isOwned ? 'slow' : 'blocked',
     reason: 'SelectorMatchesNothing',
-    message: `No pod matches its selector ${formatLabels(selector)}${selectorHint(selector, context)}`,
+    message: `No pod matches its selector ${formatLabels(selector)}${hint}`,
+    evidence: expectation ? [expectation] : undefined,
     since,
     fix: editFix('Deploy the pods that it should reach, or correct the selector', service, context),
   };

@@ -1,0 +1,67 @@
+/**
+ * Charts ship headless Services only so that Prometheus can find pods that a cluster may not have, such as a managed
+ * cluster's scheduler. One that selects nothing is a fault only if something shows that it should.
+ */
+
+import { kindOf } from '../../../graph/kind.ts';
+import { API_SERVICE, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../../graph/kinds/cluster.ts';
+import { INGRESS } from '../../../graph/kinds/network.ts';
+import { POD } from '../../../graph/kinds/pods.ts';
+import { DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../../../graph/kinds/workloads.ts';
+import { labelOf } from '../../../model/ref.ts';
+import type { Resource } from '../../../model/resource.ts';
+import { formatLabels, type Labels } from '../../../model/selector.ts';
+import { listAt, textAt } from '../../../model/untrusted.ts';
+import { nearMatch } from '../../../model/wording.ts';
+import type { Context } from '../../rule.ts';
+import type { Service } from './backends.ts';
+import { backendsIn } from './ingress.ts';
+
+const ROUTES = ['HTTPRoute', 'GRPCRoute'].map((kind) => kindOf('gateway.networking.k8s.io/v1', kind));
+const NAME_LABELS = ['app', 'name', 'app.kubernetes.io/name'];
+
+function findUser(service: Service, context: Context): Resource<unknown> | undefined {
+  const isThis = (reference: unknown): boolean =>
+    textAt(reference, 'name') === service.name &&
+    (textAt(reference, 'namespace') ?? service.namespace) === service.namespace;
+  const routesHere = ({ body }: Resource): boolean =>
+    listAt(body, 'spec', 'rules').some((rule) => listAt(rule, 'backendRefs').some(isThis));
+  return (
+    context.all(STATEFUL_SET).find(({ body }) => body.spec?.serviceName === service.name) ??
+    context.all(INGRESS).find((ingress) => backendsIn(ingress, context).some(isThis)) ??
+    ROUTES.flatMap((kind) => context.all(kind)).find(routesHere) ??
+    context.all(API_SERVICE).find(({ body }) => isThis(body.spec?.service)) ??
+    [...context.all(VALIDATING_WEBHOOKS), ...context.all(MUTATING_WEBHOOKS)].find(({ body }) =>
+      body.webhooks?.some(({ clientConfig }) => isThis(clientConfig?.service)),
+    )
+  );
+}
+
+/** All labels but one match, or the only one has a typo or a synonym for its key. */
+function nearlySelects(selector: Labels, labels: Labels = {}): boolean {
+  const [miss, ...more] = Object.entries(selector).filter(([key, value]) => labels[key] !== value);
+  if (!miss || more.length > 0) return false;
+  if (Object.keys(selector).length > 1) return true;
+  const [key, value] = miss;
+  const keys = Object.keys(labels).filter((other) => labels[other] === value);
+  const hasSynonym = NAME_LABELS.includes(key) && keys.some((other) => NAME_LABELS.includes(other));
+  return hasSynonym || Boolean(nearMatch(key, keys) ?? nearMatch(value, [labels[key] ?? ''].filter(Boolean)));
+}
+
+function describeSlip(service: Service, selector: Labels, context: Context): string | undefined {
+  const stem = service.name.replace(/-(headless|hl)$/, '');
+  const workload = [...context.all(DEPLOYMENT), ...context.all(STATEFUL_SET), ...context.all(DAEMON_SET)].find(
+    ({ name, body }) => name === stem || nearlySelects(selector, body.spec?.template?.metadata?.labels),
+  );
+  if (workload)
+    return `The pods of ${labelOf(workload)} have the labels ${formatLabels(workload.body.spec?.template?.metadata?.labels ?? {})}`;
+  const pod = context.all(POD).find(({ metadata }) => nearlySelects(selector, metadata.labels));
+  return pod && `${labelOf(pod)} has the labels ${formatLabels(pod.metadata.labels ?? {})}`;
+}
+
+/** What shows that a headless Service should select pods, if anything does. */
+export function whyPodsAreExpected(service: Service, selector: Labels, context: Context): string | undefined {
+  const slip = describeSlip(service, selector, context);
+  const user = slip ? undefined : findUser(service, context);
+  return slip ?? (user && `${labelOf(user)} needs it`);
+}
