@@ -20,7 +20,7 @@ interface Member extends Ref {
 
 interface Hook extends Ref {
   isTest?: true;
-  /** Of its last run, if it has had one. */
+  /** Of its run for this revision, if it has had one. */
   phase?: string;
 }
 
@@ -58,9 +58,12 @@ function membersIn(manifest: string | undefined, namespace: string | undefined):
 }
 
 function hooksIn(release: Fields, namespace: string | undefined): Hook[] {
+  const deployedAt = timeOf(at(release, 'info', 'last_deployed')) ?? 0;
   return listAt(release, 'hooks').flatMap((hook) => {
     const isTest = textsAt(hook, 'events').every((event) => event.startsWith('test')) || undefined;
-    const phase = textAt(hook, 'last_run', 'phase');
+    // A rollback copies the old revision's hooks with their results: pkg/action/rollback.go in github.com/helm/helm.
+    const isCopied = (timeOf(at(hook, 'last_run', 'started_at')) ?? Infinity) < deployedAt;
+    const phase = isCopied ? undefined : textAt(hook, 'last_run', 'phase');
     return membersIn(textAt(hook, 'manifest'), namespace).map((member) => ({ ...refOf(member), isTest, phase }));
   });
 }
