@@ -1,9 +1,8 @@
 import type { DeployOptions, Protected } from '../deploy/session.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { InputError } from '../model/errors.ts';
+import { ClusterError, InputError } from '../model/errors.ts';
 import { DeployError, DeployTimeout } from '../plan/errors.ts';
 import type { ReleaseName } from '../releases/record.ts';
-import { terminalText } from '../report/safe-text.ts';
 import { resolverFor } from '../sources/open-source.ts';
 import type { SourceOptions } from '../sources/options.ts';
 import { withCluster } from './cluster.ts';
@@ -13,9 +12,9 @@ import { DEFAULT_TIMEOUT, type DeployFlags } from './flags/deploy.ts';
 import { standardInput } from './flags/selection.ts';
 import { type SourceFlags, sourceOptionsOf } from './flags/source.ts';
 import { loadJudging } from './judging.ts';
-import { complain, print } from './terminal/output.ts';
+import { DeployResult } from './terminal/deploy-result.ts';
+import { type DryRun, dryRunLines } from './terminal/dry-run.ts';
 import { PlanView } from './terminal/plan-view.ts';
-import { printReport } from './terminal/print-report.ts';
 
 /** As a shell reports a process that the signal ended. */
 const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const;
@@ -44,16 +43,18 @@ function mayDelete({ deleteNamespaces, deleteCrds, deleteClaims, deleteKept }: D
 export interface Deploying {
   options: DeployOptions;
   sourceOptions: SourceOptions;
+  result: DeployResult;
+  printDryRun(dryRun: DryRun): Promise<number>;
   /** Prints the summary of a command that has succeeded. */
   conclude(summary: string): Promise<number>;
   /** `healthy`, unless nothing in the release has a status to show that. */
   health(): string;
 }
 
-async function explainFailure(error: unknown, flags: DeployFlags): Promise<number> {
+async function explainFailure(error: unknown, result: DeployResult): Promise<number> {
+  if (error instanceof InputError || error instanceof ClusterError) await result.annotate(error);
   if (!(error instanceof DeployError || error instanceof Interrupted)) throw error;
-  if (error instanceof DeployError && error.report) await printReport(error.report, flags);
-  complain(error.message);
+  await result.printFailure(error);
   if (error instanceof Interrupted) return error.exitCode;
   return error instanceof DeployTimeout ? EXIT.undecided : EXIT.failed;
 }
@@ -70,37 +71,43 @@ export async function deploying(
   const { signal } = interrupt;
   for (const [name, code] of Object.entries(SIGNAL_EXITS))
     process.once(name, () => interrupt.abort(new Interrupted(code)));
-  const warn = (message: string): void => view.warn(message);
+  const result = new DeployResult(flags);
+  const warn = (message: string): void => {
+    view.warn(message);
+    result.addWarning(message);
+  };
 
   const conclude = async (summary: string): Promise<number> => {
     view.close();
-    const isPlain = flags.output === 'tree';
-    if (view.lastReport && (!isPlain || flags.all)) await printReport(view.lastReport, flags);
-    else for (const warning of view.lastReport?.warnings ?? []) warn(warning);
-    const line = `${terminalText(summary)}\n`;
-    if (isPlain) await print([line]);
-    else process.stderr.write(line);
+    await result.printSuccess(summary, view.lastReport);
     return view.lastReport ? exitCodeOf(view.lastReport.status) : EXIT.ok;
+  };
+  const printDryRun = async (dryRun: DryRun): Promise<number> => {
+    await result.printData(dryRun, dryRunLines(dryRun));
+    return EXIT.ok;
   };
   const health = (): string => (view.lastReport?.status === 'Unknown' ? 'of unknown health' : 'healthy');
   const run = (client: KubeClient): Promise<number> => {
     const sourceOptions = { ...sourceOptionsOf(flags, { warn, signal }), stdin: standardInput() };
     const { prune, force, adopt, recreate, rollbackOnFailure, createNamespace } = flags;
-    const { reuseValues, resetValues, allowSkippedFiles } = flags;
+    const { reuseValues, resetValues, allowSkippedFiles, upgradeCrds, newRevision } = flags;
     const options: DeployOptions = {
       client,
       signal,
       timeout: flags.timeout ?? DEFAULT_TIMEOUT,
       judging: { ...judging, settings, allowPaused: flags.allowPaused },
-      onEvent: (event, release) => view.show(event, release),
+      onEvent: (event, release) => {
+        view.show(event, release);
+        result.observe(event, release);
+      },
       resolver: resolverFor(sourceOptions),
       mayDelete: mayDelete(flags),
       ...{ prune, force, adopt, recreate, rollbackOnFailure, createNamespace },
-      ...{ reuseValues, resetValues, allowSkippedFiles },
+      ...{ reuseValues, resetValues, allowSkippedFiles, upgradeCrds, newRevision },
     };
-    return work({ options, sourceOptions, conclude, health });
+    return work({ options, sourceOptions, result, conclude, printDryRun, health });
   };
   return withCluster(flags, run)
     .finally(() => view.close())
-    .catch((error: unknown) => explainFailure(signal.aborted ? signal.reason : error, flags));
+    .catch((error: unknown) => explainFailure(signal.aborted ? signal.reason : error, result));
 }

@@ -3,6 +3,7 @@
 import { hasCode } from '../kube/errors.ts';
 import { applyObject } from '../kube/objects.ts';
 import { ClusterError, InputError, messageOf } from '../model/errors.ts';
+import { labelOf } from '../model/ref.ts';
 import { textAt } from '../model/untrusted.ts';
 import { isKind, NAMESPACES } from '../objects/core-types.ts';
 import { DeployError } from '../plan/errors.ts';
@@ -13,6 +14,7 @@ import { type Preview, preview } from './preflight/preview.ts';
 import { checkIdentity, chooseRevision, type PlannedRevision, resume, rollbackTo } from './runner/choose-revision.ts';
 import { type Deployed, RevisionFailed, runRevision } from './runner/run-revision.ts';
 import { type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
+import { Journal } from './store/journal.ts';
 import { type LeasedSession, withLease } from './store/lease.ts';
 import { checkReleaseName, noSuchRelease, readHistory } from './store/record-store.ts';
 import { withReusedValues } from './values.ts';
@@ -74,18 +76,35 @@ function throwCause(error: unknown): never {
   throw error instanceof RevisionFailed ? error.cause : error;
 }
 
+/** The report that is printed is the deploy's, so the rollback's own cause goes into the message. */
+function describeFailedRollback(failure: unknown): string {
+  const error = failure instanceof RevisionFailed ? failure.cause : failure;
+  const cause = error instanceof DeployError ? error.report?.causes[0] : undefined;
+  const why = cause ? `\n${labelOf(cause)}: ${cause.message}\nFix: ${cause.fix}` : '';
+  return `The rollback failed too: ${messageOf(error)}${why}`;
+}
+
+/** An automatic rollback keeps the release Degraded until the user applies something. What it went back to will do. */
+async function acceptRollback(session: LeasedSession, { record }: Deployed): Promise<void> {
+  if (!record.rollback?.automatic) return;
+  const journal = new Journal(session.recordClient, record);
+  record.rollback.accepted = true;
+  await journal.save();
+}
+
 /** Always fails, since the deploy did: with its error, and with what became of the rollback. */
 async function undo(session: LeasedSession, failure: unknown, unfinished?: ReleaseRecord): Promise<never> {
   const goBack = async (): Promise<string> => {
     const history = await loadHistory(session);
     const fallback = lastDeployed(history);
     if (!fallback) return 'No earlier revision was deployed, so nothing was rolled back';
-    await start(session, history, (timed) =>
+    // An older schema would make the server drop the fields that only the newer one has.
+    await start({ ...session, options: { ...session.options, upgradeCrds: false } }, history, (timed) =>
       unfinished ? resume(timed, unfinished) : rollbackTo(timed, fallback, history, true),
     );
     return `Rolled back to revision ${fallback.revision}`;
   };
-  const outcome = await goBack().catch((error: unknown) => `The rollback failed too: ${messageOf(error)}`);
+  const outcome = await goBack().catch(describeFailedRollback);
   const message = `${messageOf(failure)}\n${outcome}`;
   if (failure instanceof ClusterError) throw new ClusterError(message);
   throw new DeployError(message, failure instanceof DeployError ? failure.report : undefined);
@@ -100,7 +119,9 @@ async function deployLeased(session: LeasedSession, given: Source, target: Relea
     return undo(session, new DeployError(failed.message ?? `Revision ${failed.revision} failed`), latest);
   }
   try {
-    return await start(session, history, (timed) => chooseRevision(timed, source, history), source);
+    const deployed = await start(session, history, (timed) => chooseRevision(timed, source, history), source);
+    await acceptRollback(session, deployed);
+    return deployed;
   } catch (error) {
     if (error instanceof RevisionFailed && session.options.rollbackOnFailure) return undo(session, error.cause);
     return throwCause(error);

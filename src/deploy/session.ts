@@ -5,7 +5,7 @@ import type { Report } from '../model/report.ts';
 import { formatDuration } from '../model/time.ts';
 import { DeployTimeout } from '../plan/errors.ts';
 import type { Resolver } from '../plan/source.ts';
-import type { ReleaseName, StepRecord } from '../releases/record.ts';
+import type { ReleaseName, ReleaseRecord, StepRecord } from '../releases/record.ts';
 import { Mask } from './mask.ts';
 import type { PvcOwners } from './prune/dependent-pvcs.ts';
 import type { GateOptions } from './runner/gate.ts';
@@ -17,7 +17,7 @@ export type Action =
   'created' | 'configured' | 'unchanged' | 'recreated' | 'adopted' | 'took over' | 'deleted' | 'released';
 
 export type DeployEvent =
-  | { type: 'plan'; title: string; steps: readonly StepRecord[] }
+  | { type: 'plan'; title: string; steps: readonly StepRecord[]; record?: ReleaseRecord }
   | { type: 'step'; step: StepRecord; state: StepRecord['state'] }
   | { type: 'object'; step?: StepRecord; ref: Ref; action: Action }
   | { type: 'waiting'; step: StepRecord; report: Report; note?: string }
@@ -41,6 +41,10 @@ export interface DeployOptions {
   resetValues?: boolean;
   /** Prune although a part of the source was not read. */
   allowSkippedFiles?: boolean;
+  /** Also write the CRDs in a chart's `crds/` that differ from the live ones. */
+  upgradeCrds?: boolean;
+  /** Render again and make a revision, even if the source is unchanged. */
+  newRevision?: boolean;
   recreate?: boolean;
   rollbackOnFailure?: boolean;
   createNamespace?: boolean;

@@ -43,7 +43,8 @@ function assemble(revisions: readonly Revision[]): Fields | undefined {
   const latest = latestOf(revisions);
   if (!latest || 'damage' in latest) return latest && { status: latest };
   const { revision, status, startedAt, endedAt, message, rollback } = latest;
-  const undone = rollback?.automatic ? revisions.find((each) => each.revision === revision - 1) : undefined;
+  const isUndone = rollback?.automatic && !rollback.accepted;
+  const undone = isUndone ? revisions.find((each) => each.revision === revision - 1) : undefined;
   const steps = latest.steps.map((step, index) => ({
     name: stepName(latest, stepTitle(step), index),
     state: step.state,
@@ -52,7 +53,7 @@ function assemble(revisions: readonly Revision[]): Fields | undefined {
     spec: { ...membersOf(latest, undefined), steps, lease: leaseName(latest) },
     status: {
       ...{ revision, state: status, startedAt, endedAt, message },
-      undone: rollback?.automatic ? { revision: revision - 1, message: textAt(undone, 'message') } : undefined,
+      undone: isUndone ? { revision: revision - 1, message: textAt(undone, 'message') } : undefined,
     },
   };
 }

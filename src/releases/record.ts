@@ -54,7 +54,8 @@ export const recordSchema = v.object({
   /** The name of the plan that it runs. */
   plan: v.string(),
   source: v.object({ kind: v.string(), identity: v.string(), digest: v.string(), version: v.optional(v.string()) }),
-  rollback: v.optional(v.object({ to: index, automatic: v.boolean() })),
+  /** `accepted`: the source that it went back to was applied again, so it is what the user wants. */
+  rollback: v.optional(v.object({ to: index, automatic: v.boolean(), accepted: flag })),
   startedAt: v.string(),
   endedAt: v.optional(v.string()),
   /** Why it failed. */

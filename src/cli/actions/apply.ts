@@ -4,12 +4,12 @@ import { openSource } from '../../sources/open-source.ts';
 import { deploying } from '../deploying.ts';
 import type { DeployFlags } from '../flags/deploy.ts';
 import type { SourceFlags } from '../flags/source.ts';
-import { describeDeploy, printDryRun } from '../terminal/dry-run.ts';
+import { describeDeploy } from '../terminal/dry-run.ts';
 
 export type ApplyFlags = DeployFlags & SourceFlags;
 
 export function apply(path: string, flags: ApplyFlags): Promise<number> {
-  return deploying(flags, async ({ options, sourceOptions, conclude, health }) => {
+  return deploying(flags, async ({ options, sourceOptions, conclude, printDryRun, health }) => {
     const source = await openSource(path, sourceOptions);
     const target = { name: flags.name, namespace: flags.namespace || undefined };
     if (flags.dryRun) {

@@ -3,7 +3,7 @@ import { previewDelete } from '../../deploy/preview-delete.ts';
 import { noSuchRelease } from '../../deploy/store/record-store.ts';
 import { deploying, releaseNamed } from '../deploying.ts';
 import type { DeployFlags } from '../flags/deploy.ts';
-import { describeDelete, printDryRun } from '../terminal/dry-run.ts';
+import { describeDelete } from '../terminal/dry-run.ts';
 
 export interface DeleteFlags extends DeployFlags {
   orphan?: boolean;
@@ -12,7 +12,7 @@ export interface DeleteFlags extends DeployFlags {
 }
 
 export function deleteCommand(name: string, flags: DeleteFlags): Promise<number> {
-  return deploying(flags, async ({ options, conclude }) => {
+  return deploying(flags, async ({ options, printDryRun, conclude }) => {
     const release = releaseNamed(name, flags, options.client);
     const { orphan, hooks, ignoreNotFound } = flags;
     const deleteOptions = { ...options, orphan, skipHooks: !hooks };

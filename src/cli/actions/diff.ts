@@ -10,9 +10,10 @@ import { deploying } from '../deploying.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { DeployFlags } from '../flags/deploy.ts';
 import type { SourceFlags } from '../flags/source.ts';
-import { print, wantsColour } from '../terminal/output.ts';
+import { wantsColour } from '../terminal/output.ts';
 
 export interface DiffFlags extends Omit<DeployFlags, 'output'>, SourceFlags {
+  output: 'text' | 'json' | 'yaml';
   exitZero?: boolean;
 }
 
@@ -24,11 +25,13 @@ const STATES: Record<Difference['change'], string> = {
   prune: 'OutOfSync, would be deleted',
   leftover: 'OutOfSync, no longer in the source',
   hook: 'hook, would run',
+  'changed-hook': 'OutOfSync, a changed hook',
+  outdated: 'OutOfSync, differs, but crds/ is never upgraded without --upgrade-crds',
   pipe: 'pipe task, would run and replace its results',
 };
 const COLOURS: Record<string, number> = { '+': GREEN, '-': RED, '@': CYAN };
 
-const differs = ({ change }: Difference): boolean => change !== 'none' && change !== 'hook';
+const differs = ({ change }: Pick<Difference, 'change'>): boolean => change !== 'none' && change !== 'hook';
 
 function* textOf(differences: readonly Difference[], namespace: string, colour: boolean): Generator<string> {
   const painted = (code: number | undefined, line: string): string =>
@@ -47,12 +50,15 @@ function* textOf(differences: readonly Difference[], namespace: string, colour: 
 }
 
 export function diff(path: string, flags: DiffFlags): Promise<number> {
-  return deploying({ ...flags, output: 'tree' }, async ({ options, sourceOptions }) => {
+  const output = flags.output === 'text' ? 'tree' : flags.output;
+  return deploying({ ...flags, output }, async ({ options, sourceOptions, result }) => {
     const source = await openSource(path, sourceOptions);
     const target = { name: flags.name, namespace: flags.namespace || undefined };
     const { release, differences, checked } = await compare(source, target, options);
-    await print(textOf(differences, release.namespace, wantsColour(process.stdout)));
+    const objects = differences.map(({ ref, ...rest }) => ({ ...ref, differs: differs(rest), ...rest }));
+    const data = { release, differs: differences.some(differs), objects };
+    await result.printData(data, textOf(differences, release.namespace, wantsColour(process.stdout)));
     requireAccepted(checked, 'and could not be compared');
-    return differences.some(differs) && !flags.exitZero ? EXIT.failed : EXIT.ok;
+    return data.differs && !flags.exitZero ? EXIT.failed : EXIT.ok;
   });
 }

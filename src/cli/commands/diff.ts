@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { DiffFlags } from '../actions/diff.ts';
 import { withClusterFlags, withExamples } from '../flags/common.ts';
 import { withUpgradeFlags } from '../flags/deploy.ts';
@@ -9,6 +9,11 @@ export function defineDiff(program: Command): void {
   withSource(command)
     .option('--prune', 'show what a prune would delete')
     .option('--adopt', 'show what an adoption from Helm, Argo CD or kubectl would change')
+    .option('--upgrade-crds', "show the CRDs in a chart's crds/ folder as updated")
+    .option('--new-revision', 'render again, even if the source is unchanged')
+    .addOption(
+      new Option('-o, --output <format>', 'the format of the result').choices(['text', 'json', 'yaml']).default('text'),
+    )
     .option('--exit-zero', 'exit 0 even if something differs');
   withExamples(withClusterFlags(withUpgradeFlags(command)), [
     ['diff ./manifests -n shop', 'What has changed, in the source or in the cluster'],

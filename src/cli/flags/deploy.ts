@@ -38,6 +38,8 @@ export interface DeployFlags extends ClusterFlags, JudgingFlags, OutputFlags, De
   allowSkippedFiles?: boolean;
   rollbackOnFailure?: boolean;
   createNamespace?: boolean;
+  upgradeCrds?: boolean;
+  newRevision?: boolean;
 }
 
 export const DEFAULT_TIMEOUT = 15 * MINUTE;

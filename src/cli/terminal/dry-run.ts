@@ -11,8 +11,6 @@ import { objectsOf, refOfManifest } from '../../plan/plan-contents.ts';
 import { type ReleaseName, stepTitle } from '../../releases/record.ts';
 import { nameOf } from '../../report/phrases.ts';
 import { terminalText } from '../../report/safe-text.ts';
-import { EXIT } from '../exit-codes.ts';
-import { print } from './output.ts';
 
 interface Row {
   action: string;
@@ -25,8 +23,9 @@ interface Section {
   rows: Row[];
 }
 
+/** `-o json` prints it as it is. */
 export interface DryRun {
-  release: ReleaseName;
+  release: ReleaseName & { revision?: number; event?: string };
   summary: string;
   sections: Section[];
 }
@@ -55,6 +54,7 @@ function checkedRow({ object, task, inspection, unchecked }: Checked, release: R
   const ref = refOfManifest(object.manifest);
   if (unchecked || !inspection) return row('unchecked', ref, unchecked);
   if (task.kind === 'hook') return row('hook', ref);
+  if (inspection.isOutdated) return row('skip', ref, 'differs, but is upgraded only with --upgrade-crds');
   if (inspection.adopts) return row('adopt', ref);
   return row(isTakeover(inspection, release) ? 'take over' : ACTIONS[inspection.change], ref);
 }
@@ -83,7 +83,7 @@ export async function describeDeploy(session: Session, preview: Preview): Promis
   ];
   const event = planned.rollback ? `rollback to revision ${planned.rollback.to}` : planned.event;
   return {
-    release,
+    release: { ...release, revision: planned.revision, event: planned.event },
     summary: `revision ${planned.revision}, ${planned.resumes ? 'as recorded' : event}`,
     sections: [...sections, ...unlessEmpty('No longer in the source', ending)],
   };
@@ -109,21 +109,14 @@ export function describeDelete(preview: DeletePreview): DryRun {
   return { release: preview.release, summary: 'delete', sections: deleteSections(preview) };
 }
 
-export async function printDryRun({ release, summary, sections }: DryRun): Promise<number> {
+export function dryRunLines({ release, summary, sections }: DryRun): string[] {
   const lineOf = ({ action, ref, remark }: Row): string => {
     const subject = ref ? nameOf(ref, release.namespace) + (remark ? `  (${remark})` : '') : remark;
     return `    ${action.padEnd(10)}${subject}`;
   };
-  const lines = [
+  return [
     `Release ${release.name} in namespace ${release.namespace}: ${summary}`,
     ...sections.flatMap(({ title, rows }) => [`  ${title}`, ...rows.map(lineOf)]),
     'This was a dry run: nothing was changed',
-  ];
-  await print(
-    lines.map(
-      (line) => `${terminalText(line)}
-`,
-    ),
-  );
-  return EXIT.ok;
+  ].map((line) => `${terminalText(line)}\n`);
 }

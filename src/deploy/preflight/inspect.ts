@@ -2,11 +2,12 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { ApiObject } from '../../kube/api-object.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { ApiError, hasCode } from '../../kube/errors.ts';
 import { applyObject, createObject, getObject, type Written } from '../../kube/objects.ts';
 import type { Addressable } from '../../model/resource-type.ts';
 import { at, type Fields, listAt, textAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
+import { CRDS, isKind } from '../../objects/core-types.ts';
 import type { Manifest, PlannedObject } from '../../plan/plan.ts';
 import { labelOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
 import type { Session } from '../session.ts';
@@ -14,7 +15,17 @@ import { isDeployTool, isDeployToolEntry } from '../write/adopt.ts';
 import { dropField } from '../write/drop-field.ts';
 import { withLiveValues } from '../write/ignored-fields.ts';
 import { isMarkedAs, managerOf, type Owner } from '../write/ownership.ts';
-import { conflictRefusal, conflictsIn, immutableFieldsIn, unknownFieldsIn, unserved } from '../write/refusals.ts';
+import {
+  type Conflict,
+  conflictRefusal,
+  conflictsIn,
+  differences,
+  immutableFieldsIn,
+  unknownFieldsIn,
+  unserved,
+} from '../write/refusals.ts';
+import { dropRepeatedEntries, repeatedEntriesIn } from '../write/repeated-entries.ts';
+import { isFromScaling, keepsLiveCount, pathOfCount } from '../write/scaled-replicas.ts';
 import { rollingUpdateOf, strategyInTheWay, withStrategy } from '../write/strategy-switch.ts';
 import { withoutAdoptedFields } from './adopted-fields.ts';
 import { checkOwner, checkRecreatable, refuse } from './guards.ts';
@@ -35,6 +46,8 @@ export interface Inspection {
   fieldsToOwn?: Fields;
   /** For `recreate`: the fields that cannot be changed in place. */
   immutable?: string[];
+  /** A CRD in a chart's `crds/` differs from the live one, and is not written. `result` is what an upgrade would make. */
+  isOutdated?: boolean;
 }
 
 type Existing = Omit<Inspection, 'change'> & { live: ApiObject };
@@ -67,8 +80,12 @@ async function dryRun(session: Session, object: PlannedObject, type: Addressable
   } catch (error) {
     // An apply refuses unknown fields whatever validation is asked for.
     const dropped = skipValidation ? unknownFieldsIn(error).filter((path) => dropField(manifest, path)) : [];
-    if (dropped.length === 0) throw error;
-    warn(`dropped the unknown field ${listing(dropped)}`);
+    const repeated = repeatedEntriesIn(error);
+    const merged = new Set(repeated.map(({ path }) => path).filter((path) => dropRepeatedEntries(manifest, path)));
+    if (dropped.length + merged.size === 0) throw error;
+    if (dropped.length > 0) warn(`dropped the unknown field ${listing(dropped)}`);
+    for (const { path, key } of repeated)
+      if (merged.has(path)) warn(`${path} has more than one entry with ${key}; the last one is used`);
     return dryRun(session, object, type, force);
   }
 }
@@ -83,13 +100,33 @@ export async function checkCreatable({ client }: Session, object: PlannedObject,
   });
 }
 
+/** Helm never changes a CRD of `crds/`. With `--upgrade-crds` it is written, and still is not the release's own. */
+async function inspectCreateOnly(session: Session, object: PlannedObject, found: Existing): Promise<Inspection> {
+  const { type, manifest, live } = found;
+  const unchanged: Inspection = { ...found, change: 'none', result: live };
+  if (!isKind(manifest, CRDS)) return unchanged;
+  const hasSameVersions = isDeepStrictEqual(at(manifest, 'spec', 'versions'), at(live, 'spec', 'versions'));
+  const setsOtherValues = differences(manifest.spec, live.spec, '').length > 0;
+  if (hasSameVersions && !setsOtherValues) return unchanged;
+  const { upgradeCrds } = session.options;
+  const tried = await dryRun(session, object, type, true).catch((error: unknown) => {
+    // A deploy that leaves the CRD alone needs no right to write it.
+    if (upgradeCrds || !(error instanceof ApiError)) throw error;
+  });
+  const result = tried?.object;
+  if (result ? isDeepStrictEqual(result.spec, live.spec) : !setsOtherValues) return unchanged;
+  if (!upgradeCrds) return { ...found, change: 'none', result, isOutdated: true };
+  checkOwner(session, live);
+  return { ...found, change: 'update', result, force: true };
+}
+
 /** `seen` is the live object, if it has just been read. */
 export async function inspect(session: Session, object: PlannedObject, seen?: ApiObject): Promise<Inspection> {
   const { manifest } = object;
   const type = await discoverType(session, manifest);
   const readLive = (): Promise<ApiObject | undefined> => getObject(session.client, type, refOfManifest(manifest));
   const existing = object.createOnly ? await readLive() : undefined;
-  if (existing) return { change: 'none', type, manifest, live: existing, result: existing };
+  if (existing) return inspectCreateOnly(session, object, { type, manifest, live: existing });
 
   // The dry run goes first because for a new object it is the only request needed.
   const first = dryRun(session, object, type);
@@ -116,7 +153,7 @@ async function inspectUpdate(
   found: Existing,
   attempt: Promise<Written>,
 ): Promise<Inspection> {
-  const { manifest, replace } = object;
+  const { manifest } = object;
   const { type, live, adopts, force } = found;
   try {
     const applied = (await attempt).object;
@@ -125,12 +162,7 @@ async function inspectUpdate(
     return { ...found, manifest, result, change: isSame ? 'none' : 'update' };
   } catch (error) {
     const conflicts = force ? [] : conflictsIn(error);
-    if (conflicts.length > 0) {
-      const standing = conflicts.filter(({ manager }) => !(adopts && isDeployTool(manager)));
-      if (standing.length > 0 && !session.options.force && !replace)
-        refuse(session, conflictRefusal(manifest, standing));
-      return inspectUpdate(session, object, { ...found, force: true }, dryRun(session, object, type, true));
-    }
+    if (conflicts.length > 0) return inspectConflicts(session, object, found, conflicts);
     const isOurs = (entry: unknown): boolean =>
       textAt(entry, 'manager') === managerOf(session.release) || (adopts === true && isDeployToolEntry(entry));
     const strategy = strategyInTheWay(error, manifest, live, isOurs);
@@ -141,6 +173,31 @@ async function inspectUpdate(
     await checkCreatable(session, object, type);
     return { ...found, manifest, immutable, change: 'recreate' };
   }
+}
+
+async function inspectConflicts(
+  session: Session,
+  object: PlannedObject,
+  found: Existing,
+  conflicts: readonly Conflict[],
+): Promise<Inspection> {
+  const { manifest, replace } = object;
+  const { type, live, adopts } = found;
+  const standing = session.options.force || replace ? [] : conflicts;
+  const scaling = standing.find((conflict) => isFromScaling(conflict, live));
+  if (scaling && (await keepsLiveCount(session, manifest, live, scaling))) {
+    // Left out, the count stays the scaler's, even if it moves before the write. A replacement starts from it.
+    const rest = { ...object, manifest: structuredClone(manifest) };
+    dropField(rest.manifest, scaling.field);
+    const inspection = await inspectUpdate(session, rest, found, dryRun(session, rest, type));
+    if (inspection.change !== 'recreate') return inspection;
+    return { ...inspection, manifest: withLiveValues(manifest, live, [{ paths: [pathOfCount(scaling)] }]) };
+  }
+  const refused = standing.filter(
+    ({ manager, field }) => field !== scaling?.field && !(adopts && isDeployTool(manager)),
+  );
+  if (refused.length > 0) refuse(session, conflictRefusal(manifest, refused));
+  return inspectUpdate(session, object, { ...found, force: true }, dryRun(session, object, type, true));
 }
 
 /** No dry run can remove the old strategy, so all else is tried with it in place. */

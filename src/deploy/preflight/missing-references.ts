@@ -4,10 +4,11 @@ import type { ApiObject } from '../../kube/api-object.ts';
 import { listAll } from '../../kube/list.ts';
 import { ClusterError } from '../../model/errors.ts';
 import { labelOf, type Ref, refKey } from '../../model/ref.ts';
-import { textAt } from '../../model/untrusted.ts';
+import { listAt, textAt, textsAt } from '../../model/untrusted.ts';
 import { didYouMean, listing } from '../../model/wording.ts';
 import { isCustom } from '../../objects/api-groups.ts';
-import { podTemplateOf } from '../../objects/pod-template.ts';
+import { isKind } from '../../objects/core-types.ts';
+import { containersOf, podTemplateOf } from '../../objects/pod-template.ts';
 import { referencesOf } from '../../objects/references.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import { keyOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
@@ -26,6 +27,40 @@ function mayMakeSecret(manifest: Manifest, name: string): boolean {
   const made = secretsMadeFrom(manifest);
   if (made) return made.includes(name);
   return isCustom(manifest) && !podTemplateOf(manifest) && JSON.stringify(manifest).includes(`"${name}"`);
+}
+
+/** Charts create a Secret from a hook, through the API. The hook then has its name in an argument or a variable. */
+function isNamedByTask(manifest: Manifest, name: string): boolean {
+  if (!isKind(manifest, 'Job.batch', 'Pod')) return false;
+  const texts = containersOf(podTemplateOf(manifest)).flatMap((container) => [
+    ...textsAt(container, 'command'),
+    ...textsAt(container, 'args'),
+    ...listAt(container, 'env').map((variable) => textAt(variable, 'value') ?? ''),
+  ]);
+  return texts.some((text) => text.split(/[^\w.-]+/).includes(name));
+}
+
+/** The rules of a Role or ClusterRole that let something create objects of the kind. */
+function creatingRules(manifest: Manifest, { kind }: Ref): unknown[] {
+  if (!isKind(manifest, 'Role.rbac.authorization.k8s.io', 'ClusterRole.rbac.authorization.k8s.io')) return [];
+  const has = (rule: unknown, field: string, word: string): boolean =>
+    textsAt(rule, field).some((each) => each === word || each === '*');
+  const rules = listAt(manifest, 'rules').filter((rule) => has(rule, 'resources', `${kind.toLowerCase()}s`));
+  return rules.some((rule) => has(rule, 'verbs', 'create')) ? rules : [];
+}
+
+/** Whether something that the source runs creates the object. */
+function isCreatedAtRunTime(
+  ref: Ref,
+  manifests: readonly Manifest[],
+  users: ReadonlySet<string>,
+): 'yes' | 'maybe' | 'no' {
+  const others = manifests.filter((manifest) => !users.has(labelOf(refOfManifest(manifest))));
+  const rules = others.flatMap((manifest) => creatingRules(manifest, ref));
+  const isGranted = rules.some((rule) => textsAt(rule, 'resourceNames').includes(ref.name));
+  if (isGranted) return 'yes';
+  if (others.some((manifest) => isNamedByTask(manifest, ref.name))) return rules.length > 0 ? 'yes' : 'maybe';
+  return rules.length > 0 ? 'maybe' : 'no';
 }
 
 /** Lists each kind once. Undefined where that is not allowed, as absence then has no proof. */
@@ -61,6 +96,7 @@ export async function missingReferences(session: Session, manifests: readonly Ma
     }
   }
   const list = lister(session);
+  const runners = manifests.filter(({ kind }) => /^(Job|Pod|Role|ClusterRole)$/.test(kind));
   const isProvided = async ({ kind, name }: Ref): Promise<boolean> => {
     if (kind === 'Secret') return manifests.some((other) => mayMakeSecret(other, name));
     if (kind !== 'StorageClass') return false;
@@ -73,7 +109,12 @@ export async function missingReferences(session: Session, manifests: readonly Ma
     if (!present || present.includes(ref.name) || (await isProvided(ref))) return [];
     const own = manifests.filter(({ kind }) => kind === ref.kind).map(({ metadata }) => metadata.name ?? '');
     const guess = didYouMean(ref.name, [...present, ...own]);
-    return `${listing([...users])} will hang: neither the cluster nor the source has ${labelOf(ref)}${guess}`;
+    const absence = `neither the cluster nor the source has ${labelOf(ref)}`;
+    return {
+      yes: [],
+      maybe: `${listing([...users])} may hang: ${absence}, unless a hook or an operator creates it${guess}`,
+      no: `${listing([...users])} will hang: ${absence}${guess}`,
+    }[isCreatedAtRunTime(ref, runners, users)];
   });
   return (await Promise.all(warnings)).flat();
 }

@@ -3,23 +3,37 @@
 import { structuredPatch } from 'diff';
 import { type Ref, refOf } from '../../model/ref.ts';
 import { type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
-import type { Manifest } from '../../plan/plan.ts';
+import { listing } from '../../model/wording.ts';
+import { type Manifest, tasksOf } from '../../plan/plan.ts';
 import { refOfManifest } from '../../plan/plan-contents.ts';
 import { dumpYaml } from '../../syntax/yaml.ts';
 import { MASK, type Mask } from '../mask.ts';
 import type { ObjectToDelete } from '../prune/prune.ts';
 import { findLive } from '../prune/remove.ts';
-import { runsToEnd } from '../runner/hooks.ts';
+import { isLasting } from '../runner/hooks.ts';
 import type { Session } from '../session.ts';
 import { withLiveValues } from '../write/ignored-fields.ts';
+import { place } from '../write/placement.ts';
+import { type HookChange, hookKey, pairHooks } from './hook-diff.ts';
 import { contentOf } from './inspect.ts';
+import { readDeployedRendering } from './last-deployed.ts';
 import type { Checked } from './preflight.ts';
 import { type Preview, planLeftoverPrune } from './preview.ts';
 import { WHY_STRANDED } from './takeovers.ts';
 
 export interface Difference {
   ref: Ref;
-  change: 'create' | 'update' | 'recreate' | 'none' | 'hook' | 'pipe' | 'prune' | 'leftover';
+  change:
+    | 'create'
+    | 'update'
+    | 'recreate'
+    | 'none'
+    | 'hook'
+    | 'changed-hook'
+    | 'outdated'
+    | 'pipe'
+    | 'prune'
+    | 'leftover';
   /** Why it is unchecked, must be recreated, or is left in place. */
   remark?: string;
   /** The hunks of a unified diff. */
@@ -82,18 +96,34 @@ function within(live: unknown, wanted: unknown): unknown {
   );
 }
 
-async function diffObject(session: Session, { object, task, inspection, unchecked }: Checked): Promise<Difference> {
+/** A hook that is made afresh. One that no revision has recorded, as in an adoption, is compared with the live one. */
+function diffHook({ mask }: Session, ref: Ref, { before, after }: HookChange, live?: Manifest): Difference {
+  const lines = unifiedDiff(before ?? (live && (within(live, after) as Manifest)), after, mask);
+  if (lines.length === 0) return { ref, change: 'hook', lines };
+  return { ref, change: 'changed-hook', remark: before || live ? 'would run' : 'new, would run', lines };
+}
+
+/** The hooks that this apply would record for a rollback, a failure or a delete, and those that it would forget. */
+function diffIdleHooks({ mask }: Session, idle: readonly HookChange[]): Difference[] {
+  return idle.flatMap(({ before, after, events }): Difference[] => {
+    const manifest = after ?? before;
+    const later = events.filter((event) => event !== 'install');
+    const lines = later.length > 0 ? unifiedDiff(before, after, mask) : [];
+    if (!manifest || lines.length === 0) return [];
+    const remark = after ? `runs on ${listing(later, later.length)}` : 'no longer in the source';
+    return [{ ref: refOfManifest(manifest), change: 'changed-hook', remark, lines }];
+  });
+}
+
+function diffObject(session: Session, { object, inspection, unchecked }: Checked, live?: Manifest): Difference {
   const ref = refOfManifest(object.manifest);
-  if (task.kind === 'pipe') return { ref, change: 'pipe', lines: [] };
-  if (task.kind === 'hook' && (runsToEnd(task) || inspection?.change === 'recreate'))
-    return { ref, change: 'hook', lines: [] };
-  const live = inspection ? inspection.live : (await findLive(session, ref))?.live;
-  if (live) session.mask.learn(live);
+  if (inspection?.change === 'none' && !inspection.isOutdated) return { ref, change: 'none', lines: [] };
   const result = inspection?.result ?? object.manifest;
   const after = live && object.ignore ? withLiveValues(result, live, object.ignore) : result;
   const before = inspection?.result || !live ? live : (within(live, after) as Manifest);
   const lines = unifiedDiff(before, after, session.mask);
-  const isSame = inspection?.change === 'none' || (lines.length === 0 && (object.ignore || !inspection));
+  if (inspection?.isOutdated) return { ref, change: 'outdated', lines };
+  const isSame = lines.length === 0 && (object.ignore || !inspection);
   const change = isSame ? 'none' : (inspection?.change ?? (live ? 'update' : 'create'));
   const remark = inspection?.immutable
     ? `${inspection.immutable.join(', ')} cannot be changed`
@@ -102,16 +132,35 @@ async function diffObject(session: Session, { object, task, inspection, unchecke
 }
 
 export async function diffObjects(session: Session, previewed: Preview): Promise<Difference[]> {
-  const { checked, prunes } = previewed;
+  const { checked, prunes, planned, plan } = previewed;
   const { toDelete, kept } = await planLeftoverPrune(session, previewed);
-  for (const { live } of toDelete) session.mask.learn(live);
-  const written = await Promise.all(checked.filter(({ error }) => !error).map((each) => diffObject(session, each)));
+  const accepted = checked.filter(({ error }) => !error);
+  const lives = await Promise.all(
+    accepted.map(
+      async ({ object, inspection }) => (inspection ?? (await findLive(session, refOfManifest(object.manifest))))?.live,
+    ),
+  );
+  const deployed = await readDeployedRendering(session);
+  // The mask must know every Secret before the first line is made.
+  for (const live of [...lives, ...toDelete.map((each) => each.live)]) if (live) session.mask.learn(live);
+  // Placed afresh, because the dry runs drop fields that the record still has.
+  const hooks = pairHooks(deployed, await place(session, planned.compiled, planned.id));
+  const written = accepted.map((each, index): Difference => {
+    const { object, task, inspection } = each;
+    const ref = refOfManifest(object.manifest);
+    if (task.kind === 'pipe') return { ref, change: 'pipe', lines: [] };
+    const isMadeAfresh = task.kind === 'hook' && (!isLasting(task) || inspection?.change === 'recreate');
+    const hook = isMadeAfresh ? hooks.get(hookKey(task)) : undefined;
+    return hook ? diffHook(session, ref, hook, lives[index]) : diffObject(session, each, lives[index]);
+  });
+  for (const task of tasksOf(plan)) if (task.kind === 'hook') hooks.delete(hookKey(task));
   const left = ({ owned, live }: Omit<ObjectToDelete, 'type'>, remark: string): Difference =>
     /\bIgnoreExtraneous\b/.test(textAt(live, 'metadata', 'annotations', COMPARE_OPTIONS) ?? '')
       ? { ref: refOf(owned), change: 'none', lines: [] }
       : { ref: refOf(owned), change: 'leftover', remark, lines: [] };
   return [
     ...written,
+    ...(deployed ? diffIdleHooks(session, [...hooks.values()]) : []),
     ...toDelete.map(
       ({ owned, live }): Difference =>
         prunes

@@ -84,6 +84,14 @@ class PendingChanges {
   }
 }
 
+export function outdatedCrdsIn(checked: readonly Checked[]): Manifest[] {
+  return checked.filter(({ inspection }) => inspection?.isOutdated).map(({ object }) => object.manifest);
+}
+
+export function describeOutdatedCrd(crd: Manifest): string {
+  return `${labelOfManifest(crd)} differs from the chart's, but crds/ is never upgraded without --upgrade-crds`;
+}
+
 async function tryOne(session: Session, task: Task, object: PlannedObject, seen?: ApiObject): Promise<Checked> {
   try {
     if (task.kind === 'pipe') return { object, task, inspection: await inspectPipe(session, task) };
@@ -116,6 +124,7 @@ export async function tryAll(
   );
   const pending = new PendingChanges(tasks, checked);
   const { changesWebhooks } = pending;
+  const outdatedCrds = outdatedCrdsIn(checked);
   return checked.map((each) => {
     const { object, task, error, inspection } = each;
     if (error === undefined) {
@@ -131,7 +140,10 @@ export async function tryAll(
     const isTooEarly = known ? isTransientRefusal(error) : isNamespaceStarting(error);
     const unchecked = pending.whyPostponed(each) ?? (isTooEarly ? 'it is too early' : undefined);
     if (unchecked) return { object, task, unchecked };
-    return { object, task, error: explained(session, object.manifest, error) };
+    const refusal = explained(session, object.manifest, error);
+    const crd = outdatedCrds.find((other) => kindKeyDefinedBy(other) === kindKey(groupKindOf(object.manifest)));
+    if (!crd || !(refusal instanceof DeployError)) return { object, task, error: refusal };
+    return { object, task, error: new DeployError(`${refusal.message}. ${describeOutdatedCrd(crd)}`) };
   });
 }
 

@@ -17,8 +17,9 @@ import type { Session } from '../session.ts';
 import { warnOfDroppedValues } from '../values.ts';
 import { place } from '../write/placement.ts';
 import { missingReferences } from './missing-references.ts';
-import { type Checked, tryAll } from './preflight.ts';
+import { type Checked, describeOutdatedCrd, outdatedCrdsIn, tryAll } from './preflight.ts';
 import { checkHelmAdoption, warnOfTakeovers } from './takeovers.ts';
+import { keepPvcSizes, unchangedPvcWarnings } from './unchanged-pvcs.ts';
 
 export interface Preview extends Leftovers {
   planned: PlannedRevision;
@@ -69,11 +70,17 @@ export async function preview(
   const leftovers = findLeftovers(session, { planned, rendering, inventory, history, source });
 
   const tasks = tasksLeft(plan, planned);
+  if (event === 'rollback') await keepPvcSizes(session, tasks);
   const [checked, hangs] = await Promise.all([
     tryAll(session, tasks),
     missingReferences(session, tasksOf(plan).flatMap(manifestsOf)),
   ]);
-  for (const hang of hangs) session.emit({ type: 'warning', message: session.mask.text(hang) });
+  const warnings = [
+    ...hangs,
+    ...outdatedCrdsIn(checked).map(describeOutdatedCrd),
+    ...(await unchangedPvcWarnings(session, checked)),
+  ];
+  for (const warning of warnings) session.emit({ type: 'warning', message: session.mask.text(warning) });
   const stranded = source ? await checkHelmAdoption(session, { source, planned, history, checked, inventory }) : [];
   warnOfTakeovers(session, checked);
   if (source && !resumes) await warnOfDroppedValues(session, source, history);

@@ -1,6 +1,6 @@
 import type { ApiObject } from '../../kube/api-object.ts';
 import { labelOf } from '../../model/ref.ts';
-import type { Report, Status } from '../../model/report.ts';
+import type { Report, Status, Verdict } from '../../model/report.ts';
 import { isFailure, isHealthyOrSuspended } from '../../model/status.ts';
 import { listing } from '../../model/wording.ts';
 import { DeployError, DeployTimeout } from '../../plan/errors.ts';
@@ -11,6 +11,13 @@ import type { Run } from './run-context.ts';
 function culprits({ resources }: Report, isToBlame: (status: Status) => boolean): string {
   const blamed = resources.filter(({ status, ignored }) => isToBlame(status) && !ignored);
   return listing(blamed.map((verdict) => `${labelOf(verdict)} is ${verdict.status}`));
+}
+
+/** What a pass does not cover, such as pods that stay on the old revision. A pod's own notes are about its past. */
+function notesOn(verdict: Verdict): string[] {
+  if (verdict.ignored || verdict.kind === 'Pod') return [];
+  const own = (verdict.notes ?? []).map((note) => `${labelOf(verdict)}: ${note}`);
+  return [...own, ...verdict.children.flatMap(notesOn)];
 }
 
 /** Waits at the gate, and fails with its verdicts. */
@@ -25,8 +32,11 @@ export async function awaitHealth(
   const onProgress = (report: Report, note?: string): void =>
     run.emit({ type: 'waiting', step, report: mask.report(report), note: note && mask.text(note) });
   const { outcome, trouble, ...result } = await run.gate.pass({ objects, later, signal, onProgress });
-  if (outcome === 'passed') return;
   const report = mask.report(result.report);
+  if (outcome === 'passed') {
+    for (const message of new Set(report.resources.flatMap(notesOn))) run.emit({ type: 'warning', message });
+    return;
+  }
   const title = stepTitle(step);
   const unhealthy = culprits(report, (status) => !isHealthyOrSuspended(status));
   if (outcome === 'failed') throw new DeployError(`Step ${title} failed: ${culprits(report, isFailure)}`, report);

@@ -89,6 +89,21 @@ async function withSameState(
   return isDeepStrictEqual(last?.compiled.state, state) ? last : undefined;
 }
 
+/** The latest revision, if the source is the same and would render the same. */
+async function withSameSource(
+  session: Session,
+  source: Source,
+  history: ReleaseRecord[],
+): Promise<PlannedRevision | undefined> {
+  const latest = history.at(-1);
+  if (latest?.source.digest !== source.digest) return undefined;
+  const last = await resume(session, latest);
+  // A plan that the user ran by name, and that did not finish, is not for an apply to try again.
+  if (latest.status !== 'deployed' && ![last.compiled.start, 'deploy'].includes(last.plan)) return undefined;
+  const mayHaveMoved = last.compiled.readsCluster && !isUnfinished(latest) && latest.event !== 'rollback';
+  return mayHaveMoved && (await hasMovedWithCluster(session, source, last, history)) ? undefined : last;
+}
+
 export async function chooseRevision(
   session: Session,
   source: Source,
@@ -96,12 +111,10 @@ export async function chooseRevision(
 ): Promise<PlannedRevision> {
   const latest = history.at(-1);
   const isLive = latest !== undefined && latest.status !== 'deleting';
-  const last = isLive && latest.source.digest === source.digest ? await resume(session, latest) : undefined;
-  // A plan that the user ran by name, and that did not finish, is not for an apply to try again.
-  if (latest && last && (latest.status === 'deployed' || [last.compiled.start, 'deploy'].includes(last.plan))) {
-    const mayHaveMoved = last.compiled.readsCluster && !isUnfinished(latest) && latest.event !== 'rollback';
-    if (!mayHaveMoved || !(await hasMovedWithCluster(session, source, last, history))) return last;
-  }
+  // Even with --new-revision, the same command must continue one that was interrupted.
+  const mayReuse = isLive && (!session.options.newRevision || isUnfinished(latest));
+  const last = mayReuse && (await withSameSource(session, source, history));
+  if (last) return last;
   const wasDeployed = isLive && (lastDeployed(history) !== undefined || latest.event !== 'install');
   const draft = { ...newRevision(history), event: (wasDeployed ? 'upgrade' : 'install') as PlannedRevision['event'] };
   const past = isLive ? history : [];
@@ -110,7 +123,7 @@ export async function chooseRevision(
     draft.event = 'upgrade';
     compiled = await compile(session, source, draft, past, true);
   }
-  const same = await withSameState(session, compiled, latest);
+  const same = mayReuse && (await withSameState(session, compiled, latest));
   if (same) return same;
   const { kind, identity, digest } = source;
   const planned = {

@@ -125,7 +125,8 @@ async function clearOldRevisions(run: Run, history: ReleaseRecord[]): Promise<vo
 }
 
 function announce(run: Run, { checked, planned, steps }: Preview): void {
-  run.emit({ type: 'plan', title: titleOf(run.journal.record, planned.resumes?.status), steps });
+  const { record } = run.journal;
+  run.emit({ type: 'plan', title: titleOf(record, planned.resumes?.status), steps, record });
   const unchecked = checked.filter((each) => each.unchecked).map(({ object }) => labelOfManifest(object.manifest));
   const message = `${count(unchecked.length, 'object is', 'objects are')} unchecked until just before their step: ${listing(unchecked, 5)}`;
   if (unchecked.length > 0) run.emit({ type: 'note', message });

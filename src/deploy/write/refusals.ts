@@ -14,6 +14,7 @@ import type { Manifest } from '../../plan/plan.ts';
 import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { MASK, secretValuesOf } from '../mask.ts';
 import type { Session } from '../session.ts';
+import { repeatedEntriesIn } from './repeated-entries.ts';
 
 /** The cluster does not serve the object's kind, or not yet. */
 export class UnservedKind extends DeployError {}
@@ -113,11 +114,19 @@ export function isTransientRefusal(error: unknown): boolean {
   );
 }
 
+/** For the refusals that the server words as a fault of its own. */
+function plainWords(error: ApiError): string | undefined {
+  const unknownFields = unknownFieldsIn(error);
+  if (unknownFields.length > 0) return `unknown field ${listing(unknownFields, 10)}`;
+  const repeated = repeatedEntriesIn(error).map(({ path, key }) => `${path} has more than one entry with ${key}`);
+  if (repeated.length === 0) return undefined;
+  return `${repeated.join('; ')}. Server-side apply allows only one, so merge them or remove one`;
+}
+
 /** The server's words about one object, without any Secret's values. Errors of other kinds pass through. */
 export function explained({ mask }: Session, manifest: Manifest, error: unknown): unknown {
   if (!(error instanceof ApiError)) return error;
-  const unknownFields = unknownFieldsIn(error);
-  const words = unknownFields.length > 0 ? `unknown field ${listing(unknownFields, 10)}` : error.message;
+  const words = plainWords(error) ?? error.message;
   const values = secretValuesOf(manifest).sort((a, b) => b.length - a.length);
   const unquoted = values.reduce((text, value) => text.replaceAll(`"${value}"`, MASK), words);
   const safe = mask.text(manifest.kind === 'Secret' ? unquoted.replace(/, got .*/g, '') : unquoted);

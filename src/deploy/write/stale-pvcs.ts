@@ -11,11 +11,16 @@ import { remove } from '../prune/remove.ts';
 import { allEnded, type Session } from '../session.ts';
 import { differences } from './refusals.ts';
 
-function isStale(pvc: ApiObject, set: Manifest, isReplaced: boolean): boolean {
-  const template = listAt(set, 'spec', 'volumeClaimTemplates').find((each) => {
+/** The StatefulSet's volumeClaimTemplate that the PVC is named after. */
+export function templateOfPvc(pvc: ApiObject, set: Manifest): unknown {
+  return listAt(set, 'spec', 'volumeClaimTemplates').find((each) => {
     const prefix = `${textAt(each, 'metadata', 'name')}-${set.metadata.name}-`;
     return pvc.metadata.name.startsWith(prefix) && /^\d+$/.test(pvc.metadata.name.slice(prefix.length));
   });
+}
+
+function isStale(pvc: ApiObject, set: Manifest, isReplaced: boolean): boolean {
+  const template = templateOfPvc(pvc, set);
   if (!template || wasEverBound(pvc)) return false;
   // A field that was taken out of the template leaves no difference to see.
   return isReplaced || differences(at(template, 'spec'), at(pvc, 'spec'), '').length > 0;

@@ -2,13 +2,14 @@ import { join } from 'node:path';
 import { formatSize } from '../../files/limits.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Fields } from '../../model/untrusted.ts';
+import { withoutOverriddenVariables } from '../../objects/env.ts';
+import { containersOf, podTemplateOf } from '../../objects/pod-template.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import { labelOfManifest, parseOutput } from '../manifest.ts';
 import { renderTemplate } from './go-template/index.ts';
 import { MAX_RENDERED_SIZE } from './limits.ts';
 import type { Package } from './package.ts';
 import { templateValue, type Values } from './parameters.ts';
-import { dropOverriddenVariables } from './repeated-variables.ts';
 
 /** A package with its name, namespace and values: all that its templates depend on. */
 export interface Instance extends Package {
@@ -61,6 +62,8 @@ export function renderObjects(instance: Instance, template: string, position?: P
   const manifests = parseOutput(text, `${path} (rendered)`);
   const nameless = manifests.find(({ metadata }) => !metadata.name);
   if (nameless) throw new InputError(`${path}: ${labelOfManifest(nameless)} has only a generateName; give it a name`);
-  for (const manifest of manifests) dropOverriddenVariables(manifest);
+  // KUDO's create lets a container set a variable twice, so packages do, and need no warning of it.
+  for (const container of manifests.map(podTemplateOf).flatMap(containersOf))
+    if (Array.isArray(container.env)) container.env = withoutOverriddenVariables(container.env);
   return manifests;
 }

@@ -16,7 +16,10 @@ export async function tellGithubActions(report: Report, problem: string | undefi
   // The runner reads commands from both streams, and standard output may be JSON.
   if (problem) for (const annotation of githubAnnotations(report, problem)) process.stderr.write(annotation);
   if (!GITHUB_STEP_SUMMARY) return;
-  const summary = renderReport(report, 'markdown', { colour: false }).slice(0, LONGEST_SUMMARY);
+  const isEmpty = problem !== undefined && report.resources.length === 0;
+  const summary = isEmpty
+    ? '## Verdict\n'
+    : renderReport(report, 'markdown', { colour: false }).slice(0, LONGEST_SUMMARY);
   await appendFile(GITHUB_STEP_SUMMARY, `${summary}\n${problem ? `${markdownText(problem)}\n\n` : ''}`).catch(
     (error: unknown) => warn(`Could not write the job summary: ${messageOf(error)}`),
   );

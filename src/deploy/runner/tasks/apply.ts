@@ -1,8 +1,10 @@
 import type { ApiObject } from '../../../kube/api-object.ts';
+import { isKind } from '../../../objects/core-types.ts';
 import type { ApplyTask, PlannedObject } from '../../../plan/plan.ts';
 import { refOfManifest, timeToLiveOf, withoutTimeToLive } from '../../../plan/plan-contents.ts';
 import { findLive } from '../../prune/remove.ts';
 import { allEnded } from '../../session.ts';
+import { replaceStuckPods } from '../../write/stuck-pods.ts';
 import { writeObject } from '../../write/write-object.ts';
 import type { TaskResult, TaskRun } from '../run-context.ts';
 
@@ -43,5 +45,7 @@ export async function runApply(run: TaskRun, task: ApplyTask): Promise<TaskResul
     return [];
   };
   for (const objects of runsOfOneKind(task.objects)) written.push(...(await allEnded(objects.map(write))).flat());
+  const sets = written.filter((object) => isKind(object, 'StatefulSet.apps'));
+  await allEnded(sets.map((set) => replaceStuckPods(run, set)));
   return { written, ongoing: async () => void (await Promise.all(expiring.map((finish) => finish?.()))) };
 }

@@ -171,7 +171,11 @@ function readRelease(release: Resource, context: Context): Finding {
   const undone = numberAt(status, 'undone', 'revision');
   if (undone !== undefined) {
     const message = `Revision ${undone} failed, and was rolled back: what runs is not that upgrade`;
-    return { ...failure, reason: 'RolledBack', message, evidence: evidenceAt('undone', 'message'), links };
+    const fix = {
+      ...failure.fix,
+      text: 'Fix what stopped it and apply again, or apply the previous source to keep it',
+    };
+    return { ...failure, fix, reason: 'RolledBack', message, evidence: evidenceAt('undone', 'message'), links };
   }
   const steps = count(listAt(release.body, 'spec', 'steps').length, 'step');
   return { state: 'working', reason: 'Ready', message: `Revision ${revision} is deployed, in ${steps}`, since, links };
