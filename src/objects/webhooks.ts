@@ -46,6 +46,9 @@ export function clientConfigsOf(manifest: Fields): Fields[] {
 /** Nothing, or what charts write until a controller injects the CA: Kubebuilder's `Cg==` is a line feed. */
 export function isPlaceholderCa(caBundle: unknown): boolean {
   if (typeof caBundle !== 'string') return !caBundle;
-  const text = Buffer.from(caBundle.slice(0, 100), 'base64').toString().trim();
-  return /^[\w=]*$/.test(caBundle) && /^(\\n|placeholder|ca_?bundle)?$/i.test(text);
+  if (!/^[A-Za-z\d]*={0,2}$/.test(caBundle)) return false;
+  // Not Buffer, as the rules also run in a browser. `atob` throws where one character is left over.
+  const digits = caBundle.replaceAll('=', '').slice(0, 100);
+  const text = atob(digits.length % 4 === 1 ? digits.slice(0, -1) : digits).trim();
+  return /^(\\n|placeholder|ca_?bundle)?$/i.test(text);
 }

@@ -1,125 +1,34 @@
-/** Evidence on demand: what findings ask for beyond objects and events. It enters the graph as facts. */
-
-import type { Fact } from '../graph/facts.ts';
-import { countedUnder, type Judgement } from '../judge/judgement.ts';
+import type { Judgement } from '../judge/judgement.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
-import { messageOf } from '../model/errors.ts';
-import { SECOND } from '../model/time.ts';
-import { logEvidence } from './log-evidence.ts';
+import { readLogs } from '../kube/pod-logs.ts';
+import { timeOf } from '../model/time.ts';
+import { EvidenceQueue, type QueuedRequest } from './evidence-queue.ts';
+import { type LogLine, type LogQuery, logEvidence } from './log-evidence.ts';
 import type { Observer } from './observer.ts';
 
-export interface EvidenceRequest {
-  /** The key of the fact that it gives. */
-  key: string;
-  /** The key of the object that it is about. The fact is dropped when that is gone. */
-  subject: string;
-  /** It is fetched once for each version. */
-  version: string;
-  /** Equal for requests that will mostly give the same answer, such as the logs of replicas. Only a few are made. */
-  alike: string;
-  /** The answer changes within one version, so it is fetched again now and then. */
-  grows?: boolean;
-  /** What it reads, for a warning: `pod logs`. */
-  source: string;
-  fetch(client: KubeClient, signal: AbortSignal): Promise<Fact>;
+export type EvidenceRequest = QueuedRequest<KubeClient>;
+
+const STAMPED = /^(\d{4}-\d\d-\d\dT[^ ]{8,30}) (.*)$/s;
+
+async function readLog(client: KubeClient, query: LogQuery, signal: AbortSignal): Promise<LogLine[]> {
+  const { namespace, pod, container, ...selection } = query;
+  const options = { ...selection, timestamps: true, retry: false, signal };
+  const log = await readLogs(client, { namespace, pod, container }, options).catch((error: unknown) =>
+    hasCode(error, 400) ? '' : Promise.reject(error),
+  );
+  // The kubelet's answer, with status 200, for a container that it has since removed.
+  if (log === '' || log.startsWith('unable to retrieve container logs')) return [];
+  return log.split('\n').map((line) => {
+    const [, time, text = line] = STAMPED.exec(line) ?? [];
+    return { text, time: timeOf(time) };
+  });
 }
 
-/** Keeps the number of requests from growing with the number of broken pods. */
-const MOST_REQUESTS = 24;
-const MOST_ALIKE = 3;
-/** A kubelet that is down must not hold the verdict up. */
-const TIME_LIMIT = 4 * SECOND;
-
-/** One of each sort first, so that the limit never leaves a workload out in favour of another's replicas. */
-function fewOfEach(requests: readonly EvidenceRequest[]): EvidenceRequest[] {
-  const counts = new Map<string, number>();
-  const rounds = Array.from({ length: MOST_ALIKE }, (): EvidenceRequest[] => []);
-  for (const request of new Map(requests.map((one) => [one.key, one])).values()) {
-    const earlier = counts.get(request.alike) ?? 0;
-    counts.set(request.alike, earlier + 1);
-    rounds[earlier]?.push(request);
-  }
-  return rounds.flat();
-}
-
-/** Collects what judgements ask for, and fetches it in batches. Judge again afterwards. */
-export class EvidenceFetcher {
-  readonly #observer: Observer;
-  readonly #refresh: number;
-  readonly #wanted = new Map<string, EvidenceRequest>();
-  readonly #asked = new Map<string, { subject: string; version: string; expires: number }>();
-  readonly #refused = new Set<string>();
-  readonly #running = new Set<AbortController>();
-  #isFetching = false;
-  /** When the first of the answers that were last wanted is due to be fetched again. */
-  nextRefresh = Infinity;
-
-  /** `refresh` is how old an answer that grows may get. */
-  constructor(observer: Observer, refresh = Infinity) {
-    this.#observer = observer;
-    this.#refresh = refresh;
-  }
-
-  /** An answer is awaited. */
-  get isPending(): boolean {
-    return this.#isFetching || this.#wanted.size > 0;
-  }
-
-  want(judgements: readonly Judgement[]): this {
-    const now = this.#observer.client.now();
-    this.nextRefresh = Infinity;
-    for (const request of fewOfEach(countedUnder(judgements).flatMap(logEvidence))) {
-      const { key, subject, version, grows } = request;
-      if (this.#refused.has(key)) continue;
-      let asked = this.#asked.get(key);
-      if (asked?.version !== version || asked.expires <= now) {
-        asked = { subject, version, expires: grows ? now + this.#refresh : Infinity };
-        this.#asked.set(key, asked);
-        this.#wanted.set(key, request);
-      }
-      this.nextRefresh = Math.min(this.nextRefresh, asked.expires);
-    }
-    return this;
-  }
-
-  /** Forgets the evidence about objects that are gone, and fetches the next batch unless one is running. Gives warnings. */
-  async fetch(most = MOST_REQUESTS): Promise<string[]> {
-    if (this.#isFetching) return [];
-    const { graph } = this.#observer;
-    for (const [key, { subject }] of this.#asked) {
-      if (graph.resource(subject)) continue;
-      for (const held of [this.#asked, this.#wanted, this.#refused]) held.delete(key);
-      graph.remove(key);
-    }
-    if (this.#wanted.size === 0) return [];
-    this.#isFetching = true;
-    const warnings = await Promise.all([...this.#wanted.values()].slice(0, most).map((one) => this.#fetchOne(one)));
-    this.#isFetching = false;
-    this.#observer.wake();
-    return [...new Set(warnings.flat())];
-  }
-
-  close(): void {
-    for (const request of this.#running) request.abort();
-  }
-
-  async #fetchOne({ key, source, fetch }: EvidenceRequest): Promise<string[]> {
-    this.#wanted.delete(key);
-    const request = new AbortController();
-    const timer = setTimeout(() => request.abort(new Error('it took too long')), TIME_LIMIT);
-    this.#running.add(request);
-    try {
-      this.#observer.graph.putFact(await fetch(this.#observer.client, request.signal));
-      return [];
-    } catch (error) {
-      if (hasCode(error, 400, 404)) return [];
-      if (!hasCode(error, 403)) return [`Could not read ${source}: ${messageOf(error)}`];
-      this.#refused.add(key);
-      return [`Not allowed to read ${source}`];
-    } finally {
-      clearTimeout(timer);
-      this.#running.delete(request);
-    }
+/** Evidence on demand, from a cluster's own API. */
+export class EvidenceFetcher extends EvidenceQueue<KubeClient> {
+  constructor(observer: Observer, refresh?: number) {
+    const requestsOf = (judgement: Judgement): EvidenceRequest[] => logEvidence(judgement, readLog);
+    super(observer, requestsOf, refresh);
   }
 }
