@@ -23,6 +23,16 @@ export const DIAGNOSES = [
   'KilledByProbe',
   'MemoryLimitTooLow',
   'AwaitingRestart',
+  // Admission, queues and other controllers
+  'PolicyRefuses',
+  'PolicyBroken',
+  'PodSecurityRefuses',
+  'SccRefuses',
+  'LimitRangeRefuses',
+  'QueueCannotAdmit',
+  'LoadBalancerFails',
+  'LoadBalancerHealthCheckFails',
+  'ControllerKeepsFailing',
   // Calls between workloads
   'DependencyDown',
   'ScaledToZero',

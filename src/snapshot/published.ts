@@ -14,7 +14,7 @@ const PUBLISHED = new Set(
   dnsPolicy nameservers hostnames serviceAccountName protocol clusterIP
   image nodeName schedulerName restartPolicy
   strategy podManagementPolicy currentRevision updateRevision schedule concurrencyPolicy
-  ip hostname externalName externalIPs targetPort serviceName servicePort ingressClassName controller
+  ip hostname ports.error externalName externalIPs targetPort serviceName servicePort ingressClassName controller
   claimName secretName volumeName storageClassName provisioner volumeBindingMode persistentVolumeReclaimPolicy
   failurePolicy caBundle signerName status.certificate`.split(/\s+/),
 );

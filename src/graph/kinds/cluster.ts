@@ -2,7 +2,8 @@ import type * as admission from 'kubernetes-types/admissionregistration/v1.d.ts'
 import type * as extensions from 'kubernetes-types/apiextensions/v1.d.ts';
 import type * as certificates from 'kubernetes-types/certificates/v1.d.ts';
 import type * as core from 'kubernetes-types/core/v1.d.ts';
-import { builtIn } from '../kind.ts';
+import { at, flagAt, listAt, textsAt } from '../../model/untrusted.ts';
+import { builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
 import { CONDITION } from './common.ts';
 
@@ -22,6 +23,15 @@ export const NAMESPACE = builtIn(
   { status: { phase: 'text', conditions: [CONDITION] } } satisfies Projection<core.Namespace>,
   { namespaced, shortNames: ['ns'] },
 );
+
+/** The values that the schema allows for the phase or state of an object. */
+const STATE_ENUMS = derived([{ field: 'text', values: ['text'] }], (crd) => {
+  const stored = listAt(crd, 'spec', 'versions').find((version) => flagAt(version, 'storage'));
+  const fields = at(stored, 'schema', 'openAPIV3Schema', 'properties', 'status', 'properties');
+  return ['phase', 'state', 'status']
+    .map((field) => ({ field, values: textsAt(fields, field, 'enum') }))
+    .filter(({ values }) => values.length > 0);
+});
 
 export const CRD = builtIn(
   'apiextensions.k8s.io/v1',
@@ -45,7 +55,7 @@ export const CRD = builtIn(
     },
     status: { conditions: [CONDITION] },
   } satisfies Projection<extensions.CustomResourceDefinition>,
-  { namespaced, shortNames: ['crd', 'crds'] },
+  { namespaced, shortNames: ['crd', 'crds'], derive: { states: STATE_ENUMS } },
 );
 
 // kubernetes-types has no apiregistration group to check this shape against.

@@ -1,10 +1,14 @@
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import type * as discovery from 'kubernetes-types/discovery/v1.d.ts';
 import type * as networking from 'kubernetes-types/networking/v1.d.ts';
-import { builtIn } from '../kind.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
+import { CONDITION } from './common.ts';
 
-const ADDRESSES = { loadBalancer: { ingress: [{ ip: 'text', hostname: 'text' }] } } as const;
+const ADDRESSES = {
+  loadBalancer: { ingress: [{ ip: 'text', hostname: 'text', ports: [{ port: 'number', error: 'text' }] }] },
+} as const;
 
 export const SERVICE = builtIn(
   'v1',
@@ -18,7 +22,7 @@ export const SERVICE = builtIn(
       externalIPs: ['text'],
       ports: [{ name: 'text', port: 'number', targetPort: 'scalar', protocol: 'text' }],
     },
-    status: ADDRESSES,
+    status: { ...ADDRESSES, conditions: [CONDITION] },
   } satisfies Projection<core.Service>,
   { shortNames: ['svc'] },
 );
@@ -45,6 +49,13 @@ const BACKEND = {
   servicePort: 'scalar',
 } as const satisfies Projection<Backend>;
 
+/** Google's controller keeps the result of its health checks in an annotation, as a JSON map from backend to state. */
+const UNHEALTHY_BACKENDS = derived(['text'], (ingress) =>
+  textAt(ingress, 'metadata', 'annotations', 'ingress.kubernetes.io/backends')
+    ?.split(',')
+    .flatMap((entry) => /^[\s{]*"([\w-]+)":\s*"UNHEALTHY"/.exec(entry)?.[1] ?? []),
+);
+
 export const INGRESS = builtIn(
   'networking.k8s.io/v1',
   'Ingress',
@@ -58,7 +69,7 @@ export const INGRESS = builtIn(
     },
     status: ADDRESSES,
   } satisfies Projection<networking.Ingress & { spec?: { backend?: Backend } }>,
-  { shortNames: ['ing'] },
+  { shortNames: ['ing'], derive: { unhealthyBackends: UNHEALTHY_BACKENDS } },
 );
 
 export const INGRESS_CLASS = builtIn(

@@ -1,5 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { MINUTE } from '../../model/time.ts';
+import { readAdmissionRefusal } from '../admission.ts';
 import { describeEvent, warningsSince } from '../events.ts';
 import { type Finding, type Fix, withNotes } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
@@ -58,11 +59,14 @@ export function buildFinding(
   const isNews = warning !== undefined && !text?.includes(warning.message);
   const faultFix = (): Fix =>
     conventions.fix?.(resource, context) ?? editFix('Fix what the error names, or correct the spec', resource, context);
+  const refusal = isFault(level) && text ? readAdmissionRefusal(text, resource, context) : undefined;
   return {
     ...base,
     message: `${base.message}: ${text?.replace(/\.$/, '') ?? source}`,
     since,
     evidence: evidenceLines(counted, isNews ? describeEvent(warning) : undefined),
     fix: isFault(level) ? faultFix() : operatorFix(resource, context),
+    // The operator's message stays, as it names the object that was refused.
+    ...(refusal && { diagnosis: refusal.diagnosis, blames: refusal.blames, fix: refusal.fix }),
   };
 }

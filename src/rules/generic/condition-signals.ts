@@ -1,24 +1,54 @@
-import { at, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
+import { latest } from '../../model/time.ts';
+import { at, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { type Condition, conditionsOf } from '../conditions.ts';
 import type { DeclaredLevel, KindConventions } from './conventions.ts';
 import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
-import { levelOfWords, mentionsError, namesChange, opensWithError, toWords } from './words.ts';
+import {
+  levelOfWords,
+  mentionsError,
+  mentionsSuccess,
+  namesChange,
+  namesOutstandingWork,
+  namesUnusedFeature,
+  opensWithError,
+  SIDE_ISSUE,
+  toWords,
+} from './words.ts';
+
+/** An entry with its type and status in the usual fields. Some have a phase in place of both. */
+function normalized(entry: unknown, key?: string): unknown {
+  if (!isFields(entry)) return undefined;
+  const stated = entry.status ?? entry.state;
+  const status = typeof stated === 'string' && /^(true|false)$/i.test(stated) ? stated.toLowerCase() : stated;
+  const type = entry.type ?? key;
+  if (type !== undefined) return { ...entry, type, status };
+  return { ...entry, type: entry.phase ?? status, status: 'True' };
+}
 
 /** The conditions of a status or a part of one. Some operators keep a map, or append to a history. */
 export function conditionsIn(holder: unknown): Condition[] {
-  const keyed = Object.entries(fieldsAt(holder, 'conditions')).map(([type, entry]) =>
-    isFields(entry) ? { type, ...entry } : undefined,
-  );
+  const listed = listAt(holder, 'conditions');
+  const isCurrentPhase = (entry: unknown): boolean => entry === listed.at(-1) && at(holder, 'phase') === undefined;
+  const entries = [
+    ...listed
+      .filter((entry) => at(entry, 'type') !== undefined || isCurrentPhase(entry))
+      .map((entry) => normalized(entry)),
+    ...Object.entries(fieldsAt(holder, 'conditions')).map(([type, entry]) => normalized(entry, type)),
+  ];
+  const written = conditionsOf(entries, []);
   const newest = new Map<string, Condition>();
-  for (const condition of [...conditionsOf(holder, ['conditions']), ...conditionsOf(keyed, [])]) {
+  for (const condition of written) {
     const rival = newest.get(condition.type);
     if ((condition.since ?? Infinity) >= (rival?.since ?? 0)) newest.set(condition.type, condition);
   }
-  return [...newest.values()];
+  // Where types repeat and none is ever taken back, each entry ends the state before it.
+  const isLog = newest.size < written.length && written.every(({ holds }) => holds !== false);
+  const lastChange = isLog ? latest(written.map(({ since }) => since)) : undefined;
+  return [...newest.values()].filter(({ since }) => (since ?? Infinity) >= (lastChange ?? 0));
 }
 
 /** Without the domain in `example.io/Ready`. */
-const nameOf = ({ type }: Condition): string => toWords(type.slice(type.lastIndexOf('/') + 1));
+export const conditionName = ({ type }: Condition): string => toWords(type.slice(type.lastIndexOf('/') + 1));
 
 /** Types that speak for the whole object. */
 const SUMMARY = /^(ready|available|healthy|succeeded)$/;
@@ -26,6 +56,17 @@ const SUMMARY = /^(ready|available|healthy|succeeded)$/;
 /** Types that say whether the spec was put into effect, which `Ready` often leaves out. */
 const IN_EFFECT =
   /^((ack )?resource )?(synced|reconciled|reconcile success|accepted|admitted|valid|programmed|installed|resolved refs)$/;
+
+const PART_IN_EFFECT =
+  /\b(reconciled|synced|applied|accepted|programmed|valid|validated|updated|up to date)$|^(last )?(reconcil|(async )?operation)/;
+
+/** Whether an unmet condition says that a part of the spec has failed to take effect, or is still taking it. */
+function isNotInEffect(name: string, level: SignalLevel): boolean {
+  return (isFault(level) || level === 'busy') && PART_IN_EFFECT.test(name) && !SIDE_ISSUE.test(name);
+}
+
+/** Steps of a first start, which some operators leave True for good. */
+const FIRST_STEP = /^(pending|creating|initiali[sz]ing|provisioning|starting|installing|deploying)$/;
 
 /** Types that are False only once a decision went against the object. */
 const DECISION = /\b(accepted|admitted|valid|validated|approved|resolved refs)$/;
@@ -78,6 +119,7 @@ function metLevel({ reason, message, entry }: Condition, name: string, typed: Si
   if (name === 'running' && reason === 'Running' && isAnsible) return 'busy';
   const said = levelOfWords(reason ?? '');
   if (said === 'paused' && SUMMARY.test(name)) return said;
+  if (SUMMARY.test(name) && said === 'busy' && namesChange(reason ?? '') && !mentionsSuccess(message)) return said;
   // `Completed=True` may only say that it ended, and leave how to its reason.
   const endedBadly = isFault(said) && /\b(failed|failure|errors?)$/.test(toWords(reason ?? ''));
   if (endedBadly && !name.includes(' ')) return typed === 'done' ? 'failed' : 'error';
@@ -97,6 +139,7 @@ function readPositiveCondition(
   const isCore = SUMMARY.test(name) || IN_EFFECT.test(name);
   const isOnlyBegun = condition.holds && /\binitiali[sz]ed$/.test(name);
   if (isOnlyBegun || at(condition.entry, 'status') === undefined) return undefined;
+  if (!isCore && !condition.holds && namesUnusedFeature(condition.reason)) return undefined;
   if (condition.holds) {
     const level = metLevel(condition, name, typed);
     return { level, minor: !isCore && name !== 'running' && level !== 'failed' };
@@ -104,8 +147,7 @@ function readPositiveCondition(
   const level = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetLevel(condition, name);
   if (level === undefined) return undefined;
   const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
-  const isNotInEffect = name.endsWith(' reconciled') && isFault(level);
-  return { level, minor: !isCore && !isNotInEffect && (isReady || !(isAboutReadiness || isFault(level))) };
+  return { level, minor: !isCore && !isNotInEffect(name, level) && (isReady || !(isAboutReadiness || isFault(level))) };
 }
 
 /** For `Progressing`, `Reconciling` and the like. Deployments, and their imitators, leave it True when done. */
@@ -115,7 +157,7 @@ function readChange({ type, holds, reason = '', message, entry }: Condition): Co
   if (said === 'paused' && holds !== false) return { level: said };
   if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { level: 'busy' };
   if (holds === false && /^WaitingFor(Next)?(Schedule|Trigger)$/.test(reason)) return { level: 'idle', minor: true };
-  if (!holds || (said && isHealthyLevel(said))) return undefined;
+  if (!holds || (said ? isHealthyLevel(said) : mentionsSuccess(message))) return undefined;
   return { level: opensWithError(message) ? 'error' : 'busy' };
 }
 
@@ -134,21 +176,33 @@ function readNegativeCondition(
   return { level: isFault(why) ? why : typed };
 }
 
+/** With no telling which way round the type is meant, only the other fields can speak. */
+function readUnknownCondition(condition: Condition, name: string, isReady: boolean): ConditionLevel {
+  const { type, holds, reason, message, entry } = condition;
+  const status = textAt(entry, 'status') ?? '';
+  // The type may name a part, and the status its state.
+  const state = holds === undefined ? levelOfWords(status) : undefined;
+  if (state) return { level: state, minor: !isFault(state) };
+  const said = levelOfWords(reason?.replace(type, '') ?? '');
+  const speaks = isFault(said) || said === (holds ? 'done' : 'busy');
+  // A True condition with a reason such as `AlreadyMissing` may only be a remark.
+  const isRemark = holds && said === 'blocked';
+  const overrulesPhase = isFault(said) && !isRemark && !isReady && !SIDE_ISSUE.test(name);
+  if (said && speaks) return { level: said, minor: !overrulesPhase && !isNotInEffect(name, said) };
+  return status === 'Unknown' && message !== undefined ? { level: 'unready', minor: true } : undefined;
+}
+
 function readCondition(condition: Condition, isReady: boolean): ConditionLevel {
-  const name = nameOf(condition);
+  const name = conditionName(condition);
   const typed = levelOfWords(name);
+  if (namesOutstandingWork(name)) return condition.holds ? { level: 'busy', minor: isReady } : undefined;
   if (typed === 'paused') return condition.holds ? { level: typed, minor: isReady && name.includes(' ') } : undefined;
   if (/^(update|upgrade|new version)s? available$/.test(name)) return undefined;
   if (typed === 'ready' || typed === 'done') return readPositiveCondition(condition, name, typed, isReady);
   if (typed !== undefined && typed !== 'busy' && typed !== 'idle')
     return readNegativeCondition(condition, name, typed, isReady);
   if (namesChange(name)) return readChange(condition);
-  // With no telling which way round the type is meant, only its reason can speak, in words of its own.
-  const said = levelOfWords(condition.reason?.replace(condition.type, '') ?? '');
-  const speaks = isFault(said) || (condition.holds ? said === 'done' : said === 'busy');
-  if (said && speaks) return { level: said, minor: true };
-  const isAwaited = textAt(condition.entry, 'status') === 'Unknown' && condition.message !== undefined;
-  return isAwaited ? { level: 'unready', minor: true } : undefined;
+  return readUnknownCondition(condition, name, isReady);
 }
 
 function statusOf({ holds, entry }: Condition): string {
@@ -169,15 +223,25 @@ export function conditionSignal(condition: Condition, level: SignalLevel): Signa
   return { level, source: reason ? `${stated} (${reason})` : stated, text: message, since, condition };
 }
 
+/** Whether it has conditions that speak for the whole object, and all of them are met. */
+export function hasGoodSummary(conditions: readonly Condition[]): boolean {
+  const summaries = conditions.filter((condition) => SUMMARY.test(conditionName(condition)));
+  return summaries.length > 0 && summaries.every(({ holds }) => holds);
+}
+
 export function conditionSignals(conditions: readonly Condition[], conventions: KindConventions): Signal[] {
-  const summaries = conditions.filter((condition) => SUMMARY.test(nameOf(condition)));
-  const isReady = summaries.length > 0 && summaries.every(({ holds }) => holds);
-  const readySince = summaries.find(({ type, holds }) => /^ready$/i.test(type) && holds)?.since ?? 0;
+  const isReady = hasGoodSummary(conditions);
+  const readySince = conditions.find(({ type, holds }) => /^ready$/i.test(type) && holds)?.since ?? 0;
+  const achieved = conditions.filter(
+    ({ type, holds }) => holds && /^(ready|available|running|succeeded|completed?|deployed|installed)$/i.test(type),
+  );
+  const isOvertaken = ({ type, since = 0 }: Condition): boolean =>
+    FIRST_STEP.test(type.toLowerCase()) && achieved.some((later) => (later.since ?? 0) > since);
   return conditions.flatMap((condition) => {
     const meaning = declaredLevel(condition, conventions);
     if (meaning) return meaning === 'ignore' ? [] : [conditionSignal(condition, meaning)];
     const reading = readCondition(condition, isReady);
-    if (!reading) return [];
+    if (!reading || (reading.level === 'busy' && isOvertaken(condition))) return [];
     // Some operators never take a condition back, so one that was raised before it became ready may be history.
     const isHistory = condition.holds && (condition.since ?? Infinity) < readySince && condition.type !== 'Degraded';
     const isPast = isHistory && !['paused', 'failed'].includes(reading.level) && condition.type !== 'Reconciling';

@@ -33,6 +33,10 @@ export interface KindConventions {
   links?(resource: Resource, context: Context, finding: Finding): Link[];
   /** False where what it owns has no bearing on it, or `links` covers that. */
   owns?: boolean;
+  /** Workloads that carry its name in a label of its operator count as owned. */
+  labelled?: boolean;
+  /** Its operator reports failures in Warning events only, so they are fetched even while it looks healthy. */
+  warnsInEvents?: boolean;
   /** Has the last word on the finding, for what nothing above can say. */
   amend?(finding: Finding, resource: Resource, context: Context): Finding;
   /** The next step when it reports a fault. */

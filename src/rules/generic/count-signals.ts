@@ -17,12 +17,23 @@ const UPDATED = named(`(updated|up to date) ${UNITS}`, 'updated number scheduled
 const WANTED = named(`(desired|expected)( ${UNITS}| number scheduled)?`);
 const PRESENT = named(`(total )?${UNITS}`, 'size|count|total');
 
-function countsIn(holder: Fields): (names: RegExp[]) => number | undefined {
-  const counts = Object.keys(holder).flatMap((key) => {
+const MOST_COUNTS = 50;
+
+interface Count {
+  key: string;
+  name: string;
+  amount: number;
+}
+
+function countsIn(holder: Fields): Count[] {
+  return Object.keys(holder).flatMap((key) => {
     const amount = numberAt(holder, key);
-    return amount === undefined ? [] : [{ name: toWords(key), amount }];
+    return amount === undefined ? [] : [{ key, name: toWords(key), amount }];
   });
-  return (names) => names.flatMap((pattern) => counts.filter(({ name }) => pattern.test(name)))[0]?.amount;
+}
+
+function firstOf(counts: readonly Count[], names: readonly RegExp[]): number | undefined {
+  return names.flatMap((pattern) => counts.filter(({ name }) => pattern.test(name)))[0]?.amount;
 }
 
 /** `workers.` as `workers: `. */
@@ -30,7 +41,7 @@ const asLabel = (prefix: string): string => prefix.replace(/\.$/, ': ');
 
 function tally(ready: number, wanted: number, prefix: string): Signal {
   const source = `${asLabel(prefix)}${ready} of ${wanted} ready`;
-  if (ready < wanted) return { level: 'unready', source };
+  if (ready < wanted) return { level: 'unready', source, shortfall: wanted - ready };
   // Enough replicas do not show that the rest went well, and a count of none may only be unset.
   return { level: wanted === 0 ? 'idle' : 'ready', source, minor: true };
 }
@@ -43,13 +54,23 @@ function fractionSignals(holder: Fields, prefix: string): Signal[] {
   });
 }
 
-/** Counts of one role, such as `readyWorkerReplicas` beside `desiredWorkerReplicas`. */
-function roleSignals(holder: Fields, prefix: string): Signal[] {
-  return Object.keys(holder).flatMap((key) => {
-    const [, role] = /^desired([A-Z]\w+(?:Replicas|Nodes|Pods))$/.exec(key) ?? [];
-    if (role === undefined) return [];
-    const [ready, wanted] = [numberAt(holder, `ready${role}`), numberAt(holder, key)];
-    return ready === undefined || !wanted ? [] : [tally(ready, wanted, `${prefix}ready${role}.`)];
+const WANTED_WORD = /\b(desired|expected|total)\b/;
+const READY_WORDS = [/\bready\b/, /\b(available|healthy|reconciled|synced)\b/];
+const NOT_THE_THING =
+  /\b(desired|expected|total|ready|available|healthy|reconciled|synced|current|number|num|count|scheduled)\b/g;
+/** Amounts of these are free or used, and not ready or unready. */
+const CAPACITY = /\b(i ?ps?|ipv\d|address(es)?|bytes|storage|capacity|space|size|memory|cpus?|gpus?|ports|slots)\b/;
+
+/** Two counts of the same thing, such as `readyWorkerReplicas` beside `desiredWorkerReplicas`. */
+function pairSignals(holder: Fields, prefix: string): Signal[] {
+  const counts = countsIn(holder)
+    .slice(0, MOST_COUNTS)
+    .map((count) => ({ ...count, thing: count.name.replace(NOT_THE_THING, '').trim() }));
+  return counts.flatMap((wanted) => {
+    if (!WANTED_WORD.test(wanted.name) || wanted.amount === 0 || CAPACITY.test(wanted.thing)) return [];
+    const alike = counts.filter(({ name, thing }) => !WANTED_WORD.test(name) && [wanted.thing, ''].includes(thing));
+    const [ready] = READY_WORDS.flatMap((word) => alike.filter(({ name }) => word.test(name)));
+    return ready ? [tally(ready.amount, wanted.amount, `${prefix}${ready.key}.`)] : [];
   });
 }
 
@@ -62,17 +83,21 @@ function keepsOldReplicas(spec: Fields): boolean {
 
 /** Compares the replicas that are ready and up to date with those that are wanted. */
 export function countSignals(holder: Fields, spec: Fields, prefix: string): Signal[] {
-  const count = countsIn(holder);
-  const asked = count(WANTED) ?? countsIn(spec)(PRESENT);
+  const counts = countsIn(holder);
+  const count = (names: readonly RegExp[]): number | undefined => firstOf(counts, names);
+  const asked = count(WANTED) ?? firstOf(countsIn(spec), PRESENT);
   const wanted = asked ?? count(PRESENT);
   const updated = count(UPDATED);
   // Go leaves a zero out, so beside a count of updated replicas no ready count means none.
   const ready = count(READY) ?? (updated === undefined && wanted !== 0 ? undefined : 0);
   if (wanted === undefined || ready === undefined || (wanted === 0 && asked === undefined)) {
     const unavailable = numberAt(holder, 'unavailableReplicas');
-    return unavailable
-      ? [{ level: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }]
-      : [...fractionSignals(holder, prefix), ...roleSignals(holder, prefix)];
+    if (unavailable) return [{ level: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }];
+    const present = numberAt(holder, 'replicas') ?? 0;
+    const specified = numberAt(spec, 'replicas') ?? 0;
+    if (present > 0 && present < specified)
+      return [{ level: 'busy', source: `${present} of ${specified} replicas exist` }];
+    return [...fractionSignals(holder, prefix), ...pairSignals(holder, prefix)];
   }
   const signals = [tally(ready, wanted, prefix)];
   const total = Math.max(wanted, count(PRESENT) ?? 0);
@@ -80,4 +105,16 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
     signals.push({ level: 'busy', source: `${asLabel(prefix)}${updated} of ${total} up to date` });
   }
   return signals;
+}
+
+/** A version, revision or image that it has not reached: `targetVersion` beside another `currentVersion`. */
+export function targetSignals(status: Fields, spec: Fields): Signal[] {
+  if (keepsOldReplicas(spec)) return [];
+  return Object.keys(status).flatMap((key): Signal[] => {
+    const [, thing] = /^(?:desired|target|update)(Version|Revision|Image)$/.exec(key) ?? [];
+    const wanted = thing && textAt(status, key);
+    const current = textAt(status, `current${thing}`);
+    if (!wanted || !current || current.includes(wanted)) return [];
+    return [{ level: 'busy', source: `current${thing} is ${current}, and ${key} is ${wanted}` }];
+  });
 }

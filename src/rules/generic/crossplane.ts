@@ -1,10 +1,13 @@
 import type { Resource } from '../../model/resource.ts';
-import { at, listAt } from '../../model/untrusted.ts';
+import { at, fieldsAt, listAt } from '../../model/untrusted.ts';
 import { asParts, type Fix } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import type { KindConventions } from './conventions.ts';
+import { fieldSignals } from './field-signals.ts';
 import { refIn } from './references.ts';
+import type { Signal } from './signal.ts';
+import { nestedParts } from './status-parts.ts';
 
 // Claims, composites and managed resources are in whatever group their authors chose, so they are known by shape.
 
@@ -18,6 +21,16 @@ function fix(resource: Resource, context: Context): Fix {
     : editFix(instruction, resource, context);
 }
 
+/** `Ready` may only mean that the thing exists. Of all that is mirrored from it, only a state that says it has failed counts. */
+function observedFailures({ body }: Resource): Signal[] {
+  const observed = fieldsAt(body, 'status', 'atProvider');
+  const isSetting = (path: string): boolean => at(body, 'spec', 'forProvider', ...path.split(/[.[]/, 1)) !== undefined;
+  return [{ part: observed, prefix: '' }, ...nestedParts(observed)]
+    .flatMap(({ part, prefix }) => fieldSignals(part, prefix))
+    .filter(({ level, field }) => ['failed', 'error'].includes(level) && field && !isSetting(field.name))
+    .map((signal) => ({ ...signal, level: 'error', source: `atProvider.${signal.source}` }));
+}
+
 /** It mirrors something outside the cluster, and its group may have hundreds of kinds, none of which it owns. */
 const MANAGED: KindConventions = {
   reports: true,
@@ -26,6 +39,7 @@ const MANAGED: KindConventions = {
   // Providers built with Upjet can stay Ready and Synced while the change that they run in the background fails.
   conditions: { 'LastAsyncOperation=False': 'error' },
   fields: {},
+  signals: observedFailures,
   fix,
 };
 

@@ -1,18 +1,28 @@
+import type { Resource } from '../../model/resource.ts';
 import { latest, timeOf } from '../../model/time.ts';
-import { at, type Fields, flagAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
+import { at, type Fields, flagAt, isFields, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import type { KindConventions } from './conventions.ts';
 import { isFault, type Signal, type SignalLevel } from './signal.ts';
-import { levelOfWords, namesChange, toWords } from './words.ts';
+import { levelOfWords, namesAchievement, namesChange, namesOutstandingWork, opensWithError, toWords } from './words.ts';
+
+const OPERATION = 'operation|operator|update|upgrade|rollout|reconcile|reconciliation|sync|apply|deploy|provisioning';
 
 /** Fields about the past or the desired state. The last reconciliation is the present: nothing has happened since. */
-export const NOT_NOW =
-  /\b(last(?! (operation|update|reconcile|reconciliation)( status| state| result)?$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\b/;
+export const NOT_NOW = new RegExp(
+  `\\b(last(?! (${OPERATION})( status| state| result)?$| (status|state|result)$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\\b`,
+);
 
-const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcome|verdict)$/;
+/** A field or part that tells how far the operator has got with the spec. */
+export const ABOUT_OPERATION = new RegExp(`^((last|current) )?(${OPERATION})( status| state| phase| progress)?$`);
+
+const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcome|verdict|progress)$/;
 const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant)$/;
 const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
 const ERROR_FIELD =
-  /^(last )?((reconcile|reconciliation|sync|validation|config) )?(errors?|problems|(error|failure) ?(message|msg|reason))$/;
+  /^(last )?((reconcile|reconciliation|sync|validation|config|apply|connection|useful) )?(err|errors?|problems|(error|failure) ?(message|msg|reason|details?))$/;
+/** Parts that are failing now, as a number or a list. A plain `failures` may count those of the past. */
+const FAILING_FIELD =
+  /^((failed|failing|unhealthy) (tasks|replicas|members|instances|clusters|resources|components|starts)( count)?|consecutive (\w+ )?(failures|errors))$/;
 const NO_ERROR = /^(none|null|<?nil>?|n\/a|-|no errors?)$/i;
 /** Flags for a step that may not be the last. */
 const STEP_FIELD = /^(is )?(success|succeeded|provisioned|deployed|installed|applied|connected|established)$/;
@@ -30,7 +40,7 @@ function explanationIn(holder: unknown): string | undefined {
   return keys.map((key) => firstMessage(at(holder, key))).find((text) => text !== undefined);
 }
 
-function stateSignal(holder: unknown, path: string, value: string, level: SignalLevel): Signal {
+export function stateSignal(holder: unknown, path: string, value: string, level: SignalLevel): Signal {
   const since = latest(['lastTransitionTime', 'finishedAt', 'completionTime'].map((key) => timeOf(at(holder, key))));
   return { level, source: `${path}: ${value}`, text: explanationIn(holder), since, field: { name: path, value } };
 }
@@ -41,16 +51,17 @@ const WHOLE_STATES: readonly (readonly [RegExp, SignalLevel])[] = [
   [/^(failed|failure)$/, 'failed'],
   [/^(disabled|inactive)$/, 'paused'],
   [/^(action|intervention|approval) required$/, 'blocked'],
-  [/^(down|non ?compliant)$/, 'unhealthy'],
+  [/^down$/, 'unhealthy'],
   [/^(update|upgrade|rollback|restart|restore|recovery|migration|maintenance|drifted)$/, 'busy'],
-  [/^(enabled|exists|compliant|published|updated|promoted)$/, 'ready'],
-  [/^(activated|registered|loaded|enforced|verified|satisfied|consistent|mounted|in use)$/, 'ready'],
-  [/^(restored|upgraded|imported|exported|uploaded|generated)$/, 'ready'],
+  [/^(enabled|exists|present|open|started|compliant|consistent|effective|in use|true)$/, 'ready'],
+  [/^false$/, 'unready'],
 ];
 
-function stateLevel(value: string): SignalLevel | undefined {
+export function stateLevel(value: string): SignalLevel | undefined {
   const words = toWords(value);
-  return WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? levelOfWords(value);
+  const level = WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? levelOfWords(value);
+  // In a sentence, the last word may be anything.
+  return level ?? (words.split(' ').length <= 3 && namesAchievement(value) ? 'ready' : undefined);
 }
 
 /** Flags of the whole status. In a part, the same names often tell which options are on. */
@@ -58,11 +69,25 @@ function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefi
   const name = toWords(key);
   const signal = (level: SignalLevel): Signal => stateSignal(status, key, String(flag), level);
   if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
+  if (OWN_STATE_FIELD.test(name)) return signal(flag ? 'ready' : 'unready');
   if (!flag) return undefined;
   if (name === 'active') return { ...signal('ready'), minor: true };
-  if (namesChange(name)) return signal('busy');
+  if (namesChange(name) || namesOutstandingWork(name)) return signal('busy');
   if (name === 'failed') return signal('failed');
+  if (/^((is|has) )?(errors?|degraded|invalid|incompatible|incorrect .*)$/.test(name)) return signal('error');
   return /^(paused|suspended|hibernated)$/.test(name) ? signal('paused') : undefined;
+}
+
+function errorSignal(value: unknown, name: string, path: string): Signal | undefined {
+  const text = firstMessage(value);
+  if (text === undefined || NO_ERROR.test(text)) return undefined;
+  // Some operators keep their last error after they have got over it.
+  return { level: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
+}
+
+function failingSignal(status: Fields, key: string): Signal | undefined {
+  const amount = numberAt(status, key) ?? listAt(status, key).length;
+  return amount > 0 ? stateSignal(status, key, String(amount), 'unhealthy') : undefined;
 }
 
 function fieldSignal(holder: Fields, key: string, path: string): Signal | undefined {
@@ -72,18 +97,17 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
     const unmet = /(healthy|valid)$/.test(name) ? 'unhealthy' : 'unready';
     return stateSignal(holder, path, String(flag), flag ? 'ready' : unmet);
   }
-  if (ERROR_FIELD.test(name)) {
-    const text = firstMessage(holder[key]);
-    if (text === undefined || NO_ERROR.test(text)) return undefined;
-    // Some operators keep their last error after they have got over it.
-    return { level: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
-  }
+  if (ERROR_FIELD.test(name) && flag === undefined) return errorSignal(holder[key], name, path);
+  if (FAILING_FIELD.test(name) && path === key) return failingSignal(holder, key);
   if (flag !== undefined && path === key) return flagSignal(holder, key, flag);
   const value = textAt(holder, key);
   if (value === undefined || NOT_NOW.test(name) || !(STATE_FIELD.test(name) || BAD_NEWS.test(value))) return undefined;
   const level = stateLevel(value);
   if (level === undefined) return undefined;
-  const isMajor = isFault(level) || BAD_NEWS.test(value) || (OWN_STATE_FIELD.test(name) && level !== 'unknown');
+  const isOwn = OWN_STATE_FIELD.test(name)
+    ? level !== 'unknown'
+    : ['busy', 'done'].includes(level) && ABOUT_OPERATION.test(name);
+  const isMajor = isOwn || isFault(level) || BAD_NEWS.test(value);
   return { ...stateSignal(holder, path, value, level), minor: !isMajor };
 }
 
@@ -94,6 +118,26 @@ export function fieldSignals(holder: Fields, prefix: string): Signal[] {
   // A part that has succeeded may keep the error of an earlier attempt.
   const hasSucceeded = prefix !== '' && signals.some(({ level }) => level === 'done');
   return hasSucceeded ? read(Object.keys(holder).filter((key) => !ERROR_FIELD.test(toWords(key)))) : signals;
+}
+
+/** A message of the whole status that opens with an error, whatever the phase beside it says. */
+export function messageSignals(status: Fields): Signal[] {
+  const text = textAt(status, 'message');
+  return opensWithError(text) ? [{ level: 'error', source: 'message', text }] : [];
+}
+
+/** A fault that a controller with no status to write keeps in an annotation, such as `example.com/sync-error`. */
+export function annotationSignals({ metadata }: Resource): Signal[] {
+  return Object.entries(metadata.annotations ?? {}).flatMap(([key, value]) => {
+    const name = key.slice(key.indexOf('/') + 1);
+    // `on-error: fail` is a setting, and JSON is a copy of something.
+    const isReport =
+      ERROR_FIELD.test(toWords(name)) || OWN_STATE_FIELD.test(toWords(name)) || ABOUT_OPERATION.test(toWords(name));
+    const isText = typeof value === 'string' && !/^([{[]|(true|false|ignore)$)/i.test(value);
+    const signal =
+      name !== key && isReport && isText ? fieldSignal({ [name]: value }, name, `annotation ${key}`) : undefined;
+    return signal && isFault(signal.level) ? [{ ...signal, level: 'error' }] : [];
+  });
 }
 
 /** The fields that a catalogue entry names. A value that it does not list is read by its words. */

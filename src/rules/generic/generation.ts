@@ -1,6 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { latest } from '../../model/time.ts';
-import { numberAt } from '../../model/untrusted.ts';
+import { fieldsAt, numberAt } from '../../model/untrusted.ts';
 import type { Condition } from '../conditions.ts';
 import type { Finding } from '../finding.ts';
 import { staleStatus } from '../timestamps.ts';
@@ -11,11 +11,13 @@ export function isCurrent({ generation }: Condition, { metadata }: Resource): bo
   return !generation || generation >= (metadata.generation ?? 0);
 }
 
-const OTHER_NAMES = ['lastObservedGeneration', 'reconciledGeneration', 'lastReconciledGeneration'];
+const OTHER_NAME = /^(last|(last)?(observed|reconciled|applied|synced|processed))Generation$/i;
 
 /** Other names for `observedGeneration`, which a failed attempt seldom moves. */
 function stalenessByOtherName(resource: Resource): Finding | undefined {
-  return staleStatus(resource, latest(OTHER_NAMES.map((name) => numberAt(resource.body, 'status', name))));
+  const status = fieldsAt(resource.body, 'status');
+  const names = Object.keys(status).filter((name) => name !== 'observedGeneration' && OTHER_NAME.test(name));
+  return staleStatus(resource, latest(names.map((name) => numberAt(status, name))));
 }
 
 /** A finding, if nothing in the status, or not the condition that sums it up, was written for this generation. */

@@ -12,8 +12,11 @@ import { conditionOf } from '../conditions.ts';
 import type { Finding, Link, LinkRole } from '../finding.ts';
 import type { Context } from '../rule.ts';
 import { createdAt } from '../timestamps.ts';
+import type { KindConventions } from './conventions.ts';
+import { labelledChildren } from './labelled-children.ts';
 import { hasStatus } from './silence.ts';
 import { changedAt } from './since.ts';
+import { standbyPods } from './standby.ts';
 import { namesTask } from './words.ts';
 
 /** What an owned object is to its owner. */
@@ -81,11 +84,20 @@ function newestByKind(children: readonly Resource[]): Map<string, number> {
 }
 
 /** Links to what an object owns. Without a finding, its own status says nothing. */
-export function ownedLinks(resource: Resource, context: Context, finding?: Finding): Link[] {
+export function ownedLinks(
+  resource: Resource,
+  context: Context,
+  finding: Finding | undefined,
+  { labelled }: KindConventions,
+): Link[] {
   const isHealthy = finding?.state === 'working' || finding?.state === 'suspended';
   const isSilent = finding === undefined || finding.state === 'silent';
   askForOwned(resource, context, isHealthy);
-  const children = context.ownedAtHand();
+  const owned = context.ownedAtHand();
+  const mayUseLabels =
+    labelled && resource.namespace !== undefined && !owned.some((child) => classify(child) === 'workload');
+  const children = mayUseLabels ? [...owned, ...labelledChildren(resource, WORKLOADS, context)] : owned;
+  const standby = new Set<Resource<unknown>>(isHealthy && resource.namespace !== undefined ? standbyPods(context) : []);
   const newest = newestByKind(children);
   const roles = isHealthy ? ROLES.healthy : ROLES[isSilent ? 'silent' : 'unhealthy'];
   // An attempt from before the present wait does not explain it.
@@ -96,6 +108,7 @@ export function ownedLinks(resource: Resource, context: Context, finding?: Findi
     const isPast = part === 'attempt' && (createdAt(child) ?? 0) < Math.max(newest.get(kindKey(child)) ?? 0, waitBegan);
     // A running task retries its steps, and says itself when it gives up.
     const isRetried = part === 'attempt' && finding?.state === 'running';
-    return [{ to: child, role: isPast || isRetried || finding?.state === 'suspended' ? 'shows' : roles[part] }];
+    const isOnlyShown = isPast || isRetried || standby.has(child) || finding?.state === 'suspended';
+    return [{ to: child, role: isOnlyShown ? 'shows' : roles[part] }];
   });
 }

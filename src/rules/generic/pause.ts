@@ -9,6 +9,8 @@ const ANNOTATION = /\/((reconcile|reconciliation)-)?(paused?|suspend(ed)?)(-reco
 export function pausedBy({ body, metadata }: Resource): string | undefined {
   const field = FIELDS.find((name) => flagAt(body, 'spec', name));
   if (field) return `spec.${field}`;
+  // Kubeflow's training jobs.
+  if (flagAt(body, 'spec', 'runPolicy', 'suspend')) return 'spec.runPolicy.suspend';
   const strategy = at(body, 'spec', 'updateStrategy');
   if (flagAt(strategy, 'paused') || flagAt(strategy, 'rollingUpdate', 'paused')) return 'spec.updateStrategy';
   // Cluster API's has no value.

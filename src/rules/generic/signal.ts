@@ -51,6 +51,8 @@ export interface Signal {
   /** The condition, or the field, that it was read from. */
   condition?: Condition;
   field?: { name: string; value: string };
+  /** For a count: how many of the wanted replicas are not ready. */
+  shortfall?: number;
   /** About a part or a side issue, so it does not overrule a status that says that the whole works. */
   minor?: boolean;
 }

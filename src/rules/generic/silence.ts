@@ -1,5 +1,4 @@
 import { kindOf } from '../../graph/kind.ts';
-import { CRD } from '../../graph/kinds/cluster.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
 import { describeEvent, warningsSince } from '../events.ts';
@@ -7,6 +6,7 @@ import type { Finding } from '../finding.ts';
 import type { Context } from '../rule.ts';
 import { operatorFix } from './build-finding.ts';
 import type { KindConventions } from './conventions.ts';
+import { crdOf } from './crd-signals.ts';
 import { changedAt } from './since.ts';
 
 /** Enough to meet one that has a status, without comparing thousands with each other. */
@@ -17,10 +17,7 @@ export function hasStatus({ body }: Resource): boolean {
 }
 
 function isDefinedToReport(resource: Resource, context: Context): boolean {
-  const definition = context
-    .all(CRD)
-    .find(({ body: { spec } }) => spec?.group === resource.group && spec.names?.kind === resource.kind);
-  return (definition?.body.spec?.versions ?? []).some(
+  return (crdOf(resource, context)?.body.spec?.versions ?? []).some(
     (version) =>
       version.additionalPrinterColumns?.some(({ name }) => name?.toLowerCase() === 'ready') ||
       at(version, 'schema', 'openAPIV3Schema', 'properties', 'status', 'properties', 'conditions') !== undefined,

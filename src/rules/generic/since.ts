@@ -7,7 +7,7 @@ import { createdAt } from '../timestamps.ts';
 import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
 
 /** When someone last changed it. What its own operator writes, such as a note of each retry, is no change. */
-export function changedAt(resource: Resource): number | undefined {
+export function changedAt(resource: Resource<unknown>): number | undefined {
   const writes = resource.metadata.managedFields ?? [];
   const operators = new Set(writes.filter(({ subresource }) => subresource === 'status').map(({ manager }) => manager));
   const edits = writes.filter(({ manager }) => !operators.has(manager));

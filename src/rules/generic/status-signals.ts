@@ -1,104 +1,138 @@
 import type { Resource } from '../../model/resource.ts';
-import { type Fields, fieldsAt, isFields, listAt } from '../../model/untrusted.ts';
+import { latest, MINUTE } from '../../model/time.ts';
+import { at, type Fields, fieldsAt, isFields, numberAt } from '../../model/untrusted.ts';
 import type { Condition } from '../conditions.ts';
+import type { Context } from '../rule.ts';
 import { conditionSignals, conditionsIn } from './condition-signals.ts';
 import type { KindConventions } from './conventions.ts';
-import { countSignals } from './count-signals.ts';
-import { declaredSignals, fieldSignals, NOT_NOW } from './field-signals.ts';
+import { countSignals, targetSignals } from './count-signals.ts';
+import { ABOUT_OPERATION, annotationSignals, declaredSignals, fieldSignals, messageSignals } from './field-signals.ts';
 import { isCurrent } from './generation.ts';
+import { inferredSignals } from './inferred-signals.ts';
 import { isFault, isHealthyLevel, type Signal, weigh } from './signal.ts';
-import { namesTask, toWords } from './words.ts';
+import { changedAt } from './since.ts';
+import { nestedParts, type StatusPart } from './status-parts.ts';
+import { namesAchievement, namesTask, toWords } from './words.ts';
 
-const DEEPEST = 3;
-const MOST_PARTS = 200;
-
-/** Records of past runs, copies of settings or of the status for another API version, and mirrors of what is outside the cluster. */
-const NOT_A_PART =
-  /\b(conditions|error|backups?|runs|attempts|jobs|events|results|outputs|revisions|versions|config(uration)?|parameters|values|at provider|v\d(alpha|beta)\d)$/;
-
-interface StatusPart {
-  part: Fields;
-  prefix: string;
-}
-
-function partsIn({ part, prefix }: StatusPart): StatusPart[] {
-  return Object.entries(part).flatMap(([key, value]): StatusPart[] => {
-    if (typeof value !== 'object' || [NOT_NOW, NOT_A_PART].some((name) => name.test(toWords(key)))) return [];
-    if (isFields(value)) return [{ part: value, prefix: `${prefix}${key}.` }];
-    return listAt(value).flatMap((item, index) =>
-      isFields(item) ? { part: item, prefix: `${prefix}${key}[${index}].` } : [],
-    );
-  });
-}
-
-/** The objects inside a status, such as its components or listeners, nearest first. */
-function nestedParts(status: Fields): StatusPart[] {
-  const parts: StatusPart[] = [];
-  let level: StatusPart[] = [{ part: status, prefix: '' }];
-  for (let depth = 0; depth < DEEPEST; depth += 1) {
-    level = level.flatMap(partsIn).slice(0, MOST_PARTS - parts.length);
-    parts.push(...level);
-  }
-  return parts;
-}
-
-function nestedSignals(resource: Resource, status: Fields): Signal[] {
-  return nestedParts(status).flatMap(({ part, prefix }) => {
-    const conditions = conditionsIn(part).filter((condition) => isCurrent(condition, resource));
-    const stated = conditionSignals(conditions, {}).map((signal) => ({ ...signal, source: prefix + signal.source }));
+/** `hasOwnWord`: the status also speaks for the whole, and only some news of a part goes ahead of that. */
+function partSignals({ part, prefix }: StatusPart, resource: Resource, hasOwnWord: boolean): Signal[] {
+  const conditions = conditionsIn(part).filter((condition) => isCurrent(condition, resource));
+  const stated = conditionSignals(conditions, {}).map((signal) => ({ ...signal, source: prefix + signal.source }));
+  const isOperation = ABOUT_OPERATION.test(toWords(prefix));
+  return weigh([...stated, ...fieldSignals(part, prefix), ...countSignals(part, {}, prefix)]).map((signal) => {
+    const overrules = isFault(signal.level) || signal.level === 'unhealthy' || (isOperation && signal.level === 'busy');
     // One part that has failed may still be replaced.
-    return weigh([...stated, ...fieldSignals(part, prefix), ...countSignals(part, {}, prefix)]).map(
-      (signal): Signal => ({ ...signal, level: signal.level === 'failed' ? 'error' : signal.level }),
-    );
+    const level = signal.level === 'failed' ? 'error' : signal.level;
+    return { ...signal, level, minor: signal.minor || !(hasOwnWord && overrules) };
   });
+}
+
+/**
+ * Parts that answered only for an older generation, such as the ancestors of a Gateway API policy. Once another part has
+ * answered, those that had accepted get a minute: a controller that was removed leaves its entry behind for good.
+ */
+function laggingSignals(parts: readonly StatusPart[], resource: Resource, context: Context): Signal[] {
+  const dated = parts
+    .map(({ part, prefix }) => ({ prefix, conditions: conditionsIn(part).filter(({ generation }) => generation) }))
+    .filter(({ prefix, conditions }) => /^(parents|ancestors)\[\d+]\.$/.test(prefix) && conditions.length > 0);
+  const lagging = dated.filter(({ conditions }) => !conditions.some((condition) => isCurrent(condition, resource)));
+  if (lagging.length === 0) return [];
+  const answers = dated.flatMap(({ conditions }) => conditions.map(({ since }) => since));
+  const lastChange = latest([changedAt(resource), ...answers]) ?? context.now;
+  const wasRejected = lagging.every(({ conditions }) => conditions.some(({ holds }) => holds === false));
+  if (lagging.length < dated.length && (wasRejected || context.hasPassed(lastChange + MINUTE))) return [];
+  return lagging.map(({ prefix }) => ({ level: 'busy', source: `${prefix}conditions are for an older generation` }));
 }
 
 /** For a task, to be accepted or running is not yet to have succeeded, and to have failed is final. */
-function asTask(signal: Signal): Signal {
+function asTask(signal: Signal, kind: string): Signal {
   const { level, condition, field } = signal;
   if (level === 'done' && condition?.type.startsWith('Complete')) return { ...signal, minor: false };
   if (level === 'error' && condition?.type === 'Failed') return { ...signal, level: 'failed' };
   const names = [condition?.type, condition?.reason, field?.name, field?.value].filter((name) => name !== undefined);
   const isReadiness = names.length === 0 || names.some((name) => /\b(ready|available|healthy|synced)/i.test(name));
   if (level !== 'ready' || isReadiness) return signal;
-  const isRunning = names.some((name) => /^(running|active)\b/i.test(name));
+  // A Restore is done when it is `Restored`.
+  const state = toWords(condition?.type ?? field?.value ?? '');
+  if (namesAchievement(state) && toWords(kind).includes(state.replace(/e?d$/, ''))) return { ...signal, level: 'done' };
+  const isRunning = names.some((name) => /^(running|active|started)\b/i.test(name));
   return isRunning ? { ...signal, level: 'running' } : { ...signal, level: 'unready', minor: true };
 }
+
+/** The fields of a Job that only make sense for something that ends. */
+const TASK_FIELDS = ['backoffLimit', 'ttlSecondsAfterFinished', 'completions', 'runPolicy'];
+
+/** What has a schedule is never finished, whatever its kind is called. */
+function isTask({ kind, body }: Resource): boolean {
+  const has = (field: string): boolean => at(body, 'spec', field) !== undefined;
+  return (namesTask(kind) || TASK_FIELDS.some(has)) && !['schedule', 'cron', 'interval'].some(has);
+}
+
+/** What has finished may have retried its parts, and has no replicas left. Only a result can still speak against it. */
+function finishedSignals(own: readonly Signal[], parts: readonly StatusPart[]): Signal[] {
+  const isOver = ({ level, minor, condition }: Signal): boolean =>
+    (level === 'unready' && minor === true) || (level === 'busy' && condition !== undefined);
+  const results = parts
+    .flatMap(({ part, prefix }) => fieldSignals(part, prefix))
+    .filter(({ level, field }) => isFault(level) && /(verdict|result|outcome)$/i.test(field?.name ?? ''));
+  return [...own.filter((signal) => !isOver(signal)), ...results];
+}
+
+/** The signals of a status whose fields no catalogue entry names. */
+function conventionalSignals(
+  resource: Resource,
+  context: Context,
+  conditions: readonly Condition[],
+  stated: Signal[],
+): Signal[] {
+  const status = fieldsAt(resource.body, 'status');
+  const fields = [...stated, ...fieldSignals(status, ''), ...annotationSignals(resource)];
+  const own = fields.some(({ level }) => isFault(level)) ? fields : [...fields, ...messageSignals(status)];
+  const parts = nestedParts(status);
+  if (own.some(({ level, field }) => level === 'done' && field && !ABOUT_OPERATION.test(toWords(field.name))))
+    return finishedSignals(own, parts);
+
+  const spec = fieldsAt(resource.body, 'spec');
+  const counts = countSignals(status, spec, '');
+  const inferred = own.length + counts.length === 0 ? inferredSignals(resource, conditions) : [];
+  const hasUnreadWord = own.length + inferred.length === 0 && (conditions.length > 0 || hasStateField(status));
+  const hasOwnWord = own.some(({ minor }) => !minor);
+  const nested = parts
+    .flatMap((part) => partSignals(part, resource, hasOwnWord))
+    .filter(({ level }) => !(hasUnreadWord && isHealthyLevel(level)));
+  return [
+    ...own,
+    ...inferred,
+    ...counts,
+    ...targetSignals(status, spec),
+    ...nested,
+    ...laggingSignals(parts, resource, context),
+  ];
+}
+
+const hasStateField = (status: Fields): boolean =>
+  ['phase', 'state'].some((key) => key in status && !isFields(status[key]));
 
 /** All that a status says, given those of its conditions that are current. */
 export function statusSignals(
   resource: Resource,
+  context: Context,
   conditions: readonly Condition[],
   conventions: KindConventions,
 ): Signal[] {
-  const status = fieldsAt(resource.body, 'status');
   const stated = conditionSignals(conditions, conventions);
   if (conventions.fields) {
     const text = conventions.explanation?.(resource);
-    const declared = declaredSignals(status, conventions.fields);
+    const declared = declaredSignals(fieldsAt(resource.body, 'status'), conventions.fields);
     return [...stated, ...declared.map((signal) => ({ ...signal, text: text ?? signal.text }))];
   }
-
-  const own = [...stated, ...fieldSignals(status, '')];
-  const counts = countSignals(status, fieldsAt(resource.body, 'spec'), '');
-  // What has finished may have retried its parts, and has no replicas left.
-  const isOver = own.some(({ level, field }) => level === 'done' && field);
-  const hasOwnWord = own.some(({ minor }) => !minor);
-  const hasUnreadWord =
-    own.length === 0 &&
-    (conditions.length > 0 || ['phase', 'state'].some((key) => key in status && !isFields(status[key])));
-  const nested = nestedSignals(resource, status)
-    .filter(({ level }) => !(hasUnreadWord && isHealthyLevel(level)))
-    .map((signal) => ({
-      ...signal,
-      minor: signal.minor || !(hasOwnWord && (isFault(signal.level) || signal.level === 'unhealthy')),
-    }));
-  const parts = isOver
-    ? own.filter(({ level, minor }) => !(minor && level === 'unready'))
-    : [...own, ...counts, ...nested];
+  const all = conventionalSignals(resource, context, conditions, stated);
   // What is inactive beside a fault was not switched off on purpose.
-  const hasFault = parts.some(({ level }) => isFault(level));
-  const signals = parts.filter(({ field }) => !(hasFault && field?.value.toLowerCase() === 'inactive'));
+  const hasFault = all.some(({ level }) => isFault(level));
+  const isScaledToZero = numberAt(resource.body, 'spec', 'replicas') === 0 && all.some(({ level }) => level === 'idle');
+  const signals = all
+    .filter(({ field }) => !(hasFault && field?.value.toLowerCase() === 'inactive'))
+    .filter(({ level, condition }) => !(isScaledToZero && level === 'unready' && condition?.type === 'Available'));
   const isReady = conditions.some(({ type, holds }) => type === 'Ready' && holds);
-  return namesTask(resource.kind) && !isReady ? signals.map(asTask) : signals;
+  return isTask(resource) && !isReady ? signals.map((signal) => asTask(signal, resource.kind)) : signals;
 }

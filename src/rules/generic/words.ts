@@ -24,7 +24,7 @@ const REFUSAL = anyOf(
   'missing|not ?found|not exists?|no such|no matching|unresolv\\w+|orphan(ed)?|insufficient|exhausted|unschedulable',
   'denied|forbidden|unauthori[sz]ed|unauthenticated|reject(ed|ion)|refused|declined|blocked|revoked',
   'conflict(s|ed|ing)?|duplicate|already (exists|in use)',
-  'not (allowed|permitted|supported|valid|accepted|admitted|set|authori[sz]ed)',
+  'not (allowed|permitted|supported|valid|accepted|admitted|set|authori[sz]ed)|inadmissible',
 );
 
 const ERROR = anyOf(
@@ -35,7 +35,7 @@ const ERROR = anyOf(
 
 const UNHEALTHY = anyOf(
   'degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red',
-  'offline|disconnected|problems?|warn(ing)?',
+  'offline|disconnected|problems?|warn(ing)?|non ?compliant|split brain',
 );
 
 const PAUSE = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
@@ -45,35 +45,47 @@ const CHANGES = [
   '(in ?)?progress(ing)?|pending|a?wait(ing)?|queued|rolling( update| upgrade| restart| out| back)?|scaling( up| down| in| out)?',
   '(re)?(creat|start|configur|deploy|install|build|siz|balanc|cover|stor|new|load|try|sync)ing',
   '(reconcil|updat|upgrad|provision|initiali[sz]|migrat|issu|delet|terminat|stopp|apply|process|prepar|bootstrapp)ing',
-  '(synchroni[sz]|replac|resum|paus|remediat|decommission)ing',
+  '(synchroni[sz]|replac|resum|paus|remediat|decommission|suspend|drain|expand|repair|rotat)ing',
 ].join('|');
 const CHANGE = anyOf(CHANGES);
 /** `Upgrading`, `ReplacingNodes` and `WaitingForDisk`, but not `ScalingActive` or `ProvisioningStarted`. */
 const NAMES_CHANGE = new RegExp(`\\b(?:${CHANGES})$|^(?:${CHANGES}) (\\w+[^su]s$|for )`);
 
 /** Any other verb in `-ing` is a change too, unless it is what a working thing does all day. */
-const ACTIVITY =
-  /\b(?!(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|str|noth|warn)ing\b)\w{3,}ing\b/;
+const ACTIVITY = new RegExp(
+  `\\b(?!(${[
+    'runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|enforc|protect|accept|forward|poll|mirror',
+    // These are nouns.
+    'str|noth|someth|everyth|warn|bind|mapp|sett',
+  ].join('|')})ing\\b)\\w{3,}ing\\b`,
+);
 
 const EARLY = anyOf(
-  '^(new|init|initial|scheduled|submitted|requested|started|ready to (start|run))$|out ?of ?(sync|date)|outdated|yellow',
+  '^(new|init|initial|scheduled|submitted|requested|bootstrap|inqueue|delayed|ready to (start|run))$',
+  'out ?of ?(sync|date)|outdated|yellow',
   '^(initiali[sz]ation|reconciliation|creation|installation|rollout|start ?up|setup|requeued?)$',
 );
 
-const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed');
+const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed|accomplished');
 
 const WORKING = anyOf(
   'ready|available|healthy|ok|green|normal|stable|steady|online|operational|^up|up ?to ?date|^current$|live|alive',
   'running|serving|active|bound|established|connected|attached|in ?sync|sync(hroni[sz])?ed|reconciled|applied',
   'accepted|admitted|valid|programmed|deployed|installed|provisioned|created|configured|initiali[sz]ed|issued|resolved',
-  'operating|functioning|converged',
+  'operating|functioning|converged|as expected|in service|reachable|good',
 );
 
 const NEGATION = anyOf('not?|non|never|partial(ly)?|un(ready|available|bound|synced|initiali[sz]ed)|incomplete');
 
-/** `NoErrors` and `NotPaused` deny the word that follows. */
-const DENIED_TROUBLE =
-  /\b(?:no|not|without) (?:errors?|fail\w+|warnings?|conflicts?|problems?|degraded|paused|suspended)\b|\berror free\b/g;
+/** `NoErrors` and `NotPaused` deny the word that follows, and with `NoChanges` nothing is left to do. */
+const DENIED_TROUBLE = new RegExp(
+  [
+    '\\b(?:no|not|without) (?:errors?|fail\\w+|warnings?|conflicts?|problems?|degraded|paused|suspended)\\b',
+    '\\bno (?:pending \\w+|changes?|drift|issues|violations|\\w+ (?:needed|required))\\b',
+    '\\berror free\\b',
+  ].join('|'),
+  'g',
+);
 
 /** The meaning of a reason, a phase or a condition's type. Undefined where its words say nothing. */
 export function levelOfWords(name: string): SignalLevel | undefined {
@@ -98,6 +110,31 @@ export function levelOfWords(name: string): SignalLevel | undefined {
   return WORKING.test(words) ? 'ready' : undefined;
 }
 
+/** Past participles that tell of a first step, of an end, or of something taken away. */
+const NO_ACHIEVEMENT = anyOf(
+  'initiali[sz]ed|initiated|launched|started|triggered|scheduled|selected|submitted|requested|received|queued|planned|discovered|detected',
+  'observed|changed|modified|drifted|diverged|needed|required|delayed|deferred|limited|throttled|locked|sealed|closed|cordoned',
+  'terminated|removed|ended|exited|released|retired|ignored|skipped|superseded|replaced|reverted|dropped|archived|purged',
+  'abandoned|interrupted|preempted|quarantined|stranded|damaged|compromised|breached|overloaded|fenced|restarted|reached',
+  '(un|dis(?!trib|patch)|mis|de(?!ploy|liver|fin|crypt))\\w+ed',
+);
+
+/** Whether a name that has no level says that something was done, as `Published` and `CertificateGenerated` do. */
+export function namesAchievement(name: string): boolean {
+  const words = toWords(name);
+  return /\b(\w{2,}[^e]ed|built|sent|written|found|met|set up)$/.test(words) && !NO_ACHIEVEMENT.test(words);
+}
+
+/** Whether a reason says that a feature is not in use, so that its condition is False by choice. */
+export function namesUnusedFeature(reason = ''): boolean {
+  return /\b(disabled|skipped|not (enabled|required|needed|requested|applicable|used))$/.test(toWords(reason));
+}
+
+/** Whether a condition or flag of this name asks for more work, as `RequiresUpdate` and `OutOfSync` do. */
+export function namesOutstandingWork(name: string): boolean {
+  return /^(requires|needs) \w|^(?!no )\w+ (required|needed)$|^out of (sync|date)$/.test(toWords(name));
+}
+
 /** Whether a condition of this type names a change, such as `Progressing`, and not a feature, such as `Archiving`. */
 export function namesChange(type: string): boolean {
   return NAMES_CHANGE.test(toWords(type));
@@ -109,13 +146,24 @@ export function mentionsError(message: string): boolean {
   return /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied)([\s:,.]|$)/.test(start);
 }
 
+/** Whether free text reports a success, and nothing else. */
+export function mentionsSuccess(message = ''): boolean {
+  const level = levelOfWords(message);
+  if (level !== 'done' && level !== 'ready') return false;
+  const words = toWords(message).replace(DENIED_TROUBLE, 'ok');
+  return !/\b(will|until|once|when|to be)\b/.test(words) && !NO_ACHIEVEMENT.test(words);
+}
+
 /** Whether a message opens with an error, as one that an operator passes on does. */
 export function opensWithError(message = ''): boolean {
   return /^(error|failed|cannot|unable)\b/i.test(message);
 }
 
+/** What can fail while the object goes on working. */
+export const SIDE_ISSUE = anyOf('backups?|snapshots?|metrics?|monitor(ing)?|dashboards?|telemetry');
+
 const TASK =
-  /\b(run|job( set)?|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|operation)$/;
+  /\b(run|job( set)?|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|trial|operation)$/;
 
 /** Whether a kind is named like something that runs once and ends. */
 export function namesTask(kind: string): boolean {

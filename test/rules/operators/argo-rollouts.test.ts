@@ -19,8 +19,8 @@ describe('a Rollout', () => {
     );
 
   test('that waits to be promoted holds a revision back', () => {
-    const read = (object) =>
-      new RuleBook().ruleFor(resourceOf(object)).read(resourceOf(object), { owned: () => [], ownedAtHand: () => [] });
+    const context = { owned: () => [], ownedAtHand: () => [], atHand: () => context };
+    const read = (object) => new RuleBook().ruleFor(resourceOf(object)).read(resourceOf(object), context);
     expect(read(paused({}, HOUR))).toMatchObject({ state: 'suspended', undelivered: true });
     expect(read(rollout({ stableRS: 'new' }, { paused: true }))).toMatchObject({
       state: 'suspended',

@@ -9,6 +9,7 @@ import { editFix, kubectl } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { backendsOf, readyCount, type Service } from './backends.ts';
+import { readAddressRefusal, readFailureBehindAddress, readHealthChecks } from './load-balancer.ts';
 
 type Ingress = Resource<BodyOf<typeof INGRESS>>;
 
@@ -109,6 +110,8 @@ function readAddress(ingress: Ingress, services: readonly Service[], context: Co
       },
     };
   }
+  const refusal = readAddressRefusal(ingress, context);
+  if (refusal) return refusal;
   const controller = ingressClass?.body.spec?.controller ?? className ?? '';
   const how = PUBLISHING.find(([pattern]) => pattern.test(controller))?.[1];
   const fallback = className
@@ -134,6 +137,12 @@ function certificatesOf({ body, metadata }: Ingress, context: Context): Resource
   return [...new Set([...named, ...(isIssued ? context.owned(CERTIFICATE) : [])])];
 }
 
+/** The controllers that program a cloud's load balancer, which can fail at any time. Only for those are events worth a request. */
+function isCloudBalanced({ body, metadata }: Ingress): boolean {
+  const className = body.spec?.ingressClassName ?? metadata.annotations?.['kubernetes.io/ingress.class'] ?? '';
+  return /\b(alb|aws|gce|azure|appgw|oci)\b/.test(className) || body.derived?.unhealthyBackends !== undefined;
+}
+
 function read(ingress: Ingress, context: Context): Finding {
   const backends = backendsIn(ingress, context);
   const services = [...new Set(backends.flatMap(({ service }) => service ?? []))];
@@ -142,6 +151,10 @@ function read(ingress: Ingress, context: Context): Finding {
   if (broken) return { ...broken, since: editedAt(ingress), links };
   const [address] = ingress.body.status?.loadBalancer?.ingress ?? [];
   if (!address) return { ...readAddress(ingress, services, context), links };
+  const failure =
+    readHealthChecks(ingress, services, context) ??
+    readFailureBehindAddress(ingress, isCloudBalanced(ingress) ? context : context.atHand());
+  if (failure) return { ...failure, links };
   const at = address.ip ?? address.hostname;
   return { state: 'working', reason: 'Ready', message: at ? `Is served at ${at}` : 'Is served', links };
 }

@@ -1,10 +1,9 @@
 import { SERVICE } from '../../../graph/kinds/network.ts';
 import { POD } from '../../../graph/kinds/pods.ts';
 import { formatLabels, type Labels } from '../../../model/selector.ts';
-import { latest, MINUTE } from '../../../model/time.ts';
+import { latest } from '../../../model/time.ts';
 import { at } from '../../../model/untrusted.ts';
 import { count, didYouMean, nearMatch } from '../../../model/wording.ts';
-import { describeEvent, firstSeen, warningsSince } from '../../events.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
@@ -15,10 +14,8 @@ import { isTask, TASK_LABELS } from '../pod/lifecycle.ts';
 import { lastPodChange } from '../workloads/owned-pods.ts';
 import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
 import { whyPodsAreExpected } from './headless.ts';
+import { readAddressRefusal, readFailureBehindAddress } from './load-balancer.ts';
 import { withIdleCheck, withPortCheck } from './service-wiring.ts';
-
-/** Cloud APIs fail a few times while what a load balancer needs is being created. */
-const CLOUD_RETRIES = 3 * MINUTE;
 
 function selectorHint(selector: Labels, context: Context): string {
   const pods = context.all(POD);
@@ -146,37 +143,31 @@ function readBackends(service: Service, context: Context): Finding {
   };
 }
 
-function readAddress(service: Service, context: Context): Finding {
-  const events = context.events();
-  const failures = warningsSince(events, editedAt(service)).filter(({ reason }) => /Fail|Error/.test(reason));
-  return {
-    state: failures.some((event) => event.count > 2) ? 'struggling' : 'slow',
-    reason: 'NoAddress',
-    message: 'Its load balancer has no address',
-    since: firstSeen(failures) ?? editedAt(service),
-    tolerance: CLOUD_RETRIES,
-    evidence: failures.slice(-1).map(describeEvent),
-    fix: editFix(
-      failures.length > 0
-        ? "Fix what the load balancer's controller reports, or change the Service's settings"
-        : 'Install a load balancer controller (a cloud provider, MetalLB), or use another type of Service',
-      service,
-      context,
-    ),
-  };
+function readLoadBalancer(service: Service, context: Context): Finding | undefined {
+  const { spec, status } = service.body;
+  if (status?.loadBalancer?.ingress?.length) return readFailureBehindAddress(service, context);
+  if (spec?.externalIPs?.length) return undefined;
+  const instruction = 'Install a load balancer controller (a cloud provider, MetalLB), or use another type of Service';
+  return (
+    readAddressRefusal(service, context) ?? {
+      state: 'slow',
+      reason: 'NoAddress',
+      message: 'Its load balancer has no address',
+      since: editedAt(service),
+      fix: editFix(instruction, service, context),
+    }
+  );
 }
 
 function read(service: Service, context: Context): Finding {
-  const { spec, status } = service.body;
+  const { spec } = service.body;
   if (spec?.type === 'ExternalName')
     return { state: 'working', reason: 'Exists', message: `Is an alias for ${spec.externalName}` };
   const found = readBackends(service, context);
   // It is probed in place of its webhook's configuration, where that cannot be read.
   const backends = found.state === 'working' && context.probe() ? withProbe(found, context) : found;
-  const lacksAddress =
-    spec?.type === 'LoadBalancer' && !status?.loadBalancer?.ingress?.length && !spec.externalIPs?.length;
-  if (!lacksAddress || backends.state === 'blocked') return backends;
-  return { ...readAddress(service, context), links: backends.links };
+  const balancer = spec?.type === 'LoadBalancer' && backends.state !== 'blocked' && readLoadBalancer(service, context);
+  return balancer ? { ...balancer, links: backends.links } : backends;
 }
 
 export const serviceRule: Rule<Service['body']> = { name: 'service', kinds: [SERVICE], read };

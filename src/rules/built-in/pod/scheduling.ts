@@ -7,6 +7,7 @@ import { conditionOf } from '../../conditions.ts';
 import { describeEvent, withReason } from '../../events.ts';
 import { type Finding, type Fix, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
+import { readQueued } from '../../kueue.ts';
 import type { Context } from '../../rule.ts';
 import { lastStep } from './containers.ts';
 
@@ -117,6 +118,8 @@ function unschedulable(pod: Pod, why: string, context: Context): Finding {
 export function readUnscheduled(pod: Pod, context: Context): Finding {
   const since = lastStep(pod);
   const gates = (pod.body.spec?.schedulingGates ?? []).map(({ name = '' }) => name);
+  const queued = gates.includes('kueue.x-k8s.io/admission') && readQueued(pod, true, context);
+  if (queued) return { since, ...queued };
   if (gates.length > 0) {
     const fix = `Check the controller that should remove ${listing(gates)}`;
     return {

@@ -7,7 +7,8 @@ import { latest, MINUTE, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { type Condition, conditionOf, describeCondition } from '../../conditions.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
-import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
+import { editFix, kubectlOn } from '../../fixes.ts';
+import { readQueued } from '../../kueue.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt, fromSeconds } from '../../timestamps.ts';
 import { disruptionOf, hasFailed, isLive } from '../pod/containers.ts';
@@ -90,22 +91,6 @@ function readIdle(job: Job, pods: readonly Pod[], context: Context): Finding {
   };
 }
 
-/** Kueue suspends a Job until there is quota for it, which nobody means as a pause. */
-function readSuspended(job: Job, context: Context): Finding {
-  const queue = job.metadata.labels?.['kueue.x-k8s.io/queue-name'];
-  if (queue === undefined) return { state: 'suspended', reason: 'Paused', message: 'Is suspended' };
-  return {
-    state: 'slow',
-    reason: 'SchedulingGated',
-    message: `Waits for Kueue to admit it from queue ${queue}`,
-    since: holding(job, 'Suspended')?.since,
-    fix: {
-      text: 'See why its Workload is not admitted',
-      command: kubectl(context, ['describe', 'workloads.kueue.x-k8s.io'], job.namespace),
-    },
-  };
-}
-
 function read(job: Job, context: Context): Finding {
   const { spec, status } = job.body;
   const pods = context.owned(POD);
@@ -123,7 +108,9 @@ function read(job: Job, context: Context): Finding {
     };
   }
   if (spec?.parallelism === 0 || (spec?.suspend ?? holding(job, 'Suspended'))) {
-    return { ...readSuspended(job, context), links: shown };
+    const queued = readQueued(job, true, context);
+    const paused: Finding = { state: 'suspended', reason: 'Paused', message: 'Is suspended' };
+    return { ...(queued ? { since: holding(job, 'Suspended')?.since, ...queued } : paused), links: shown };
   }
   const live = pods.filter(isLive).length;
   const progress =

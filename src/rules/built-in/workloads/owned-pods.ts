@@ -3,6 +3,7 @@ import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { count, didYouMean } from '../../../model/wording.ts';
+import { readAdmissionRefusal } from '../../admission.ts';
 import { firstSeen, warningsSince, withReason } from '../../events.ts';
 import { type Finding, type Link, type LinkRole, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
@@ -69,6 +70,8 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
       },
     };
   }
+  const admission = readAdmissionRefusal(why, owner, context);
+  if (admission) return { state: 'blocked', reason: 'CreateRefused', ...admission };
   const webhook = /failed calling webhook "([^"]+)"/.exec(why)?.[1];
   return {
     state: /forbidden|is invalid|denied/.test(why) && !webhook ? 'blocked' : 'struggling',

@@ -1,0 +1,180 @@
+import { expect, test } from 'vitest';
+import { ago, judge, outcome } from '../../support/judging.ts';
+import { made, stated } from '../../support/objects.ts';
+
+// Model-labelled statuses, written from the API types of operators that are not in the catalogue.
+// docs/operators.md names each operator's repository and commit.
+
+const c = (...texts) => ({ conditions: texts.map((text) => stated(text, 5)) });
+const [SLOW, STRUGGLING] = ['slow', 'struggling'].map((patience) => `Progressing ${patience}`);
+const phases = (...names) => names.map((status, index) => ({ status, lastTransitionTime: ago(9 - index) }));
+
+test.each([
+  ['BackupTarget.longhorn.io', 'Healthy', { available: true, ...c('Unavailable=False') }],
+  ['EngineImage.longhorn.io', STRUGGLING, { state: 'deployed', incompatible: true }],
+  ['RayJob.ray.io', 'Degraded', { jobStatus: 'FAILED', jobDeploymentStatus: 'Failed', reason: 'AppFailed' }],
+  ['RayJob.ray.io', 'Healthy', { jobStatus: 'SUCCEEDED', jobDeploymentStatus: 'Complete' }],
+  ['Queue.scheduling.volcano.sh', 'Healthy', { state: 'Open' }],
+  ['Job.batch.volcano.sh', 'Healthy', { conditions: phases('Pending', 'Running', 'Completed') }],
+  ['Job.batch.volcano.sh', SLOW, { conditions: phases('Pending', 'Running') }],
+  [
+    'CassandraDatacenter.cassandra.datastax.com',
+    SLOW,
+    { cassandraOperatorProgress: 'Updating', ...c('Valid=True', 'RequiresUpdate=True') },
+  ],
+  ['CassandraDatacenter.cassandra.datastax.com', STRUGGLING, { failedStarts: ['dc1-0'], ...c('Ready=True') }],
+  ['RedisCluster.redis.redis.opstreelabs.in', SLOW, { state: 'Bootstrap', readyLeaderReplicas: 3 }],
+  ['TestRun.k6.io', SLOW, { stage: 'started' }],
+  ['TempoStack.tempo.grafana.com', 'Healthy', c('Pending=False', 'Failed=False', 'Ready=True')],
+  [
+    'BareMetalHost.metal3.io',
+    'Healthy',
+    { operationalStatus: 'OK', errorMessage: '', provisioning: { state: 'provisioned' } },
+  ],
+  ['BareMetalHost.metal3.io', SLOW, { operationalStatus: 'OK', provisioning: { state: 'inspecting' } }],
+  ['Workflow.chaos-mesh.org', 'Healthy', c('Scheduled=True', 'Accomplished=True')],
+  ['PodChaos.chaos-mesh.org', SLOW, c('Selected=True', 'AllInjected=False')],
+  [
+    'AlluxioRuntime.data.fluid.io',
+    SLOW,
+    { masterPhase: 'Ready', desiredWorkerNumberScheduled: 3, workerNumberReady: 1 },
+  ],
+  ['Dataset.data.fluid.io', SLOW, { phase: 'NotBound' }],
+  ['VaultAuth.secrets.hashicorp.com', 'Healthy', { valid: true, error: '' }],
+  ['VaultStaticSecret.secrets.hashicorp.com', STRUGGLING, c('Ready=True', 'SecretSynced=False/SecretSyncError')],
+  ['Stack.pulumi.com', STRUGGLING, { lastUpdate: { state: 'failed' }, ...c('Ready=True') }],
+  ['GitRepo.fleet.cattle.io', 'Healthy', { readyClusters: 2, desiredReadyClusters: 2 }],
+  ['GitRepo.fleet.cattle.io', SLOW, { readyClusters: 1, desiredReadyClusters: 2, ...c('Accepted=True') }],
+  ['App.kappctrl.k14s.io', 'Healthy', { friendlyDescription: 'Reconcile succeeded' }],
+  ['App.kappctrl.k14s.io', STRUGGLING, { usefulErrorMessage: 'no such image', consecutiveReconcileFailures: 3 }],
+  ['MongoDBCommunity.mongodbcommunity.mongodb.com', STRUGGLING, { phase: 'Running', message: 'Error ensuring TLS' }],
+  ['CrdbCluster.crdb.cockroachlabs.com', 'Healthy', { clusterStatus: 'Finished', ...c('Initialized=True') }],
+  [
+    'ReplicationSource.volsync.backube',
+    STRUGGLING,
+    { latestMoverStatus: { result: 'Failed' }, ...c('Synchronizing=True/SyncInProgress') },
+  ],
+  ['Prune.k8up.io', SLOW, { started: true, finished: false }],
+  ['Prune.k8up.io', 'Healthy', { started: true, finished: true }],
+  ['TenantControlPlane.kamaji.clastix.io', SLOW, { kubernetesResources: { version: { status: 'Upgrading' } } }],
+  ['Build.shipwright.io', STRUGGLING, { registered: 'False', reason: 'BuildStrategyNotFound' }],
+  ['OpensearchRole.opensearch.opster.io', 'Healthy', { state: 'CREATED' }],
+  [
+    'ManagedCertificate.networking.gke.io',
+    STRUGGLING,
+    { certificateStatus: 'Provisioning', domainStatus: [{ status: 'FailedNotVisible' }] },
+  ],
+  ['Flow.logging.banzaicloud.io', STRUGGLING, { active: true, problems: ['dangling output'], problemsCount: 1 }],
+  ['Workspace.app.terraform.io', 'Healthy', { workspaceID: 'ws-1', observedGeneration: 1 }],
+  ['Workspace.app.terraform.io', SLOW, { workspaceID: '', observedGeneration: 1 }],
+  [
+    'PostgresCluster.postgres-operator.crunchydata.com',
+    SLOW,
+    { instances: [{ replicas: 2, readyReplicas: 1 }], ...c('ProxyAvailable=True') },
+  ],
+  [
+    'FoundationDBCluster.apps.foundationdb.org',
+    SLOW,
+    { configured: true, desiredProcessGroups: 9, reconciledProcessGroups: 7 },
+  ],
+  ['FoundationDBCluster.apps.foundationdb.org', SLOW, { health: { available: true }, needsNewCoordinators: true }],
+  ['SeccompProfile.security-profiles-operator.x-k8s.io', SLOW, { status: 'Partial' }],
+  ['NodeHealthCheck.remediation.medik8s.io', 'Healthy', { phase: 'Enabled', unhealthyNodes: [{ name: 'a' }] }],
+  ['Dragonfly.dragonflydb.io', SLOW, { phase: 'RollingUpdate' }],
+])('%s is %s with %j', (type, wanted, status) => {
+  expect(outcome(judge(made(type, { age: 5, status })))).toBe(wanted);
+});
+
+test.each([
+  ['a past participle as its state', 'Healthy', { phase: 'Distributed' }],
+  ['a past participle that undoes', SLOW, { phase: 'Deregistered' }],
+  ['a past participle of a first step', SLOW, { phase: 'Discovered' }],
+  ['a step that was done', 'Healthy', c('CertificateGenerated=True')],
+  ['a step that was not', SLOW, c('CertificateGenerated=True', 'KeyDistributed=False')],
+  ['a step beside a raised condition that we cannot read', SLOW, c('CertificateGenerated=True', 'Mauve=True')],
+  ['success as the reason', 'Healthy', c('Reconciliation=True/Reconciled')],
+  ['only the absence of trouble', 'Healthy', c('Reconciling=False', 'Stalled=False')],
+  ['only the absence of one kind of trouble', SLOW, c('SourcesUnhealthy=False')],
+  ['progress that ended well', 'Healthy', c('Available=True', 'Progressing=True/NewVersion: rolled out successfully')],
+  ['a feature that is off', 'Healthy', c('DatabaseReady=True', 'BackupReady=False/BackupDisabled')],
+  [
+    'a first step that was never taken back',
+    'Healthy',
+    { conditions: [stated('Creating=True', 9), stated('Available=True', 2)] },
+  ],
+  [
+    'a log that has moved on from a pause',
+    'Healthy',
+    { conditions: [stated('ready=True', 9), stated('paused=True', 6), stated('ready=True', 2)] },
+  ],
+  [
+    'a log that ends in an error',
+    STRUGGLING,
+    { conditions: [stated('error=True', 9), stated('ready=True', 6), stated('error=True', 2)] },
+  ],
+  ['a state in place of True', STRUGGLING, c('Database=Running', 'Cache=Error')],
+  ['Ready, but updating', SLOW, c('Ready=True/Updating')],
+  ['a sync under way beside a good phase', SLOW, { phase: 'Running', syncStatus: 'OutOfSync' }],
+  ['an operation under way beside Ready', SLOW, { lastOperation: { state: 'Processing' }, ...c('Ready=True') }],
+  ['a good sync beside too few replicas', SLOW, { syncStatus: 'Succeeded', replicas: 3, readyReplicas: 1 }],
+  ['a time of success', 'Healthy', { lastSuccessfulTime: ago(5) }],
+  ['a later time of failure', STRUGGLING, { lastSuccessfulTime: ago(9), lastFailureTime: ago(2) }],
+  ['an id beside a state that we cannot read', SLOW, { id: '7', state: 'Mauve' }],
+  ['a promise of success', SLOW, { message: 'It will be ready' }],
+  ['an end, with a step that was never taken back', 'Healthy', { phase: 'Completed', ...c('Processing=True') }],
+  ['an end with a bad verdict in a part', 'Degraded', { phase: 'Completed', checks: [{ verdict: 'Failed' }] }],
+  ['an update under way beside a good phase', SLOW, { phase: 'Healthy', ...c('ImageUpdated=False/UpgradingImage') }],
+  ['a failed step beside a good phase', STRUGGLING, { phase: 'Running', ...c('Storage=False/MountError') }],
+  ['a good sync beside an unused link', 'Healthy', { syncStatus: 'Succeeded', links: [{ adminState: 'down' }] }],
+  ['a version that it has not reached', SLOW, { phase: 'Ready', currentVersion: '1.2', targetVersion: '1.3' }],
+  ['free addresses', 'Healthy', { phase: 'Ready', totalIPs: 9, availableIPs: 2 }],
+])('%s is %s', (_story, wanted, status) => {
+  expect(outcome(judge(made('Widget.example.com', { age: 5, status })))).toBe(wanted);
+});
+
+test.each([
+  ['Restore', 'Healthy', { phase: 'Restored' }, {}],
+  ['Restore', SLOW, { phase: 'Validated' }, {}],
+  ['Backup', 'Healthy', { phase: 'Active' }, { schedule: '@daily' }],
+  ['Widget', 'Healthy', { replicas: 0, ...c('Available=False') }, { replicas: 0 }],
+  ['Widget', SLOW, { phase: 'Running' }, { backoffLimit: 2 }],
+  ['Widget', SLOW, { phase: 'Running', replicas: 1 }, { replicas: 3 }],
+])('a %s is %s with %j and the spec %j', (kind, wanted, status, spec) => {
+  expect(outcome(judge(made(`${kind}.example.com`, { age: 5, status, spec })))).toBe(wanted);
+});
+
+const column = (name, jsonPath) => ({ additionalPrinterColumns: [{ name, jsonPath }] });
+const phaseEnum = (...values) => ({
+  schema: { openAPIV3Schema: { properties: { status: { properties: { phase: { enum: values } } } } } },
+});
+
+test.each([
+  ['Healthy', c('Mauve=True'), column('Ready', '.status.conditions[?(@.type=="Mauve")].status')],
+  ['Degraded', c('Mauve=False'), column('Ready', '.status.conditions[?(@.type=="Mauve")].status')],
+  ['Healthy', { wired: { all: true } }, column('READY', '.status.wired.all')],
+  ['Degraded', { mood: 'Failed' }, column('Status', '.status.mood')],
+  ['Unknown', { mood: 'Failed' }, column('Last run', '.status.mood')],
+  ['Healthy', { phase: 'Mauve' }, phaseEnum('Pending', 'Mauve', 'Failed')],
+  ['Unknown', { phase: 'Mauve' }, phaseEnum('Pending', 'Mauve', 'Ready', 'Failed')],
+  ['Unknown', { phase: 'Mauve' }, phaseEnum('Pending', 'Mauve', 'Teal', 'Failed')],
+])('its CRD makes it %s with %j: %j', (wanted, status, version) => {
+  const crd = made('CustomResourceDefinition.apiextensions.k8s.io', {
+    spec: { group: 'example.com', names: { kind: 'Widget' }, versions: [{ name: 'v1', storage: true, ...version }] },
+  });
+  const widget = made('Widget.example.com', { status });
+  const later = { now: new Date(Date.parse(ago(-3600))) };
+  expect(judge(widget, later).status).toBe('Unknown');
+  expect(judge([widget, crd], later).status).toBe(wanted);
+});
+
+test('first steps are not readiness where the CRD shows a summary that is still to come', () => {
+  const versions = [{ name: 'v1', ...column('Ready', '.status.conditions[?(@.type=="Serving")].status') }];
+  const crd = made('CustomResourceDefinition.apiextensions.k8s.io', {
+    name: 'widgets.example.com',
+    spec: { versions },
+  });
+  const widget = (...texts) => made('Widget.example.com', { age: 5, status: c(...texts) });
+  expect(judge(widget('Accepted=True')).status).toBe('Healthy');
+  expect(judge([widget('Accepted=True'), crd]).status).toBe('Progressing');
+  expect(judge([widget('Accepted=True', 'Serving=True'), crd]).status).toBe('Healthy');
+});
