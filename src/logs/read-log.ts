@@ -107,6 +107,10 @@ export function readLog(rawLines: readonly string[]): LogReading {
   return reading;
 }
 
+export function errorsIn({ lines }: LogReading): LogLine[] {
+  return lines.filter(isError);
+}
+
 /** The lines that complain of something that could not be reached. */
 export function connectionErrors({ lines }: LogReading): LogLine[] {
   return lines.filter(({ signature }) => isConnectionFault(signature?.code));
@@ -125,6 +129,7 @@ export function linesWorthKeeping(rawLines: readonly string[]): number[] {
     ...[heading, telling, known, recovery].filter((line) => line !== undefined),
     ...listeners.slice(-KEPT_OF_EACH).map(({ line }) => line),
     ...connectionErrors(reading).slice(-KEPT_OF_EACH),
+    ...errorsIn(reading).slice(-KEPT_AT_END),
     ...lines.slice(-KEPT_AT_END),
   ];
   return [...new Set(kept.map(({ index }) => index))].sort((a, b) => a - b);

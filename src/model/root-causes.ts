@@ -122,17 +122,22 @@ export function groupByCause(
     else if (group.blocked.at(-1)?.target !== blocked.target) group.blocked.push(blocked);
   };
   const targets = resources.filter(({ ignored }) => !ignored);
-  for (const target of targets)
-    if (isFailure(target.status)) for (const found of collectCauses(target)) add('failure', found);
+  const failures = targets.filter(({ status }) => isFailure(status)).flatMap(collectCauses);
   // A replica that has not failed yet is the same fault, a little behind.
-  const failed = new Set([...groups.values()].flatMap(({ blocked }) => blocked.map(({ cause }) => workloadKey(cause))));
-  for (const target of targets) {
-    for (const found of target.status === 'Progressing' ? collectCauses(target) : []) {
-      if (!failed.has(workloadKey(found.cause)) && isSuspicious(found.chain.at(-1) ?? target, now))
-        add('suspect', found);
-    }
-    for (const cause of target.advisories ?? []) add('advisory', { target, cause, chain: [target] });
-  }
+  const failed = new Set(failures.map(({ cause }) => workloadKey(cause)));
+  const suspects = targets
+    .filter(({ status }) => status === 'Progressing')
+    .flatMap(collectCauses)
+    .filter(({ target, cause, chain }) => !failed.has(workloadKey(cause)) && isSuspicious(chain.at(-1) ?? target, now));
+  const problemKey = (cause: Cause): string => `${refKey(cause)}:${cause.reason}`;
+  const told = new Set([...failures, ...suspects].map(({ cause }) => problemKey(cause)));
+  const advisories = targets
+    .flatMap((target) => (target.advisories ?? []).map((cause) => ({ target, cause, chain: [target] })))
+    .filter(({ cause }) => !told.has(problemKey(cause)));
+
+  for (const found of failures) add('failure', found);
+  for (const found of suspects) add('suspect', found);
+  for (const found of advisories) add('advisory', found);
   return [...groups.values()].map(ledByWorkload).sort(byImportance);
 }
 

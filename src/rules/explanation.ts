@@ -1,4 +1,6 @@
-import type { LogLine } from '../logs/log-line.ts';
+import { LONGEST_SEARCH, type LogLine } from '../logs/log-line.ts';
+import { findSignature } from '../logs/signatures.ts';
+import { redactText } from '../model/redact.ts';
 import { brief } from '../model/wording.ts';
 import type { Finding } from './finding.ts';
 
@@ -14,7 +16,9 @@ export interface Explanation
 const LONGEST_QUOTE = 360;
 
 /** A log line as evidence. A long one is cut around its signature, which is the part that matters. */
-export function quoteLog({ text, signature }: Pick<LogLine, 'text' | 'signature'>, pod?: string): string {
+export function quoteLog(line: Pick<LogLine, 'text'>, pod?: string): string {
+  const text = redactText(line.text);
+  const signature = findSignature(text.slice(0, LONGEST_SEARCH));
   const label = pod === undefined ? 'Log' : `Log of ${pod}`;
   const room = LONGEST_QUOTE - label.length;
   if (text.length <= room || !signature) return `${label}: ${brief(text, room)}`;

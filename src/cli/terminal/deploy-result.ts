@@ -3,6 +3,7 @@ import type { Report } from '../../model/report.ts';
 import { formatTime } from '../../model/time.ts';
 import { DeployError } from '../../plan/errors.ts';
 import { isSameRelease, type ReleaseName, type ReleaseRecord } from '../../releases/record.ts';
+import { withFirstCause } from '../../report/phrases.ts';
 import { printableJson, terminalText } from '../../report/safe-text.ts';
 import { dumpYaml } from '../../syntax/yaml.ts';
 import type { OutputFlags } from '../flags/common.ts';
@@ -59,7 +60,7 @@ export class DeployResult {
   async printFailure(error: Error): Promise<void> {
     const report = error instanceof DeployError ? error.report : undefined;
     if (report || (this.#isData && !this.#hasPrinted)) await this.#printReport(report ?? emptyReport(), error.message);
-    complain(error.message);
+    complain(report ? withFirstCause(error.message, report) : error.message);
     await this.annotate(error);
   }
 

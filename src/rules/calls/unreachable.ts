@@ -1,164 +1,20 @@
 /** Explains a container that fails because it cannot reach something: which Service, and whose fault that is. */
 
-import { SERVICE } from '../../graph/kinds/network.ts';
-import type { Pod } from '../../graph/kinds/pods.ts';
-import type { LogLine } from '../../logs/log-line.ts';
-import { connectionErrors } from '../../logs/read-log.ts';
 import { labelOf } from '../../model/ref.ts';
-import { selects } from '../../model/selector.ts';
 import { earliest, latest } from '../../model/time.ts';
 import { listing } from '../../model/wording.ts';
-import { backendsOf, readyCount, type Service } from '../built-in/network/backends.ts';
+import { backendsOf, type Service } from '../built-in/network/backends.ts';
 import { blameScaledToZero, findPortMismatch, scaledToZero } from '../built-in/network/service-wiring.ts';
 import type { LoggedFault } from '../built-in/pod/container-log.ts';
 import { containersOf, isReady, readySince } from '../built-in/pod/containers.ts';
 import type { Explanation } from '../explanation.ts';
 import { linksTo } from '../finding.ts';
-import { editFix, kubectl, kubectlOn } from '../fixes.ts';
-import type { Context } from '../rule.ts';
-import { createdAt, editedAt } from '../timestamps.ts';
-import {
-  addressesIn,
-  callsOf,
-  type Destination,
-  describeSetting,
-  findDestination,
-  type KnownCall,
-  mentionOf,
-} from './calls.ts';
-import { correctSetting, explainWrongAddress } from './wrong-address.ts';
-
-interface Callee {
-  call: KnownCall;
-  destination?: Destination;
-}
-
-const LOOPBACK = /^(?:localhost|127\.0\.0\.1)$/;
-const NEARBY_ERRORS = 5;
-
-const hasNoBackend = (service: Service, context: Context): boolean =>
-  service.body.spec?.type !== 'ExternalName' && readyCount(backendsOf(service, context)) === 0;
-
-/** Its peers' Service is down because it is, not the other way round. */
-function isOwnService({ metadata, namespace }: Pod, service: Service): boolean {
-  const matchLabels = service.body.spec?.selector ?? {};
-  return (
-    namespace === service.namespace && Object.keys(matchLabels).length > 0 && selects({ matchLabels }, metadata.labels)
-  );
-}
-
-/** What one line names: a host of the container's settings, or else any host with a port. */
-function calleeIn(line: LogLine, known: readonly Callee[], { pod, context }: LoggedFault): Callee | undefined {
-  const addresses = addressesIn(line);
-  const named = line.signature?.host;
-  const mentioned = known.flatMap(({ call, destination }) => {
-    const mention = destination ? mentionOf(line, destination) : addresses.find(({ host }) => host === call.host);
-    const isOther =
-      named !== undefined &&
-      line.signature?.code === 'NameNotResolved' &&
-      named.split('.')[0] !== call.host.split('.')[0];
-    return mention && !isOther
-      ? { call: { ...call, port: mention.port ?? call.port }, destination, hasPort: mention.port !== undefined }
-      : [];
-  });
-  const set = mentioned.find(({ hasPort }) => hasPort) ?? mentioned[0];
-  if (set) return set;
-  // Times, and places in source files, look like a host and a port too.
-  const isHost = ({ host }: { host: string }): boolean =>
-    !/^\d{1,4}$|\dt\d\d$|\.(?:go|py|js|ts|java|rb|rs|cs|c|cc|php)$/.test(host);
-  const call =
-    named === undefined
-      ? addresses.find((one) => one.port && isHost(one))
-      : (addresses.find(({ host, port }) => host === named && port) ?? { host: named });
-  if (!call) return undefined;
-  const destination = LOOPBACK.test(call.host) ? undefined : findDestination(call.host, pod.namespace, context);
-  // "Waiting for connections" names no host.
-  const isGuess = line.signature?.code === 'ConnectionFailed' && !('port' in call) && !destination?.service;
-  return isGuess ? undefined : { call, destination };
-}
-
-function findCallee(fault: LoggedFault): Callee | undefined {
-  const { pod, container, log, line, signature, context } = fault;
-  const known = callsOf(pod, container, context).map((call) => ({
-    call,
-    destination: findDestination(call.host, pod.namespace, context),
-  }));
-  const nearby = connectionErrors(log)
-    .filter(({ index }) => index !== line.index)
-    .slice(-NEARBY_ERRORS)
-    .reverse();
-  for (const candidate of [line, ...nearby]) {
-    const callee = calleeIn(candidate, known, fault);
-    if (callee) return callee;
-  }
-  if (signature.host !== undefined) return undefined;
-  // The log names no address. If only one of the Services that it calls cannot answer, that is the one.
-  const broken = known.filter(({ call, destination }) => {
-    if (call.isOff || call.isInFile || !destination) return false;
-    if (!destination.service) return destination.isAbsent && signature.code !== 'ConnectionRefused';
-    const isDown = hasNoBackend(destination.service, context) && !isOwnService(pod, destination.service);
-    return (
-      signature.code !== 'NameNotResolved' &&
-      (isDown || explainWrongAddress(pod, call, destination, context) !== undefined)
-    );
-  });
-  return new Set(broken.map(({ destination }) => destination?.name)).size === 1 ? broken[0] : undefined;
-}
-
-function explainBypassedDns({ pod, context }: LoggedFault, isInCluster: boolean): Explanation | undefined {
-  const { dnsPolicy = 'ClusterFirst', hostNetwork, dnsConfig } = pod.body.spec ?? {};
-  const bypass = (why: string, policy: string): Explanation => ({
-    diagnosis: 'DnsBypassed',
-    why,
-    fix: editFix(`Set dnsPolicy to ${policy}`, pod, context),
-  });
-  const right = hostNetwork ? 'ClusterFirstWithHostNet' : 'ClusterFirst';
-  if (dnsPolicy === 'None') {
-    const servers = dnsConfig?.nameservers ?? [];
-    const clusterDns = context.get(SERVICE, 'kube-dns', 'kube-system')?.body.spec?.clusterIP ?? '';
-    return servers.includes(clusterDns)
-      ? undefined
-      : bypass(
-          `its dnsPolicy is None, so it asks ${listing(servers) || 'its own name servers'} and not the cluster's DNS`,
-          right,
-        );
-  }
-  if (!isInCluster) return undefined;
-  if (dnsPolicy === 'Default')
-    return bypass("its dnsPolicy is Default, so it asks the node's name servers and not the cluster's DNS", right);
-  return hostNetwork && dnsPolicy === 'ClusterFirst'
-    ? bypass("with hostNetwork it asks the node's name servers and not the cluster's DNS", right)
-    : undefined;
-}
-
-function explainDns(fault: LoggedFault, callee: Callee | undefined): Explanation {
-  const { pod, context } = fault;
-  const lookUp = `it cannot resolve ${callee?.call.host ?? 'a name'}`;
-  const bypassed = explainBypassedDns(fault, callee?.destination !== undefined);
-  if (bypassed) return { ...bypassed, why: `${lookUp}, as ${bypassed.why}` };
-  const dns = context.get(SERVICE, 'kube-dns', 'kube-system');
-  const check = {
-    text: "Check the cluster's DNS pods",
-    command: kubectl(context, ['get', 'pods', '-l', 'k8s-app=kube-dns'], 'kube-system'),
-  };
-  if (dns && hasNoBackend(dns, context) && !isOwnService(pod, dns)) {
-    const why = `${lookUp}, as the cluster's DNS has no ready pod`;
-    const idle = scaledToZero(dns, context);
-    if (idle) return { ...blameScaledToZero(dns, idle, context), why };
-    return { diagnosis: 'DnsDown', why, fix: check, links: linksTo([dns], 'explains'), isVictim: true };
-  }
-  if (callee?.destination?.service)
-    return {
-      diagnosis: 'NameNotResolved',
-      why: `${lookUp}, although that Service exists`,
-      fix: check,
-      fixedAt: { time: createdAt(callee.destination.service), what: `Service ${callee.destination.name} was created` },
-    };
-  const call = callee?.call ?? { host: '' };
-  const setting = describeSetting(call);
-  const fix = correctSetting(`Correct the host name${call.setting ? ` in ${call.setting},` : ''}`, pod, call, context);
-  return { diagnosis: 'NameNotResolved', why: setting ? `${lookUp}, which ${setting} names` : lookUp, fix };
-}
+import { editFix, kubectlOn } from '../fixes.ts';
+import { editedAt } from '../timestamps.ts';
+import { type Callee, findCallee, hasNoBackend, isOwnService, LOOPBACK } from './callee.ts';
+import { describeSetting, type KnownCall } from './calls.ts';
+import { explainDns } from './dns.ts';
+import { explainWrongAddress } from './wrong-address.ts';
 
 function explainService(
   { pod, signature, context }: LoggedFault,

@@ -2,6 +2,8 @@
 
 import { SERVICE } from '../../graph/kinds/network.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
+import { DEPLOYMENT, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
+import { labelOf } from '../../model/ref.ts';
 import type { FixStep } from '../../model/report.ts';
 import { listing, nearMatch } from '../../model/wording.ts';
 import type { Explanation } from '../explanation.ts';
@@ -31,7 +33,9 @@ function explainAbsent(pod: Pod, call: KnownCall, destination: Destination, cont
   const setting = describeSetting(call);
   const service = `Service ${name}${namespace === pod.namespace ? '' : ` in namespace ${namespace}`}`;
   const why = `${setting ? `${setting} names` : 'it calls'} ${service}, which does not exist`;
-  const meant = likelyMeant(destination, context);
+  // Where its workload is there, the name is right and the Service is what is missing.
+  const workload = context.get(DEPLOYMENT, name, namespace) ?? context.get(STATEFUL_SET, name, namespace);
+  const meant = workload ? undefined : likelyMeant(destination, context);
   if (meant) {
     const fix = correctSetting(
       `Change the host ${name} to ${meant}${call.setting ? ` in ${call.setting},` : ''}`,
@@ -43,7 +47,9 @@ function explainAbsent(pod: Pod, call: KnownCall, destination: Destination, cont
   }
   const full = fullServiceQuota(namespace, context);
   if (!full) {
-    const fix = correctSetting(`Create ${service}, or correct ${call.setting ?? 'the address'}`, pod, call, context);
+    const fix = workload
+      ? { text: `Create ${service} for ${labelOf(workload)}` }
+      : correctSetting(`Create ${service}, or correct ${call.setting ?? 'the address'}`, pod, call, context);
     return { diagnosis: 'ServiceNotFound', why, fix };
   }
   const message = `Is full, with ${full.limit}, so ${service} does not exist and cannot be created`;

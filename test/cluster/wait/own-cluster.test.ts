@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { hasCluster, startOwnCluster } from '../../support/cluster.ts';
+import { hasCluster, scenario, startOwnCluster } from '../../support/cluster.ts';
 import { definition, deployExtension } from './extension.ts';
 import { configMap, exits, list, release, reportIn, says, until } from './objects.ts';
 
@@ -96,6 +96,17 @@ describe.skipIf(!hasCluster)('on a cluster of its own, wait', () => {
     await exits(space.verdict(['wait', 'application/shop', '--revision', OLD]), 0);
     await exits(space.verdict(['wait', 'application/shop', '--revision', '']), 2);
     await exits(space.verdict(['wait', 'cm/settings', '--revision', NEW]), 2);
+  });
+
+  test("blames the cluster's DNS for a name that does not resolve", async () => {
+    const space = await own.newNamespace();
+    await own.breakDns();
+    await space.apply(scenario('dns-down'));
+    const { causes } = reportIn(await exits(space.verdict(['wait', 'deploy/api', '-o', 'json']), 1));
+    expect(causes).toMatchObject([
+      { namespace: 'kube-system', workload: { name: 'coredns' }, blocks: [{ name: 'api' }] },
+    ]);
+    await own.restoreDns();
   });
 
   test('survives a restart of the API server', async () => {

@@ -2,6 +2,7 @@ import type { Pod, Termination } from '../../../graph/kinds/pods.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
+import { withDnsPolicy } from '../../calls/dns.ts';
 import { describeEvent, eventsSince, withReason } from '../../events.ts';
 import type { Explanation } from '../../explanation.ts';
 import type { Finding } from '../../finding.ts';
@@ -116,7 +117,8 @@ function findCause(pod: Pod, container: Container, ending: Termination, log: Con
     name,
     ...(ending === status.state?.terminated ? [] : ['--previous']),
   );
-  return { fix: { text: "Fix the error in the container's log", command }, confirmed: log.telling && true };
+  const fix = { text: log.telling ? 'Fix the error that its log shows' : 'Find the error in its log', command };
+  return withDnsPolicy({ fix, confirmed: log.telling && true }, pod, log, context);
 }
 
 /** What to show and do about one ending of a container. */

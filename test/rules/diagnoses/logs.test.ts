@@ -1,0 +1,126 @@
+import { expect, test } from 'vitest';
+import { causesOf, crashing, diagnose } from '../../support/diagnosing.ts';
+import { object } from '../../support/objects.ts';
+
+const mounted = (source, mount) => ({
+  spec: { volumes: [{ name: 'data', ...source }] },
+  container: { volumeMounts: [{ name: 'data', mountPath: '/data', ...mount }] },
+});
+const ON_PVC = mounted({ persistentVolumeClaim: { claimName: 'web-data' } });
+const PASSWORD = { name: 'DB_PASSWORD', valueFrom: { secretKeyRef: { name: 'db-login', key: 'password' } } };
+const WITH_SIDECAR = { spec: { containers: [{ name: 'app' }, { name: 'proxy', ports: [{ containerPort: 8080 }] }] } };
+
+test.each([
+  [
+    'LoginRefused',
+    'FATAL: password authentication failed for user "shop"',
+    { container: { env: [PASSWORD] } },
+    'login as shop',
+    'key password of Secret db-login',
+  ],
+  [
+    'PortInUse',
+    'listen tcp :8080: bind: address already in use',
+    WITH_SIDECAR,
+    'port 8080 is already in use by container proxy',
+    'another port',
+  ],
+  [
+    'PortInUse',
+    'listen tcp :8080: bind: address already in use',
+    { spec: { hostNetwork: true } },
+    'on node worker',
+    'hostNetwork',
+  ],
+  [
+    'ReadOnlyFileSystem',
+    'open /tmp/a/b: read-only file system',
+    { container: { securityContext: { readOnlyRootFilesystem: true } } },
+    'readOnlyRootFilesystem',
+    'emptyDir at /tmp ',
+  ],
+  [
+    'ReadOnlyFileSystem',
+    'open /data/a: read-only file system',
+    mounted({ emptyDir: {} }, { readOnly: true }),
+    'volume data at /data',
+    'Remove readOnly',
+  ],
+  [
+    'DiskFull',
+    'write /data/a: no space left on device',
+    ON_PVC,
+    'PVC web-data, at /data, is full',
+    'kubectl edit pvc/web-data -n shop',
+  ],
+  ['PermissionDenied', 'mkdir /data/a: permission denied', ON_PVC, 'volume data at /data', 'fsGroup'],
+  ['PermissionDenied', 'listen tcp :80: bind: permission denied', {}, 'port below 1024', 'NET_BIND_SERVICE'],
+  ['CertificateError', 'x509: certificate has expired or is not yet valid', {}, 'expired', 'Renew'],
+  ['CertificateError', 'x509: certificate signed by unknown authority', {}, 'does not trust', 'CA certificate'],
+  ['WrongArchitecture', 'exec /app: exec format error', {}, 'CPU architecture', 'Build image shop/web:1'],
+  ['HeapExhausted', 'java.lang.OutOfMemoryError: Java heap space', {}, 'heap', 'Raise the heap size'],
+  [
+    'SettingMissing',
+    "KeyError: 'DATABASE_URL'",
+    { env: { DATABASE_URI: 'x' } },
+    'did you mean DATABASE_URI?',
+    'Set DATABASE_URL',
+  ],
+  ['TooManyConnections', 'FATAL: sorry, too many clients already', {}, 'too many connections', 'max_connections'],
+  ['DatabaseReadOnly', 'ERROR: cannot execute INSERT in a read-only transaction', {}, 'is read-only', 'primary'],
+  ['ConnectionRefused', 'dial tcp 127.0.0.1:5432: connection refused', {}, 'its own pod', 'Set the address'],
+  ['ConnectionTimedOut', 'dial tcp 192.0.2.1:443: i/o timeout', {}, '192.0.2.1:443 times out', 'firewall'],
+])('%s: %s', (diagnosis, line, options, message, fix) => {
+  expect(diagnose(crashing('web', line, options)).causes).toMatchObject([
+    {
+      reason: 'CrashLoop',
+      diagnosis,
+      message: expect.stringContaining(message),
+      fix: expect.stringContaining(fix),
+      evidence: expect.arrayContaining([`Log: ${line}`]),
+    },
+  ]);
+});
+
+const DENIED =
+  'pods is forbidden: User "system:serviceaccount:shop:bot" cannot list resource "pods" in API group "" in the namespace "shop"';
+
+test('a denial is blamed on the binding that misspells the account', () => {
+  const binding = object('rbac.authorization.k8s.io/v1', 'RoleBinding', 'bot', {
+    subjects: [{ kind: 'ServiceAccount', name: 'bott' }],
+  });
+  const report = diagnose(crashing('web', DENIED), binding);
+  expect(causesOf(report)).toEqual(['failure RoleBinding/bot RbacForbidden']);
+  expect(report.causes[0].steps[0].command).toBe(
+    'kubectl set subject rolebinding/bot --serviceaccount=shop:bot -n shop',
+  );
+});
+
+test('a denial with no such binding gets a role for just that verb', () => {
+  expect(diagnose(crashing('web', DENIED)).causes[0].steps.map(({ command }) => command)).toEqual([
+    'kubectl create role bot-list-pods --verb=list --resource=pods -n shop',
+    'kubectl create rolebinding bot-list-pods --role=bot-list-pods --serviceaccount=shop:bot -n shop',
+  ]);
+});
+
+test('a long line is cut around the part that matters', () => {
+  const [{ evidence }] = diagnose(
+    crashing('web', `ERROR ${'while starting: '.repeat(80)}no space left on device`),
+  ).causes;
+  expect(evidence.at(-1)).toMatch(/^Log: ….*no space left on device$/);
+});
+
+test('a secret is hidden before its line is cut', () => {
+  const lines = Array.from(
+    { length: 40 },
+    (_, pad) => `ERROR postgres://shop:hunter2hunter2@db/shop ${'x'.repeat(300 + pad)} connection refused`,
+  );
+  for (const line of lines) expect(JSON.stringify(diagnose(crashing('web', line)))).not.toMatch(/r2@/);
+});
+
+test('two workloads that crash alike are two causes', () => {
+  expect(causesOf(diagnose(crashing('a', 'panic: one'), crashing('b', 'panic: two')))).toEqual([
+    'failure Pod/a-1-0 CrashLoop',
+    'failure Pod/b-1-0 CrashLoop',
+  ]);
+});
