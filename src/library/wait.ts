@@ -12,7 +12,7 @@ export interface WaitOptions extends CheckOptions {
   /** How long a new container with no probe must stay up. 10 s by default. */
   settle?: number;
   for?: 'healthy' | 'delete';
-  /** The commit that the Argo CD Applications among the targets must have synced. */
+  /** The commit or chart version that the Argo CD and Flux objects among the targets must have delivered. */
   revision?: string;
   /** Pass a rollout that is paused with its new revision undelivered. */
   allowPaused?: boolean;

@@ -36,8 +36,13 @@ export interface Settings {
   probes: boolean;
   /** CronJob runs from before this time are shown but do not count. */
   runsSince?: number;
-  /** The commit that these Argo CD Applications must have synced. */
-  revision?: { wanted: string; applications: readonly string[] };
+  /** The commit or chart version that these objects of Argo CD and Flux must have delivered. */
+  revision?: {
+    wanted: string;
+    applications: readonly string[];
+    kustomizations?: readonly string[];
+    helmReleases?: readonly string[];
+  };
   overrides: readonly Override[];
   /** The kubeconfig context to name in suggested commands. */
   context?: string;

@@ -25,7 +25,7 @@ export interface WaitRequest extends Query, Judging, Pick<WaitOptions, 'allowPau
   /** How long a new container with no probe must stay up. */
   settle?: number;
   for?: 'healthy' | 'delete';
-  /** The commit that the Argo CD Applications among the targets must have synced. */
+  /** The commit or chart version that the Argo CD and Flux objects among the targets must have delivered. */
   revision?: string;
   /** False sends no dry runs. */
   probe?: boolean;
@@ -39,19 +39,24 @@ export interface WaitResult extends Pick<Waited, 'outcome' | 'trouble'> {
   report: Report;
 }
 
-function revisionFor({ targets, revision, for: goal }: WaitRequest): Settings['revision'] {
+export function revisionFor({ targets, revision, for: goal }: WaitRequest): Settings['revision'] {
   if (revision === undefined) return undefined;
   // An unset variable in a pipeline must not turn into a wait for any revision.
   if (revision.trim() === '') throw new InputError('The revision is empty');
-  const applications = targets.flatMap((target) => {
-    const isApplication = /^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i.test(
-      'spelling' in target ? target.spelling : target.kind,
+  const named = (type: RegExp): string[] =>
+    targets.flatMap((target) =>
+      type.test('spelling' in target ? target.spelling : target.kind) ? (target.name ?? []) : [],
     );
-    return isApplication ? (target.name ?? []) : [];
-  });
-  if (applications.length === 0 || goal === 'delete')
-    throw new InputError('A revision goes with waiting for an Argo CD Application by name, such as application/shop');
-  return { wanted: revision.trim(), applications };
+  const held = {
+    applications: named(/^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i),
+    kustomizations: named(/^(ks|kustomizations?)(\.(v\w+\.)?kustomize(\.toolkit(\.fluxcd(\.io)?)?)?)?$/i),
+    helmReleases: named(/^(hr|helmreleases?)(\.(v\w+\.)?helm(\.toolkit(\.fluxcd(\.io)?)?)?)?$/i),
+  };
+  if (Object.values(held).flat().length === 0 || goal === 'delete')
+    throw new InputError(
+      'A revision goes with waiting for an Argo CD Application by name, such as application/shop, or for a Flux kustomization/NAME or helmrelease/NAME',
+    );
+  return { wanted: revision.trim(), ...held };
 }
 
 /** The timeout and the signal cover the first contact too. False if the signal ended it. */

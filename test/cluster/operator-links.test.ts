@@ -8,6 +8,7 @@ const PLATFORM = `${uniqueName('platform')}.example.com`;
 const KINDS = {
   Application: ['argoproj.io', 'Namespaced'],
   Kustomization: ['kustomize.toolkit.fluxcd.io', 'Namespaced'],
+  HelmRelease: ['helm.toolkit.fluxcd.io', 'Namespaced'],
   GitRepository: ['source.toolkit.fluxcd.io', 'Namespaced'],
   ExternalSecret: ['external-secrets.io', 'Namespaced'],
   ClusterSecretStore: ['external-secrets.io', 'Cluster'],
@@ -160,6 +161,21 @@ describe.skipIf(!hasCluster)('links between custom resources, live', () => {
     [`widget.${PLATFORM}/silent`, 'Gear', 'Failed'],
   ])('%s leads to a %s', async (target, kind, words) => {
     expect((await check(target)).cause).toMatchObject({ kind, message: expect.stringContaining(words) });
+  });
+
+  test.concurrent.each([
+    ['Kustomization', 'main@sha1:0000000000', 'main@sha1:4f2a9c1d3e', '4f2a9c1'],
+    ['HelmRelease', '1.0.0', '1.1.0', '1.1.0'],
+  ])('--revision holds a %s past the failure of an earlier one', async (kind, earlier, later, wanted) => {
+    const at = (revision, status) =>
+      space.apply(
+        object(kind, 'held', {}, { ...status, lastAttemptedRevision: revision, lastAppliedRevision: revision }),
+      );
+    await at(earlier, stalled('broken before'));
+    const wait = space.startVerdict(['wait', `${kind.toLowerCase()}/held`, '--revision', wanted, '--timeout', '2m']);
+    await vi.waitFor(() => expect(wait.output.stderr).toContain(`and not at ${wanted}`), { timeout: 60_000 });
+    await at(later, ready('True', 'Succeeded'));
+    expect(await wait.done).toMatchObject({ code: 0 });
   });
 
   test("another cluster's Deployment is not taken for the one here", async () => {

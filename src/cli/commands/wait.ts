@@ -26,7 +26,7 @@ export function defineWait(program: Command): void {
         .default(10 * SECOND, '10s'),
     )
     .addOption(new Option('--for <state>', 'what to wait for').choices(['healthy', 'delete']).default('healthy'))
-    .option('--revision <sha>', 'for application/NAME: the commit that Argo CD must have synced')
+    .option('--revision <sha>', 'the commit or chart version that Argo CD or Flux must have delivered')
     .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')
     .option('--no-fail-fast', 'wait out the timeout after a failure')
     .option('--no-probe', 'send no dry runs to webhooks, APIServices and CRDs')
@@ -37,6 +37,7 @@ export function defineWait(program: Command): void {
     ['wait -f manifests/', 'After kubectl apply'],
     ['wait helm/shop -n shop', 'After helm upgrade, in place of --wait'],
     ['wait application/shop -n argocd --revision 4f2a9c1', 'Until Argo CD has delivered a commit'],
+    ['wait kustomization/apps -n flux-system --revision 4f2a9c1', 'Until Flux has delivered a commit'],
     ['wait namespace/preview --for delete', 'Until it has gone, naming what holds it'],
   ]).action(async (targets: string[], flags: WaitFlags) => {
     const { wait } = await import('../actions/wait.ts');

@@ -9,26 +9,12 @@ import { refIn } from '../generic/references.ts';
 import { DEFAULT_DEADLINE } from '../settings.ts';
 import { withApplied } from './flux/applied.ts';
 import { awaitedBy, withDeadlock } from './flux/depends-on.ts';
+import { readEarlierRevision } from './flux/revision.ts';
+import { chartOf, sourcesOf } from './flux/sources.ts';
 import { fixIn } from './parts/declaring.ts';
 import { type OperatorEntry, operator } from './parts/operator.ts';
 
-const SOURCES = 'source.toolkit.fluxcd.io/v1';
-
-function sourcesOf({ body, namespace }: Resource): Ref[] {
-  return [
-    at(body, 'spec', 'sourceRef'),
-    at(body, 'spec', 'chartRef'),
-    at(body, 'spec', 'chart', 'spec', 'sourceRef'),
-  ].flatMap((source) => refIn(source, { apiVersion: SOURCES, namespace }));
-}
-
 const dependencies = (resource: Resource): Ref[] => [...sourcesOf(resource), ...awaitedBy(resource)];
-
-/** The HelmChart that the controller makes for a HelmRelease. */
-function chartOf({ body }: Resource): Ref[] {
-  const [namespace, name] = textAt(body, 'status', 'helmChart')?.split('/') ?? [];
-  return refIn({ namespace, name }, { apiVersion: SOURCES, kind: 'HelmChart' });
-}
 
 const common: KindConventions = {
   requires: ['Ready'],
@@ -61,7 +47,8 @@ const applying: Omit<OperatorEntry, 'kinds'> = {
     state === 'working'
       ? linksTo([...sourcesOf(resource), ...chartOf(resource)], 'watches')
       : linksTo(chartOf(resource), 'explains'),
-  amend: (finding, resource, context) => withApplied(withDeadlock(finding, resource, context), resource, context),
+  amend: (finding, resource, context) =>
+    withDeadlock(readEarlierRevision(resource, context) ?? withApplied(finding, resource, context), resource, context),
 };
 
 export const flux = operator('flux', [

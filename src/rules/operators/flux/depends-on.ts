@@ -14,7 +14,7 @@ export function awaitedBy({ body, apiVersion, kind, namespace }: Resource): Ref[
   return listAt(body, 'spec', 'dependsOn').flatMap((other) => refIn(other, { apiVersion, kind, namespace }));
 }
 
-function awaitedAtHand(resource: Resource, context: Context): Resource[] {
+export function awaitedAtHand(resource: Resource, context: Context): Resource[] {
   const kind = kindOf(resource.apiVersion, resource.kind);
   return awaitedBy(resource).flatMap(({ name, namespace }) => context.get(kind, name, namespace) ?? []);
 }
