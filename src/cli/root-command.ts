@@ -4,7 +4,12 @@ import { inCommandersForm, withHint } from './flags/kubectl-habits.ts';
 
 class Program extends Command {
   override parseOptions(words: string[]): ParseOptionsResult {
-    return super.parseOptions(inCommandersForm(words, this.commands));
+    const [first, ...rest] = inCommandersForm(words, this.commands);
+    const command = this.commands.find((each) => each.name() === first);
+    // Commander would take a chart's --version for the program's.
+    const takesChart = command?.name() === 'helm' || command?.options.some(({ long }) => long === '--version');
+    if (command && takesChart) return { operands: [command.name()], unknown: rest };
+    return super.parseOptions(first === undefined ? [] : [first, ...rest]);
   }
 }
 

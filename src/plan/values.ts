@@ -4,8 +4,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { at, type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
 import { parseYaml } from '../syntax/yaml.ts';
 
-interface Setting {
-  flag: 'set' | 'set-string' | 'set-file';
+/** Helm applies its flags in this order, however they were typed: pkg/cli/values/options.go in github.com/helm/helm. */
+const FLAG_ORDER = ['set-json', 'set', 'set-string', 'set-file'] as const;
+
+export interface Setting {
+  flag: (typeof FLAG_ORDER)[number];
   key: string;
   /** For `set-file`, the content in base64. */
   value: string;
@@ -34,6 +37,7 @@ function parseKey(key: string): Path {
 
 function parseValue({ flag, value }: Setting): unknown {
   if (flag === 'set-file') return Buffer.from(value, 'base64').toString();
+  if (flag === 'set-json') return JSON.parse(value);
   const scalar = (written: string): unknown => {
     const text = unescaped(written);
     if (flag === 'set-string') return text;
@@ -69,7 +73,8 @@ function mergeFiles(files: readonly string[]): unknown {
 export function mergeValues({ files, settings }: Values): Fields {
   const set = (tree: unknown, setting: Setting): unknown =>
     withValueAt(tree, parseKey(setting.key), parseValue(setting));
-  return fieldsAt(settings.reduce(set, mergeFiles(files)));
+  const ordered = FLAG_ORDER.flatMap((flag) => settings.filter((setting) => setting.flag === flag));
+  return fieldsAt(ordered.reduce(set, mergeFiles(files)));
 }
 
 /** Whether the tree has a value at the path, or replaces a whole map or list above it. */
@@ -78,12 +83,27 @@ function decides(tree: unknown, [step, ...rest]: Path): boolean {
   return Object.hasOwn(tree, step) && decides(tree[step], rest);
 }
 
+/** Whether the newer setting replaces the older one, or a map or list that holds it. */
+export function overrides(newer: Setting, older: Setting): boolean {
+  const path = parseKey(older.key);
+  return parseKey(newer.key).every((step, index) => step === path[index]);
+}
+
+/** What new files leave of an old setting. They change only their own keys in a map that --set-json gave. */
+function underFiles(setting: Setting, fromFiles: unknown): Setting[] {
+  const path = parseKey(setting.key);
+  if (!decides(fromFiles, path)) return [setting];
+  const [own, over] = [parseValue(setting), at(fromFiles, ...path.map(String))];
+  return isFields(own) && isFields(over) ? [{ ...setting, value: JSON.stringify(merge(own, over)) }] : [];
+}
+
 /** `given` on top of `base`. Helm lets any setting win over any file, so an old one that a new file overrides goes. */
 export function layerValues(base: Values, given: Values): Values {
   const fromFiles = mergeFiles(given.files);
   const stillCounts = (text: string): boolean => !isDeepStrictEqual(merge(mergeFiles([text]), fromFiles), fromFiles);
-  const keys = new Set(given.settings.map(({ key }) => key));
-  const settings = base.settings.filter(({ key }) => !keys.has(key) && !decides(fromFiles, parseKey(key)));
+  const settings = base.settings
+    .filter((older) => !given.settings.some((newer) => overrides(newer, older)))
+    .flatMap((setting) => underFiles(setting, fromFiles));
   return { files: [...base.files.filter(stillCounts), ...given.files], settings: [...settings, ...given.settings] };
 }
 

@@ -8,6 +8,7 @@ import { namingOfFiles, readManifests } from './files.ts';
 import { fixedSource } from './fixed-source.ts';
 import { isChartFolder } from './helm/chart.ts';
 import { openChart } from './helm/open-chart.ts';
+import { pullIfRemote } from './helm/pull.ts';
 import { packageAt } from './kudo/detect.ts';
 import { KUSTOMIZATION_NAMES, kustomizationIn, openKustomization } from './kustomize.ts';
 import { isApplication } from './manifest.ts';
@@ -20,18 +21,23 @@ const MAIN_FILES = [...KUSTOMIZATION_NAMES, 'Chart.yaml'];
 
 /** Turns the SOURCE of a command line into something to deploy. What it holds decides its kind. */
 export async function openSource(given: string, options: SourceOptions): Promise<Source> {
-  if (/^[a-z]+:\/\//i.test(given)) {
+  const pulled = await pullIfRemote(given, options);
+  if (!pulled && /^[a-z]+:\/\//i.test(given)) {
     throw new InputError(
       `${withoutCredentials(given)} is a URL. Download it, pipe it in, or name it in an Application`,
     );
   }
-  const path = MAIN_FILES.includes(basename(given)) && existsSync(given) ? dirname(given) : given;
+  if (!pulled && options.version !== undefined)
+    throw new InputError(`--version goes with a chart such as repo/chart or oci://host/chart, but ${given} is a path`);
+  const path = pulled ?? (MAIN_FILES.includes(basename(given)) && existsSync(given) ? dirname(given) : given);
   const source = await collectSkipped(async (listener) => {
-    await noteMissingSubmodules(path, listener);
+    if (!pulled) await noteMissingSubmodules(path, listener);
     return openPath(path, basename(given) === 'Chart.yaml', { ...options, ...listener });
   });
   if (options.local === undefined || source.kind === 'argocd') return source;
-  throw new InputError(`--local stands for the repository of an Application, but ${path} is not deployed as one`);
+  throw new InputError(
+    `--local stands for the repository of an Application, but ${pulled ? 'a chart' : path} is not deployed as one`,
+  );
 }
 
 async function openPath(path: string, prefersChart: boolean, options: SourceOptions): Promise<Source> {

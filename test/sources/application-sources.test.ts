@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -10,14 +9,13 @@ import { scratch } from '../support/process.ts';
 import {
   application,
   chart,
+  chartRegistry,
   chartRepository,
   configMap,
   fileOf,
   gitRepository,
   labels,
-  listen,
   object,
-  packed,
   refusingHost,
   render,
   showing,
@@ -344,37 +342,8 @@ describe.skipIf(!hasTools).concurrent.each([3, 4])('Helm %i', (version) => {
   });
 
   test('a chart comes from an OCI registry', async () => {
-    const folder = await packed(versions[0]);
-    const blobs = new Map();
-    const stored = (mediaType, bytes) => {
-      const digest = `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
-      blobs.set(digest, { mediaType, bytes, digest });
-      return { mediaType, digest, size: Buffer.byteLength(bytes) };
-    };
-    const config = stored(
-      'application/vnd.cncf.helm.config.v1+json',
-      '{"name":"web","version":"1.0.0","apiVersion":"v2"}',
-    );
-    const archive = readFileSync(join(folder, readdirSync(folder)[0]));
-    const layers = [stored('application/vnd.cncf.helm.chart.content.v1.tar+gzip', archive)];
-    const manifest = stored(
-      'application/vnd.oci.image.manifest.v1+json',
-      JSON.stringify({ schemaVersion: 2, config, layers }),
-    );
     const tls = await makeCertificate();
-    const registry = await listen(
-      createServer(tls, ({ url }, response) => {
-        const blob = blobs.get(url === '/v2/team/web/manifests/1.0.0' ? manifest.digest : url.split('/').at(-1));
-        if (!blob) return response.writeHead(404).end();
-        const length = Buffer.byteLength(blob.bytes);
-        response.writeHead(200, {
-          'content-type': blob.mediaType,
-          'content-length': length,
-          'docker-content-digest': blob.digest,
-        });
-        response.end(blob.bytes);
-      }),
-    );
+    const registry = await chartRegistry([versions[0]], (handler) => createServer(tls, handler));
     const trusting = { ...env, SSL_CERT_FILE: join(scratch({ ca: tls.cert }), 'ca') };
     const objects = await objectsOf(
       { repoURL: `${registry}/team`, chart: 'web', targetRevision: '1.0.0' },

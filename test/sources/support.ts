@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll } from 'vitest';
@@ -119,4 +120,39 @@ export async function chartRepository(charts, { login } = {}) {
     }
   });
   return `http://${await listen(server)}`;
+}
+
+/** An OCI registry that has the charts as `team/NAME`. `serve` makes its server, with or without TLS. */
+export async function chartRegistry(charts, serve) {
+  const blobs = new Map();
+  const stored = (mediaType, bytes, ...names) => {
+    const digest = `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
+    for (const name of [digest, ...names]) blobs.set(name, { mediaType, bytes, digest });
+    return { mediaType, digest, size: Buffer.byteLength(bytes) };
+  };
+  const folder = await packed(...charts);
+  const tags = [];
+  for (const file of readdirSync(folder)) {
+    const [, name, version] = /(.*)-(.*)\.tgz/.exec(file);
+    const metadata = JSON.stringify({ name, version, apiVersion: 'v2' });
+    const config = stored('application/vnd.cncf.helm.config.v1+json', metadata);
+    const layers = [stored('application/vnd.cncf.helm.chart.content.v1.tar+gzip', readFileSync(join(folder, file)))];
+    const manifest = JSON.stringify({ schemaVersion: 2, config, layers });
+    stored('application/vnd.oci.image.manifest.v1+json', manifest, `/v2/team/${name}/manifests/${version}`);
+    tags.push(version);
+    stored('application/json', JSON.stringify({ tags }), `/v2/team/${name}/tags/list`);
+  }
+  return listen(
+    serve(({ url }, response) => {
+      const blob = blobs.get(url) ?? blobs.get(url.split('/').at(-1));
+      if (!blob) return response.writeHead(404).end();
+      const length = Buffer.byteLength(blob.bytes);
+      const headers = {
+        'content-type': blob.mediaType,
+        'content-length': length,
+        'docker-content-digest': blob.digest,
+      };
+      response.writeHead(200, headers).end(blob.bytes);
+    }),
+  );
 }

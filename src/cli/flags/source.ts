@@ -9,6 +9,11 @@ export interface SourceFlags {
   name?: string;
   param?: string[];
   values?: string[];
+  setString?: string[];
+  setFile?: string[];
+  setJson?: string[];
+  version?: string;
+  plainHttp?: boolean;
   pipeImage?: string;
   local?: string;
   asObjects?: boolean;
@@ -16,11 +21,19 @@ export interface SourceFlags {
 
 export function withSource(command: Command): Command {
   return command
-    .argument('<source>', 'manifests (a file, a folder or -), a kustomization, a chart, Applications or a KUDO package')
+    .argument(
+      '<source>',
+      'manifests (a file, a folder or -), a kustomization, a chart (a path, repo/chart or oci://), Applications or a KUDO package',
+    )
     .optionsGroup('Source:')
     .option('--name <name>', "the release's name; by default the source's")
     .option('-p, --param <key=value>', "set a chart's value or a KUDO parameter; repeatable", repeatable)
     .option('--values <file>', "a file of a chart's values or of KUDO parameters; repeatable", repeatable)
+    .option('--set-string <key=value>', "set a chart's value to a string, as Helm does; repeatable", repeatable)
+    .option('--set-file <key=path>', "set a chart's value to a file's content, as Helm does; repeatable", repeatable)
+    .option('--set-json <key=json>', "set a chart's value to JSON, as Helm does; repeatable", repeatable)
+    .option('--version <version>', 'the version or range of a repo/chart or oci:// chart; by default the latest')
+    .option('--plain-http', 'fetch an oci:// chart without TLS')
     .option('--pipe-image <image>', "the image that reads a KUDO pipe task's files; by default busybox:1.37")
     .option('--local <dir>', "use this working tree in place of an Application's repository")
     .option('--as-objects', 'deploy the Application objects themselves, not their sources')
@@ -33,9 +46,11 @@ export function sourceOptionsOf(
   { warn, signal }: Pick<SourceOptions, 'warn' | 'signal'>,
 ): SourceOptions {
   const { param = [], values, pipeImage, local, asObjects, kubeconfig, context, as, asGroup } = flags;
+  const { setString, setFile, setJson, version, plainHttp } = flags;
   return {
     parameters: param.map(keyAndValue),
     valueFiles: values,
+    ...{ setString, setFile, setJson, version, plainHttp },
     pipeImage: pipeImage || undefined,
     local,
     asObjects,

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { formatDuration, MINUTE, SECOND } from '../../model/time.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import { addToCache } from '../cache.ts';
-import { failedTo, ProgramError, type RunOptions, runProgram } from '../program.ts';
+import type { SourceOptions } from '../options.ts';
+import { failedTo, MissingProgramError, ProgramError, type RunOptions, runProgram } from '../program.ts';
 import { withoutCredentials } from '../redact.ts';
 import { filesIn } from '../repository.ts';
 
@@ -19,6 +21,7 @@ export interface ChartAddress {
   passCredentials?: boolean;
 }
 
+const ARCHIVE = 'chart.tgz';
 const PATIENCE = 10 * SECOND;
 const REGISTRY = /^(?:oci:\/\/)?((\w[\w.-]*(?::\d+)?)(?:\/\w[\w.-]*)*)\/?$/;
 
@@ -28,19 +31,70 @@ export async function pullChart(address: ChartAddress, options: RunOptions): Pro
   const action = `fetch the chart ${`${chart} ${version}`.trim()} from ${withoutCredentials(repository)}`;
   if (!/^\w[\w.-]*(\/\w[\w.-]*)*$/.test(chart)) throw new InputError(`Cannot ${action}: that is not a chart's name`);
   return addToCache(options.env, async (scratch) => {
-    const ended = new AbortController();
-    const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
-    const run = { env: options.env, cwd: scratch, timeLimit: 3 * MINUTE, signal };
-    await Promise.race([pull(address, run), failIfSilent(repository, run)])
-      .catch(failedTo(action))
-      .finally(() => ended.abort());
-
+    await whileAnswering(repository, { ...options, cwd: scratch }, (run) => pull(address, run)).catch(failedTo(action));
     const unpacked = join(scratch, 'unpacked');
     const files = await filesIn(unpacked, { recurse: true });
     const hash = createHash('sha256');
     for (const file of files) hash.update(`\0${file}\0`).update(await readFile(join(unpacked, file)));
     return { folder: join(unpacked, files[0]?.split('/')[0] ?? ''), key: `chart-${hash.digest('hex')}` };
   });
+}
+
+/**
+ * Fetches `oci://host/chart` or `repo/chart`, and gives the path of its archive. Undefined for any other source. As for
+ * Helm, a path that exists wins, and a repository's index is the one of the last `helm repo update`.
+ */
+export async function pullIfRemote(reference: string, options: SourceOptions): Promise<string | undefined> {
+  const { version, plainHttp, env, signal } = options;
+  // An unset variable in a pipeline must not turn into the latest version.
+  if (version?.trim() === '') throw new InputError('--version is empty');
+  const server = await serverOf(reference, options);
+  if (server === undefined) return undefined;
+  const flags = [...(version ? [`--version=${version}`] : []), ...(plainHttp ? ['--plain-http'] : [])];
+  const folder = await addToCache(env, async (scratch) => {
+    const into = join(scratch, 'archive');
+    await mkdir(into);
+    const args = ['pull', `--destination=${into}`, ...flags, '--', reference];
+    await whileAnswering(server, { env, signal }, (run) => runProgram('helm', args, run)).catch(
+      failedTo(`fetch the chart ${withoutCredentials(reference)}`),
+    );
+    // It stays packed: in a folder, its .helmignore would also hide files of its dependencies.
+    const [name = ''] = await readdir(into);
+    await rename(join(into, name), join(into, ARCHIVE));
+    const bytes = await readFile(join(into, ARCHIVE));
+    return { folder: into, key: `archive-${createHash('sha256').update(bytes).digest('hex')}` };
+  });
+  return join(folder, ARCHIVE);
+}
+
+async function serverOf(reference: string, options: SourceOptions): Promise<string | undefined> {
+  const host = /^oci:\/\/([^/]*)/.exec(reference)?.[1];
+  if (host?.includes('@')) throw new InputError('An oci:// address takes no login; use helm registry login');
+  if (host !== undefined) return options.plainHttp ? `http://${host}` : host;
+  const name = /^(\w[\w.-]*)\/\w[\w.-]*$/.exec(reference)?.[1];
+  if (name === undefined || existsSync(reference) || /\.(ya?ml|json|tgz|gz)$/i.test(reference)) return undefined;
+  // Without --version it may be a mistyped path, whose error needs no Helm.
+  const added = await addedRepositories(options).catch((error: unknown) => {
+    if (error instanceof MissingProgramError && options.version === undefined) return [];
+    throw error;
+  });
+  const repository = added.find((it) => textAt(it, 'name') === name);
+  if (repository) return textAt(repository, 'url') ?? '';
+  if (existsSync(name)) return undefined;
+  throw new InputError(
+    `${reference}: no such file or folder, and Helm has no repository ${name}. For a chart, run: helm repo add ${name} URL`,
+  );
+}
+
+async function whileAnswering(
+  repository: string,
+  options: RunOptions,
+  work: (run: RunOptions) => Promise<unknown>,
+): Promise<void> {
+  const ended = new AbortController();
+  const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
+  const run = { env: options.env, cwd: options.cwd, timeLimit: 3 * MINUTE, signal };
+  await Promise.race([work(run), failIfSilent(repository, run)]).finally(() => ended.abort());
 }
 
 async function pull({ repository, chart, version, passCredentials }: ChartAddress, run: RunOptions): Promise<void> {
@@ -62,17 +116,21 @@ async function pull({ repository, chart, version, passCredentials }: ChartAddres
   );
 }
 
-async function addedAs(repository: string, run: RunOptions): Promise<string | undefined> {
+async function addedRepositories(run: RunOptions): Promise<unknown[]> {
   const listed = await runProgram('helm', ['repo', 'list', '--output=yaml'], run).catch((error: unknown) => {
     // Helm 3 fails when there are none.
     if (error instanceof ProgramError) return '';
     throw error;
   });
+  return parseYaml(listed, 'helm repo list').flat();
+}
+
+async function addedAs(repository: string, run: RunOptions): Promise<string | undefined> {
   const bare = (url = ''): string => url.replace(/\/+$/, '');
   const alias = /^(?:@|alias:)(.+)/.exec(repository)?.[1];
-  const entry = parseYaml(listed, 'helm repo list')
-    .flat()
-    .find((it) => (alias ? textAt(it, 'name') === alias : bare(textAt(it, 'url')) === bare(repository)));
+  const entry = (await addedRepositories(run)).find((it) =>
+    alias ? textAt(it, 'name') === alias : bare(textAt(it, 'url')) === bare(repository),
+  );
   return textAt(entry, 'name');
 }
 

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { readTextFile } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { isFields } from '../../model/untrusted.ts';
-import type { Values } from '../../plan/values.ts';
+import { overrides, type Values } from '../../plan/values.ts';
 import { parseYaml } from '../../syntax/yaml.ts';
 import type { SourceOptions } from '../options.ts';
 import { noteIfBlank } from '../skipped.ts';
+import { readSetFlags } from './set-flags.ts';
 
 /** Checked here, so that an error names the user's file and does not quote its secrets. */
 export function checkedValues(text: string, shownAs: string): string {
@@ -18,18 +19,16 @@ export async function readValueFile(path: string, shownAs = path): Promise<strin
   return checkedValues(await readTextFile(path, shownAs), shownAs);
 }
 
-/** Adds `--values` and `-p`, which win over the others. */
+/** Adds `--values`, `-p` and Helm's flags for values, which win over the others. */
 export async function withUserValues(values: Values, options: SourceOptions): Promise<Values> {
   const { valueFiles = [], parameters = [] } = options;
-  const keys = new Set(parameters.map(([key]) => key));
   const files = await Promise.all(valueFiles.map((path) => readValueFile(path)));
   for (const [index, path] of valueFiles.entries()) noteIfBlank(options, path, files[index]);
+  const typed = await readSetFlags(options);
+  const settings = [...parameters.map(([key, value]) => ({ flag: 'set' as const, key, value })), ...typed.settings];
   return {
-    files: [...values.files, ...files],
-    settings: [
-      ...values.settings.filter(({ key }) => !keys.has(key)),
-      ...parameters.map(([key, value]) => ({ flag: 'set' as const, key, value })),
-    ],
+    files: [...values.files, ...files, ...typed.files],
+    settings: [...values.settings.filter((older) => !settings.some((newer) => overrides(newer, older))), ...settings],
   };
 }
 
@@ -45,8 +44,8 @@ export async function valueFlags({ files, settings }: Values, scratch: string): 
   for (const { flag, key, value } of settings) {
     if (!/^(\\.|[^,=\\])+$/s.test(key))
       throw new InputError(`"${key}" is not the name of one value, such as image.tag`);
-    const text =
-      flag === 'set-file' ? (await written(Buffer.from(value, 'base64'))).replace(/[\\,]/g, '\\$&') : oneValue(value);
+    let text = flag === 'set-json' ? value : oneValue(value);
+    if (flag === 'set-file') text = (await written(Buffer.from(value, 'base64'))).replace(/[\\,]/g, '\\$&');
     flags.push(`--${flag}=${key}=${text}`);
   }
   return flags;

@@ -4,7 +4,7 @@ import type { ChildTask, Rendering } from '../../plan/plan.ts';
 import type { Source } from '../../plan/source.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
-import type { SourceOptions } from '../options.ts';
+import { refuseSetFlags, type SourceOptions } from '../options.ts';
 import { noteIfBlank, type SkipListener } from '../skipped.ts';
 import { contentDigest, readBundle } from './bundle.ts';
 import { parseChildSpec } from './child.ts';
@@ -14,6 +14,7 @@ import type { PackageFolder } from './package-folder.ts';
 import { readParameterFiles } from './parameter-files.ts';
 
 export async function openPackage(place: PackageFolder, options: SourceOptions): Promise<Source> {
+  refuseSetFlags(options, 'this is a KUDO package. Use -p');
   const kudo = parsePackage(await readBundle(place));
   const typed = Object.fromEntries(options.parameters ?? []);
   const [misspelt] = undeclared(kudo, typed);
