@@ -75,7 +75,16 @@ async function check(observer: Observer, selection: Selection, request: CheckReq
     ...misspelledMatches(observer.settings.overrides, observer.types),
   ];
   signal.throwIfAborted();
-  return { judgements, now: judge.now, warnings, strict, graph, context: client.context };
+  return {
+    judgements,
+    now: judge.now,
+    warnings,
+    strict,
+    graph,
+    rules: request.rules,
+    settings: observer.settings,
+    context: client.context,
+  };
 }
 
 /** Judges objects on a cluster, once. */

@@ -14,10 +14,11 @@ import { blindSpots } from '../observe/blind-spots.ts';
 import { inferRelease } from '../observe/infer-release.ts';
 import { misspelledMatches } from '../observe/misspellings.ts';
 import { describeTarget, type Selection, type Target } from '../observe/targets.ts';
+import type { Judging } from '../observe/view.ts';
 import type { Saved } from './saved-objects.ts';
 
 /** What a check found, on a cluster or in files. `buildReport` makes a report of it, and `snapshotItems` a snapshot. */
-export interface CheckResult extends ReportOptions {
+export interface CheckResult extends ReportOptions, Pick<Judging, 'rules' | 'settings'> {
   /** Of the targets, in order. */
   judgements: Judgement[];
   warnings: string[];
@@ -118,5 +119,15 @@ export function checkSaved(saved: Saved, selection: Selection, { mayBeEmpty = fa
     ...(wereNeverApplied ? [NEVER_APPLIED] : []),
     ...misspelledMatches(settings.overrides, saved.types),
   ];
-  return { judgements, now: judge.now, warnings, strict, wereNeverApplied, graph, context: saved.snapshot?.context };
+  return {
+    judgements,
+    now: judge.now,
+    warnings,
+    strict,
+    wereNeverApplied,
+    graph,
+    rules: saved.rules,
+    settings,
+    context: saved.snapshot?.context,
+  };
 }

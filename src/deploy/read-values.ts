@@ -1,11 +1,12 @@
 import type { KubeClient } from '../kube/client.ts';
 import { InputError } from '../model/errors.ts';
+import { MASK } from '../model/redact.ts';
 import { type Fields, isFields, textMapAt, textsAt } from '../model/untrusted.ts';
+import { Mask, secretValuesOf } from '../objects/mask.ts';
 import { type Manifest, type Rendering, tasksOf } from '../plan/plan.ts';
 import { manifestsOf, plansOf } from '../plan/plan-contents.ts';
 import { mergeValues } from '../plan/values.ts';
 import { lastDeployed, type ReleaseName, type ReleaseRecord } from '../releases/record.ts';
-import { MASK, Mask, secretValuesOf } from './mask.ts';
 import { noSuchRelease, readHistory, readRendering } from './store/record-store.ts';
 import { notRecorded } from './values.ts';
 

@@ -3,10 +3,10 @@ import type { KubeClient } from '../kube/client.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
 import { formatDuration } from '../model/time.ts';
+import { Mask } from '../objects/mask.ts';
 import { DeployTimeout } from '../plan/errors.ts';
 import type { Resolver } from '../plan/source.ts';
 import type { ReleaseName, ReleaseRecord, StepRecord } from '../releases/record.ts';
-import { Mask } from './mask.ts';
 import type { PvcOwners } from './prune/dependent-pvcs.ts';
 import type { GateOptions } from './runner/gate.ts';
 
@@ -70,7 +70,8 @@ export interface Session {
 
 export function openSession(release: ReleaseName, options: DeployOptions): Session {
   const mask = new Mask();
-  const emit = (event: DeployEvent): void => options.onEvent(event, release);
+  const emit = (event: DeployEvent): void =>
+    options.onEvent(event.type === 'object' || event.type === 'step' ? event : mask.texts(event), release);
   const signal = options.signal ?? new AbortController().signal;
   return { release, options, client: options.client, signal, mask, emit, pvcSearches: new Map() };
 }

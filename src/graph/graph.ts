@@ -2,6 +2,7 @@ import { byKey, compareText } from '../model/order.ts';
 import { type GroupKind, groupOf } from '../model/ref.ts';
 import type { OwnerReference, Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
+import { Mask } from '../objects/mask.ts';
 import type { KubeEvent } from './event.ts';
 import { type Fact, factKey, type LogFact, logKey, type Scope } from './facts.ts';
 import { KindIndex } from './kind-index.ts';
@@ -20,16 +21,22 @@ function refersTo({ apiVersion, kind, name, uid }: OwnerReference, owner: Resour
 
 /** Objects, events and facts, indexed for the questions that rules ask. Every answer is sorted. */
 export class Graph {
+  /** Knows the Secret values that have come by. All that is said about the graph's objects passes through it. */
+  readonly mask: Mask;
   readonly #resources = new Map<string, Resource>();
   readonly #events = new Map<string, KubeEvent>();
   readonly #facts = new Map<string, Fact>();
-  readonly #shelves = new KindMap<KindIndex>();
+  readonly #kinds = new KindMap<KindIndex>();
   readonly #byOwnerName = new NamespacedIndex();
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
   readonly #logsByTopic = new SetIndex<LogFact>();
   /** Built when it is first asked for. */
   #callersByTopic: SetIndex<Resource> | undefined;
   readonly #listeners = new Set<(topics: string[]) => void>();
+
+  constructor(mask = new Mask()) {
+    this.mask = mask;
+  }
 
   /** Returns how to stop listening. */
   onChange(listener: (topics: string[]) => void): () => void {
@@ -40,7 +47,7 @@ export class Graph {
   put(resource: Resource): void {
     this.remove(resource.key);
     this.#resources.set(resource.key, resource);
-    (this.#shelves.get(resource) ?? this.#shelves.set(resource, new KindIndex())).add(resource);
+    (this.#kinds.get(resource) ?? this.#kinds.set(resource, new KindIndex())).add(resource);
     for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.add(name, resource);
     this.#indexCaller(resource, 'add');
     this.#announce(() => topicsOf(resource));
@@ -53,7 +60,9 @@ export class Graph {
     this.#announce(() => [eventTopic(event.about)]);
   }
 
-  putFact(fact: Fact): void {
+  putFact(given: Fact): void {
+    // Rules quote parts of a log, in which a secret may no longer be recognised.
+    const fact = given.fact === 'log' ? { ...given, lines: given.lines.map(this.mask.forLog()) } : given;
     const key = factKey(fact);
     if (JSON.stringify(this.#facts.get(key)) === JSON.stringify(fact)) return;
     this.#replaceFact(key, fact);
@@ -64,7 +73,7 @@ export class Graph {
     const resource = this.#resources.get(key);
     if (resource) {
       this.#resources.delete(key);
-      this.#shelves.get(resource)?.delete(resource);
+      this.#kinds.get(resource)?.delete(resource);
       for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.delete(name, resource);
       this.#indexCaller(resource, 'delete');
       this.#announce(() => topicsOf(resource));
@@ -105,16 +114,16 @@ export class Graph {
 
   /** A reference seldom says whether its kind has namespaces, so a cluster-scoped object matches too. */
   find(type: GroupKind, namespace: string | undefined, name: string): Resource | undefined {
-    const shelf = this.#shelves.get(type);
+    const shelf = this.#kinds.get(type);
     return shelf?.get(namespace, name) ?? shelf?.get(undefined, name);
   }
 
   inScope(scope: Scope): Resource[] {
-    return this.#shelves.get(scope)?.all(scope.namespace) ?? [];
+    return this.#kinds.get(scope)?.all(scope.namespace) ?? [];
   }
 
   select(scope: Scope, selector: LabelSelector): Resource[] {
-    return this.#shelves.get(scope)?.select(scope.namespace, selector) ?? [];
+    return this.#kinds.get(scope)?.select(scope.namespace, selector) ?? [];
   }
 
   ownedBy(owner: Resource): Resource[] {

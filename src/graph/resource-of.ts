@@ -34,6 +34,10 @@ const USED_ANNOTATION = new RegExp(
   ].join('|')})`,
 );
 
+export function isUsedAnnotation(key: string): boolean {
+  return USED_ANNOTATION.test(key);
+}
+
 /** What the rules need of a built-in kind, beyond its projection. */
 interface RuleNeeds {
   /** A user's rule sees the whole object. */
@@ -42,7 +46,7 @@ interface RuleNeeds {
 }
 
 function usedAnnotations(annotations: Record<string, string>, rules?: RuleNeeds): Record<string, string> | undefined {
-  const used = Object.entries(annotations).filter(([key]) => USED_ANNOTATION.test(key) || rules?.readsAnnotation(key));
+  const used = Object.entries(annotations).filter(([key]) => isUsedAnnotation(key) || rules?.readsAnnotation(key));
   return used.length > 0 ? Object.fromEntries(used) : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { redactText } from '../model/redact.ts';
 import { labelOf } from '../model/ref.ts';
 import type { Report, Verdict } from '../model/report.ts';
 import { rankCauses } from '../model/root-causes.ts';
@@ -78,6 +79,6 @@ export function buildReport(judgements: readonly Judgement[], options: ReportOpt
     status: worstOf([overallStatus(judgements, strict), wereNeverApplied ? 'Unknown' : 'Healthy']),
     causes: rankCauses({ resources, now: formatTime(now) }),
     resources,
-    warnings: [...warnings, ...noStatusWarning(judgements)],
+    warnings: [...warnings.map(redactText), ...noStatusWarning(judgements)],
   };
 }

@@ -87,7 +87,8 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
   const context = new RecordingContext(inputs, resource);
   const rule = inputs.rules.ruleFor(resource);
   const revision = awaitedRevision(ref, inputs);
-  const finding = heldToRevision(withAnnotationNotes(runRule(resource, rule, context), resource), revision);
+  const read = withAnnotationNotes(runRule(resource, rule, context), resource);
+  const finding = heldToRevision(inputs.graph.mask.texts(read), revision);
   // Looking a link up asks for its kind, and finds a cluster-scoped object that was named with a namespace.
   const links = (finding.links ?? []).map(({ to, role }) => {
     const isResolved = 'key' in to;

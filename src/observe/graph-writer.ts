@@ -44,6 +44,7 @@ export class GraphWriter {
         this.#graph.putEvent(event);
       return true;
     }
+    this.#graph.mask.learnCredentials(object);
     const resource = this.#resourceOf(object);
     const held = resource && this.#graph.resource(resource.key);
     if (resource && (!held || isNewer(resource, held))) this.#graph.put(resource);

@@ -8,6 +8,7 @@ import type { ServedTypes } from '../kube/served-types.ts';
 import type { ClusterError } from '../model/errors.ts';
 import type { Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
+import type { Mask } from '../objects/mask.ts';
 import type { Settings } from '../rules/settings.ts';
 import { GraphWriter } from './graph-writer.ts';
 import type { Informer } from './informer.ts';
@@ -18,6 +19,8 @@ import type { Judging, View } from './view.ts';
 
 export interface ObserverOptions extends InformerSetOptions, Judging {
   signal?: AbortSignal;
+  /** Knows the values of Secrets that the cluster's messages and logs may quote. */
+  mask?: Mask;
 }
 
 /** setTimeout overflows past this. */
@@ -26,7 +29,7 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 /** Fills a graph from a cluster with whatever the judge asks about. */
 export class Observer implements View {
   readonly client: KubeClient;
-  readonly graph = new Graph();
+  readonly graph: Graph;
   readonly judge: Judge;
   readonly writer: GraphWriter;
   readonly settings: Settings;
@@ -44,6 +47,7 @@ export class Observer implements View {
 
   private constructor(client: KubeClient, served: ServedTypes, options: ObserverOptions) {
     this.client = client;
+    this.graph = new Graph(options.mask);
     this.#options = options;
     this.settings = { ...options.settings, context: client.context };
     this.writer = new GraphWriter(this.graph, options.rules);

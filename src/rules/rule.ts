@@ -76,8 +76,6 @@ export interface Rule<Body = Fields> {
   keeps?: {
     /** Annotations of built-in kinds, by their exact keys. */
     annotations?: readonly string[];
-    /** For snapshots: by the name of a field that they leave out, the harmless part of its value. */
-    fields?: Readonly<Record<string, (value: unknown) => unknown>>;
   };
 }
 

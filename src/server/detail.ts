@@ -25,7 +25,7 @@ function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
       about: labelOf(about),
       isWarning,
       reason,
-      message: brief(message),
+      message: brief(graph.mask.text(message)),
       count,
       last: last === undefined ? undefined : formatTime(last),
     }));

@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { assess } from '../../src/index.ts';
 import { NOW } from '../support/judging.ts';
 import { condition, crashLooping, ended, event, object, pod } from '../support/objects.ts';
 import { verdict } from '../support/process.ts';
@@ -65,7 +69,10 @@ test('what rules read in a stripped field still replays', async () => {
   const sparkConf = { 'spark.dynamicAllocation.enabled': 'true', 'spark.key': HIDDEN };
   const input = await snapshotOf([
     object('argoproj.io/v1alpha1', 'Workflow', 'x', { spec: { templates }, status: { phase: 'Running', nodes } }),
-    object('sparkoperator.k8s.io/v1beta2', 'SparkApplication', 'x', { spec: { sparkConf } }),
+    object('sparkoperator.k8s.io/v1beta2', 'SparkApplication', 'x', {
+      spec: { sparkConf },
+      status: { applicationState: { state: 'RUNNING' } },
+    }),
   ]);
   expect(input).not.toContain(HIDDEN);
   expect(input).toContain('"spark.dynamicAllocation.enabled":"true"');
@@ -110,4 +117,55 @@ test('a stored snapshot of format 1 opens whole', async () => {
     ['StatefulSet/db', 'Degraded', 'StorageClassMissing'],
   ]);
   expect(stdout).toContain('Log: fatal: DATABASE_URL is not set');
+});
+
+test('a custom object keeps no value that its verdict does not need, whatever the field is called', async () => {
+  const values = { odd: HIDDEN, pin: 918273645, list: [HIDDEN], nested: { name: HIDDEN }, api_key: HIDDEN };
+  const status = { phase: 'Failed', message: 'Disk full', replicas: 2, odd: HIDDEN, deep: { outputs: { values } } };
+  const annotations = { 'example.io/odd': HIDDEN, 'kube-verdict/deadline': '5m' };
+  const input = await snapshotOf([
+    object('example.io/v1', 'Thing', 'x', { metadata: { annotations }, spec: values, status }),
+  ]);
+  expect(input).not.toMatch(/hunter2|918273645/);
+  expect(JSON.parse(input).items[1]).toMatchObject({
+    metadata: { annotations: { 'kube-verdict/deadline': '5m' } },
+    status: { phase: 'Failed', message: 'Disk full', replicas: 2 },
+  });
+});
+
+test.concurrent.each([
+  ['example.io_Thing', object('example.io/v1', 'Thing', 'x', { spec: { mode: 'broken', odd: HIDDEN } })],
+  ['ConfigMap', object('v1', 'ConfigMap', 'x', { data: { mode: 'broken', odd: HIDDEN } })],
+])("a user's rule for %s replays, with only the values that it uses", async (kind, holder) => {
+  const script = `return {status = (obj.spec or obj.data).mode == "broken" and "Degraded" or "Healthy", message = "m"}`;
+  const file = join(await mkdtemp(join(tmpdir(), 'verdict-')), 'rules.yaml');
+  const data = { [`resource.customizations.health.${kind}`]: script };
+  await writeFile(file, JSON.stringify(object('v1', 'ConfigMap', 'argocd-cm', { data })));
+  const target = `${holder.kind}/x`;
+  const input = await snapshotOf([holder], target, '--rules', file);
+  expect(input).not.toContain(HIDDEN);
+  expect((await verdict(['check', target, '--from', '-', '--rules', file], { input })).code).toBe(1);
+});
+
+describe('a credential in a message', () => {
+  const VALUE = 'plain-Value-42';
+  const message = `cannot clone https://ci:${HIDDEN}@git.example.com/a: ${'x '.repeat(60)}${VALUE} ${'y '.repeat(200)}`;
+  const failed = (metadata) => ({ metadata, status: { conditions: [condition('Stalled', 'True', 900, { message })] } });
+  const objects = [
+    object('example.io/v1', 'Thing', 'x', failed()),
+    object('v1', 'Secret', 's', { data: { a: btoa(VALUE) } }),
+  ];
+
+  test.concurrent.each(['tree', 'json', 'yaml', 'markdown', 'junit'])('is in no %s report', async (format) => {
+    const { stdout } = await verdict(['check', '--from', '-', '-o', format], { input: JSON.stringify(objects) });
+    expect(stdout).toContain('git.example.com');
+    expect(stdout).not.toMatch(/hunter2|plain-V/);
+  });
+
+  test('is in no result of the library, and in no snapshot', async () => {
+    for (const text of [JSON.stringify(assess(objects)), await snapshotOf(objects)]) {
+      expect(text).toContain('https://ci:***@git.example.com');
+      expect(text).not.toMatch(/hunter2|plain-V/);
+    }
+  });
 });

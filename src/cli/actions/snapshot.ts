@@ -16,8 +16,6 @@ function* listChunks(items: Iterable<Fields>): Generator<string> {
 
 export async function snapshot(targets: readonly string[], flags: ExamineFlags): Promise<void> {
   const examined = await examine(targets, flags);
-  await print(
-    listChunks(snapshotItems(examined.graph, examined, { context: examined.context, logs: flags.logs === true })),
-  );
+  await print(listChunks(snapshotItems(examined, { context: examined.context, logs: flags.logs === true })));
   for (const warning of examined.warnings) warn(warning);
 }

@@ -1,13 +1,14 @@
 /** What an apply would change, object by object, with no Secret value in it. */
 
 import { structuredPatch } from 'diff';
+import { isCredential, MASK } from '../../model/redact.ts';
 import { type Ref, refOf } from '../../model/ref.ts';
-import { type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
+import { at, type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
+import type { Mask } from '../../objects/mask.ts';
 import { type Manifest, tasksOf } from '../../plan/plan.ts';
 import { refOfManifest } from '../../plan/plan-contents.ts';
 import { dumpYaml } from '../../syntax/yaml.ts';
-import { MASK, type Mask } from '../mask.ts';
 import type { ObjectToDelete } from '../prune/prune.ts';
 import { findLive } from '../prune/remove.ts';
 import { isLasting } from '../runner/hooks.ts';
@@ -46,11 +47,28 @@ const OPEN_IN_SECRET = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
 /** Past this many changed lines, finding the shortest diff would take too long. */
 const MOST_EDITS = 4000;
 
-function masked(value: unknown, mask: Mask): unknown {
-  if (typeof value === 'string') return mask.text(value);
-  if (Array.isArray(value)) return value.map((item) => masked(item, mask));
-  if (!isFields(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, masked(item, mask)]));
+/** `other` is the same part of the other side. A change that the mask would hide is marked with this `side`. */
+function masked(value: unknown, other: unknown, side: string, mask: Mask, name = ''): unknown {
+  if (Array.isArray(value)) {
+    const others = Array.isArray(other) ? other : [];
+    // Entries of `env` move when one is added.
+    const byName = new Map(others.map((item, index) => [textAt(item, 'name') ?? index, item]));
+    return value.map((item, index) => masked(item, byName.get(textAt(item, 'name') ?? index), side, mask));
+  }
+  if (isFields(value)) {
+    const nameFor = (key: string): string => (key === 'value' ? (textAt(value, 'name') ?? key) : key);
+    const entries = Object.entries(value).map(([key, item]) => [
+      key,
+      masked(item, at(other, key), side, mask, nameFor(key)),
+    ]);
+    return Object.fromEntries(entries);
+  }
+  if (typeof value !== 'string' || /^\*{3}( \(\w+\))?$/.test(value)) return value;
+  const hide = (text: string): string => (isCredential(name, text) ? MASK : mask.text(text));
+  if (typeof other !== 'string' || other === value) return hide(value);
+  const hiddenLines = new Map(other.split('\n').map((line) => [hide(line), line]));
+  const changesUnseen = value.split('\n').some((line) => (hiddenLines.get(hide(line)) ?? line) !== line);
+  return changesUnseen || hide(other) === hide(value) ? hide(value).replace(/\n?$/, ` (${side})$&`) : hide(value);
 }
 
 function toMaskedYaml(object: Manifest | undefined, other: Manifest | undefined, side: string, mask: Mask): string {
@@ -66,7 +84,7 @@ function toMaskedYaml(object: Manifest | undefined, other: Manifest | undefined,
     for (const key of Object.keys(data))
       data[key] = key in others && others[key] !== data[key] ? `${MASK} (${side})` : MASK;
   }
-  return dumpYaml(masked(content, mask));
+  return dumpYaml(masked(content, other, side, mask));
 }
 
 function unifiedDiff(before: Manifest | undefined, after: Manifest | undefined, mask: Mask): string[] {

@@ -29,10 +29,9 @@ export async function awaitHealth(
 ): Promise<void> {
   if (objects.length === 0) return;
   const { signal, mask } = run;
-  const onProgress = (report: Report, note?: string): void =>
-    run.emit({ type: 'waiting', step, report: mask.report(report), note: note && mask.text(note) });
-  const { outcome, trouble, ...result } = await run.gate.pass({ objects, later, signal, onProgress });
-  const report = mask.report(result.report);
+  const onProgress = (report: Report, note?: string): void => run.emit({ type: 'waiting', step, report, note });
+  const { outcome, trouble, ...result } = await run.gate.pass({ objects, later, signal, mask, onProgress });
+  const report = mask.texts(result.report);
   if (outcome === 'passed') {
     for (const message of new Set(report.resources.flatMap(notesOn))) run.emit({ type: 'warning', message });
     return;

@@ -16,7 +16,7 @@ export interface GateOptions extends Pick<ObserverOptions, 'rules' | 'settings'>
   allowPaused?: boolean;
 }
 
-export interface GateRequest {
+export interface GateRequest extends Pick<ObserverOptions, 'mask'> {
   /** As the server last gave them. Nothing older than this is judged. */
   objects: readonly ApiObject[];
   /** What later steps will write. Links to these are disregarded. */
@@ -41,9 +41,9 @@ export class Gate {
     this.#options = options;
   }
 
-  async pass({ objects, later, signal, onProgress }: GateRequest): Promise<GateResult> {
+  async pass({ objects, later, signal, mask, onProgress }: GateRequest): Promise<GateResult> {
     const { rules, settings, strict, allowPaused } = this.#options;
-    this.#observer ??= observeForWaits(this.#client, { rules, settings });
+    this.#observer ??= observeForWaits(this.#client, { rules, settings, mask });
     const observer = await this.#observer;
     if (objects.some((object) => !observer.served.byKind(groupKindOf(object))))
       await unlessAborted(observer.rediscover(), [signal]);

@@ -31,8 +31,9 @@ export async function withHookLogs<T>(
     const namespace = hook.metadata.namespace ?? '';
     const streams = new Map<string, Promise<void>>();
     const stream = async (pod: string, container: string): Promise<void> => {
+      const maskLine = mask.forLog();
       for await (const line of followLogs(client, { namespace, pod, container }, { signal, limitBytes: MOST_BYTES })) {
-        const masked = mask.text(line);
+        const masked = maskLine(line);
         emit({ type: 'log', from: hook.metadata.name, line: masked.length > 2000 ? brief(masked, 2000) : masked });
       }
     };

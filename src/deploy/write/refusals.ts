@@ -5,14 +5,15 @@ import type { ApiObject } from '../../kube/api-object.ts';
 import { ApiError, hasCode, isTransient } from '../../kube/errors.ts';
 import type { ServedTypes } from '../../kube/served-types.ts';
 import { ClusterError, messageOf } from '../../model/errors.ts';
+import { MASK } from '../../model/redact.ts';
 import { groupKindOf } from '../../model/ref.ts';
 import { at, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { brief, didYouMean, listing } from '../../model/wording.ts';
 import { isKind } from '../../objects/core-types.ts';
+import { secretValuesOf } from '../../objects/mask.ts';
 import { DeployError } from '../../plan/errors.ts';
 import type { Manifest } from '../../plan/plan.ts';
 import { labelOfManifest } from '../../plan/plan-contents.ts';
-import { MASK, secretValuesOf } from '../mask.ts';
 import type { Session } from '../session.ts';
 import { repeatedEntriesIn } from './repeated-entries.ts';
 

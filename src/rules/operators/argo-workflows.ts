@@ -42,7 +42,6 @@ export const argoWorkflows = operator('argo-workflows', [
     conditions: { '*': 'ignore' },
     fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
     pausedBy,
-    keeps: { fields: { templates: timedPauses, storedTemplates: (stored) => ({ ...timedPauses(stored) }) } },
     amend: markUndelivered,
     // An exit handler's pod is newer than the step that failed.
     links: (_workflow, context, { state }) =>

@@ -1,7 +1,7 @@
 import { kindOf } from '../../graph/kind.ts';
 import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
-import { at, type Fields, fieldsAt, flagAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { at, fieldsAt, flagAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
 import { isHook } from '../built-in/pod/lifecycle.ts';
 import { linksTo } from '../finding.ts';
@@ -14,10 +14,6 @@ import { operator } from './parts/operator.ts';
 const APPLICATION = kindOf('sparkoperator.k8s.io/v1beta2', 'SparkApplication');
 
 const stateOf = ({ body }: Resource): string | undefined => textAt(body, 'status', 'applicationState', 'state');
-
-function allocationSettings(sparkConf: unknown): Fields {
-  return Object.fromEntries(Object.entries(fieldsAt(sparkConf)).filter(([key]) => key.includes('.dynamicAllocation.')));
-}
 
 /** With dynamic allocation, executors come and go above a minimum. */
 function fewestExecutors({ body }: Resource): number {
@@ -59,7 +55,6 @@ export const spark = operator('spark', [
       },
     },
     signals: runningSignals,
-    keeps: { fields: { sparkConf: allocationSettings } },
     links: (application, context) => {
       const driver = textAt(application.body, 'status', 'driverInfo', 'podName');
       if (driver === undefined || stateOf(application) !== 'RUNNING') return [];

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { Graph } from '../../../src/graph/graph.ts';
 import { GraphWriter } from '../../../src/observe/graph-writer.ts';
 import { RuleBook } from '../../../src/rules/rule-book.ts';
+import { DEFAULT_SETTINGS } from '../../../src/rules/settings.ts';
 import { snapshotItems } from '../../../src/snapshot/write.ts';
 import { judge as judgeOnce, NOW, outcome } from '../../support/judging.ts';
 import { made, saying, stated } from '../../support/objects.ts';
@@ -10,7 +11,10 @@ function snapshotOf(objects) {
   const graph = new Graph();
   const writer = new GraphWriter(graph, new RuleBook());
   for (const object of objects) writer.add(object);
-  const [_header, ...saved] = snapshotItems(graph, { judgements: [], now: NOW.getTime() }, { logs: false });
+  const [_header, ...saved] = snapshotItems(
+    { graph, rules: new RuleBook(), settings: DEFAULT_SETTINGS, judgements: [], now: NOW.getTime() },
+    { logs: false },
+  );
   const isFirst = ({ kind, metadata }) => kind === objects[0].kind && metadata.name === objects[0].metadata.name;
   return JSON.parse(JSON.stringify([...saved.filter(isFirst), ...saved.filter((object) => !isFirst(object))]));
 }
