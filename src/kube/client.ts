@@ -6,10 +6,10 @@ import { impersonationHeaders } from './config/impersonation.ts';
 import { podIdentity, SERVICE_ACCOUNT_FOLDER } from './config/in-cluster.ts';
 import { type Environment, loadKubeconfig } from './config/kubeconfig.ts';
 import { selectContext } from './config/select.ts';
-import { cachedDiscovery, type Discover } from './discovery.ts';
 import { agentFor } from './http/agent.ts';
 import { DEFAULT_TIMING, type RequestTiming } from './http/timing.ts';
 import { type ApiRequest, type ApiResponse, Transport } from './http/transport.ts';
+import { cachedDiscovery, type Discover } from './trusted-discovery.ts';
 
 export interface ConnectOptions {
   /** A file's path, or a `KubeConfig` of @kubernetes/client-node. By default, what kubectl would read. */

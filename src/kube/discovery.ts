@@ -1,48 +1,35 @@
-import { unlessAborted } from '../async/abort.ts';
 import { ClusterError } from '../model/errors.ts';
 import { groupOf } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
 import { at, flagAt, listAt, textAt, textsAt } from '../model/untrusted.ts';
 import { isCustomGroup } from '../objects/api-groups.ts';
 import { hasCode } from './errors.ts';
-import type { Transport } from './http/transport.ts';
+import type { ApiRequest, Transport } from './http/transport.ts';
 import { apiPath } from './paths.ts';
 import { type FailedGroup, ServedTypes } from './served-types.ts';
 
-/** What the cluster serves. It is asked once, and again for `refresh`, as after a new CRD. */
-export type Discover = (options?: { refresh?: boolean; signal?: AbortSignal }) => Promise<ServedTypes>;
-
 type Finding = ResourceType[] | FailedGroup;
+
+export const DISCOVERY_ROOTS = ['/api', '/apis'];
 
 const ACCEPT = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .concat('application/json')
   .join(',');
 
-export function cachedDiscovery(transport: Transport): Discover {
-  let latest: Promise<ServedTypes> | undefined;
-  return ({ refresh = false, signal } = {}) => {
-    if (refresh || !latest) {
-      const asked = discover(transport);
-      latest = asked;
-      asked.catch(() => {
-        if (latest === asked) latest = undefined;
-      });
-    }
-    return unlessAborted(latest, [signal]);
-  };
-}
-
-async function discover(transport: Transport): Promise<ServedTypes> {
-  const findings = (await Promise.all(['/api', '/apis'].map((path) => discoverRoot(transport, path)))).flat();
+/** Reads the discovery documents, whatever state the server is in. */
+export async function discover(transport: Transport, beforeSend: ApiRequest['beforeSend']): Promise<ServedTypes> {
+  const findings = (
+    await Promise.all(DISCOVERY_ROOTS.map((path) => discoverRoot(transport, { path, beforeSend })))
+  ).flat();
   return new ServedTypes(
     findings.filter((finding) => Array.isArray(finding)).flat(),
     findings.filter((finding): finding is FailedGroup => !Array.isArray(finding)),
   );
 }
 
-async function discoverRoot(transport: Transport, path: string): Promise<Finding[]> {
-  const { body } = await transport.request({ path, accept: ACCEPT }).catch((error: unknown) => {
+async function discoverRoot(transport: Transport, root: ApiRequest): Promise<Finding[]> {
+  const { body } = await transport.request({ ...root, accept: ACCEPT }).catch((error: unknown) => {
     if (hasCode(error, 404)) return { body: undefined };
     throw error;
   });
@@ -94,18 +81,22 @@ async function legacyVersion(transport: Transport, apiVersion: string): Promise<
       ? ask(false).catch((error: unknown) => (hasCode(error, 429) ? ask(true) : ask(false)))
       : ask(true));
     if (textAt(body, 'kind') !== 'APIResourceList') throw new ClusterError('it did not answer with a resource list');
-    return listAt(body, 'resources').flatMap((resource) =>
-      typeOf(apiVersion, resource, {
-        kind: textAt(resource, 'kind'),
-        plural: textAt(resource, 'name'),
-        singular: textAt(resource, 'singularName'),
-        namespaced: flagAt(resource, 'namespaced') ?? false,
-      }),
-    );
+    return typesIn(apiVersion, body);
   } catch (error) {
     if (group === '' || !(error instanceof ClusterError)) throw error;
     return { group, apiVersion, message: error.message };
   }
+}
+
+export function typesIn(apiVersion: string, body: unknown): ResourceType[] {
+  return listAt(body, 'resources').flatMap((resource) =>
+    typeOf(apiVersion, resource, {
+      kind: textAt(resource, 'kind'),
+      plural: textAt(resource, 'name'),
+      singular: textAt(resource, 'singularName'),
+      namespaced: flagAt(resource, 'namespaced') ?? false,
+    }),
+  );
 }
 
 /** Nothing for a subresource. */

@@ -83,11 +83,18 @@ class Follower {
 
   async #list(): Promise<void> {
     let begun = false;
-    const { resourceVersion, vanished } = await list(this.#client, this.#type, this.#options, (page) => {
-      if (!begun) this.#emit({ type: 'listing' });
-      begun = true;
-      for (const object of page) this.#emit({ type: 'put', object });
-    });
+    // Later refusals are believed by how long they last.
+    const confirmRefusal = this.#options.confirmRefusal && !this.#everListed && this.#state !== 'refused';
+    const { resourceVersion, vanished } = await list(
+      this.#client,
+      this.#type,
+      { ...this.#options, confirmRefusal },
+      (page) => {
+        if (!begun) this.#emit({ type: 'listing' });
+        begun = true;
+        for (const object of page) this.#emit({ type: 'put', object });
+      },
+    );
     for (const ref of vanished) this.#emit({ type: 'delete', ref });
     this.#version = resourceVersion;
     this.#everListed = true;

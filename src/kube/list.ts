@@ -1,11 +1,14 @@
+import { pause, unlessAborted } from '../async/abort.ts';
 import { ClusterError } from '../model/errors.ts';
 import { type Ref, refOf } from '../model/ref.ts';
 import type { Addressable } from '../model/resource-type.ts';
 import { at, textAt } from '../model/untrusted.ts';
 import { type ApiObject, acceptMetadata, asObject } from './api-object.ts';
 import type { KubeClient } from './client.ts';
-import { hasCode } from './errors.ts';
+import { type ApiError, hasCode } from './errors.ts';
+import { backoff } from './http/timing.ts';
 import { pathOf } from './paths.ts';
+import { type Readiness, readReadiness, ServerStarting } from './readiness.ts';
 
 export interface ListOptions {
   /** All namespaces when absent. */
@@ -17,6 +20,8 @@ export interface ListOptions {
   signal?: AbortSignal;
   /** False gives the first failure. */
   retry?: boolean;
+  /** For a caller that carries on without the list after a 403 or 404: such an answer must then repeat to be believed. */
+  confirmRefusal?: boolean;
 }
 
 export interface ListResult {
@@ -44,10 +49,13 @@ export async function list(
   for (;;) {
     // A list that has expired twice is too slow for pages, and is fetched whole.
     const limit = restarts < 2 ? (options.pageSize ?? PAGE_SIZE) : undefined;
-    const page = await fetchPage(client, type, options, { limit, continue: token }).catch((error: unknown) => {
-      if (token !== undefined && limit !== undefined && hasCode(error, 410)) return undefined;
-      throw error;
-    });
+    const fetch = (): Promise<Page> => fetchPage(client, type, options, { limit, continue: token });
+    const page = await (options.confirmRefusal ? confirmingRefusal(client, type, options, fetch) : fetch()).catch(
+      (error: unknown) => {
+        if (token !== undefined && limit !== undefined && hasCode(error, 410)) return undefined;
+        throw error;
+      },
+    );
     if (!page) {
       for (const key of delivered) doubtful.add(key);
       [delivered, token, restarts] = [[], undefined, restarts + 1];
@@ -79,6 +87,40 @@ interface Page {
   objects: ApiObject[];
   resourceVersion: string;
   next: string | undefined;
+}
+
+/**
+ * A narrow role is refused many kinds, so RBAC's own 403 is tried only once more. A namespace's pods are the main evidence
+ * against a workload and get longer, as does a refusal that does not name the kind, which is a gateway's.
+ */
+function refusalsToBelieve(error: ApiError, isMainEvidence: boolean, readiness: Readiness): number {
+  const isFromRbac = error.code === 403 && textAt(error.details, 'kind') !== undefined && readiness !== 'forbidden';
+  return isFromRbac && !isMainEvidence ? 2 : 5;
+}
+
+/** Asks again after a 403 or 404. Those of a server that is still starting do not count. */
+async function confirmingRefusal(
+  { transport }: KubeClient,
+  type: Addressable,
+  { namespace, signal }: ListOptions,
+  fetch: () => Promise<Page>,
+): Promise<Page> {
+  const { timing, closed } = transport;
+  const giveUpAt = performance.now() + timing.startup;
+  const isMainEvidence = type.kind === 'Pod' && namespace !== undefined;
+  let readiness: Readiness = 'starting';
+  for (let refusals = 0; ; ) {
+    try {
+      return await fetch();
+    } catch (error) {
+      if (!hasCode(error, 403, 404)) throw error;
+      if (readiness === 'starting') readiness = await unlessAborted(readReadiness(transport), [signal]);
+      if (readiness !== 'starting') refusals++;
+      else if (performance.now() >= giveUpAt) throw new ServerStarting(transport);
+      if (refusals >= refusalsToBelieve(error, isMainEvidence, readiness)) throw error;
+    }
+    await pause(backoff(timing.backoff, refusals + 1, timing.refusal), [signal, closed]);
+  }
 }
 
 async function fetchPage(

@@ -6,8 +6,8 @@ import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { type ListOptions, list, listAll } from '../kube/list.ts';
 import { type ListWatchEvent, listAndWatch } from '../kube/list-and-watch.ts';
-import { type ClusterError, messageOf } from '../model/errors.ts';
-import { refKey } from '../model/ref.ts';
+import { ClusterError, messageOf } from '../model/errors.ts';
+import { kindKey, refKey } from '../model/ref.ts';
 import type { Addressable } from '../model/resource-type.ts';
 import { textAt } from '../model/untrusted.ts';
 import { isCustomGroup } from '../objects/api-groups.ts';
@@ -55,6 +55,7 @@ export class Informer {
   /** For a kind of release, whose Secrets must not reach the graph. */
   readonly #releases: ReleaseIndex | undefined;
   readonly #listing: ListOptions;
+  #watches = false;
   #held = new Set<string>();
   #relisted: Set<string> | undefined;
 
@@ -72,9 +73,10 @@ export class Informer {
   }
 
   start(watches: boolean): void {
+    this.#watches = watches;
     const { client, onFailure } = this.#target;
     const { signal } = this.#stopped;
-    const options = { ...this.#listing, metadataOnly: isMetadataOnly(this.scope), signal };
+    const options = { ...this.#listing, metadataOnly: isMetadataOnly(this.scope), confirmRefusal: true, signal };
     const run = watches
       ? listAndWatch(client, this.type, options, (event) => this.#hear(event))
       : this.#listOnce(options);
@@ -85,7 +87,7 @@ export class Informer {
     this.#stopped.abort();
   }
 
-  /** Watches its kind where that is served now. It keeps its objects until the new list is complete. */
+  /** Reads its kind where that is served now. It keeps its objects until the new list is complete. */
   moveTo(type: Addressable): void {
     this.stop();
     this.#stopped = new AbortController();
@@ -93,7 +95,7 @@ export class Informer {
     this.isGone = false;
     this.isInDoubt = true;
     this.trouble = undefined;
-    this.start(true);
+    this.start(this.#watches);
   }
 
   /** Whether a fresh list shows that what the graph holds under these keys is up to date. */
@@ -123,9 +125,12 @@ export class Informer {
       for (const ref of vanished) this.#hear({ type: 'delete', ref });
       this.#hear({ type: 'listed' });
     } catch (error) {
-      if (!this.#isAboutThisKind(error)) throw error;
-      if (this.#saysGone(error)) this.#relisted = new Set();
-      this.#hear(this.#saysGone(error) ? { type: 'listed' } : { type: 'refused', error });
+      if (this.#isAboutThisKind(error)) return this.#hear({ type: 'refused', error });
+      if (!hasCode(error, 404)) throw error;
+      // If the kind has really gone or moved, discovery says so, and this informer is withdrawn or started anew.
+      this.isGone = true;
+      await this.#target.rediscover();
+      if (!options.signal?.aborted) throw this.#hiddenKind(error);
     }
   }
 
@@ -135,7 +140,13 @@ export class Informer {
    */
   #isAboutThisKind(error: unknown): error is ApiError {
     if (hasCode(error, 403, 405)) return this.#held.size === 0;
-    return hasCode(error, 404) || (error instanceof ApiError && error.code >= 500 && isCustomGroup(this.scope.group));
+    return error instanceof ApiError && error.code >= 500 && isCustomGroup(this.scope.group);
+  }
+
+  #hiddenKind({ message }: ClusterError): ClusterError {
+    return new ClusterError(
+      `Could not list ${kindKey(this.scope)}, although the cluster says that it serves it: ${message}`,
+    );
   }
 
   #saysGone(error: ClusterError): boolean {
@@ -192,27 +203,28 @@ export class Informer {
       this.trouble = undefined;
       if (isLasting) void this.#endDoubt(error);
     } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
-      // The first pages alone would pass for the whole, and nothing would keep them up to date.
-      this.#keepOnly(new Set());
-      this.state = 'refused';
-      this.isFailing = error.code >= 500;
-      this.trouble = undefined;
-      const refusal = error.code === 403 ? FORBIDDEN : messageOf(error);
-      this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });
+      this.#refuse(error);
     } else this.trouble = error;
   }
 
-  /** For a kind that discovery still names, and that stays unserved. Objects that were there are not proven gone. */
+  #refuse(error: ClusterError): void {
+    // The first pages alone would pass for the whole, and nothing would keep them up to date.
+    this.#keepOnly(new Set());
+    this.state = 'refused';
+    this.isFailing = !hasCode(error, 403, 405);
+    this.trouble = undefined;
+    const refusal = hasCode(error, 403) ? FORBIDDEN : messageOf(error);
+    this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });
+  }
+
+  /** For a kind that discovery still names, and that stays unserved. A gateway may be hiding its objects. */
   async #endDoubt(error: ClusterError): Promise<void> {
     const { signal } = this.#stopped;
-    const isAnswered = await this.#target.rediscover().then(
-      () => true,
-      () => false,
-    );
+    await this.#target.rediscover().catch(() => undefined);
     if (signal.aborted || !this.isGone || !this.isInDoubt) return;
     this.isInDoubt = false;
-    if (isAnswered && this.isEmpty) this.#complete(new Set());
-    else this.trouble = error;
+    if (this.state !== 'listed') this.#refuse(error);
+    else this.trouble = this.#hiddenKind(error);
     this.#target.onChange();
   }
 }

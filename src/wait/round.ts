@@ -4,7 +4,7 @@ import type { Judgement } from '../judge/judgement.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { unknownKindError } from '../observe/access.ts';
-import { blindSpots } from '../observe/blind-spots.ts';
+import { blindSpots, silentApis } from '../observe/blind-spots.ts';
 import { misspelledNames } from '../observe/misspellings.ts';
 import type { Observer } from '../observe/observer.ts';
 import { type Selected, selectLive } from '../observe/select.ts';
@@ -53,6 +53,7 @@ export function judgeRound(
       ...(judgements.length === 0 && !forDeletion ? [`Found no ${describeSelection(selection)}`] : []),
       ...misspelledNames(observer.graph, selection, forDeletion ? [] : judgements),
       ...blindSpots(observer.graph),
+      ...(selection.targets.length === 0 ? silentApis(observer.served) : []),
     ],
   };
 }

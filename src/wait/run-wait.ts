@@ -1,9 +1,10 @@
-import { onAbort } from '../async/abort.ts';
+import { onAbort, pause } from '../async/abort.ts';
 import { buildReport } from '../judge/build-report.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { ServerStarting } from '../kube/readiness.ts';
 import { ClusterError, InputError } from '../model/errors.ts';
 import type { Report } from '../model/report.ts';
-import { formatDuration, MINUTE } from '../model/time.ts';
+import { formatDuration, MINUTE, SECOND } from '../model/time.ts';
 import { misspelledMatches } from '../observe/misspellings.ts';
 import { foundNothing, namespaceHint } from '../observe/namespace-hint.ts';
 import { buildSelection, type Query } from '../observe/targets.ts';
@@ -59,17 +60,27 @@ export function revisionFor({ targets, revision, for: goal }: WaitRequest): Sett
   return { wanted: revision.trim(), ...held };
 }
 
+function unlessStarting(error: unknown): undefined {
+  if (!(error instanceof ServerStarting)) throw error;
+}
+
 /** The timeout and the signal cover the first contact too. False if the signal ended it. */
 async function makeContact(client: KubeClient, { timeout, signal }: WaitRequest): Promise<boolean> {
   const limit = Math.max(FIRST_LOOK, Math.min(timeout, 10 * MINUTE));
   const ended = new AbortController();
   const timer = setTimeout(
-    () => ended.abort(new ClusterError(`${client.server} did not answer within ${formatDuration(limit)}`)),
+    () =>
+      ended.abort(
+        new ClusterError(
+          `${client.server} did not answer, or did not finish starting, within ${formatDuration(limit)}`,
+        ),
+      ),
     limit,
   );
   const stopListening = onAbort([signal], (reason) => ended.abort(reason));
   try {
-    await client.discover({ signal: ended.signal });
+    while (!(await client.discover({ signal: ended.signal }).catch(unlessStarting)))
+      await pause(SECOND, [ended.signal]);
     return true;
   } catch (error) {
     if (signal?.aborted) return false;

@@ -150,7 +150,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
     const { proxy, client } = await setUp(test);
     const builtIn = ({ all }) => all.filter(({ group }) => ['', 'apps', 'autoscaling'].includes(group));
     const aggregated = await client.discover();
-    test.expect(proxy.requests).toHaveLength(2);
+    test.expect(proxy.requests).toHaveLength(3);
     proxy.inject(({ path }) => path === '/apis/node.k8s.io/v1', faults.status(503));
     proxy.inject(any, faults.requestHeaders({ accept: 'application/json' }));
     const legacy = await client.discover({ refresh: true });

@@ -3,8 +3,8 @@ import { type ApiObject, refOfObject } from '../../kube/api-object.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { backoff } from '../../kube/http/timing.ts';
 import { type DeleteOptions, deleteObject, getObject } from '../../kube/objects.ts';
-import { ClusterError } from '../../model/errors.ts';
-import { groupKindOf, groupOf, labelOf, type Ref } from '../../model/ref.ts';
+import { findServedType } from '../../kube/trusted-discovery.ts';
+import { labelOf, type Ref } from '../../model/ref.ts';
 import type { Addressable } from '../../model/resource-type.ts';
 import { textsAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
@@ -18,10 +18,7 @@ export interface Found {
 
 /** Undefined when the object is absent, or its kind is. */
 export async function findLive({ client }: Session, ref: Ref): Promise<Found | undefined> {
-  const served = await client.discover();
-  const type = served.byApiVersion(ref) ?? served.byKind(groupKindOf(ref));
-  const failed = served.failed.find(({ group }) => group === groupOf(ref.apiVersion));
-  if (!type && failed) throw new ClusterError(`${labelOf(ref)} cannot be looked up: ${failed.message}`);
+  const type = await findServedType(client, ref);
   const live = type && (await getObject(client, type, ref));
   return live && { type, live };
 }
@@ -31,13 +28,16 @@ export async function awaitGone({ client, signal }: Session, { type, live }: Fou
   let last: ApiObject | undefined = live;
   try {
     for (let looks = 1; ; looks++) {
-      last = await getObject(client, type, ref, { metadataOnly: true });
+      last = await getObject(client, type, ref, { metadataOnly: true }).catch(async (error: unknown) => {
+        if (!hasCode(error, 404)) throw error;
+        // Either its CRD has gone too, or a gateway has lost the route.
+        const current = await findServedType(client, ref, { refresh: true });
+        return current && getObject(client, current, ref, { metadataOnly: true }).catch(() => live);
+      });
       if (last?.metadata.uid !== live.metadata.uid) return;
       await pause(backoff(25, looks, 500), [signal]);
     }
   } catch (error) {
-    // Its CRD has gone too.
-    if (hasCode(error, 404)) return;
     if (!(error instanceof DeployTimeout)) throw error;
     const finalizers = textsAt(last, 'metadata', 'finalizers');
     const held = finalizers.length > 0 ? `, held by the finalizer ${listing(finalizers)}` : '';

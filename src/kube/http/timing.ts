@@ -16,6 +16,8 @@ export interface RequestTiming {
   watchOverdue: number;
   /** How long a refusal must last to be believed: a server that has just started refuses what it later allows. */
   refusal: number;
+  /** How long a server that is still starting is waited for. */
+  startup: number;
 }
 
 export const DEFAULT_TIMING: RequestTiming = {
@@ -27,6 +29,7 @@ export const DEFAULT_TIMING: RequestTiming = {
   watch: 15_000,
   watchOverdue: 5000,
   refusal: 5000,
+  startup: 15_000,
 };
 
 /** Doubles with each failure, with jitter so that many requests do not return together. */

@@ -29,6 +29,8 @@ export interface ApiRequest {
   signal?: AbortSignal;
   /** True: the request is safe to send twice, as a GET is by default. False: give the first failure, whatever it is. */
   retry?: boolean;
+  /** A status of failure that is an answer to this request, and no error. */
+  expectStatus?: number;
   /** It does not queue behind other requests. */
   urgent?: boolean;
   /** Awaited just before each try is sent, which may be long after it was asked for. It can call the request off. */
@@ -155,9 +157,10 @@ export class Transport {
       });
       this.#answered = true;
       for (const warning of warningsOf(answer.headers)) this.#warnOnce(warning);
-      if (answer.status >= 300) throw await readRefusal(answer.status, answer.headers, answer.chunks);
+      if (answer.status >= 300 && answer.status !== request.expectStatus)
+        throw await readRefusal(answer.status, answer.headers, answer.chunks);
       // An error may come from a load balancer, with a clock of its own.
-      this.clock.observe(answer.headers.date, sent, Date.now());
+      if (answer.status < 300) this.clock.observe(answer.headers.date, sent, Date.now());
       return answer;
     });
   }

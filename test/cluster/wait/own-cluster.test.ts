@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ClusterError, check } from '../../../src/index.ts';
 import { hasCluster, scenario, startOwnCluster } from '../../support/cluster.ts';
 import { definition, deployExtension } from './extension.ts';
 import { configMap, exits, list, release, reportIn, says, until } from './objects.ts';
@@ -109,12 +110,42 @@ describe.skipIf(!hasCluster)('on a cluster of its own, wait', () => {
     await own.restoreDns();
   });
 
-  test('survives a restart of the API server', async () => {
+  test('survives a restart of the API server, and believes nothing that it says while it starts', async () => {
+    const space = await own.newNamespace();
+    const open = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    await own.apply(definition('restart.example', [{ name: 'v1', served: true, storage: true, schema: open }]));
+    await exits(own.verdict(['wait', 'crd/gizmos.restart.example']), 0);
+    const gizmo = {
+      apiVersion: 'restart.example/v1',
+      kind: 'Gizmo',
+      metadata: { name: 'a' },
+      status: { phase: 'Failed' },
+    };
+    await space.apply(list(configMap('fine'), gizmo));
     const waiting = own.startVerdict(['wait', 'cm/after', '-n', 'default']);
+    const going = space.startVerdict(['wait', '-f', '-', '--for', 'delete'], { input: JSON.stringify(gizmo) });
     await says(waiting, 'Missing');
-    await own.restartApi();
+    await says(going, 'Still exists');
+
+    // The gap lasts some tens of milliseconds, so checks start all through the restart.
+    const checks = [];
+    const options = { kubeconfig: own.kubeconfig, namespace: space.namespace, grace: 0 };
+    const outcome = () =>
+      check(options).then(
+        ({ status }) => status,
+        (error) => (error instanceof ClusterError ? 'refused' : error),
+      );
+    const timer = setInterval(() => checks.length < 60 && checks.push(outcome()), 50);
+    await own.restartApi().finally(() => clearInterval(timer));
+    expect((await Promise.all([...checks, outcome()])).filter((one) => one !== 'refused')).toSatisfy(
+      (statuses) => statuses.length > 0 && statuses.every((status) => status === 'Degraded'),
+    );
+
     await says(waiting, 'Disconnected');
     await until(() => own.apply(configMap('after', { namespace: 'default' })));
     await exits(waiting, 0);
+    expect(going.child.exitCode).toBeNull();
+    await space.kubectl(['delete', 'gizmos.restart.example/a']);
+    await exits(going, 0);
   });
 });
