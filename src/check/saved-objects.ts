@@ -81,8 +81,8 @@ export class SavedObjects {
     }
     this.#hasSpec ||= object.spec !== undefined;
     this.#wasApplied ||= cameFromCluster(object);
-    // A snapshot holds the releases themselves, and their Secrets without data.
-    if (object.kind === 'Secret' && !this.#snapshot) for (const releases of this.#releases) releases.replace(object);
+    // A snapshot holds the releases themselves, and their records without data.
+    if (!this.#snapshot) for (const releases of this.#releases) releases.replace(object);
     return this.#writer.add(object);
   }
 

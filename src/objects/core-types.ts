@@ -6,6 +6,7 @@ function core(kind: string, namespaced = true): Addressable {
 }
 
 export const SECRETS = core('Secret');
+export const CONFIG_MAPS = core('ConfigMap');
 export const PVCS = core('PersistentVolumeClaim');
 export const NAMESPACES = core('Namespace', false);
 export const STATEFUL_SETS: Addressable = { ...core('StatefulSet'), apiVersion: 'apps/v1' };

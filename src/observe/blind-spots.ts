@@ -1,9 +1,9 @@
 import type { ListFact } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
-import { isRecordKind } from '../graph/record-kinds.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { kindKey } from '../model/ref.ts';
 import { brief, listing } from '../model/wording.ts';
+import { recordFormatOf } from './record-formats.ts';
 
 /** The refusal of a list that RBAC forbids. */
 export const FORBIDDEN = 'forbidden';
@@ -20,10 +20,11 @@ export function blindSpots(graph: Graph): string[] {
   const failed: string[] = [];
   for (const fact of refusalsIn(graph)) {
     const where = fact.namespace === undefined ? 'across the cluster' : `in namespace ${fact.namespace}`;
+    const format = recordFormatOf(fact);
     if (fact.refusal === FORBIDDEN)
       forbidden.set(where, [
         ...(forbidden.get(where) ?? []),
-        isRecordKind(fact) ? `the Secrets of ${fact.kind.toLowerCase()}/NAME` : fact.kind,
+        format ? `the ${format.storage ?? 'Secret'}s of ${format.kind.toLowerCase()}/NAME` : fact.kind,
       ]);
     else failed.push(`Could not list ${kindKey(fact)} ${where}: ${brief(fact.refusal ?? '')}`);
   }

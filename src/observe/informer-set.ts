@@ -2,16 +2,18 @@ import { factKey, type Scope, scopeKey } from '../graph/facts.ts';
 import { ENDPOINT_SLICE, INGRESS, SERVICE } from '../graph/kinds/network.ts';
 import { POD } from '../graph/kinds/pods.ts';
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET, STATEFUL_SET } from '../graph/kinds/workloads.ts';
-import { isRecordKind } from '../graph/record-kinds.ts';
+import { HELM_CONFIG_MAPS, HELM_RELEASE } from '../graph/record-kinds.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
 import { type GroupKind, groupKindOf, kindKey, type Ref } from '../model/ref.ts';
 import type { ResourceType } from '../model/resource-type.ts';
+import { CONFIG_MAPS, SECRETS } from '../objects/core-types.ts';
 import { Informer, type InformerTarget } from './informer.ts';
-import { RECORD_TYPES, SECRETS } from './record-formats.ts';
+import { RECORD_TYPES, recordFormatOf, recordType } from './record-formats.ts';
 
 /** The kinds that a kind's rule always asks for. Listing them at the same time saves a round trip for each level. */
 const COMPANIONS = new Map<string, GroupKind[]>([
   [kindKey(DEPLOYMENT), [REPLICA_SET]],
+  [kindKey(HELM_RELEASE), [HELM_CONFIG_MAPS]],
   [kindKey(CRON_JOB), [JOB]],
   [kindKey(INGRESS), [SERVICE]],
   [kindKey(SERVICE), [ENDPOINT_SLICE, POD]],
@@ -61,12 +63,15 @@ export class InformerSet {
     return this.#unplaced.length > 0 || this.all.some(({ state, isInDoubt }) => state === 'loading' || isInDoubt);
   }
 
-  /** The informer that brings this object, if it can be listed. */
-  of(ref: Ref): Informer | undefined {
-    const informers = [undefined, ref.namespace].map((namespace) =>
-      this.#informers.get(scopeKey({ ...groupKindOf(ref), namespace })),
-    );
-    return informers.find((informer) => informer?.state === 'listed');
+  /** The informers that can bring this object: one, or two for a Helm release. */
+  of(ref: Ref): Informer[] {
+    const type = groupKindOf(ref);
+    return [type, ...(kindKey(type) === kindKey(HELM_RELEASE) ? [HELM_CONFIG_MAPS] : [])].flatMap((kind) => {
+      const informers = [undefined, ref.namespace].map((namespace) =>
+        this.#informers.get(scopeKey({ ...kind, namespace })),
+      );
+      return informers.find((informer) => informer?.state === 'listed') ?? [];
+    });
   }
 
   demand({ group, kind, namespace }: Scope): void {
@@ -120,7 +125,11 @@ export class InformerSet {
 
   #place(): void {
     if (this.#isStopped) return;
-    const listable = [...RECORD_TYPES, ...this.#served.preferred.filter(({ verbs }) => verbs.includes('list'))];
+    const listable = [
+      ...RECORD_TYPES,
+      recordType(HELM_CONFIG_MAPS),
+      ...this.#served.preferred.filter(({ verbs }) => verbs.includes('list')),
+    ];
     for (const scope of this.#unplaced.splice(0)) {
       const types = listable.filter(
         (type) =>
@@ -142,7 +151,9 @@ export class InformerSet {
 
   #ensureInformer(type: ResourceType, namespace: string | undefined): void {
     const { group, kind } = type;
-    const fetched = isRecordKind(type) ? SECRETS : type;
+    const format = recordFormatOf(type);
+    const records = format?.storage ? CONFIG_MAPS : SECRETS;
+    const fetched = format ? records : type;
     if (this.#options.neverReads?.map(kindKey).includes(kindKey(groupKindOf(fetched)))) return;
     if (namespace !== undefined) {
       if (this.#options.everywhere) this.#ensureInformer(type, undefined);

@@ -102,8 +102,8 @@ export class Observer implements View {
     return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, ignorePolicy });
   }
 
-  /** The informer that brings this object, if it can be listed. */
-  informerOf(ref: Ref): Informer | undefined {
+  /** The informers that can bring this object. None if it cannot be listed. */
+  informersOf(ref: Ref): Informer[] {
     return this.#informers.of(ref);
   }
 

@@ -40,8 +40,9 @@ const MAX_UNPACKED_MIB = 64;
 /** Helm records no difference between its own rollback and a person's, but its own follows the failure at once. */
 const AT_ONCE = 10 * SECOND;
 
-function unpack(data: string): unknown {
-  const bytes = Buffer.from(Buffer.from(data, 'base64').toString('latin1'), 'base64');
+/** Helm writes base64, and a Secret's data is base64 once more. */
+function unpack(data: string, storage: string): unknown {
+  const bytes = Buffer.from(storage === 'Secret' ? Buffer.from(data, 'base64').toString('latin1') : data, 'base64');
   return JSON.parse((isGzip(bytes) ? gunzip(bytes, MAX_UNPACKED_MIB << 20, 'release') : bytes).toString());
 }
 
@@ -74,14 +75,14 @@ function withoutValues(description: string): string {
   return brief(start < 0 ? description : `${description.slice(0, start)}…`, 300);
 }
 
-function summarize(secret: Fields): Revision | undefined {
+function summarize(secret: Fields, storage = 'Secret'): Revision | undefined {
   const label = (key: string): string | undefined => textAt(secret, 'metadata', 'labels', key);
   const data = textAt(secret, 'data', 'release');
   if (data === undefined || label('status') === 'superseded') return undefined;
   const namespace = textAt(secret, 'metadata', 'namespace');
   const labelled = { revision: Number(label('version')) || 0, state: label('status') ?? 'unknown' };
   try {
-    const release = unpack(data);
+    const release = unpack(data, storage);
     if (!isFields(release) || !isFields(release.info)) throw new TypeError();
     return {
       revision: numberAt(release, 'version') ?? labelled.revision,
@@ -98,7 +99,7 @@ function summarize(secret: Fields): Revision | undefined {
   } catch {
     // A parser's own message could quote the values.
     const name = textAt(secret, 'metadata', 'name');
-    return { ...labelled, damage: `Secret ${name} is not a Helm release of at most ${MAX_UNPACKED_MIB} MiB` };
+    return { ...labelled, damage: `${storage} ${name} is not a Helm release of at most ${MAX_UNPACKED_MIB} MiB` };
   }
 }
 
@@ -159,4 +160,15 @@ export const helmFormat: RecordFormat<Revision> = {
   summarize,
   assemble,
   isMember: (resource, release) => isMemberOf(resource, { tool: 'helm', ...release }),
+};
+
+/** With `HELM_DRIVER=configmap`. */
+export const helmConfigMapFormat: RecordFormat<Revision> = {
+  ...helmFormat,
+  storage: 'ConfigMap',
+  summarize: (configMap) => summarize(configMap, 'ConfigMap'),
+  assemble(revisions): Fields | undefined {
+    const release = assemble(revisions);
+    return release && { ...release, status: { ...fieldsAt(release, 'status'), storage: 'ConfigMap' } };
+  },
 };

@@ -1,10 +1,12 @@
 import type { Resource } from '../model/resource.ts';
 import type { Fields } from '../model/untrusted.ts';
 
-/** How a tool keeps its releases in Secrets, one for each revision, so that `KIND/NAME` can be judged as one object. */
+/** How a tool keeps its releases in Secrets or ConfigMaps, one for each revision, so that `KIND/NAME` can be judged as one object. */
 export interface RecordFormat<Revision = unknown> {
   /** A kind of the group of `RECORD_API_VERSION`. In lower case, it is how a target spells it. */
   kind: string;
+  /** Where the records are, if not in Secrets. */
+  storage?: 'ConfigMap';
   /** Finds the Secrets that a release is made from. */
   labelSelector: string;
   /** The name of the release that a Secret is a record of, by its metadata alone. */

@@ -4,7 +4,7 @@ import { resourceOf } from '../graph/resource-of.ts';
 import { SetIndex } from '../graph/set-index.ts';
 import { maxBy } from '../model/order.ts';
 import { type Ref, refKey } from '../model/ref.ts';
-import { type Fields, textAt } from '../model/untrusted.ts';
+import { at, type Fields, textAt } from '../model/untrusted.ts';
 import type { RecordFormat } from './record-format.ts';
 
 interface IndexedRelease {
@@ -39,10 +39,11 @@ export class ReleaseIndex {
 
   /** Gives the Secret's key, by which it is removed. */
   replace(secret: Fields): string | undefined {
-    const release = this.#releaseOf(secret);
+    const kind = this.#format.storage ?? 'Secret';
+    const release = secret.kind === kind ? this.#releaseOf(secret) : undefined;
     if (!release) return undefined;
     const field = (name: string): string | undefined => textAt(secret, 'metadata', name);
-    const key = refKey({ apiVersion: 'v1', kind: 'Secret', namespace: release.namespace, name: field('name') ?? '' });
+    const key = refKey({ apiVersion: 'v1', kind, namespace: release.namespace, name: field('name') ?? '' });
     const revision = this.#format.summarize(secret);
     const entry = {
       release,
@@ -78,6 +79,9 @@ export class ReleaseIndex {
 
   #assemble(release: Ref): void {
     const { apiVersion, kind, namespace, name } = release;
+    // Where a release is stored in both ways, Secrets win, as they are Helm's default.
+    const held = at(this.#graph.resource(refKey(release))?.body, 'status');
+    if (this.#format.storage && held && !at(held, 'storage') && !at(held, 'isInferred')) return;
     const entries = [...this.#byRelease.get(refKey(release))];
     const revisions = entries.map(({ revision }) => revision).filter((revision) => revision !== undefined);
     const fields = this.#format.assemble(revisions);
@@ -92,6 +96,6 @@ export class ReleaseIndex {
     const resource =
       fields && resourceOf({ apiVersion, kind, metadata: { namespace, name, creationTimestamp }, ...fields });
     if (resource) this.#graph.put(resource);
-    else this.#graph.remove(refKey(release));
+    else if (at(held, 'storage') === this.#format.storage) this.#graph.remove(refKey(release));
   }
 }

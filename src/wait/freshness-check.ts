@@ -75,9 +75,10 @@ export class FreshnessCheck {
     const { isBehindWrites } = this;
     const keys = new Map<Informer, string[]>();
     for (const { ref, key } of judgements) {
-      const informer = this.#observer.informerOf(ref);
-      if (!informer || (!isBehindWrites && performance.now() - informer.heardAt < LATELY)) continue;
-      if (!keys.get(informer)?.push(key)) keys.set(informer, [key]);
+      for (const informer of this.#observer.informersOf(ref)) {
+        if (!isBehindWrites && performance.now() - informer.heardAt < LATELY) continue;
+        if (!keys.get(informer)?.push(key)) keys.set(informer, [key]);
+      }
     }
     const answers = await Promise.all(
       [...keys].map(([informer, held]) => informer.isCurrent(held, this.#closed.signal)),

@@ -101,6 +101,40 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     await exits(space.verdict(['wait', 'helm/shop']), 0);
   });
 
+  test('is read from ConfigMaps too, also by a user who cannot read Secrets', async () => {
+    const space = await cluster.newNamespace('helm');
+    const where = ['-n', space.namespace, '--kubeconfig', cluster.kubeconfig];
+    const helm = (...args) => start(tool(`helm${version}`), [...args, ...where], { env: { HELM_DRIVER: 'configmap' } });
+    const waiting = space.startVerdict(['wait', 'helm/shop', '-o', 'json']);
+    await says(waiting, 'Missing');
+    await exits(helm('install', 'shop', chartOf(configMap('settings'))), 0);
+    expect(reportIn(await exits(waiting, 0)).resources[0].children).toHaveLength(2);
+
+    await exits(
+      helm('upgrade', 'shop', chartOf(configMap('settings'), { ...configMap('login'), data: { 'not a key': '' } })),
+      1,
+    );
+    const as = await grant(space, 'viewer', [{ apiGroups: [''], resources: ['configmaps'], verbs: ['list'] }]);
+    const { stdout: snapshot } = await exits(space.verdict(['snapshot', 'helm/shop']), 0);
+    for (const secret of [PASSWORD, btoa(PASSWORD), 'H4sI']) expect(snapshot).not.toContain(secret);
+    const dump = await space.kubectl(['get', 'configmaps', '-o', 'json']);
+    const check = ['check', 'helm/shop', '-o', 'json'];
+    for (const run of [
+      space.verdict(check),
+      space.verdict([...check, ...as]),
+      ...[snapshot, dump].map((input) => verdict([...check, '--from', '-'], { input })),
+    ]) {
+      const [{ reason, cause }] = reportIn(await exits(run, 1)).resources;
+      expect(reason).toBe('ReleaseFailed');
+      expect(cause.fix).toContain('HELM_DRIVER=configmap helm history shop');
+    }
+
+    const going = space.startVerdict(['wait', 'helm/shop', '--for', 'delete']);
+    await says(going, 'Still exists');
+    await exits(helm('uninstall', 'shop'), 0);
+    await exits(going, 0);
+  });
+
   test('that was interrupted is explained', async () => {
     const space = await cluster.newNamespace('helm');
     await exits(space.helm(version, ['install', 'shop', chartOf()]), 0);

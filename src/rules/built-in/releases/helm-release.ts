@@ -16,9 +16,10 @@ function hookLinks(release: Resource, context: Context): Link[] {
   });
 }
 
-function helm({ namespace = '' }: Resource, { settings }: Context, ...words: string[]): string {
+function helm({ namespace = '', body }: Resource, { settings }: Context, ...words: string[]): string {
   const contextFlag = settings.context ? ['--kube-context', settings.context] : [];
-  return ['helm', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
+  const driver = textAt(body, 'status', 'storage') === 'ConfigMap' ? 'HELM_DRIVER=configmap ' : '';
+  return driver + ['helm', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
 }
 
 function readPending(release: Resource, state: string, members: readonly ReleaseObject[], context: Context): Finding {
