@@ -5,6 +5,9 @@ import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
 const SHORTEST = 6;
 /** This much of a value's start or end is hidden even where something else cut the rest off. */
 const FRAGMENT = 16;
+/** Where `brief` has taken the middle out of a text, and how far from there a value may have begun or ended. */
+const CUT = ' … ';
+const NEAR_CUT = 200;
 
 /** The characters that each common URL encoder leaves alone, beside letters, digits and `-_.~`. */
 const UNESCAPED = ['', '/', "!'()*", '$&+,;=', '$&+:=@', "!#$&'()*+,/:;=?@"];
@@ -41,6 +44,8 @@ function formsOf(bytes: Buffer): string[] {
     JSON.stringify(json).slice(1, -1),
     // Go's JSON encoder.
     json.replace(/[<>&]/g, (it) => `\\u00${it.charCodeAt(0).toString(16)}`),
+    // Python's.
+    json.replace(/[\u0080-\uffff]/g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`),
     text.replace(/[&<>"']/g, (it) => HTML_ENTITIES[it] ?? it),
     text.replaceAll("'", "''"),
     // The password of a connection URL is also printed alone.
@@ -79,6 +84,8 @@ const TEXT_FIELDS = new Set([
   'from',
   'to',
   'refusal',
+  'why',
+  'lines',
 ]);
 
 /** Redacts text, and also hides the values of the Secrets that it was shown. */
@@ -86,6 +93,8 @@ export class Mask {
   readonly #values = new Set<string>();
   /** The lengths of the values, by how they begin, so that the time of a search does not grow with their number. */
   readonly #lengths = new Map<string, Set<number>>();
+  readonly #byStart = new Map<string, string[]>();
+  readonly #byEnd = new Map<string, string[]>();
   readonly #fragments = new Set<string>();
   readonly #names = new Set<string>();
 
@@ -105,7 +114,7 @@ export class Mask {
   }
 
   text(text: string): string {
-    return redactText(this.#withoutValues(text));
+    return redactText(this.#withoutCutValues(this.#withoutValues(text)));
   }
 
   /** Masks the lines of one log, in order. */
@@ -127,9 +136,11 @@ export class Mask {
   #add(bytes: Buffer): void {
     if (bytes.length < SHORTEST) return;
     for (const form of new Set(formsOf(bytes))) {
-      if (form.length < SHORTEST) continue;
+      if (form.length < SHORTEST || this.#values.has(form)) continue;
       this.#values.add(form);
-      const start = form.slice(0, SHORTEST);
+      const [start, end] = [form.slice(0, SHORTEST), form.slice(-SHORTEST)];
+      if (!this.#byStart.get(start)?.push(form)) this.#byStart.set(start, [form]);
+      if (!this.#byEnd.get(end)?.push(form)) this.#byEnd.set(end, [form]);
       this.#lengths.set(start, (this.#lengths.get(start) ?? new Set<number>()).add(form.length));
     }
     const text = bytes.toString().trim();
@@ -151,6 +162,32 @@ export class Mask {
       if (length > longest && this.#values.has(value) && !this.#isInName(value)) longest = value.length;
     }
     return longest;
+  }
+
+  /** A rule shortens the messages that it quotes, and knows no Secret, so a cut may have gone through a value. */
+  #withoutCutValues(text: string): string {
+    if (this.#values.size === 0 || !text.includes(CUT)) return text;
+    const parts = text.split(CUT);
+    return parts
+      .map((part, index) => (index > 0 ? this.#withoutLeadingEnd(part) : part))
+      .map((part, index) => (index < parts.length - 1 ? this.#withoutTrailingStart(part) : part))
+      .join(CUT);
+  }
+
+  #withoutTrailingStart(text: string): string {
+    for (let start = Math.max(0, text.length - NEAR_CUT); start <= text.length - SHORTEST; start += 1) {
+      const values = this.#byStart.get(text.slice(start, start + SHORTEST));
+      if (values?.some((value) => value.startsWith(text.slice(start)))) return text.slice(0, start) + MASK;
+    }
+    return text;
+  }
+
+  #withoutLeadingEnd(text: string): string {
+    for (let end = Math.min(text.length, NEAR_CUT); end >= SHORTEST; end -= 1) {
+      const values = this.#byEnd.get(text.slice(end - SHORTEST, end));
+      if (values?.some((value) => value.endsWith(text.slice(0, end)))) return MASK + text.slice(end);
+    }
+    return text;
   }
 
   #withoutValues(text: string): string {

@@ -4,7 +4,7 @@ import { connect } from '../../src/kube/client.ts';
 import { cluster, hasCluster } from '../support/cluster.ts';
 import { configMap, exited, idle, provider, site } from '../support/deploying.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
-import { deployment, exits, grant, podSpec, says } from './wait/objects.ts';
+import { deployment, exits, grant, podSpec, says, until } from './wait/objects.ts';
 
 const GROUP = 'lab.example';
 const FAILED = { apiVersion: `${GROUP}/v1`, kind: 'Provider', metadata: { name: 'core' }, status: { phase: 'Failed' } };
@@ -36,19 +36,23 @@ async function proxied({ onTestFinished }) {
 
 describe.skipIf(!hasCluster).concurrent('a server that is starting', () => {
   it('hides no failed custom resource from check, snapshot or wait', async (test) => {
-    const { create, write, folder, restart, run } = await proxied(test);
+    const { create, write, folder, restart, run, start } = await proxied(test);
     for (const object of [configMap('fine'), FAILED]) await create(object);
     write([FAILED]);
     for (const [code, ...args] of [
       [1, 'check', '--grace', '0s'],
       [1, 'wait', '--grace', '0s'],
-      [3, 'wait', '-f', folder, '--for', 'delete', '--timeout', '0'],
       [0, 'snapshot'],
     ]) {
       const [, partial] = restart(2);
       test.expect(exited(await run(...args), code)).toContain('Provider');
       test.expect(partial.hits).toBe(2);
     }
+    restart(2);
+    const going = start('wait', '-f', folder, '--for', 'delete');
+    await says(going, 'Still exists');
+    going.child.kill('SIGINT');
+    await exits(going, 3);
   });
 
   it('makes neither a prune nor a delete leave a custom resource behind', async (test) => {
@@ -125,7 +129,7 @@ describe.skipIf(!hasCluster).concurrent('a refused list', () => {
   });
 
   it("does not take a gateway's 404 for the end of a deletion", async (test) => {
-    const { apply, kubectl, proxy, run, history } = await proxied(test);
+    const { apply, kubectl, proxy, start, history } = await proxied(test);
     exited(await apply([provider(GROUP)]));
     const finalizers = (list) =>
       kubectl([
@@ -138,10 +142,12 @@ describe.skipIf(!hasCluster).concurrent('a refused list', () => {
     await finalizers(['lab.example/hold']);
     const isPoll = ({ path, headers }) => path.endsWith('/providers/core') && headers.accept.includes('Metadata');
     const rule = proxy.inject(isPoll, NO_ROUTE);
-    const result = await run('delete', 'app', '--timeout', '6s');
+    const deleting = start('delete', 'app');
+    await until(() => rule.hits > 4 || deleting.child.exitCode !== null);
+    test.expect([deleting.child.exitCode, (await history()).length]).toEqual([null, 1]);
+    rule.remove();
     await finalizers(null);
-    exited(result, 3);
-    test.expect([rule.hits > 0, (await history()).length]).toEqual([true, 1]);
+    await exits(deleting, 0);
   });
 
   it('costs a narrow role one more request for each refused kind', async (test) => {

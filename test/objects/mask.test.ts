@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { brief } from '../../src/model/wording.ts';
 import { Mask } from '../../src/objects/mask.ts';
 
 const secret = (stringData) => ({ kind: 'Secret', metadata: { name: 'orders-db' }, stringData });
@@ -31,6 +32,18 @@ test.each(['a', 'ab', 'abc'])('a value is hidden inside the base64 of %s:value',
 test('a long value is hidden even if something else cut it', () => {
   const token = 'Tp00xp01xp02xp03xp04xp05xp06xp07xp08xp09x';
   expect(maskOf({ token }).text(`a ${token.slice(0, 25)}... b ${token.slice(-20)}`)).toBe('a ***... b ***');
+});
+
+test('a value is hidden wherever the shortening of a message cut it', () => {
+  const value = 'horse battery!staple#9';
+  for (let before = 170; before <= 230; before += 1) {
+    const message = `${'a'.repeat(before)}${value}${'b'.repeat(400 - before)}`;
+    expect(maskOf({ value }).text(brief(message))).not.toMatch(/horse b|aple#9/);
+  }
+});
+
+test("a value is hidden in Python's JSON", () => {
+  expect(maskOf({ a: 'Kennwört1' }).text('got Kennw\\u00f6rt1')).toBe('got ***');
 });
 
 test('overlapping values, and the password of a URL, are hidden', () => {
