@@ -42,6 +42,10 @@ describe.each(readdirSync(CASES))('the %s cases', (family) => {
     const objects = parseYaml(readFileSync(join(folder, 'objects.yaml'), 'utf8'), name);
     expect(assess(objects, { now: new Date(wanted.now) })).toEqual(JSON.parse(whole.stdout));
 
+    const withLogs = await verdict(['snapshot', '--logs', '--from', join(folder, 'objects.yaml'), '--now', wanted.now]);
+    const { resources, causes } = JSON.parse(whole.stdout);
+    expect(assess([JSON.parse(withLogs.stdout)])).toMatchObject({ resources, causes });
+
     if (status !== 'Degraded') return;
     expect(wanted.cause).toContainEqual({ kind: cause.kind, name: cause.name });
     const explanation = [message, cause.name, cause.message, ...cause.evidence, cause.fix].join('\n').toLowerCase();

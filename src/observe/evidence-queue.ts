@@ -31,6 +31,8 @@ export interface QueuedRequest<Client> {
 export interface EvidenceSource<Client> {
   readonly graph: Graph;
   readonly client: Client;
+  /** Teaches the graph's mask the Secrets that evidence about this object may quote. */
+  learnSecrets?(subject: string, signal: AbortSignal): Promise<void>;
   /** Hears that a batch has arrived. */
   wake?(): void;
 }
@@ -120,12 +122,13 @@ export class EvidenceQueue<Client extends { now(): number }> {
     for (const request of this.#running) request.abort();
   }
 
-  async #fetchOne({ key, source, fetch }: QueuedRequest<Client>): Promise<string[]> {
+  async #fetchOne({ key, subject, source, fetch }: QueuedRequest<Client>): Promise<string[]> {
     this.#wanted.delete(key);
     const request = new AbortController();
     const timer = setTimeout(() => request.abort(new Error('it took too long')), TIME_LIMIT);
     this.#running.add(request);
     try {
+      await this.#source.learnSecrets?.(subject, request.signal);
       this.#source.graph.putFact(await fetch(this.#source.client, request.signal));
       return [];
     } catch (error) {

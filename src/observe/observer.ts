@@ -15,6 +15,7 @@ import type { Informer } from './informer.ts';
 import { InformerSet, type InformerSetOptions } from './informer-set.ts';
 import { followNewKinds } from './new-kinds.ts';
 import { RECORD_TYPES } from './record-formats.ts';
+import { maskReleaseSecrets } from './release-secrets.ts';
 import type { Judging, View } from './view.ts';
 
 export interface ObserverOptions extends InformerSetOptions, Judging {
@@ -33,6 +34,7 @@ export class Observer implements View {
   readonly judge: Judge;
   readonly writer: GraphWriter;
   readonly settings: Settings;
+  readonly #secretReadings = new Map<string | undefined, Promise<void>>();
   readonly #options: ObserverOptions;
   readonly #closed = new AbortController();
   readonly #informers: InformerSet;
@@ -100,6 +102,19 @@ export class Observer implements View {
     const { graph, settings } = this;
     const onDemand = (scope: Scope): void => this.demand(scope);
     return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, ignorePolicy });
+  }
+
+  /** Pods that are asked about together share one reading. */
+  async learnSecrets(subject: string, signal: AbortSignal): Promise<void> {
+    const { kind, namespace } = this.graph.resource(subject) ?? {};
+    if (kind !== 'Pod') return;
+    const reading =
+      this.#secretReadings.get(namespace) ??
+      maskReleaseSecrets(this.client, this.graph, namespace, signal).finally(() =>
+        this.#secretReadings.delete(namespace),
+      );
+    this.#secretReadings.set(namespace, reading);
+    await reading;
   }
 
   /** The informers that can bring this object. None if it cannot be listed. */

@@ -27,4 +27,6 @@ export async function maskReleaseSecrets(
     if (secret) graph.mask.learnCredentials(secret);
   };
   await Promise.allSettled([...new Set(names)].slice(0, MOST_SECRETS).map(read));
+  // A log must not be quoted when the Secrets were still on their way.
+  signal.throwIfAborted();
 }

@@ -116,7 +116,7 @@ export function readHelmRelease(secrets: readonly Fields[]): HelmRelease | undef
   const secret = maxBy(deployed.length > 0 ? deployed : secrets, (each) => Number(label(each, 'version')));
   if (!secret || label(secret, 'status') === 'uninstalled') return undefined;
   try {
-    const release = unpack(textAt(secret, 'data', 'release') ?? '');
+    const release = unpack(textAt(secret, 'data', 'release') ?? '', 'Secret');
     const members = membersIn(textAt(release, 'manifest'), textAt(secret, 'metadata', 'namespace'));
     return { values: fieldsAt(release, 'config'), members: members.map(refOf) };
   } catch {
