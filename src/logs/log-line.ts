@@ -14,6 +14,9 @@ export interface LogLine {
   signature?: Signature;
 }
 
+/** The kubelet's answer, with status 200, for a container that it has since removed. */
+const NO_LOG = 'unable to retrieve container logs';
+
 const LONGEST_JSON = 64_000;
 /** Patterns look at no more of a line than this. */
 export const LONGEST_SEARCH = 4000;
@@ -114,7 +117,7 @@ export function parseLog(rawLines: readonly string[]): LogLine[] {
     // Python prints each frame's source under it.
     const isSkipped = plain === '' || STACK_FRAME.test(plain) || (isSourceLine && plain.startsWith('    '));
     isSourceLine = plain.startsWith('  File "');
-    if (isSkipped) continue;
+    if (isSkipped || plain.startsWith(NO_LOG)) continue;
     const { text, level } = readStructured(plain) ?? readPlain(plain.trimStart());
     lines.push({ index, text, level, signature: findSignature(text.slice(0, LONGEST_SEARCH)) });
   }

@@ -129,11 +129,10 @@ export function groupByCause(
     .filter(({ status }) => status === 'Progressing')
     .flatMap(collectCauses)
     .filter(({ target, cause, chain }) => !failed.has(workloadKey(cause)) && isSuspicious(chain.at(-1) ?? target, now));
-  const problemKey = (cause: Cause): string => `${refKey(cause)}:${cause.reason}`;
-  const told = new Set([...failures, ...suspects].map(({ cause }) => problemKey(cause)));
+  const told = new Set([...failures, ...suspects].map(({ cause }) => causeKey(cause)));
   const advisories = targets
     .flatMap((target) => (target.advisories ?? []).map((cause) => ({ target, cause, chain: [target] })))
-    .filter(({ cause }) => !told.has(problemKey(cause)));
+    .filter(({ cause }) => !told.has(causeKey(cause)));
 
   for (const found of failures) add('failure', found);
   for (const found of suspects) add('suspect', found);

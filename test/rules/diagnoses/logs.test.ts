@@ -54,6 +54,13 @@ test.each([
     'kubectl edit pvc/web-data -n shop',
   ],
   ['PermissionDenied', 'mkdir /data/a: permission denied', ON_PVC, 'volume data at /data', 'fsGroup'],
+  [
+    'PermissionDenied',
+    'cannot open dump.rdb: Permission denied',
+    mounted({ hostPath: { path: '/d' } }),
+    'volume data',
+    'fsGroup',
+  ],
   ['PermissionDenied', 'listen tcp :80: bind: permission denied', {}, 'port below 1024', 'NET_BIND_SERVICE'],
   ['CertificateError', 'x509: certificate has expired or is not yet valid', {}, 'expired', 'Renew'],
   ['CertificateError', 'x509: certificate signed by unknown authority', {}, 'does not trust', 'CA certificate'],

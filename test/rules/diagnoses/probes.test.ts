@@ -31,6 +31,18 @@ describe('a readiness probe that fails is explained at once, as the suspect', ()
   });
 
   test.each([
+    [20, undefined],
+    [50, 'ProbeProtocolWrong'],
+  ])('a gRPC probe that gets no answer for %i s, beside an HTTP probe that does not fail', (age, diagnosis) => {
+    const container = { ports, readinessProbe: { grpc: { port: 8080 } }, livenessProbe: httpGet(8080) };
+    const unready = pod('p', running(age, { ready: false }), { age, container });
+    const said = 'Readiness probe failed: timeout: failed to connect service "10.0.0.4:8080" within 1s';
+    expect(diagnose(unready, event(unready, 'Unhealthy', said, { first: 15 })).resources[0].suspect.diagnosis).toBe(
+      diagnosis,
+    );
+  });
+
+  test.each([
     [20, []],
     [90, ['suspect Pod/p NotReady']],
   ])('a start with nothing known against it, after %i s', (age, causes) => {

@@ -21,7 +21,12 @@ type Mount = NonNullable<Container['setup']['mounts']>[number];
 function findMount({ pod, container, signature: { path } }: LoggedFault): Mount | undefined {
   const mounts = container.setup.mounts ?? [];
   if (path === undefined) {
-    const data = mounts.filter((mount) => pvcOf(pod, mount) !== undefined);
+    const isData = ({ volume, readOnly }: Mount): boolean => {
+      const source = pod.body.spec?.volumes?.find(({ name }) => name === volume);
+      return !readOnly && !source?.configMap && !source?.secret;
+    };
+    const onPvc = mounts.filter((mount) => pvcOf(pod, mount) !== undefined);
+    const data = onPvc.length > 0 ? onPvc : mounts.filter(isData);
     return data.length === 1 ? data[0] : undefined;
   }
   const holders = mounts.filter((mount) => `${path}/`.startsWith(`${mount.path?.replace(/\/$/, '')}/`));

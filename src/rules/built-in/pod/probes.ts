@@ -13,7 +13,7 @@ import { eventsSince, withReason } from '../../events.ts';
 import { type Explanation, quoteLog } from '../../explanation.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
-import { type Container, declaredPorts, eventsOf, lengthOf } from './containers.ts';
+import { type Container, declaredPorts, eventsOf, lengthOf, startedAt } from './containers.ts';
 
 export type ProbeKind = 'liveness' | 'readiness' | 'startup';
 
@@ -127,8 +127,19 @@ function explainPort({ pod, container, kind, failure, log, context }: Subject, p
   };
 }
 
+/** Another probe of the container has had the time to fail, and has not. */
+function isPassing({ container, context }: Subject, probe: Probe): boolean {
+  const { ready, lastState } = container.status;
+  if (probe.kind === 'readiness' && ready) return true;
+  const due = timeToKill(probe) + (probe.period ?? 10) * SECOND;
+  const hasHadTime =
+    lengthOf(lastState?.terminated ?? {}) > due || context.hasPassed((startedAt(container) ?? Infinity) + due);
+  return hasHadTime && probeFailures(container, probe.kind as ProbeKind, context).length === 0;
+}
+
 /** What the probe speaks, what the server speaks, and the remedy. */
-function findProtocols({ pod, container, failure }: Subject, probe: Probe): [string, string, string] | undefined {
+function findProtocols(subject: Subject, probe: Probe): [string, string, string] | undefined {
+  const { pod, container, failure } = subject;
   const said = failure?.message ?? '';
   const others = (container.setup.probes ?? []).filter(
     (other) => other !== probe && portNumber(pod, other) === portNumber(pod, probe),
@@ -142,7 +153,8 @@ function findProtocols({ pod, container, failure }: Subject, probe: Probe): [str
   if (probe.action === 'grpc') {
     const isHttp =
       /server preface|does not implement the grpc health/.test(said) ||
-      (isAlsoProbedBy('httpGet') && said !== '' && container.status.ready);
+      (/failed to connect service/.test(said) &&
+        others.some((other) => other.action !== 'grpc' && isPassing(subject, other)));
     return isHttp ? ['gRPC', 'does not answer that protocol', 'Use httpGet or tcpSocket in'] : undefined;
   }
   const usesTls =
