@@ -6,7 +6,16 @@ import { operator } from './parts/operator.ts';
 const APPLICATION = kindOf('argoproj.io/v1alpha1', 'Application');
 
 export const argoCd = operator('argo-cd', [
-  { kinds: ['Application.argoproj.io'], owns: false, fields: {}, conditions: { '*': 'ignore' }, read: readApplication },
+  // https://github.com/argoproj/argo-cd/blob/37ee0097cf/controller/appcontroller.go
+  // https://github.com/argoproj/argo-cd/blob/37ee0097cf/controller/state.go
+  {
+    kinds: ['Application.argoproj.io'],
+    owns: false,
+    fields: {},
+    conditions: { '*': 'ignore' },
+    read: readApplication,
+  },
+  // https://github.com/argoproj/argo-cd/blob/37ee0097cf/applicationset/progressivesync/progressive_sync.go
   {
     kinds: ['ApplicationSet.argoproj.io'],
     owns: false,
@@ -14,6 +23,7 @@ export const argoCd = operator('argo-cd', [
     fields: {},
     conditions: {
       'ErrorOccurred=True': 'error',
+      'InvalidRolloutConfig=True': 'blocked',
       'ParametersGenerated=False': 'error',
       'ResourcesUpToDate=True': 'ready',
       'ResourcesUpToDate=False': 'error',

@@ -136,12 +136,14 @@ function withCurrentRevision(finding: Finding, rollout: Resource, context: Conte
 }
 
 export const argoRollouts = operator('argo-rollouts', [
+  // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/utils/rollout/rolloututil.go
   {
     kinds: ['Rollout.argoproj.io'],
     read: readRollout,
     budget,
     amend: withCurrentRevision,
   },
+  // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/pkg/apis/rollouts/v1alpha1/analysis_types.go
   {
     kinds: ['AnalysisRun.argoproj.io', 'Experiment.argoproj.io'],
     conditions: { 'InvalidSpec=True': 'failed', '*': 'ignore' },

@@ -31,12 +31,16 @@ function pausedBy(workflow: Resource): string | undefined {
     .map(({ name }) => name);
   const step = Object.values(fieldsAt(body, 'status', 'nodes')).find(
     (node) =>
-      at(node, 'type') === 'Suspend' && at(node, 'phase') === 'Running' && !timed.includes(at(node, 'templateName')),
+      at(node, 'type') === 'Suspend' &&
+      at(node, 'phase') === 'Running' &&
+      !timed.includes(at(node, 'templateName') ?? at(node, 'templateRef', 'template')),
   );
   return step === undefined ? undefined : `its step ${textAt(step, 'displayName')}`;
 }
 
 export const argoWorkflows = operator('argo-workflows', [
+  // https://github.com/argoproj/argo-workflows/blob/f016ad89eb/pkg/apis/workflow/v1alpha1/workflow_phase.go
+  // https://github.com/argoproj/argo-workflows/blob/f016ad89eb/workflow/controller/operator.go
   {
     kinds: ['Workflow.argoproj.io'],
     conditions: { '*': 'ignore' },
@@ -56,6 +60,7 @@ export const argoWorkflows = operator('argo-workflows', [
       command: `argo retry ${shellWord(name)} -n ${shellWord(namespace)}`,
     }),
   },
+  // https://github.com/argoproj/argo-workflows/blob/f016ad89eb/workflow/cron/operator.go
   {
     kinds: ['CronWorkflow.argoproj.io'],
     configuration: true,

@@ -55,7 +55,8 @@ function certificateSignals(certificate: Resource): Signal[] {
   const issuing = current.find(({ type }) => type === 'Issuing');
   if (issuing?.holds) return [conditionSignal(issuing, 'busy')];
   return conditionSignals(current, {
-    conditions: { 'Issuing=False/Failed': 'error', 'Ready=False/DoesNotExist': 'unready' },
+    // A failed attempt takes the reason of its request, which an approver is free to choose.
+    conditions: { 'Issuing=False/Issued': 'ignore', 'Issuing=False': 'error', 'Ready=False/DoesNotExist': 'unready' },
   });
 }
 
@@ -78,6 +79,7 @@ function challengeFix({ body }: Resource): string {
 }
 
 export const certManager = operator('cert-manager', [
+  // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/controller/certificates/issuing/issuing_controller.go
   {
     kinds: inBothGroups('Certificate'),
     read: readExpiry,
@@ -87,6 +89,7 @@ export const certManager = operator('cert-manager', [
     dependencies: issuerOf,
     produces: { kind: SECRET, namedBy: ({ body }) => [textAt(body, 'spec', 'secretName')] },
   },
+  // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/controller/certificaterequests/sync.go
   {
     kinds: inBothGroups('CertificateRequest'),
     requires: ['Ready'],
@@ -99,13 +102,16 @@ export const certManager = operator('cert-manager', [
     signals: requestSignals,
     dependencies: issuerOf,
   },
+  // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/apis/certmanager/v1/types_issuer.go
   {
     kinds: inBothGroups('Issuer', 'ClusterIssuer'),
     conditions: { 'Ready=False': 'error' },
     owns: false,
     fix: fixIn('Create the Secret that it names, or correct its server or account'),
   },
+  // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/apis/acme/v1/types.go
   { ...acme, kinds: ['Order.acme.cert-manager.io'] },
+  // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/controller/acmechallenges/sync.go
   {
     ...acme,
     kinds: ['Challenge.acme.cert-manager.io'],

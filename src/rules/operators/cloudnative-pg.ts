@@ -15,6 +15,7 @@ const GROUP = 'postgresql.cnpg.io';
 const BACKUP = kindOf(`${GROUP}/v1`, 'Backup');
 
 const WAITS_FOR_USER = 'Waiting for user action';
+const WAITS_FOR_PROMOTION = 'waiting for the cluster to become primary';
 
 const clusterOf = ({ apiVersion, namespace, body }: Resource): Ref[] =>
   refIn(at(body, 'spec', 'cluster'), { apiVersion, kind: 'Cluster', namespace });
@@ -32,6 +33,7 @@ function amendCluster(finding: Finding, { body }: Resource): Finding {
 }
 
 export const cloudnativePg = operator('cloudnative-pg', [
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/cluster_types.go
   {
     kinds: [`Cluster.${GROUP}`],
     conditions: {
@@ -50,6 +52,11 @@ export const cloudnativePg = operator('cloudnative-pg', [
         'Cluster has incomplete or invalid image catalog': 'blocked',
         'Cluster is unrecoverable and needs manual intervention': 'failed',
         'Cluster is in an unrecoverable state, needs manual intervention': 'failed',
+        'Invalid cluster definition': 'blocked',
+        'Unable to create required cluster objects': 'error',
+        'Cluster cannot proceed to reconciliation due to an unknown plugin being required': 'error',
+        'Cluster cannot proceed to reconciliation due to an error while interacting with plugins': 'error',
+        'Cluster cannot execute instance online upgrade due to missing architecture binary': 'blocked',
         'Cluster upgrade delayed': 'busy',
         'Promoting to primary cluster': 'busy',
         'Primary instance is being restarted in-place': 'busy',
@@ -70,12 +77,14 @@ export const cloudnativePg = operator('cloudnative-pg', [
       command: kubectl(context, ['logs', '-l', `cnpg.io/cluster=${name}`], namespace),
     }),
   },
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/backup_types.go
   {
     kinds: [`Backup.${GROUP}`],
     fields: {
       phase: {
         completed: 'done',
         failed: 'failed',
+        'invalid backup definition': 'failed',
         walArchivingFailing: 'error',
         pending: 'busy',
         started: 'running',
@@ -88,6 +97,7 @@ export const cloudnativePg = operator('cloudnative-pg', [
     fix: ({ body }) =>
       `Correct the backup destination or its credentials in Cluster ${textAt(body, 'spec', 'cluster', 'name') ?? 'spec.cluster'}, then take a new backup`,
   },
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/pkg/utils/labels_annotations.go
   {
     kinds: [`ScheduledBackup.${GROUP}`],
     configuration: true,
@@ -97,15 +107,29 @@ export const cloudnativePg = operator('cloudnative-pg', [
       return lastRunLink(ended, context, finding);
     },
   },
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/database_funcs.go
   {
-    kinds: kindsIn(GROUP, 'Database', 'Publication', 'Subscription'),
+    kinds: kindsIn(GROUP, 'Database', 'DatabaseRole', 'Publication', 'Subscription'),
     generation: 'moves-on-success',
     fields: { applied: { true: 'ready', false: 'error' } },
+    pausedBy: ({ body }) =>
+      textAt(body, 'status', 'message') === WAITS_FOR_PROMOTION ? 'its Cluster, which is a replica' : undefined,
     dependencies: clusterOf,
   },
-  { kinds: [`Pooler.${GROUP}`], reports: false, fields: {}, dependencies: clusterOf },
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/pooler_types.go
   {
-    kinds: [...kindsIn(GROUP, 'ImageCatalog', 'ClusterImageCatalog'), 'ObjectStore.barmancloud.cnpg.io'],
+    kinds: [`Pooler.${GROUP}`],
+    reports: false,
+    // Inactive means that its Cluster or a Secret is not there yet.
+    fields: { phase: { active: 'ready', paused: 'paused', inactive: 'unready', failed: 'error' } },
+    explanation: ({ body }) => textAt(body, 'status', 'phaseReason'),
+    dependencies: clusterOf,
+  },
+  {
+    kinds: [
+      ...kindsIn(GROUP, 'ImageCatalog', 'ClusterImageCatalog', 'FailoverQuorum'),
+      'ObjectStore.barmancloud.cnpg.io',
+    ],
     configuration: true,
     fields: {},
   },

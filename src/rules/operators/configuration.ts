@@ -1,3 +1,4 @@
+import { textAt } from '../../model/untrusted.ts';
 import { kindsIn } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
@@ -21,12 +22,23 @@ export const configuration = operator('configuration', [
       'BackendConfig.cloud.google.com',
       'FrontendConfig.networking.gke.io',
       'EnvoyProxy.gateway.envoyproxy.io',
+      'ClusterTrustBundle.certificates.k8s.io',
       'Schedule.astra.netapp.io',
       ...kindsIn('resource.k8s.io', 'DeviceClass', 'ResourceClaim', 'ResourceClaimTemplate', 'ResourceSlice'),
     ],
     configuration: true,
     fields: {},
   },
+  // https://github.com/metallb/metallb/blob/7938d3f89b/api/v1beta1/configurationstate_types.go
+  {
+    kinds: ['ConfigurationState.metallb.io'],
+    configuration: true,
+    conditions: { '*': 'ignore' },
+    fields: { result: { Valid: 'ready', Invalid: 'blocked', Unknown: 'busy' } },
+    explanation: ({ body }) => textAt(body, 'status', 'errorSummary'),
+    fix: () => 'Correct the MetalLB object that the error names',
+  },
+  // https://github.com/cilium/cilium/blob/00b34c01e3/pkg/k8s/apis/cilium.io/v2/cnp_types.go
   {
     kinds: ['*.cilium.io'],
     configuration: true,
@@ -34,6 +46,7 @@ export const configuration = operator('configuration', [
     conditions: { 'Valid=False': 'blocked', 'cilium.io/PoolConflict=True': 'blocked', '*': 'ignore' },
     fields: {},
   },
+  // https://github.com/Kong/kubernetes-configuration/blob/b6e8d4f7c4/api/configuration/v1/kongplugin_types.go
   {
     kinds: ['*.configuration.konghq.com'],
     configuration: true,
@@ -42,6 +55,7 @@ export const configuration = operator('configuration', [
     generation: 'lags',
     fields: {},
   },
+  // https://github.com/kubernetes/autoscaler/blob/55c37cd5eb/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1/types.go
   {
     kinds: kindsIn('autoscaling.k8s.io', 'VerticalPodAutoscaler', 'VerticalPodAutoscalerCheckpoint'),
     configuration: true,

@@ -15,6 +15,7 @@ function taskSignals({ body }: Resource): Signal[] {
 }
 
 export const confluent = operator('confluent', [
+  // Confluent's operator is closed source, so this rests on published examples of its status.
   {
     kinds: ['Connector.platform.confluent.io'],
     fields: {

@@ -26,6 +26,7 @@ function servicesOf({ body, namespace }: Resource): Ref[] {
 }
 
 export const contour = operator('contour', [
+  // https://github.com/projectcontour/contour/blob/31c4bb38e0/internal/status/proxystatus.go
   {
     kinds: kindsIn('projectcontour.io', 'HTTPProxy', 'ExtensionService'),
     conditions: { 'Valid=True': 'ready', '*': 'ignore' },

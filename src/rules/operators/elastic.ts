@@ -23,6 +23,15 @@ function replicaSignals({ body }: Resource): Signal[] {
 
 const ASSOCIATION = { Pending: 'busy', Failed: 'error', '*': 'ignore' } as const;
 
+/** Agents and Logstash can write to several clusters. */
+function associationSignals({ body }: Resource): Signal[] {
+  return Object.entries(fieldsAt(body, 'status', 'elasticsearchAssociationsStatus')).flatMap(([cluster, state]) =>
+    state === 'Pending' || state === 'Failed'
+      ? [{ level: ASSOCIATION[state], source: `its association with ${cluster} is ${state}` }]
+      : [],
+  );
+}
+
 /** These are red whenever no pod is available, as on every first start. */
 const application: KindConventions = {
   fields: {
@@ -30,12 +39,19 @@ const application: KindConventions = {
     associationStatus: ASSOCIATION,
     elasticsearchAssociationStatus: ASSOCIATION,
     kibanaAssociationStatus: ASSOCIATION,
+    fleetServerAssociationStatus: ASSOCIATION,
   },
-  signals: nodeSignals,
-  pausedBy: (resource) => annotationPause(resource, { 'eck.k8s.elastic.co/managed': 'false' }),
+  signals: (resource) => [...nodeSignals(resource), ...associationSignals(resource)],
+  pausedBy: (resource) =>
+    annotationPause(resource, {
+      'eck.k8s.elastic.co/managed': 'false',
+      'eck.k8s.elastic.co/pause-orchestration': 'true',
+    }),
 };
 
 export const elastic = operator('elastic', [
+  // https://github.com/elastic/cloud-on-k8s/blob/7b93383d8e/pkg/apis/elasticsearch/v1/status.go
+  // https://github.com/elastic/cloud-on-k8s/blob/7b93383d8e/pkg/controller/common/pause_orchestration.go
   {
     ...application,
     kinds: ['Elasticsearch.elasticsearch.k8s.elastic.co'],
@@ -46,6 +62,7 @@ export const elastic = operator('elastic', [
       phase: { Ready: 'ready', ApplyingChanges: 'busy', MigratingData: 'busy', Stalled: 'blocked', Invalid: 'failed' },
     },
   },
+  // https://github.com/elastic/cloud-on-k8s/blob/7b93383d8e/pkg/apis/agent/v1alpha1/agent_types.go
   {
     ...application,
     kinds: [
@@ -58,10 +75,8 @@ export const elastic = operator('elastic', [
       'ElasticMapsServer.maps.k8s.elastic.co',
     ],
     dependencies: ({ body, namespace }) =>
-      refIn(at(body, 'spec', 'elasticsearchRef'), {
-        apiVersion: 'elasticsearch.k8s.elastic.co/v1',
-        kind: 'Elasticsearch',
-        namespace,
-      }),
+      [at(body, 'spec', 'elasticsearchRef'), ...listAt(body, 'spec', 'elasticsearchRefs')].flatMap((cluster) =>
+        refIn(cluster, { apiVersion: 'elasticsearch.k8s.elastic.co/v1', kind: 'Elasticsearch', namespace }),
+      ),
   },
 ]);

@@ -21,33 +21,42 @@ function storesOf({ apiVersion, namespace, body }: Resource): Ref[] {
   });
 }
 
+function isSyncedOnce({ kind, body: { spec } }: Resource): boolean {
+  const policy = textAt(spec, 'refreshPolicy');
+  if (policy === 'CreatedOnce' || flagAt(spec, 'target', 'immutable')) return true;
+  const followsChanges = policy === 'OnChange' || kind === 'PushSecret';
+  return !followsChanges && /^(0[hms]?)+$/.test(String(at(spec, 'refreshInterval')));
+}
+
 /** It has no `observedGeneration`, but `syncedResourceVersion` starts with the generation that was last synced. */
 function unsyncedChange(secret: Resource): Finding | undefined {
   const { body } = secret;
-  const isSyncedOnce =
-    at(body, 'spec', 'refreshPolicy') === 'CreatedOnce' ||
-    /^(0[hms]?)+$/.test(String(at(body, 'spec', 'refreshInterval'))) ||
-    flagAt(body, 'spec', 'target', 'immutable');
   const [, synced] = /^(\d+)-/.exec(textAt(body, 'status', 'syncedResourceVersion') ?? '') ?? [];
-  if (synced === undefined || isSyncedOnce || !conditionOf(body, 'Ready')?.holds) return undefined;
+  if (synced === undefined || isSyncedOnce(secret) || !conditionOf(body, 'Ready')?.holds) return undefined;
   return staleStatus(secret, Number(synced));
 }
 
 export const externalSecrets = operator('external-secrets', [
+  // https://github.com/external-secrets/external-secrets/blob/cc5bfbc223/pkg/controllers/externalsecret/externalsecret_controller.go
   {
     kinds: ['ExternalSecret.external-secrets.io'],
     owns: false,
     read: unsyncedChange,
+    // With creationPolicy Merge and nothing to merge into, it says Ready and writes nothing.
+    conditions: { 'Ready=True/SecretMissing': 'unready', 'Ready=True/ResourceMissing': 'unready' },
     dependencies: storesOf,
     produces: { kind: SECRET, namedBy: ({ body, name }) => [textAt(body, 'spec', 'target', 'name') ?? name] },
     fix: fixIn('Check that each remote key exists and that the store may read it, or correct it'),
   },
-  { kinds: ['PushSecret.external-secrets.io'], owns: false, dependencies: storesOf },
+  // https://github.com/external-secrets/external-secrets/blob/cc5bfbc223/pkg/controllers/pushsecret/pushsecret_controller.go
+  { kinds: ['PushSecret.external-secrets.io'], owns: false, read: unsyncedChange, dependencies: storesOf },
+  // https://github.com/external-secrets/external-secrets/blob/cc5bfbc223/pkg/controllers/secretstore/common.go
   {
     kinds: ['SecretStore.external-secrets.io', 'ClusterSecretStore.external-secrets.io'],
     owns: false,
     fix: fixIn("Correct the provider's address, role or credentials"),
   },
+  // https://github.com/external-secrets/external-secrets/blob/cc5bfbc223/apis/externalsecrets/v1/clusterexternalsecret_types.go
   {
     kinds: ['ClusterExternalSecret.external-secrets.io', 'ClusterPushSecret.external-secrets.io'],
     // Older versions append a condition for each change and never take one back.

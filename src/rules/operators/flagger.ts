@@ -6,6 +6,7 @@ import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 export const flagger = operator('flagger', [
+  // https://github.com/fluxcd/flagger/blob/15bd6ad555/pkg/canary/status.go
   {
     kinds: ['Canary.flagger.app'],
     conditions: { '*': 'ignore' },

@@ -1,9 +1,11 @@
 import type { Resource } from '../../model/resource.ts';
-import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { at, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { type Finding, withNotes } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
+import { staleStatus } from '../timestamps.ts';
 import { operator } from './parts/operator.ts';
 
 const jobStateOf = ({ body }: Resource): string | undefined => textAt(body, 'status', 'jobStatus', 'state');
@@ -21,9 +23,27 @@ function errorOf({ body }: Resource): string | undefined {
   }
 }
 
+/** A session job keeps its error after it has recovered. A refused edit leaves the generation behind. */
+function hasOldError(resource: Resource): boolean {
+  const { kind, body, metadata } = resource;
+  const isStable = jobStateOf(resource) === 'RUNNING' && textAt(body, 'status', 'lifecycleState') === 'STABLE';
+  return (
+    kind === 'FlinkSessionJob' && isStable && numberAt(body, 'status', 'observedGeneration') === metadata.generation
+  );
+}
+
+function amend(finding: Finding, resource: Resource): Finding {
+  const error = errorOf(resource);
+  if (error && finding.state === 'working') return withNotes(finding, [`An earlier error: ${error}`]);
+  // The edit that fixes a failed job must not be blamed for that failure.
+  const isRefused = textAt(resource.body, 'status', 'error')?.includes('ValidationException');
+  if (finding.state !== 'failed' || isRefused) return finding;
+  return staleStatus(resource, numberAt(resource.body, 'status', 'observedGeneration')) ?? finding;
+}
+
 function signals(resource: Resource): Signal[] {
   const { body } = resource;
-  const text = errorOf(resource);
+  const text = hasOldError(resource) ? undefined : errorOf(resource);
   const manager = textAt(body, 'status', 'jobManagerDeploymentStatus');
   const state = jobStateOf(resource);
   const found: Signal[] = text ? [{ level: 'error', source: 'error is set', text }] : [];
@@ -35,6 +55,8 @@ function signals(resource: Resource): Signal[] {
 }
 
 const job: KindConventions = {
+  generation: 'moves-on-success',
+  amend,
   conditions: { '*': 'ignore' },
   fields: {
     'jobStatus.state': {
@@ -67,7 +89,9 @@ const job: KindConventions = {
 };
 
 export const flink = operator('flink', [
+  // https://github.com/apache/flink-kubernetes-operator/blob/6e9caeb481/flink-kubernetes-operator/src/main/java/org/apache/flink/kubernetes/operator/reconciler/ReconciliationUtils.java
   { ...job, kinds: ['FlinkDeployment.flink.apache.org'] },
+  // https://github.com/apache/flink-kubernetes-operator/blob/6e9caeb481/flink-kubernetes-operator/src/main/java/org/apache/flink/kubernetes/operator/observer/deployment/AbstractFlinkDeploymentObserver.java
   {
     ...job,
     kinds: ['FlinkSessionJob.flink.apache.org'],

@@ -9,6 +9,7 @@ import { refIn } from '../generic/references.ts';
 import { DEFAULT_DEADLINE } from '../settings.ts';
 import { withApplied } from './flux/applied.ts';
 import { awaitedBy, withDeadlock } from './flux/depends-on.ts';
+import { readNewerSource } from './flux/newer-source.ts';
 import { readEarlierRevision } from './flux/revision.ts';
 import { chartOf, sourcesOf } from './flux/sources.ts';
 import { fixIn } from './parts/declaring.ts';
@@ -47,21 +48,27 @@ const applying: Omit<OperatorEntry, 'kinds'> = {
     state === 'working'
       ? linksTo([...sourcesOf(resource), ...chartOf(resource)], 'watches')
       : linksTo(chartOf(resource), 'explains'),
-  amend: (finding, resource, context) =>
-    withDeadlock(readEarlierRevision(resource, context) ?? withApplied(finding, resource, context), resource, context),
+  amend: (finding, resource, context) => {
+    const behind = finding.state === 'working' ? readNewerSource(resource, context) : undefined;
+    const own = readEarlierRevision(resource, context) ?? withApplied({ ...finding, ...behind }, resource, context);
+    return withDeadlock(own, resource, context);
+  },
 };
 
 export const flux = operator('flux', [
+  // https://github.com/fluxcd/kustomize-controller/blob/186fb3b291/internal/controller/kustomization_controller.go
   {
     ...applying,
     kinds: ['Kustomization.kustomize.toolkit.fluxcd.io'],
     fix: fixIn('Fix the manifests in its source, or correct the path'),
   },
+  // https://github.com/fluxcd/helm-controller/blob/0f61a8607a/internal/controller/helmrelease_controller.go
   {
     ...applying,
     kinds: ['HelmRelease.helm.toolkit.fluxcd.io'],
     fix: fixIn('Correct the chart or its values'),
   },
+  // https://github.com/fluxcd/source-controller/blob/39b711b111/internal/controller/helmrepository_controller.go
   {
     ...common,
     kinds: ['*.source.toolkit.fluxcd.io'],

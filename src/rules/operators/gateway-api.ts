@@ -118,6 +118,7 @@ function certificateMakers({ body, namespace }: Resource, context: Context, { st
 }
 
 export const gatewayApi = operator('gateway-api', [
+  // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/shared_types.go
   {
     kinds: ['HTTP', 'GRPC', 'TLS', 'TCP', 'UDP'].map((protocol) => `${protocol}Route.${GROUP}`),
     fields: {},
@@ -128,6 +129,7 @@ export const gatewayApi = operator('gateway-api', [
     links: routeLinks,
     fix: fixIn('Allow it on the Gateway, or correct parentRefs or backendRefs'),
   },
+  // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/gateway_types.go
   {
     kinds: [`Gateway.${GROUP}`],
     conditions: { 'Programmed=False/AddressNotAssigned': 'unready', 'Programmed=False/NoResources': 'unready' },
@@ -136,7 +138,22 @@ export const gatewayApi = operator('gateway-api', [
     signals: programmingSignals,
     links: certificateMakers,
   },
-  { kinds: [`GatewayClass.${GROUP}`], owns: false },
+  // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/listenerset_types.go
+  {
+    kinds: [`ListenerSet.${GROUP}`],
+    signals: programmingSignals,
+    owns: false,
+    dependencies: (set) => parentIn(at(set.body, 'spec', 'parentRef'), set),
+    links: certificateMakers,
+  },
+  // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/gatewayclass_types.go
+  {
+    kinds: [`GatewayClass.${GROUP}`],
+    // A controller may serve a newer version of the API as best it can. If it does not, Accepted is False.
+    conditions: { SupportedVersion: 'ignore' },
+    owns: false,
+  },
+  // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/policy_types.go
   { kinds: [`BackendTLSPolicy.${GROUP}`], fields: {}, signals: policySignals, owns: false },
   { kinds: [`ReferenceGrant.${GROUP}`], configuration: true },
 ]);

@@ -40,7 +40,7 @@ function gateSignals(gate: Resource): Signal[] {
   return environmentsOf(gate).flatMap((environment): Signal[] => {
     const phase = textAt(environment, 'phase');
     // A timed gate is meant to stay shut for a while.
-    const shut = gate.kind === 'TimedCommitStatus' ? 'running' : 'busy';
+    const shut = /^(Timed|Scheduled)/.test(gate.kind) ? 'running' : 'busy';
     const source = `${textAt(environment, 'branch')}: ${phase}`;
     return phase === 'success' ? [] : [{ level: phase === 'failure' ? 'error' : shut, source }];
   });
@@ -49,18 +49,22 @@ function gateSignals(gate: Resource): Signal[] {
 const reporting: KindConventions = { requires: ['Ready'], conditions: { 'Ready=False': 'error' }, fields: {} };
 
 export const gitopsPromoter = operator('gitops-promoter', [
+  // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/promotionstrategy_types.go
   { ...reporting, kinds: [`PromotionStrategy.${GROUP}`], signals: strategySignals },
+  // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/changetransferpolicy_types.go
   {
     ...reporting,
     kinds: [`ChangeTransferPolicy.${GROUP}`],
     signals: ({ body }) =>
       body.status ? promotionSignals(body.status, textAt(body, 'spec', 'activeBranch') ?? 'its branch') : [],
   },
+  // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/scheduledcommitstatus_types.go
   {
     ...reporting,
-    kinds: kindsIn(GROUP, 'GitCommitStatus', 'TimedCommitStatus', 'WebRequestCommitStatus'),
+    kinds: kindsIn(GROUP, 'GitCommitStatus', 'ScheduledCommitStatus', 'TimedCommitStatus', 'WebRequestCommitStatus'),
     signals: gateSignals,
   },
+  // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/argocdcommitstatus_types.go
   {
     ...reporting,
     kinds: [`ArgoCDCommitStatus.${GROUP}`],

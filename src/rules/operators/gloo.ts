@@ -32,6 +32,7 @@ function signals({ body }: Resource): Signal[] {
 const reporting: KindConventions = { fields: {}, signals, owns: false, fix: fixIn('Correct what Gloo reports') };
 
 export const gloo = operator('gloo', [
+  // https://github.com/solo-io/solo-kit/blob/0860a88b46/api/v1/status.proto
   {
     ...reporting,
     kinds: [

@@ -31,6 +31,7 @@ import { nifikop } from './nifikop.ts';
 import { olm } from './olm.ts';
 import { openTelemetry } from './open-telemetry.ts';
 import { openshift } from './openshift.ts';
+import { percona } from './percona.ts';
 import { gatekeeper, kyverno } from './policy-engines.ts';
 import { prometheus } from './prometheus.ts';
 import { rabbitmq } from './rabbitmq.ts';
@@ -77,6 +78,7 @@ export const CATALOGUE: readonly Rule[] = [
   ...olm,
   ...openshift,
   ...openTelemetry,
+  ...percona,
   ...prometheus,
   ...rabbitmq,
   ...sealedSecrets,

@@ -47,6 +47,8 @@ const configuration: KindConventions = {
 };
 
 export const istio = operator('istio', [
+  // https://github.com/istio/api/blob/b8f8791d96/meta/v1alpha1/status.proto
+  // https://github.com/istio/api/blob/b8f8791d96/analysis/v1alpha1/message.proto
   {
     ...configuration,
     kinds: ['networking', 'security', 'telemetry', 'extensions'].map((area) => `*.${area}.istio.io`),

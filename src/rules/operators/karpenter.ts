@@ -28,7 +28,7 @@ function claimSignals({ body }: Resource): Signal[] {
   if (unmet) {
     const isRefused =
       unmet.type === 'Launched' && (unmet.reason ?? 'AwaitingReconciliation') !== 'AwaitingReconciliation';
-    return [conditionSignal(unmet, isRefused ? 'error' : 'busy')];
+    return [conditionSignal(unmet, isRefused || unmet.reason === 'MultipleNodesFound' ? 'error' : 'busy')];
   }
   const ready = conditionOf(body, 'Ready');
   if (!ready) return steps.map((step) => conditionSignal(step, 'busy')).slice(-1);
@@ -56,6 +56,8 @@ const settings: KindConventions = {
 };
 
 export const karpenter = operator('karpenter', [
+  // https://github.com/kubernetes-sigs/karpenter/blob/2266468104/pkg/controllers/nodeclaim/lifecycle/launch.go
+  // https://github.com/kubernetes-sigs/karpenter/blob/2266468104/pkg/controllers/nodeclaim/lifecycle/registration.go
   {
     kinds: ['NodeClaim.karpenter.sh'],
     conditions: { '*': 'ignore' },
@@ -78,6 +80,7 @@ export const karpenter = operator('karpenter', [
           }
         : editFix("Raise the cloud account's quota, or allow more instance types or zones", claim, context),
   },
+  // https://github.com/kubernetes-sigs/karpenter/blob/2266468104/pkg/apis/v1/nodepool_status.go
   {
     ...settings,
     kinds: ['NodePool.karpenter.sh'],

@@ -19,6 +19,8 @@ const scaled: KindConventions = {
     'Fallback=True': 'error',
     // New pods have no metrics at first. Its autoscaler knows for how long.
     'Ready=False/HPAMetricsUnavailable': 'unready',
+    'HPAActive=False': 'unready',
+    'Ready=Unknown/PartialTriggerError': 'error',
     'Ready=False': 'error',
   },
   fields: {},
@@ -30,6 +32,7 @@ const scaled: KindConventions = {
 };
 
 export const keda = operator('keda', [
+  // https://github.com/kedacore/keda/blob/8b4f083ca8/pkg/scaling/executor/scale_scaledobjects.go
   {
     ...scaled,
     kinds: ['ScaledObject.keda.sh'],
@@ -43,6 +46,7 @@ export const keda = operator('keda', [
       ),
     ],
   },
+  // https://github.com/kedacore/keda/blob/8b4f083ca8/pkg/scaling/executor/scale_jobs.go
   { ...scaled, kinds: ['ScaledJob.keda.sh'] },
   { kinds: ['TriggerAuthentication.keda.sh', 'ClusterTriggerAuthentication.keda.sh'], configuration: true },
 ]);

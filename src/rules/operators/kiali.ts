@@ -7,6 +7,7 @@ const OWNER = 'operator-sdk/primary-resource';
 const OWNER_TYPE = 'operator-sdk/primary-resource-type';
 
 export const kiali = operator('kiali', [
+  // https://github.com/operator-framework/ansible-operator-plugins/blob/292a56a487/internal/ansible/controller/reconcile.go
   {
     kinds: ['Kiali.kiali.io', 'OSSMConsole.kiali.io'],
     // Older operators have no Successful condition, and say it in the reason of Running.

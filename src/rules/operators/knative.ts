@@ -41,6 +41,7 @@ function destinationsOf({ apiVersion, kind, namespace, body }: Resource): Ref[] 
 const fix = fixIn('Correct the container that the message names');
 
 export const knative = operator('knative', [
+  // https://github.com/knative/serving/blob/98e5ef90aa/pkg/apis/serving/v1/service_lifecycle.go
   {
     ...reporting,
     kinds: kindsIn('serving.knative.dev', 'Service', 'Configuration', 'Route'),
@@ -50,6 +51,7 @@ export const knative = operator('knative', [
     links: revisionLinks,
     fix,
   },
+  // https://github.com/knative/serving/blob/98e5ef90aa/pkg/apis/serving/v1/revision_lifecycle.go
   {
     ...reporting,
     kinds: ['Revision.serving.knative.dev'],
@@ -59,12 +61,14 @@ export const knative = operator('knative', [
       linksTo(context.owned(DEPLOYMENT), state === 'working' ? 'watches' : 'explains'),
     fix,
   },
+  // https://github.com/knative/serving/blob/98e5ef90aa/pkg/reconciler/autoscaling/kpa/kpa.go
   {
     ...reporting,
     kinds: ['PodAutoscaler.autoscaling.internal.knative.dev'],
     conditions: { ...CONDITIONS, 'Ready=False/NoTraffic': 'idle' },
     owns: false,
   },
+  // https://github.com/knative/eventing/blob/8cf4c4b673/pkg/apis/sources/v1/apiserver_lifecycle.go
   {
     ...reporting,
     kinds: [

@@ -9,26 +9,46 @@ import { asParts, linksTo } from '../finding.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
-import { kindsIn, markUndelivered } from './parts/declaring.ts';
+import { kindsIn, markUndelivered, readyCount } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
 const BROADCAST_JOB = kindOf('apps.kruise.io/v1alpha1', 'BroadcastJob');
 
+const partitionIn = (holder: unknown): string =>
+  textAt(holder, 'partition') ?? String(numberAt(holder, 'partition') ?? 0);
+
 /** A partition keeps some pods, or a share of them, on the old revision: it is how a Kruise canary is held. */
+function keptBy(holder: unknown, pods: number): number {
+  const partition = partitionIn(holder);
+  const amount = Number.parseInt(partition, 10);
+  return partition.endsWith('%') ? Math.ceil((pods * amount) / 100) : amount;
+}
+
 function partitionSignals({ body: { spec, status } }: Resource): Signal[] {
   const strategy = at(spec, 'updateStrategy');
   const holder = at(strategy, 'rollingUpdate') ?? strategy;
-  const partition = textAt(holder, 'partition') ?? String(numberAt(holder, 'partition') ?? 0);
   const wanted = numberAt(status, 'desiredNumberScheduled') ?? numberAt(spec, 'replicas') ?? 0;
-  const amount = Number.parseInt(partition, 10);
-  const kept = partition.endsWith('%') ? Math.ceil((wanted * amount) / 100) : amount;
+  const kept = keptBy(holder, wanted);
   const updated = numberAt(status, 'updatedNumberScheduled') ?? numberAt(status, 'updatedReplicas');
   if (!(kept > 0) || updated === undefined || updated >= wanted) return [];
-  const source = `${updated} of ${count(wanted, 'pod')} up to date, with partition ${partition}`;
+  const source = `${updated} of ${count(wanted, 'pod')} up to date, with partition ${partitionIn(holder)}`;
   if (updated < wanted - kept) return [{ level: 'busy', source }];
   const ready = numberAt(status, 'numberReady') ?? numberAt(status, 'readyReplicas') ?? 0;
   return ready < wanted ? [] : [{ level: 'paused', source }];
+}
+
+function sidecarSignals({ body: { spec, status } }: Resource): Signal[] {
+  const matched = numberAt(status, 'matchedPods');
+  if (matched === undefined) return [];
+  const updated = numberAt(status, 'updatedPods') ?? 0;
+  const ready = readyCount(numberAt(status, 'readyPods') ?? 0, matched, 'pod');
+  const strategy = at(spec, 'updateStrategy');
+  // With NotUpdate, only new pods get the new sidecar.
+  if (updated >= matched || textAt(strategy, 'type') === 'NotUpdate') return [ready];
+  const isHeld = at(strategy, 'selector') !== undefined || updated >= matched - keptBy(strategy, matched);
+  const source = `${updated} of ${count(matched, 'pod')} up to date`;
+  return [ready, { level: isHeld && ready.level === 'ready' ? 'paused' : 'busy', source }];
 }
 
 /** A step whose pause has no duration waits for someone to approve it. */
@@ -50,6 +70,7 @@ const hasEnded = ({ body }: Resource<unknown>): boolean =>
   ['Complete', 'Failed'].some((type) => conditionOf(body, type)?.holds);
 
 export const kruise = operator('kruise', [
+  // https://github.com/openkruise/kruise/blob/07169cfac7/apis/apps/v1alpha1/cloneset_types.go
   {
     kinds: [...kindsIn('apps.kruise.io', 'CloneSet', 'StatefulSet', 'DaemonSet'), 'GameServerSet.game.kruise.io'],
     signals: partitionSignals,
@@ -62,6 +83,9 @@ export const kruise = operator('kruise', [
           )
         : [],
   },
+  // https://github.com/openkruise/kruise/blob/07169cfac7/apis/apps/v1alpha1/sidecarset_types.go
+  { kinds: ['SidecarSet.apps.kruise.io'], fields: {}, signals: sidecarSignals, owns: false },
+  // https://github.com/openkruise/kruise/blob/07169cfac7/pkg/controller/advancedcronjob/advancedcronjob_job_controller.go
   {
     kinds: ['AdvancedCronJob.apps.kruise.io'],
     // The controller notes the type of job as soon as it has seen the schedule.
@@ -70,6 +94,7 @@ export const kruise = operator('kruise', [
     links: (_schedule, context, finding) =>
       lastRunLink([...context.owned(JOB), ...context.owned(BROADCAST_JOB)].filter(hasEnded), context, finding),
   },
+  // https://github.com/openkruise/rollouts/blob/9dd6279dff/pkg/controller/rollout/rollout_canary.go
   {
     kinds: ['Rollout.rollouts.kruise.io'],
     conditions: { 'Succeeded=False': 'failed', '*': 'ignore' },
@@ -84,6 +109,7 @@ export const kruise = operator('kruise', [
     amend: (finding, rollout) => (awaitedApproval(rollout) ? markUndelivered(finding) : finding),
     fix: () => 'The release was cancelled or rolled back: deploy a revision of the workload that works',
   },
+  // https://github.com/openkruise/kruise-game/blob/d76ace2148/apis/v1alpha1/gameserver_types.go
   {
     kinds: ['GameServer.game.kruise.io'],
     fields: { currentState: { Ready: 'ready', NotReady: 'unready', Crash: 'error', Unknown: 'unknown', '*': 'busy' } },

@@ -3,7 +3,7 @@ import { PVC } from '../../graph/kinds/storage.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
-import { conditionOf } from '../conditions.ts';
+import { conditionOf, conditionsOf } from '../conditions.ts';
 import { linksTo, withNotes } from '../finding.ts';
 import { kubectl, kubectlOn } from '../fixes.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
@@ -52,7 +52,20 @@ function machineSignals({ body }: Resource): Signal[] {
   return isOff ? [{ level: 'paused', source: 'it is not set to run' }] : [];
 }
 
+/** A clone has two pods, and their reasons are joined, as in `Error and Error`. */
+const POD_FAILURE = /\b(Error|CrashLoopBackOff|OOMKilled|ImagePullFailed)\b/;
+
+function volumeSignals({ body }: Resource): Signal[] {
+  return conditionsOf(body).flatMap((condition) => {
+    const { type, holds, reason = '' } = condition;
+    if (holds) return [];
+    if (type === 'Running' && POD_FAILURE.test(reason)) return [conditionSignal(condition, 'error')];
+    return type === 'Bound' && /^Err|Lost$/.test(reason) ? [conditionSignal(condition, 'blocked')] : [];
+  });
+}
+
 export const kubevirt = operator('kubevirt', [
+  // https://github.com/kubevirt/api/blob/c3275b3189/core/v1/types.go
   {
     kinds: ['VirtualMachine.kubevirt.io'],
     // It is the generation that the guest was started from.
@@ -94,6 +107,7 @@ export const kubevirt = operator('kubevirt', [
       ),
     fix: fixIn("Correct the guest's disks, image or resources"),
   },
+  // https://github.com/kubevirt/api/blob/c3275b3189/core/v1/types.go
   {
     kinds: ['VirtualMachineInstance.kubevirt.io'],
     conditions: CONDITIONS,
@@ -106,21 +120,17 @@ export const kubevirt = operator('kubevirt', [
       command: kubectl(context, ['logs', '-l', `vm.kubevirt.io/name=${name}`, '-c', 'compute'], namespace),
     }),
   },
+  // https://github.com/kubevirt/api/blob/c3275b3189/core/v1/types.go
   {
     kinds: ['VirtualMachineInstanceMigration.kubevirt.io'],
     conditions: { '*': 'ignore' },
     fields: { phase: { Running: 'running', Succeeded: 'done', Failed: 'failed', '*': 'busy' } },
     explanation: ({ body }) => textAt(body, 'status', 'migrationState', 'failureReason'),
   },
+  // https://github.com/kubevirt/containerized-data-importer/blob/c07cdb6fbd/pkg/controller/datavolume/conditions.go
   {
     kinds: ['DataVolume.cdi.kubevirt.io'],
-    conditions: {
-      'Running=False/Error': 'error',
-      'Running=False/CrashLoopBackOff': 'error',
-      'Running=False/OOMKilled': 'error',
-      'Running=False/ImagePullFailed': 'error',
-      '*': 'ignore',
-    },
+    conditions: { '*': 'ignore' },
     fields: {
       phase: {
         Succeeded: 'done',
@@ -135,10 +145,7 @@ export const kubevirt = operator('kubevirt', [
       },
     },
     explanation: ({ body }) => conditionOf(body, 'Running')?.message,
-    signals: ({ body }) => {
-      const bound = conditionOf(body, 'Bound');
-      return bound && !bound.holds && /^Err|Lost$/.test(bound.reason ?? '') ? [conditionSignal(bound, 'blocked')] : [];
-    },
+    signals: volumeSignals,
     fix: (volume, context) => ({
       text: 'Correct its source or storage. Its spec cannot be edited, so delete it and apply it again (warning: this drops what was imported)',
       destructive: true,

@@ -41,6 +41,7 @@ function planSignals({ body }: Resource): Signal[] {
 }
 
 export const kudo = operator('kudo', [
+  // https://github.com/kudobuilder/kudo/blob/50ef72329f/pkg/apis/kudo/v1beta1/instance_types.go
   {
     kinds: ['Instance.kudo.dev'],
     // Unknown only says that a plan runs or has failed, which the plan tells better.

@@ -3,6 +3,7 @@ import { fixIn } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 export const minio = operator('minio', [
+  // https://github.com/minio/operator/blob/0ee2c25467/pkg/controller/main-controller.go
   {
     kinds: ['Tenant.minio.min.io'],
     // Any other state is a step under way or an error's text, and is read by its words.
@@ -10,6 +11,9 @@ export const minio = operator('minio', [
       currentState: {
         Initialized: 'ready',
         'Statefulset not controlled by operator': 'blocked',
+        'Another MinIO Tenant already exists in the namespace': 'blocked',
+        'Tenant credentials are not set properly': 'blocked',
+        'Pool Decommissioning Not Allowed': 'blocked',
         'Different versions across MinIO Pools': 'blocked',
       },
       // Yellow has lost drives, but can still be written to.

@@ -4,7 +4,7 @@ import { EXISTS } from '../built-in/plain.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
-import { kindsIn, readyCount } from './parts/declaring.ts';
+import { fixIn, kindsIn, readyCount } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const nifi = (...kinds: string[]): string[] =>
@@ -28,6 +28,17 @@ const inCluster: KindConventions = {
     refIn(at(body, 'spec', 'clusterRef'), { apiVersion, kind: 'NifiCluster', namespace }),
 };
 
+/** These report only the id that NiFi gave them. */
+const hasId: KindConventions = { ...inCluster, fields: { id: { '*': 'ready' } } };
+
+function updateSignals({ body }: Resource): Signal[] {
+  const request = at(body, 'status', 'latestUpdateRequest');
+  const text = textAt(request, 'failureReason');
+  if (text) return [{ level: 'error', source: 'its last update failed', text }];
+  const isRunning = request && !flagAt(request, 'complete') && !flagAt(request, 'notFound');
+  return isRunning ? [{ level: 'busy', source: 'NiFi is updating its parameters' }] : [];
+}
+
 export const nifikop = operator('nifikop', [
   {
     kinds: nifi('NifiCluster'),
@@ -38,11 +49,27 @@ export const nifikop = operator('nifikop', [
     },
     signals: nodeSignals,
   },
-  { ...inCluster, kinds: nifi('NifiDataflow'), fields: { state: { Ran: 'ready', '*': 'busy' } } },
+  // https://github.com/konpyutaika/nifikop/blob/b7fab3d630/internal/controller/nifidataflow_controller.go
   {
     ...inCluster,
-    kinds: nifi('NifiUser', 'NifiUserGroup', 'NifiRegistryClient', 'NifiParameterContext'),
-    // All that these report is the id that NiFi gave them.
-    fields: { id: { '*': 'ready' } },
+    kinds: nifi('NifiDataflow'),
+    // Ran is set only if the operator had to start something, so a flow that needed no stop stays InSync.
+    fields: { state: { Ran: 'ready', InSync: 'ready', '*': 'busy' } },
+    read: ({ body }) =>
+      textAt(body, 'spec', 'syncMode') === 'never' && textAt(body, 'status', 'state')
+        ? {
+            state: 'working',
+            reason: 'Idle',
+            message: 'Was created in NiFi; with syncMode never, the operator leaves it alone',
+          }
+        : undefined,
+  },
+  { ...hasId, kinds: nifi('NifiUser', 'NifiUserGroup', 'NifiRegistryClient', 'NifiResource') },
+  // https://github.com/konpyutaika/nifikop/blob/b7fab3d630/pkg/clientwrappers/parametercontext/parametercontext.go
+  {
+    ...hasId,
+    kinds: nifi('NifiParameterContext'),
+    signals: updateSignals,
+    fix: fixIn('Fix the reported error in NiFi, or correct the parameters'),
   },
 ]);

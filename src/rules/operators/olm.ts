@@ -61,6 +61,7 @@ function unmetRequirement({ body }: Resource): string | undefined {
 }
 
 export const olm = operator('olm', [
+  // https://github.com/operator-framework/operator-lifecycle-manager/blob/992bb09774/pkg/controller/operators/catalog/subscription/state.go
   {
     kinds: [`Subscription.${GROUP}`],
     conditions: {
@@ -88,6 +89,7 @@ export const olm = operator('olm', [
     },
     fix: fixIn('Correct the package, channel or source'),
   },
+  // https://github.com/operator-framework/api/blob/3048ccdc52/pkg/operators/v1alpha1/clusterserviceversion_types.go
   {
     kinds: [`ClusterServiceVersion.${GROUP}`],
     // OLM calls it Failed whenever its Deployment is down, and tries again.
@@ -98,6 +100,7 @@ export const olm = operator('olm', [
       command: kubectl(context, ['get', 'operatorgroups', '-o', 'yaml'], namespace),
     }),
   },
+  // https://github.com/operator-framework/api/blob/3048ccdc52/pkg/operators/v1alpha1/installplan_types.go
   {
     kinds: [`InstallPlan.${GROUP}`],
     conditions: { 'Installed=False': 'error', '*': 'ignore' },
@@ -111,20 +114,27 @@ export const olm = operator('olm', [
       command: kubectlOn(context, 'delete', plan),
     }),
   },
+  // https://github.com/operator-framework/operator-lifecycle-manager/blob/992bb09774/pkg/controller/operators/catalog/operator.go
   {
     kinds: [`CatalogSource.${GROUP}`],
     // The connection fails for as long as the catalogue's pod takes to start.
     fields: {
       'connectionState.lastObservedState': { READY: 'ready', IDLE: 'ready', CONNECTING: 'busy', '*': 'unhealthy' },
-      reason: { '*': 'error' },
+      // With an invalid interval it is polled at the default one.
+      reason: { InvalidIntervalError: 'ignore', '*': 'error' },
     },
     fix: fixIn('Correct the image or address'),
   },
+  // https://github.com/operator-framework/operator-lifecycle-manager/blob/992bb09774/pkg/lib/scoped/syncer.go
   {
     kinds: kindsIn(GROUP, 'OperatorGroup', 'OperatorCondition', 'OLMConfig', 'Operator'),
     configuration: true,
     generation: 'lags',
-    conditions: { 'MultipleOperatorGroup=True': 'blocked', '*': 'ignore' },
+    conditions: {
+      'MultipleOperatorGroup=True': 'blocked',
+      'OperatorGroupServiceAccount=True': 'blocked',
+      '*': 'ignore',
+    },
     fields: {},
   },
 ]);

@@ -50,6 +50,7 @@ function importSignals({ body }: Resource): Signal[] {
 }
 
 export const openshift = operator('openshift', [
+  // https://github.com/openshift/api/blob/2a3d73913b/route/v1/types.go
   {
     kinds: ['Route.route.openshift.io'],
     fields: {},
@@ -58,6 +59,7 @@ export const openshift = operator('openshift', [
     amend: servedThrough(backendsOf),
     fix: fixIn('Choose a host that no other route has, or correct the TLS settings'),
   },
+  // https://github.com/openshift/api/blob/2a3d73913b/apps/v1/consts.go
   {
     kinds: ['DeploymentConfig.apps.openshift.io'],
     conditions: {
@@ -81,6 +83,7 @@ export const openshift = operator('openshift', [
       command: `oc logs ${shellWord(`dc/${name}`)} -n ${shellWord(namespace)}`,
     }),
   },
+  // https://github.com/openshift/api/blob/2a3d73913b/build/v1/types.go
   {
     kinds: ['Build.build.openshift.io'],
     conditions: { '*': 'ignore' },
@@ -117,6 +120,7 @@ export const openshift = operator('openshift', [
         finding,
       ),
   },
+  // https://github.com/openshift/api/blob/2a3d73913b/image/v1/types.go
   {
     kinds: ['ImageStream.image.openshift.io'],
     configuration: true,
@@ -124,6 +128,8 @@ export const openshift = operator('openshift', [
     signals: importSignals,
     fix: fixIn("Correct the tag's source image, or add a pull secret for it"),
   },
+  // https://github.com/openshift/cluster-version-operator/blob/6e719331fb/pkg/cvo/status.go
+  // https://github.com/openshift/api/blob/2a3d73913b/machineconfiguration/v1/types.go
   {
     kinds: [
       ...kindsIn('config.openshift.io', 'ClusterOperator', 'ClusterVersion'),
@@ -138,7 +144,11 @@ export const openshift = operator('openshift', [
       'Degraded=True': 'error',
       'NodeDegraded=True': 'error',
       'RenderDegraded=True': 'error',
+      'ImageBuildDegraded=True': 'error',
+      'PinnedImageSetsDegraded=True': 'error',
       'Failing=True': 'error',
+      // The only sign of an update that was refused.
+      'ReleaseAccepted=False': 'error',
       '*': 'ignore',
     },
     fields: {},

@@ -23,6 +23,7 @@ const TOPOLOGY = [
 ];
 
 export const rabbitmq = operator('rabbitmq', [
+  // https://github.com/rabbitmq/cluster-operator/blob/06cda8e8e1/internal/controller/rabbitmqcluster_controller.go
   {
     kinds: ['RabbitmqCluster.rabbitmq.com'],
     generation: 'moves-on-success',
@@ -44,6 +45,7 @@ export const rabbitmq = operator('rabbitmq', [
     pausedBy: ({ metadata }) => (metadata.labels?.[PAUSE_LABEL] === 'true' ? `the label ${PAUSE_LABEL}` : undefined),
     fix: fixIn('Correct or undo the change that the message names'),
   },
+  // https://github.com/rabbitmq/messaging-topology-operator/blob/e736e2df95/internal/controller/topology_controller.go
   {
     kinds: kindsIn('rabbitmq.com', ...TOPOLOGY),
     generation: 'moves-on-success',

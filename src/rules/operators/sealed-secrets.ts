@@ -3,6 +3,7 @@ import { fixIn } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 export const sealedSecrets = operator('sealed-secrets', [
+  // https://github.com/bitnami-labs/sealed-secrets/blob/86671a8851/pkg/controller/controller.go
   {
     kinds: ['SealedSecret.bitnami.com'],
     conditions: { 'Synced=False': 'blocked' },

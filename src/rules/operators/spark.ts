@@ -40,6 +40,7 @@ function runningSignals(application: Resource): Signal[] {
 }
 
 export const spark = operator('spark', [
+  // https://github.com/kubeflow/spark-operator/blob/38082f3318/api/v1beta2/sparkapplication_types.go
   {
     kinds: ['SparkApplication.sparkoperator.k8s.io'],
     fields: {
@@ -73,6 +74,7 @@ export const spark = operator('spark', [
           };
     },
   },
+  // https://github.com/kubeflow/spark-operator/blob/38082f3318/api/v1beta2/scheduledsparkapplication_types.go
   {
     kinds: ['ScheduledSparkApplication.sparkoperator.k8s.io'],
     fields: { scheduleState: { Scheduled: 'ready', FailedValidation: 'failed', '*': 'busy' } },

@@ -70,8 +70,10 @@ const cluster: KindConventions = {
 };
 
 export const strimzi = operator('strimzi', [
+  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/operator-common/src/main/java/io/strimzi/operator/common/model/StatusUtils.java
   { ...cluster, kinds: kindsIn(GROUP, 'Kafka', 'KafkaConnect', 'KafkaBridge', 'KafkaMirrorMaker') },
   { ...cluster, kinds: [`KafkaMirrorMaker2.${GROUP}`], signals: connectorSignals },
+  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/topic-operator/src/main/java/io/strimzi/operator/topic/BatchingTopicController.java
   {
     ...reporting,
     kinds: kindsIn(GROUP, 'KafkaTopic', 'KafkaUser'),
@@ -79,6 +81,7 @@ export const strimzi = operator('strimzi', [
     // Their operators also run on their own, with no Kafka object to be absent.
     links: (resource) => linksTo(clusterOf(resource, 'Kafka'), 'explains'),
   },
+  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/AbstractConnectOperator.java
   {
     ...reporting,
     kinds: [`KafkaConnector.${GROUP}`],
@@ -99,6 +102,7 @@ export const strimzi = operator('strimzi', [
       };
     },
   },
+  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/api/src/main/java/io/strimzi/api/kafka/model/rebalance/KafkaRebalanceState.java
   {
     ...reporting,
     kinds: [`KafkaRebalance.${GROUP}`],
@@ -124,6 +128,7 @@ export const strimzi = operator('strimzi', [
     configuration: true,
     links: (_pool, context, finding) => asParts(context.owned(POD_SET), finding),
   },
+  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/api/src/main/java/io/strimzi/api/kafka/model/podset/StrimziPodSetStatus.java
   {
     kinds: ['StrimziPodSet.core.strimzi.io'],
     fields: {},

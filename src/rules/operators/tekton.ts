@@ -48,6 +48,7 @@ const run: KindConventions = {
 };
 
 export const tekton = operator('tekton', [
+  // https://github.com/tektoncd/pipeline/blob/3ee1745ae5/pkg/apis/pipeline/v1/pipelinerun_types.go
   {
     ...run,
     kinds: ['PipelineRun.tekton.dev'],
@@ -56,6 +57,7 @@ export const tekton = operator('tekton', [
         .owned(TASK_RUN)
         .map((task): Link => ({ to: task, role: isToBlame(task, state === 'failed') ? 'explains' : 'shows' })),
   },
+  // https://github.com/tektoncd/pipeline/blob/3ee1745ae5/pkg/pod/status.go
   {
     ...run,
     kinds: kindsIn('tekton.dev', 'TaskRun', 'CustomRun'),

@@ -12,6 +12,7 @@ const explanation = ({ body: { status } }: Resource): string | undefined =>
   textAt(status, 'failureReason') ?? textsAt(status, 'validationErrors')[0];
 
 export const velero = operator('velero', [
+  // https://github.com/vmware-tanzu/velero/blob/d30d389b56/pkg/apis/velero/v1/backup_types.go
   {
     kinds: kindsIn('velero.io', 'Backup', 'Restore'),
     fields: {
@@ -23,6 +24,7 @@ export const velero = operator('velero', [
         InProgress: 'running',
         WaitingForPluginOperations: 'running',
         Finalizing: 'running',
+        WaitingForPluginOperationsPartiallyFailed: 'error',
         FinalizingPartiallyFailed: 'error',
         '*': 'busy',
       },
@@ -34,6 +36,7 @@ export const velero = operator('velero', [
       command: `velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
     }),
   },
+  // https://github.com/vmware-tanzu/velero/blob/d30d389b56/pkg/apis/velero/v1/schedule_types.go
   {
     kinds: ['Schedule.velero.io'],
     fields: { phase: { Enabled: 'ready', FailedValidation: 'failed', '*': 'busy' } },
@@ -48,6 +51,7 @@ export const velero = operator('velero', [
     },
     fix: fixIn('Correct the schedule'),
   },
+  // https://github.com/vmware-tanzu/velero/blob/d30d389b56/pkg/apis/velero/v1/backupstoragelocation_types.go
   {
     kinds: ['BackupStorageLocation.velero.io'],
     fields: { phase: { Available: 'ready', Unavailable: 'error' } },

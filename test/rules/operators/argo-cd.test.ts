@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ago, blamed } from '../../support/judging.ts';
 import { brokenPod, HOUR, loneDeployment, made, saying, workingPod } from '../../support/objects.ts';
-import { EXISTS, judge, reads } from './readings.ts';
+import { BLOCKED, EXISTS, freshly, judge, reads } from './readings.ts';
 
 const WEB = { group: 'apps', version: 'v1', kind: 'Deployment', namespace: 'shop', name: 'web', status: 'Synced' };
 const POD = { version: 'v1', kind: 'Pod', namespace: 'shop', name: 'broken', status: 'Synced' };
@@ -166,3 +166,36 @@ test('an ApplicationSet is as well as its Applications', () => {
 });
 
 reads('AppProject.argoproj.io', [[EXISTS, 'configuration', undefined]]);
+
+reads('ApplicationSet.argoproj.io', [
+  [BLOCKED, 'no steps', freshly('ResourcesUpToDate=True', 'InvalidRolloutConfig=True/InvalidRolloutConfig: no steps')],
+]);
+
+describe('an Application whose status repeats its source', () => {
+  const reasonFor = (wanted, compared, destination = HERE) => {
+    const source = { repoURL: 'https://git.example.com/shop.git', path: 'chart' };
+    const sync = { status: 'Synced', comparedTo: { source: { ...source, ...compared }, destination } };
+    return judge([application({ source: { ...source, ...wanted }, sync }), loneDeployment(1)]).reason;
+  };
+  const values = (valuesObject) => ({ helm: { valuesObject } });
+
+  test.each([
+    [{ kustomize: { images: ['web:2'] } }, { kustomize: { images: ['web:1'] } }],
+    [{ helm: { values: 'tag: 2' } }, { helm: { values: 'tag: 1' } }],
+    [values({ tag: 1, ingress: { enabled: false } }), values({ tag: 1 })],
+    [{}, { helm: { valueFiles: ['prod.yaml'] } }],
+  ])('is not observed with %j after %j', (wanted, compared) => {
+    expect(reasonFor(wanted, compared)).toBe('NotObserved');
+  });
+
+  test.each([
+    [{ directory: { recurse: false, jsonnet: {} }, helm: { parameters: [] }, targetRevision: '' }, {}],
+    [values({ a: 1, b: 2, removed: null }), values({ b: 2, a: 1 })],
+  ])('is current with %j after %j', (wanted, compared) => {
+    expect(reasonFor(wanted, compared)).toBe('Ready');
+  });
+
+  test('is not observed after a change of destination', () => {
+    expect(reasonFor({}, {}, { ...HERE, namespace: 'old' })).toBe('NotObserved');
+  });
+});

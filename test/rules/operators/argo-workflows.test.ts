@@ -50,3 +50,11 @@ describe('a Workflow', () => {
     ).toBe('Healthy');
   });
 });
+
+test('a timed pause from a WorkflowTemplate is not a wait for a person', () => {
+  const nodes = { a: { type: 'Suspend', phase: 'Running', templateRef: { name: 'shared', template: 'nap' } } };
+  const storedTemplates = { 'namespaced/shared/nap': { name: 'nap', suspend: { duration: '1m' } } };
+  expect(judge(made('Workflow.argoproj.io', { status: { phase: 'Running', nodes, storedTemplates } })).reason).toBe(
+    'Running',
+  );
+});

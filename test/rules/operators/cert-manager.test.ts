@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ago, blamed } from '../../support/judging.ts';
 import { HOUR, made, saying, stated } from '../../support/objects.ts';
-import { judge, podWithoutSecret } from './readings.ts';
+import { ERROR, freshly, judge, podWithoutSecret, READY, reads } from './readings.ts';
 
 describe('cert-manager', () => {
   const spec = { secretName: 'keys', issuerRef: { name: 'ca' } };
@@ -50,3 +50,8 @@ describe('cert-manager', () => {
     expect(ending(0)).toMatchObject({ status: 'Degraded', reason: 'CertificateExpired' });
   });
 });
+
+reads('Certificate.cert-manager.io', [
+  [ERROR, 'not allowed', freshly('Ready=True', 'Issuing=False/policy.cert-manager.io: not allowed')],
+  [READY, 'Ready=True', freshly('Ready=True', 'Issuing=False/Issued')],
+]);

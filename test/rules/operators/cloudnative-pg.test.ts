@@ -1,4 +1,4 @@
-import { annotated, BUSY, ERROR, FAILED, freshly, PAUSED, READY, reads, UNREADY } from './readings.ts';
+import { annotated, BLOCKED, BUSY, ERROR, FAILED, freshly, PAUSED, READY, reads, UNREADY } from './readings.ts';
 
 const POSTGRES = 'Cluster.postgresql.cnpg.io';
 const healthy = (...said) => ({
@@ -20,4 +20,25 @@ reads(POSTGRES, [
 reads('Database.postgresql.cnpg.io', [
   [ERROR, 'no role', { applied: false, message: 'no role' }],
   [READY, 'applied', { applied: true }],
+]);
+
+reads(POSTGRES, [
+  [BLOCKED, 'Invalid cluster', { phase: 'Invalid cluster definition' }],
+  [
+    ERROR,
+    'barman',
+    {
+      phase: 'Cluster cannot proceed to reconciliation due to an unknown plugin being required',
+      phaseReason: 'barman',
+    },
+  ],
+]);
+reads('Backup.postgresql.cnpg.io', [[FAILED, 'invalid backup', { phase: 'invalid backup definition' }]]);
+reads('DatabaseRole.postgresql.cnpg.io', [
+  [PAUSED, 'replica', { message: 'waiting for the cluster to become primary' }],
+]);
+reads('Pooler.postgresql.cnpg.io', [
+  [ERROR, 'no image', { phase: 'failed', phaseReason: 'no image' }],
+  [UNREADY, 'no Secret', { phase: 'inactive', phaseReason: 'no Secret' }],
+  [PAUSED, 'paused', { phase: 'paused' }],
 ]);

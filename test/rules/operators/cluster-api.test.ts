@@ -1,7 +1,20 @@
 import { expect, test } from 'vitest';
 import { blamed } from '../../support/judging.ts';
-import { made, saying } from '../../support/objects.ts';
-import { BUSY, EXISTS, FAILED, freshly, judge, READY, reads, UNHEALTHY, UNREADY } from './readings.ts';
+import { HOUR, made, saying, stated } from '../../support/objects.ts';
+import {
+  BUSY,
+  ERROR,
+  EXISTS,
+  FAILED,
+  freshly,
+  judge,
+  PAUSED,
+  READY,
+  reads,
+  STALE,
+  UNHEALTHY,
+  UNREADY,
+} from './readings.ts';
 
 const CLUSTER = 'Cluster.cluster.x-k8s.io';
 const PROVIDER = 'CoreProvider.operator.cluster.x-k8s.io';
@@ -25,3 +38,28 @@ test('a Cluster blames its infrastructure', () => {
   });
   expect(blamed(judge([cluster, infrastructure]))).toBe('AWSCluster/one');
 });
+
+const topology = (reason, available = 'Available=True') =>
+  freshly(available, 'ControlPlaneInitialized=True', `TopologyReconciled=False/${reason}`);
+reads(CLUSTER, [
+  [BUSY, 'ClusterUpgrading', topology('ClusterUpgrading')],
+  [ERROR, 'bad patch', topology('ReconcileFailed: bad patch')],
+  [PAUSED, 'workers stay', topology('MachineDeploymentsUpgradeDeferred: workers stay')],
+  [
+    ERROR,
+    'probe failed',
+    topology('MachinePoolsUpgradeDeferred', 'Available=False/NotAvailable: Remote connection probe failed'),
+  ],
+]);
+
+const afterEdit = (text, generation) => ({
+  observedGeneration: 1,
+  conditions: [
+    stated('Ready=True', HOUR, { observedGeneration: 1 }),
+    stated(text, 5, { observedGeneration: generation }),
+  ],
+});
+reads(PROVIDER, [
+  [STALE, 'generation 2', afterEdit('ProviderInstalled=True', 1), { metadata: { generation: 2 } }],
+  [ERROR, 'no such version', afterEdit('ProviderInstalled=False: no such version', 2), { metadata: { generation: 2 } }],
+]);

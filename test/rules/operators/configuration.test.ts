@@ -33,3 +33,7 @@ reads('VerticalPodAutoscaler.autoscaling.k8s.io', [
   [EXISTS, 'configuration', freshly('RecommendationProvided=False/NoPodsMatched')],
   [BLOCKED, 'no target', freshly('ConfigUnsupported=True: no target')],
 ]);
+
+reads('ConfigurationState.metallb.io', [
+  [BLOCKED, 'pools overlap', { result: 'Invalid', errorSummary: 'pools overlap' }],
+]);

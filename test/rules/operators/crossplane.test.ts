@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { outcome } from '../../support/judging.ts';
 import { made, saying } from '../../support/objects.ts';
-import { EXISTS, freshly, IDLE, judge, READY, reads, UNREADY } from './readings.ts';
+import { EXISTS, freshly, IDLE, judge, PAUSED, READY, reads, UNREADY } from './readings.ts';
 
 reads('Provider.pkg.crossplane.io', [[UNREADY, 'no Healthy condition', freshly('Installed=True')]]);
 reads('ProviderConfig.aws.upbound.io', [[EXISTS, 'configuration', { users: 3 }]]);
@@ -30,4 +30,15 @@ test('a Crossplane composite leads to its resource, whose fix names the claim', 
 reads('ManagedResourceDefinition.apiextensions.crossplane.io', [
   [IDLE, 'Inactive', freshly('Established=False/InactiveManagedResource')],
   [READY, 'Established', freshly('Established=True/EstablishedManagedResource')],
+]);
+
+reads('Provider.pkg.crossplane.io', [
+  [PAUSED, 'Inactive', freshly('Installed=False/InactivePackageRevision', 'Healthy=True')],
+]);
+reads('ProviderRevision.pkg.crossplane.io', [
+  [
+    IDLE,
+    'AwaitingActivation',
+    freshly('RevisionHealthy=True', 'RuntimeHealthy=True', 'RuntimeActive=False/AwaitingActivation'),
+  ],
 ]);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { blamed } from '../../support/judging.ts';
 import { made, saying } from '../../support/objects.ts';
-import { judge, podWithoutSecret } from './readings.ts';
+import { freshly, judge, podWithoutSecret, reads, STALE, UNREADY } from './readings.ts';
 
 test('a missing Secret leads to its ExternalSecret, and on to a store that is broken', () => {
   const spec = { secretStoreRef: { name: 'vault' }, target: { name: 'keys' } };
@@ -24,3 +24,11 @@ test('an ExternalSecret that was synced before its last change is not ready yet,
   for (const spec of [{ refreshPolicy: 'CreatedOnce' }, { refreshInterval: '0s' }, { target: { immutable: true } }])
     expect(reason(2, spec)).toBe('Ready');
 });
+
+const syncedBefore = { ...freshly('Ready=True'), syncedResourceVersion: '1-abc' };
+const edited = (spec) => ({ metadata: { generation: 2 }, spec: { refreshInterval: '0s', ...spec } });
+reads('ExternalSecret.external-secrets.io', [
+  [UNREADY, 'will not be created', freshly('Ready=True/SecretMissing: secret will not be created')],
+  [STALE, 'generation 2', syncedBefore, edited({ refreshPolicy: 'OnChange' })],
+]);
+reads('PushSecret.external-secrets.io', [[STALE, 'generation 2', syncedBefore, edited()]]);

@@ -1,4 +1,4 @@
-import { BUSY, DONE, ERROR, FAILED, PAUSED, READY, reads, UNREADY } from './readings.ts';
+import { BUSY, DONE, ERROR, FAILED, PAUSED, READY, reads, STALE, UNREADY } from './readings.ts';
 
 const FLINK = 'FlinkDeployment.flink.apache.org';
 const job = (state, more) => ({ jobManagerDeploymentStatus: 'READY', jobStatus: { state }, ...more });
@@ -17,4 +17,15 @@ reads(FLINK, [
   [FAILED, 'Could not deploy: no such jar', job('FAILED', { error: thrown })],
   [ERROR, '{cut short', job('RUNNING', { error: '{cut short' })],
   [FAILED, 'ROLLED_BACK', job('RUNNING', { lifecycleState: 'ROLLED_BACK' })],
+]);
+
+const stable = { jobStatus: { state: 'RUNNING' }, lifecycleState: 'STABLE', observedGeneration: 1 };
+const edited = { metadata: { generation: 2 } };
+reads('FlinkSessionJob.flink.apache.org', [
+  [READY, 'RUNNING', { ...stable, error: 'timed out' }],
+  [ERROR, 'no jarURI', { ...stable, error: 'no jarURI' }, edited],
+]);
+reads(FLINK, [
+  [ERROR, 'timed out', { ...stable, error: 'timed out' }],
+  [STALE, 'generation 2', job('FAILED', { observedGeneration: 1, error: 'out of memory' }), edited],
 ]);

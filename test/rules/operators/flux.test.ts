@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blamed } from '../../support/judging.ts';
+import { ago, blamed } from '../../support/judging.ts';
 import { loneDeployment, made, saying, stated } from '../../support/objects.ts';
 import { judge } from './readings.ts';
 
@@ -99,4 +99,32 @@ test('what is ready on its last artifact does not hide a source that can no long
     made('GitRepository.source.toolkit.fluxcd.io', { name: 'repo', status: { conditions: [said] } });
   expect(blamed(judge([ready, source(stated('Ready=False/GitOperationFailed: 401'))]))).toBe('GitRepository/repo');
   expect(judge([ready, source(stated('Ready=False/GitOperationFailed: reset', 5))]).status).toBe('Healthy');
+});
+
+test.each([
+  [
+    'Kustomization.kustomize',
+    'GitRepository',
+    'main@sha1:bbb',
+    { lastAppliedRevision: 'main@sha1:aaa' },
+    'NotObserved',
+  ],
+  ['Kustomization.kustomize', 'GitRepository', 'main@sha1:aaa', { lastAppliedRevision: 'main/aaa' }, 'Ready'],
+  ['HelmRelease.helm', 'HelmChart', '1.1.0', { lastAttemptedRevision: '1.0.0' }, 'NotObserved'],
+  ['HelmRelease.helm', 'HelmChart', '1.0.0', { lastAttemptedRevision: '1.0.0' }, 'Ready'],
+  ['HelmRelease.helm', 'GitRepository', 'main@sha1:aaa', { lastAttemptedRevision: '1.0.0' }, 'Ready'],
+  [
+    'HelmRelease.helm',
+    'OCIRepository',
+    '1.0.0@sha256:bbb',
+    { lastAttemptedRevisionDigest: 'sha256:aaa' },
+    'NotObserved',
+  ],
+  ['HelmRelease.helm', 'OCIRepository', '1.0.0@sha256:aaa', { lastAttemptedRevisionDigest: 'sha256:aaa' }, 'Ready'],
+])('%s, whose %s holds %s, after %j: %s', (type, kind, revision, used, reason) => {
+  const artifact = { revision, lastUpdateTime: ago(3) };
+  const source = made(`${kind}.source.toolkit.fluxcd.io`, { status: { ...saying('Ready=True'), artifact } });
+  const spec = { sourceRef: { kind, name: 'one' } };
+  const user = made(`${type}.toolkit.fluxcd.io`, { spec, status: { ...saying('Ready=True'), ...used } });
+  expect(judge([user, source]).reason).toBe(reason);
 });

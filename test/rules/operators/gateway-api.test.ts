@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { blamed } from '../../support/judging.ts';
 import { HOUR, made, saying, stated } from '../../support/objects.ts';
-import { freshly, judge } from './readings.ts';
+import { freshly, judge, READY, reads, UNREADY } from './readings.ts';
 
 describe('Gateway API', () => {
   const GROUP = 'gateway.networking.k8s.io';
@@ -77,3 +77,8 @@ test('an accepted route is not served by a listener that is not programmed', () 
   expect(blamed(through('https'))).toBe('Gateway/one');
   expect([through('http').status, through(undefined).status]).toEqual(['Healthy', 'Healthy']);
 });
+
+reads('GatewayClass.gateway.networking.k8s.io', [
+  [READY, 'Accepted=True', freshly('Accepted=True', 'SupportedVersion=False/UnsupportedVersion')],
+]);
+reads('ListenerSet.gateway.networking.k8s.io', [[UNREADY, 'no Programmed', freshly('Accepted=True')]]);

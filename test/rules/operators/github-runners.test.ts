@@ -1,7 +1,19 @@
 import { expect, test } from 'vitest';
-import { blamed } from '../../support/judging.ts';
+import { ago, blamed } from '../../support/judging.ts';
 import { brokenPod, made, workingPod } from '../../support/objects.ts';
-import { annotated, ERROR, FAILED, IDLE, judge, labelled, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
+import {
+  annotated,
+  DONE,
+  ERROR,
+  FAILED,
+  IDLE,
+  judge,
+  labelled,
+  READY,
+  reads,
+  UNREADY,
+  UNREPORTED,
+} from './readings.ts';
 
 const RUNNER_SET = 'AutoscalingRunnerSet.actions.github.com';
 const registered = annotated({ 'runner-scale-set-id': '7' });
@@ -24,3 +36,11 @@ test('an idle runner set needs its listener, in another namespace', () => {
   expect(beside(workingPod).status).toBe('Healthy');
   expect(blamed(beside(brokenPod))).toBe('Pod/broken');
 });
+
+const failures = { a: ago(40), b: ago(20) };
+reads('EphemeralRunner.actions.github.com', [
+  ['Degraded ReconcileError', 'failed 2 times', { phase: 'Running', ready: false, failures }],
+  [UNREADY, 'ready: false', { phase: 'Running', ready: false, failures: { a: ago(5) } }],
+  [READY, 'Running', { phase: 'Running', ready: true, failures }],
+  [DONE, 'Succeeded', { phase: 'Succeeded', ready: false, failures }],
+]);

@@ -21,3 +21,7 @@ reads('TimedCommitStatus.promoter.argoproj.io', [
 ]);
 reads('ArgoCDCommitStatus.promoter.argoproj.io', [[BLOCKED, 'matches no Application', freshly('Ready=True')]]);
 reads('CommitStatus.promoter.argoproj.io', [[READY, 'Ready=True', { phase: 'failure', ...freshly('Ready=True') }]]);
+
+reads('ScheduledCommitStatus.promoter.argoproj.io', [
+  [RUNNING, 'live: pending', within({ branch: 'live', phase: 'pending' })],
+]);

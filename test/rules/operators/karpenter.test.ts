@@ -47,3 +47,5 @@ test('a NodePool blames the selector of its node class', () => {
   ]);
   expect(verdict.cause).toMatchObject({ kind: 'EC2NodeClass', message: 'Is blocked: no subnet matches' });
 });
+
+reads(CLAIM, [[ERROR, 'MultipleNodesFound', freshly('Launched=True', 'Registered=False/MultipleNodesFound')]]);

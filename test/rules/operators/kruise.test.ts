@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { blamed } from '../../support/judging.ts';
 import { brokenPod, made } from '../../support/objects.ts';
-import { BUSY, ERROR, FAILED, freshly, judge, PAUSED, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
+import { BUSY, ERROR, FAILED, freshly, IDLE, judge, PAUSED, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
 
 const CLONE_SET = 'CloneSet.apps.kruise.io';
 const held = (partition) => ({ spec: { replicas: 4, updateStrategy: { partition } } });
@@ -32,3 +32,12 @@ test('a partition does not hide a canary that cannot start', () => {
   const owner = made(CLONE_SET, { ...held(2), status: pods(2) });
   expect(blamed(judge([owner, brokenPod({ owner })]))).toBe('Pod/broken');
 });
+
+const sidecars = (updatedPods, readyPods = 4) => ({ matchedPods: 4, updatedPods, readyPods });
+reads('SidecarSet.apps.kruise.io', [
+  [UNREADY, '3 of 4', sidecars(4, 3)],
+  [BUSY, '1 of 4 pods up to date', sidecars(1), held('50%')],
+  [PAUSED, '2 of 4 pods up to date', sidecars(2), held('50%')],
+  [READY, '4 of 4', sidecars(0), { spec: { updateStrategy: { type: 'NotUpdate' } } }],
+  [IDLE, '0 of 0', { matchedPods: 0 }],
+]);

@@ -78,3 +78,8 @@ test('a machine that is Stopped because its guest crashed is Degraded', () => {
   const owner = made(VM, { ...strategy('Once'), status: { printableStatus: 'Stopped' } });
   expect(blamed(judge([owner, made(VMI, { owner, status: { phase: 'Failed' } })]))).toBe('VirtualMachineInstance/one');
 });
+
+reads(VOLUME, [
+  [ERROR, 'Completed and OOMKilled', { phase: 'CloneInProgress', ...freshly('Running=False/Completed and OOMKilled') }],
+  [RUNNING, 'CloneInProgress', { phase: 'CloneInProgress', ...freshly('Running=False/Completed and Completed') }],
+]);

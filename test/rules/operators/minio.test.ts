@@ -6,3 +6,12 @@ reads('Tenant.minio.min.io', [
   [BUSY, 'Restarting', { currentState: 'Restarting MinIO' }],
   [BLOCKED, 'Different versions', { currentState: 'Different versions across MinIO Pools' }],
 ]);
+
+reads(
+  'Tenant.minio.min.io',
+  [
+    'Another MinIO Tenant already exists in the namespace',
+    'Tenant credentials are not set properly',
+    'Pool Decommissioning Not Allowed',
+  ].map((currentState) => [BLOCKED, currentState, { currentState }]),
+);

@@ -19,3 +19,12 @@ reads('NifiUser.nifi.konpyutaika.com', [
   [READY, 'id', { id: 'a1' }],
   [UNREPORTED, 'not said', { id: '' }],
 ]);
+
+reads('NifiDataflow.nifi.konpyutaika.com', [
+  [READY, 'InSync', { state: 'InSync' }],
+  [UNREPORTED, 'not said', undefined, { spec: { syncMode: 'never' } }],
+]);
+reads('NifiParameterContext.nifi.konpyutaika.com', [
+  [BUSY, 'updating', { id: 'a', latestUpdateRequest: { complete: false } }],
+  [READY, 'id: a', { id: 'a', latestUpdateRequest: { complete: true, failureReason: '' } }],
+]);

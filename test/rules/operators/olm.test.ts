@@ -40,3 +40,10 @@ test('a Subscription at the latest version needs that version to work', () => {
   const version = made(VERSION, { name: 'db.v1', status: { phase: 'Failed', message: 'no operator group found' } });
   expect(judge([made(SUBSCRIPTION, { status: latest }), version]).cause.message).toContain('no operator group found');
 });
+
+reads('CatalogSource.operators.coreos.com', [
+  [READY, 'READY', { connectionState: { lastObservedState: 'READY' }, reason: 'InvalidIntervalError' }],
+]);
+reads('OperatorGroup.operators.coreos.com', [
+  [BLOCKED, 'ServiceAccountNotFound', freshly('OperatorGroupServiceAccount=True/ServiceAccountNotFound')],
+]);

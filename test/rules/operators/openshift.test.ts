@@ -43,3 +43,7 @@ reads(ROUTE, [
   [BLOCKED, 'an older route has it', { ingress: [taken] }],
   [UNREPORTED, 'not said', { ingress: [] }],
 ]);
+
+reads('MachineConfigPool.machineconfiguration.openshift.io', [
+  [ERROR, 'ImageBuildDegraded', freshly('Updated=True', 'ImageBuildDegraded=True')],
+]);

@@ -6,3 +6,5 @@ reads('Restore.velero.io', [
   [FAILED, 'no backup', { phase: 'FailedValidation', validationErrors: ['no backup'] }],
 ]);
 reads('BackupStorageLocation.velero.io', [[ERROR, 'no bucket', { phase: 'Unavailable', message: 'no bucket' }]]);
+
+reads('Backup.velero.io', [[ERROR, 'PartiallyFailed', { phase: 'WaitingForPluginOperationsPartiallyFailed' }]]);

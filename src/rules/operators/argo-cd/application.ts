@@ -7,6 +7,7 @@ import { conditionsOf } from '../../conditions.ts';
 import type { Finding, Link, LinkRole } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
+import { isAheadOfStatus } from './compared-to.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
 import { type Managed, managedBy, mayAwaitPodExit, otherCluster, reportedHealth, whyArgoDiffers } from './resources.ts';
 import { readEarlierRevision, wantedRevision } from './revision.ts';
@@ -58,22 +59,12 @@ function readHydration(application: Resource): Finding | undefined {
   };
 }
 
-function sourcesIn(holder: unknown): string {
-  const several = listAt(holder, 'sources');
-  return (several.length > 0 ? several : [at(holder, 'source')])
-    .flatMap((source) => ['repoURL', 'path', 'chart', 'targetRevision'].map((key) => textAt(source, key) ?? ''))
-    .join('');
-}
-
-/** It has no observed generation, but its status names the source that it is about. */
 function readChangedSource(application: Resource): Finding | undefined {
-  const wanted = sourcesIn(application.body.spec);
-  const compared = sourcesIn(at(application.body, 'status', 'sync', 'comparedTo'));
-  if (wanted === '' || compared === '' || wanted === compared) return undefined;
+  if (!isAheadOfStatus(application)) return undefined;
   return {
     state: 'slow',
     reason: 'NotObserved',
-    message: 'Argo CD has not yet looked at its changed source',
+    message: 'Argo CD has not yet looked at its changed source or destination',
     fix: {
       text: 'Check that the application controller is running, and refresh it',
       command: `${argocd('get', application)} --refresh`,
@@ -97,6 +88,8 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
   const cluster = otherCluster(application);
   const unseen = about.length > 0 ? listing(about.map(({ ref }) => labelOf(ref))) : 'its resources';
   const { status } = application.body;
+  // Newer versions name the resources that caused the last change of health.
+  const causes = health === textAt(status, 'health', 'status') ? textAt(status, 'health', 'message') : undefined;
   const changed =
     timeOf(at(status, 'health', 'lastTransitionTime')) ?? timeOf(at(status, 'operationState', 'finishedAt'));
   return {
@@ -104,7 +97,7 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
       state: 'unknown',
       reason: 'NotSeen',
     }),
-    message: `Argo CD says ${health} (unverified: ${cluster ? `it deploys to ${cluster}` : `${unseen} could not be seen`})`,
+    message: `Argo CD says ${health} (unverified: ${cluster ? `it deploys to ${cluster}` : `${unseen} could not be seen`})${causes ? `: ${causes}` : ''}`,
     since: latest([changed, timeOf(at(listAt(status, 'history').at(-1), 'deployedAt'))]),
     inconclusive: health === 'Progressing' && mayAwaitPodExit(managed),
     evidence: about
