@@ -7,6 +7,7 @@ import { at, type Fields, fieldsAt, flagAt, isFields, listAt, textAt } from '../
 import { parseYaml } from '../../syntax/yaml.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { Environment, KubeconfigEntry } from './kubeconfig.ts';
+import { allowedProgram } from './plugin-policy.ts';
 
 export interface PluginCall {
   user: KubeconfigEntry;
@@ -41,6 +42,7 @@ export async function runPlugin(call: PluginCall): Promise<PluginAnswer> {
       `The credential plugin ${command} needs the apiVersion ${API_VERSIONS.join(' or ')}, not "${apiVersion}"; make the kubeconfig anew with a current tool`,
     );
   }
+  const program = await allowedProgram(/[\\/]/.test(command) ? resolve(call.user.folder, command) : command, call.env);
   const interactive = isInteractive(exec, command);
   const cluster = flagAt(exec, 'provideClusterInfo') ? clusterInfo(call) : undefined;
   const env: Record<string, string | undefined> = { ...call.env };
@@ -49,7 +51,6 @@ export async function runPlugin(call: PluginCall): Promise<PluginAnswer> {
 
   const output = await new Promise<string>((done, failed) => {
     const fail = (problem: string): void => failed(new ClusterError(`The credential plugin ${command} ${problem}`));
-    const program = /[\\/]/.test(command) ? resolve(call.user.folder, command) : command;
     const child = spawn(program, listAt(exec, 'args').map(String), {
       env,
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
