@@ -9,7 +9,8 @@ if class == nil then
   local advice = "Set ingressClassName, or check that the default class's controller publishes addresses."
   return waiting("No controller has published an address", editedAt(), deadline(DEADLINE), advice)
 end
-local advice = "Check that it runs and is set to publish one (Traefik: publishedService; ingress-nginx: publishService)."
+local advice = "Check that it runs, and that its own Service has an address to publish."
+  .. " If that cannot have one, set an address (Traefik: providers.kubernetesIngress.ingressEndpoint.ip or .hostname)."
 return waiting("The controller for class " .. class .. " has published no address", editedAt(), deadline(DEADLINE), advice)
 `;
 

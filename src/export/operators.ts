@@ -2,9 +2,12 @@ import { CONDITIONS } from './preamble.ts';
 
 /** The Prometheus operator's `Available` has a third value, `Degraded`, for when only some pods are ready. */
 export const PROMETHEUS_SCRIPT = `${CONDITIONS}
-if spec.paused then return health("Suspended", "Is paused") end
-
 local available, reconciled = condition("Available"), condition("Reconciled")
+if spec.paused then
+  -- A sync wave would wait on Suspended for good.
+  if available.status ~= "False" then return health("Healthy", "Is paused, so changes to it are not applied") end
+  return waiting("Is paused, and no pod is ready" .. detail(available), available.lastTransitionTime, deadline(DEADLINE), "See its StatefulSet.")
+end
 if available.status == nil and reconciled.status == nil then
   if not hasLasted(metadata.creationTimestamp, GRACE) then return health("Progressing", "Has no status yet") end
   return health("Unknown", "Has no status: its operator is too old to write one, or is not running. See its StatefulSet."

@@ -103,11 +103,20 @@ describe('says what Verdict says of', () => {
       'Degraded',
     ],
     ['an available Prometheus', prometheus(900, conditions({ type: 'Available', status: 'True' })), 'Healthy'],
-    ['a paused Prometheus', prometheus(900, { spec: { paused: true } }), 'Suspended'],
     ['an older Kiali', kiali(900, conditions({ type: 'Running', status: 'True', reason: 'Successful' })), 'Healthy'],
   ])('%s', (_, object, status) => {
     expect({ argo: argoHealth(object).status, ours: judge(object).status }).toEqual({ argo: status, ours: status });
   });
+});
+
+test('a paused Prometheus holds up no sync wave while it serves', () => {
+  const paused = (status) =>
+    prometheus(900, {
+      spec: { paused: true },
+      ...conditions({ type: 'Available', status, lastTransitionTime: ago(800) }),
+    });
+  expect(argoHealth(paused('True'))).toMatchObject({ status: 'Healthy', message: expect.stringContaining('paused') });
+  expect(argoHealth(paused('False')).status).toBe('Degraded');
 });
 
 describe('does not guess', () => {
