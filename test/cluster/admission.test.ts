@@ -26,7 +26,7 @@ async function causeIn(inside) {
     () =>
       inside.kubectl(probe).then(
         () => false,
-        ({ message }) => message.includes('forbidden'),
+        ({ message }) => /forbidden|denied request/.test(message),
       ),
     { timeout: 60_000, interval: 500 },
   );

@@ -16,6 +16,7 @@ export const argoCd = operator('argo-cd', [
     read: readApplication,
   },
   // https://github.com/argoproj/argo-cd/blob/37ee0097cf/applicationset/progressivesync/progressive_sync.go
+  // https://github.com/argoproj/argo-cd/blob/37ee0097cf/pkg/apis/application/v1alpha1/applicationset_types.go
   {
     kinds: ['ApplicationSet.argoproj.io'],
     owns: false,

@@ -137,6 +137,7 @@ function withCurrentRevision(finding: Finding, rollout: Resource, context: Conte
 
 export const argoRollouts = operator('argo-rollouts', [
   // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/utils/rollout/rolloututil.go
+  // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/pkg/apis/rollouts/v1alpha1/types.go
   {
     kinds: ['Rollout.argoproj.io'],
     read: readRollout,

@@ -147,6 +147,7 @@ export const clusterApi = operator('cluster-api', [
   },
   // https://github.com/kubernetes-sigs/cluster-api-operator/blob/46918b6571/internal/controller/healthcheck/healthcheck_controller.go
   // https://github.com/kubernetes-sigs/cluster-api-operator/blob/46918b6571/internal/controller/genericprovider_controller.go
+  // https://github.com/kubernetes-sigs/cluster-api-operator/blob/46918b6571/api/v1alpha2/conditions_consts.go
   {
     kinds: ['*.operator.cluster.x-k8s.io'],
     // The generation of Ready stays behind for as long as the Deployment stays available.

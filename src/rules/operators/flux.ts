@@ -63,6 +63,7 @@ export const flux = operator('flux', [
     fix: fixIn('Fix the manifests in its source, or correct the path'),
   },
   // https://github.com/fluxcd/helm-controller/blob/0f61a8607a/internal/controller/helmrelease_controller.go
+  // https://github.com/fluxcd/helm-controller/blob/0f61a8607a/api/v2/condition_types.go
   {
     ...applying,
     kinds: ['HelmRelease.helm.toolkit.fluxcd.io'],

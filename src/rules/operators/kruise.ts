@@ -95,6 +95,7 @@ export const kruise = operator('kruise', [
       lastRunLink([...context.owned(JOB), ...context.owned(BROADCAST_JOB)].filter(hasEnded), context, finding),
   },
   // https://github.com/openkruise/rollouts/blob/9dd6279dff/pkg/controller/rollout/rollout_canary.go
+  // https://github.com/openkruise/rollouts/blob/9dd6279dff/api/v1beta1/rollout_types.go
   {
     kinds: ['Rollout.rollouts.kruise.io'],
     conditions: { 'Succeeded=False': 'failed', '*': 'ignore' },

@@ -128,6 +128,7 @@ export const kubevirt = operator('kubevirt', [
     explanation: ({ body }) => textAt(body, 'status', 'migrationState', 'failureReason'),
   },
   // https://github.com/kubevirt/containerized-data-importer/blob/c07cdb6fbd/pkg/controller/datavolume/conditions.go
+  // https://github.com/kubevirt/containerized-data-importer/blob/c07cdb6fbd/staging/src/kubevirt.io/containerized-data-importer-api/pkg/apis/core/v1beta1/types.go
   {
     kinds: ['DataVolume.cdi.kubevirt.io'],
     conditions: { '*': 'ignore' },

@@ -4,6 +4,7 @@ import { operator } from './parts/operator.ts';
 
 export const minio = operator('minio', [
   // https://github.com/minio/operator/blob/0ee2c25467/pkg/controller/main-controller.go
+  // https://github.com/minio/operator/blob/0ee2c25467/pkg/apis/minio.min.io/v2/types.go
   {
     kinds: ['Tenant.minio.min.io'],
     // Any other state is a step under way or an error's text, and is read by its words.

@@ -50,6 +50,7 @@ export const nifikop = operator('nifikop', [
     signals: nodeSignals,
   },
   // https://github.com/konpyutaika/nifikop/blob/b7fab3d630/internal/controller/nifidataflow_controller.go
+  // https://github.com/konpyutaika/nifikop/blob/b7fab3d630/api/v1/common_types.go
   {
     ...inCluster,
     kinds: nifi('NifiDataflow'),

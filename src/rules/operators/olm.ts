@@ -62,6 +62,7 @@ function unmetRequirement({ body }: Resource): string | undefined {
 
 export const olm = operator('olm', [
   // https://github.com/operator-framework/operator-lifecycle-manager/blob/992bb09774/pkg/controller/operators/catalog/subscription/state.go
+  // https://github.com/operator-framework/api/blob/3048ccdc52/pkg/operators/v1alpha1/subscription_types.go
   {
     kinds: [`Subscription.${GROUP}`],
     conditions: {

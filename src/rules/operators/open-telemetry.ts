@@ -5,6 +5,7 @@ import { operator } from './parts/operator.ts';
 
 export const openTelemetry = operator('open-telemetry', [
   // https://github.com/open-telemetry/opentelemetry-operator/blob/be8944414a/internal/status/collector/handle.go
+  // https://github.com/open-telemetry/opentelemetry-operator/blob/be8944414a/apis/v1beta1/opentelemetrycollector_types.go
   {
     kinds: ['OpenTelemetryCollector.opentelemetry.io'],
     reports: false,

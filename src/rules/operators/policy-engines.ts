@@ -51,6 +51,7 @@ export const kyverno = operator('kyverno', [
     fix: fixIn('Correct the rule, or give Kyverno the permissions that it needs'),
   },
   // https://github.com/kyverno/kyverno/blob/111e07bbec/pkg/controllers/policystatus/vpol.go
+  // https://github.com/kyverno/kyverno/blob/111e07bbec/pkg/controllers/policystatus/controller.go
   {
     kinds: ['Validating', 'ImageValidating', 'Mutating', 'Generating'].flatMap((job) =>
       kindsIn('policies.kyverno.io', `${job}Policy`, `Namespaced${job}Policy`),

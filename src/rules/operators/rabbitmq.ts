@@ -24,6 +24,7 @@ const TOPOLOGY = [
 
 export const rabbitmq = operator('rabbitmq', [
   // https://github.com/rabbitmq/cluster-operator/blob/06cda8e8e1/internal/controller/rabbitmqcluster_controller.go
+  // https://github.com/rabbitmq/cluster-operator/blob/06cda8e8e1/internal/status/status.go
   {
     kinds: ['RabbitmqCluster.rabbitmq.com'],
     generation: 'moves-on-success',

@@ -2,8 +2,7 @@ import { expect, test } from 'vitest';
 import { ago, judge, outcome } from '../../support/judging.ts';
 import { made, stated } from '../../support/objects.ts';
 
-// Model-labelled statuses, written from the API types of operators that are not in the catalogue.
-// docs/operators.md names each operator's repository and commit.
+// Model-labelled statuses in the styles of operators that are not in the catalogue.
 
 const c = (...texts) => ({ conditions: texts.map((text) => stated(text, 5)) });
 const [SLOW, STRUGGLING] = ['slow', 'struggling'].map((patience) => `Progressing ${patience}`);
