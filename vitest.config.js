@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
-/** Its servers open hundreds of TLS connections to one worker's proxies, which on a busy machine takes minutes. */
-const LIVE_PAGE = 'test/cluster/serve.test.ts';
+/** Their servers open hundreds of TLS connections to one worker's proxies, which on a busy machine takes minutes. */
+const LIVE_PAGE = 'test/cluster/serve{,-alerts,-releases}.test.ts';
 
 export default defineConfig({
   define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },

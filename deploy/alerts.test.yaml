@@ -75,3 +75,18 @@ tests:
           - exp_labels: { severity: critical, job: verdict }
             exp_annotations: { summary: "No replica of Verdict can be scraped, so failures raise no alert" }
       - { alertname: VerdictDown, eval_time: 22m, exp_alerts: *down }
+
+  - name: an Alertmanager that no replica reaches alerts
+    interval: 1m
+    input_series:
+      - series: verdict_alertmanager_up{instance="a",alertmanager="http://one:9093"}
+        values: 0x10
+      - series: verdict_alertmanager_up{instance="a",alertmanager="http://two:9093"}
+        values: 1x10
+    alert_rule_test:
+      - alertname: VerdictCannotSendAlerts
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical, alertmanager: "http://one:9093" }
+            exp_annotations:
+              summary: Verdict cannot send its alerts to http://one:9093

@@ -3,6 +3,7 @@ groups:
   - name: verdict
     rules:
       # Verdict has already been patient before it says Degraded, so `for` is short.
+      # This fires for each victim. Remove it if serve sends root causes itself, with --alertmanager.
       - alert: VerdictObjectDegraded
         expr: max without (instance, pod, reason, status) (verdict_object_status{status=~"Degraded|Missing"}) == 1
         for: 2m
@@ -35,6 +36,14 @@ groups:
           severity: info
         annotations:
           summary: Verdict cannot list some kinds, so their failures raise no alert; its page names them
+
+      - alert: VerdictCannotSendAlerts
+        expr: max without (instance, pod) (verdict_alertmanager_up) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Verdict cannot send its alerts to {{ $labels.alertmanager }}"
 
       - alert: VerdictDown
         expr: max without (instance, pod) (up{job="verdict"}) == 0 or absent(up{job="verdict"})

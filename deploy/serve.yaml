@@ -96,6 +96,7 @@ spec:
       containers:
         - name: verdict
           image: kube-verdict
+          # For alerts, add --alertmanager=URL, --alert-label=cluster=NAME and --external-url=URL: see docs/guide/alerts.md.
           args: [serve, --all-namespaces, --address=0.0.0.0, --token-file=/etc/verdict/token]
           ports:
             - name: http

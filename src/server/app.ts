@@ -1,10 +1,12 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
+import { getPath } from 'hono/utils/url';
 import openapi from '../../schema/openapi.json' with { type: 'json' };
 import reportSchema from '../../schema/report.schema.json' with { type: 'json' };
 import { InputError, messageOf } from '../model/errors.ts';
-import { bears, namesLoopback, SECURITY_HEADERS } from './access.ts';
+import { bears, namesLoopback, securityHeaders } from './access.ts';
+import type { Alerting } from './alerts/alerting.ts';
 import { buildDetail } from './detail.ts';
 import { scrape } from './metrics.ts';
 import { parseReportQuery, requireKnown, storesNamed } from './query.ts';
@@ -18,7 +20,10 @@ export type PageFiles = Record<string, { type: string; text: string }>;
 export interface AppOptions {
   stores: readonly VerdictStore[];
   streams: Streams;
+  alerting: Alerting;
   page: PageFiles;
+  /** Such as `/verdict`, or empty. A proxy may strip it or not, so every path works both with it and without. */
+  prefix: string;
   token: string | undefined;
   strict: boolean;
   onWarning(warning: string): void;
@@ -48,10 +53,14 @@ function answerObject(c: Context, stores: readonly VerdictStore[]): Response {
   );
 }
 
-export function createApp({ stores, streams, page, token, strict, onWarning }: AppOptions): Hono<Bound> {
-  const app = new Hono<Bound>();
+export function createApp(options: AppOptions): Hono<Bound> {
+  const { stores, streams, alerting, page, prefix, token, strict, onWarning } = options;
+  const withoutPrefix = (path: string): string =>
+    `${path}/`.startsWith(`${prefix}/`) ? path.slice(prefix.length) || '/' : path;
+  const app = new Hono<Bound>({ getPath: (request): string => withoutPrefix(getPath(request)) });
+  const headers = securityHeaders(page['/']?.text ?? '');
   app.use(async (c, next) => {
-    for (const [name, value] of Object.entries(SECURITY_HEADERS)) c.env.outgoing.setHeader(name, value);
+    for (const [name, value] of Object.entries(headers)) c.env.outgoing.setHeader(name, value);
     // With a token the name does not matter: another site cannot know the token.
     if (token === undefined && !namesLoopback(c.env.incoming.headers.host))
       return c.json({ error: 'Without a token, this server answers only as localhost' }, 403);
@@ -78,13 +87,13 @@ export function createApp({ stores, streams, page, token, strict, onWarning }: A
   app.get('/api/v1/objects/:kind/:name', (c) => answerObject(c, stores));
   app.get('/api/v1/changes', (c) => {
     requireKnown(parametersOf(c), []);
-    const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
-    if (c.req.method === 'HEAD') return c.body(null, 200, headers);
-    void streams.serve(c.env.outgoing.writeHead(200, headers), c.req.header('last-event-id'));
+    const streaming = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
+    if (c.req.method === 'HEAD') return c.body(null, 200, streaming);
+    void streams.serve(c.env.outgoing.writeHead(200, streaming), c.req.header('last-event-id'));
     return RESPONSE_ALREADY_SENT;
   });
   app.get('/metrics', async (c) => {
-    const { text, type } = await scrape(stores, streams);
+    const { text, type } = await scrape(stores, streams, alerting);
     return c.body(text, 200, { 'content-type': type });
   });
 

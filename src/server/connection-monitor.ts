@@ -1,3 +1,5 @@
+import { hasCode } from '../kube/errors.ts';
+import type { ClusterError } from '../model/errors.ts';
 import { kindKey } from '../model/ref.ts';
 import { formatTime, SECOND } from '../model/time.ts';
 import { isCustomGroup } from '../objects/api-groups.ts';
@@ -7,6 +9,10 @@ import type { VerdictStore } from './verdict-store.ts';
 
 /** A watch that was cut takes about a second to prove that it has caught up. That is routine, and no outage. */
 export const RECONNECTING = 3 * SECOND;
+
+/** The server's own words for a 410, "too old resource version", mean nothing to a reader. */
+const explain = (error: ClusterError): string =>
+  hasCode(error, 410) ? 'Some changes were missed, so the objects are being listed again' : error.message;
 
 /** Tells a store how far its cluster can be trusted. */
 export class ConnectionMonitor {
@@ -34,14 +40,14 @@ export class ConnectionMonitor {
     const since = this.#since ?? 0;
     const vital = lasting.find(({ scope }) => !isCustomGroup(scope.group));
     if (!this.#store.view) {
-      this.#store.setSource({ state: 'loading', trouble: lasting[0]?.error.message ?? refusal, warnings });
+      this.#store.setSource({ state: 'loading', trouble: lasting[0] ? explain(lasting[0].error) : refusal, warnings });
     } else if (vital) {
-      const source = { since: formatTime(since), trouble: vital.error.message, warnings };
+      const source = { since: formatTime(since), trouble: explain(vital.error), warnings };
       this.#store.setSource({ state: 'stale', ...source }, { since });
     } else {
       // One operator's dead API must not blank out the rest of the cluster.
       const kinds = lasting.map(({ scope }) => kindKey(scope));
-      const lost = lasting.map(({ scope, error }) => `Disconnected from ${kindKey(scope)}: ${error.message}`);
+      const lost = lasting.map(({ scope, error }) => `Disconnected from ${kindKey(scope)}: ${explain(error)}`);
       this.#store.setSource(
         { state: 'live', trouble: lost[0], warnings: [...warnings, ...lost] },
         kinds.length > 0 ? { since, kinds } : undefined,

@@ -1,13 +1,12 @@
-import { buildVerdict } from '../judge/build-report.ts';
+import type { Graph } from '../graph/graph.ts';
 import type { Judgement } from '../judge/judgement.ts';
-import type { Cause, Verdict } from '../model/report.ts';
-import { groupByCause } from '../model/root-causes.ts';
-import { isFailure } from '../model/status.ts';
+import { toCause } from '../judge/root-cause.ts';
+import type { Verdict } from '../model/report.ts';
 import { formatTime } from '../model/time.ts';
 import type { Moment, Release, Summary } from '../wire/served.ts';
+import { MOST_CAUSES, traceCauses } from './trace-causes.ts';
 
 const MOST_MOMENTS = 20;
-const MOST_CAUSES = 3;
 
 /** A top-level object as the server holds it. */
 export interface StoredVerdict {
@@ -20,15 +19,9 @@ export interface StoredVerdict {
 
 export const idOf = (context: string, key: string): string => (context === '' ? key : `${context}/${key}`);
 
-function findCauses(judgement: Judgement, now: number): Cause[] | undefined {
-  if (!isFailure(judgement.status)) return undefined;
-  const groups = groupByCause({ resources: [buildVerdict(judgement)], now: formatTime(now) });
-  const failures = groups.filter(({ severity }) => severity === 'failure');
-  return failures.length > 0 ? failures.slice(0, MOST_CAUSES).map(({ cause }) => cause) : undefined;
-}
-
 export interface Sighting {
   context: string;
+  graph: Graph;
   judgement: Judgement;
   release: Release | undefined;
   now: number;
@@ -37,7 +30,7 @@ export interface Sighting {
 /** An object that is seen for the first time is dated by its own evidence, so that a restart does not make it new. */
 export function entryAfter(
   before: StoredVerdict | undefined,
-  { context, judgement, release, now }: Sighting,
+  { context, graph, judgement, release, now }: Sighting,
 ): StoredVerdict {
   const { ref, key, status, reason, message, since = now, deadline } = judgement;
   const at = before ? now : Math.min(since, now);
@@ -61,7 +54,9 @@ export function entryAfter(
       waitsFor: status === 'Progressing' ? judgement.root?.message : undefined,
       ignored: judgement.ignored || undefined,
       release,
-      causes: findCauses(judgement, now),
+      causes: traceCauses(graph, judgement, now),
+      suspect: status === 'Progressing' && judgement.root ? toCause(judgement.root) : undefined,
+      advisories: judgement.advisories?.slice(0, MOST_CAUSES).map(toCause),
     },
   };
 }

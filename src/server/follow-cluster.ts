@@ -18,6 +18,8 @@ const REDISCOVER = { whileSilent: 10 * SECOND, otherwise: 5 * MINUTE };
 
 export interface FollowClusterOptions extends Pick<ObserverOptions, 'rules' | 'settings'> {
   logs: boolean;
+  /** Judge releases by their records, which are Secrets. */
+  releases: boolean;
   signal: AbortSignal;
   onWarning(warning: string): void;
 }
@@ -26,9 +28,10 @@ export interface FollowClusterOptions extends Pick<ObserverOptions, 'rules' | 's
 async function openObserver(client: KubeClient, store: VerdictStore, options: FollowClusterOptions): Promise<Observer> {
   const { rules, settings, signal } = options;
   const everywhere = store.source.namespace === undefined;
+  const neverReads = options.releases ? [] : [SECRET];
   for (;;) {
     try {
-      return await Observer.open(client, { rules, settings, signal, everywhere, watches: true, neverReads: [SECRET] });
+      return await Observer.open(client, { rules, settings, signal, everywhere, watches: true, neverReads });
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
       store.setSource({ state: 'loading', trouble: error.message, warnings: [] });
@@ -39,7 +42,7 @@ async function openObserver(client: KubeClient, store: VerdictStore, options: Fo
 
 async function keepCurrent(observer: Observer, store: VerdictStore, options: FollowClusterOptions): Promise<never> {
   const evidence = options.logs ? new EvidenceFetcher(observer, MINUTE) : undefined;
-  const publisher = new Publisher(observer, store, evidence);
+  const publisher = new Publisher(observer, store, evidence, options.releases);
   const monitor = new ConnectionMonitor(observer, store);
   observer.demand({ ...EVENT, namespace: store.source.namespace });
   observer.expectNewKinds();
@@ -69,7 +72,7 @@ async function keepDiscovering(observer: Observer, signal: AbortSignal): Promise
   }
 }
 
-/** Keeps a store filled from a cluster until the signal aborts. It only reads, and never a Secret. */
+/** Keeps a store filled from a cluster until the signal aborts. It only reads, and Secrets only for `releases`. */
 export async function followCluster(
   client: KubeClient,
   store: VerdictStore,

@@ -4,6 +4,7 @@ import { groupKindOf, kindKey } from '../model/ref.ts';
 import { STATUSES } from '../model/status.ts';
 import { SECOND, timeOf } from '../model/time.ts';
 import type { Summary } from '../wire/served.ts';
+import type { Alerting } from './alerts/alerting.ts';
 import type { Streams } from './streams.ts';
 import type { VerdictStore } from './verdict-store.ts';
 
@@ -16,7 +17,7 @@ const OBJECTS_AT_ONCE = 100;
 const OBJECT_LABELS = ['context', 'namespace', 'kind', 'name', 'status'];
 
 /** A new registry for each scrape, so that no series outlives its object. */
-async function buildRegistry(stores: readonly VerdictStore[], streams: Streams): Promise<Registry> {
+async function buildRegistry(stores: readonly VerdictStore[], streams: Streams, alerting: Alerting): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name, help, labelNames, registers: [registry] });
@@ -54,6 +55,13 @@ async function buildRegistry(stores: readonly VerdictStore[], streams: Streams):
     }
   }
 
+  if (alerting.alertmanagers.length > 0) {
+    const reached = gauge('verdict_alertmanager_up', '0 if the last attempt to send failed.', ['alertmanager']);
+    for (const { name, trouble } of alerting.alertmanagers)
+      reached.set({ alertmanager: name }, Number(trouble === undefined));
+    gauge('verdict_alerts_firing', 'Root causes that are sent to Alertmanager.').set(alerting.firing);
+  }
+
   const { user, system } = process.cpuUsage();
   gauge('verdict_stream_readers', 'Open streams of changes.').set(streams.readers);
   counter('verdict_stream_dropped_total', 'Readers that were dropped for being slow.', streams.dropped);
@@ -65,8 +73,9 @@ async function buildRegistry(stores: readonly VerdictStore[], streams: Streams):
 export async function scrape(
   stores: readonly VerdictStore[],
   streams: Streams,
+  alerting: Alerting,
 ): Promise<{ text: string; type: string }> {
-  const registry = await buildRegistry(stores, streams);
+  const registry = await buildRegistry(stores, streams, alerting);
   const parts: string[] = [];
   for (const { name } of registry.getMetricsAsArray()) {
     await setImmediate();

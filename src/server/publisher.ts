@@ -7,6 +7,7 @@ import { SECOND } from '../model/time.ts';
 import { requireAccess } from '../observe/access.ts';
 import type { EvidenceFetcher } from '../observe/evidence.ts';
 import type { Observer } from '../observe/observer.ts';
+import { RECORD_TYPES } from '../observe/record-formats.ts';
 import { isSwept, sweptTypes } from '../observe/select.ts';
 import { TopLevelTracker } from './top-level-tracker.ts';
 import type { VerdictStore } from './verdict-store.ts';
@@ -21,6 +22,7 @@ export class Publisher {
   readonly #observer: Observer;
   readonly #store: VerdictStore;
   readonly #evidence: EvidenceFetcher | undefined;
+  readonly #readsReleases: boolean;
   readonly #tracker: TopLevelTracker;
   readonly #sweptKinds = new Set<string>();
   readonly #topLevel = new Map<string, Resource>();
@@ -29,7 +31,8 @@ export class Publisher {
   #served: ServedTypes | undefined;
   #heldSince: number | undefined;
 
-  constructor(observer: Observer, store: VerdictStore, evidence: EvidenceFetcher | undefined) {
+  constructor(observer: Observer, store: VerdictStore, evidence: EvidenceFetcher | undefined, readsReleases: boolean) {
+    this.#readsReleases = readsReleases;
     this.#observer = observer;
     this.#store = store;
     this.#evidence = evidence;
@@ -66,7 +69,7 @@ export class Publisher {
     if (this.refusal !== undefined) return;
     this.#pending.clear();
     this.#store.update(this.#observer, judgements, gone);
-    this.#evidence?.want(judgements);
+    this.#store.awaitsEvidence = this.#evidence?.want(judgements).isPending ?? false;
   }
 
   #refusalNow(): string | undefined {
@@ -90,7 +93,8 @@ export class Publisher {
     if (this.#served === this.#observer.served) return;
     this.#served = this.#observer.served;
     const { namespace } = this.#store.source;
-    for (const type of sweptTypes(this.#observer.types, namespace)) {
+    const records = this.#readsReleases ? RECORD_TYPES : [];
+    for (const type of [...sweptTypes(this.#observer.types, namespace), ...records]) {
       this.#sweptKinds.add(kindKey(type));
       this.#observer.demand({ ...type, namespace });
     }

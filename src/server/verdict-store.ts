@@ -36,8 +36,11 @@ export class VerdictStore {
   readonly plans = new Map<string, ReleasePlan>();
   /** Present from the first full list. */
   view: View | undefined;
+  /** Logs are on their way, which may show that several causes are one. */
+  awaitsEvidence = false;
   readonly #log: ChangeLog;
   readonly #entries = new Map<string, StoredVerdict>();
+  readonly #failing = new Set<string>();
   #source: SourceState;
   #staleness: Staleness | undefined;
   #sortedKeys: string[] | undefined;
@@ -67,11 +70,17 @@ export class VerdictStore {
     return this.#sortedKeys.flatMap((key) => this.#entries.get(key) ?? []);
   }
 
+  /** Those that have a cause, as last seen. It costs nothing for the others. */
+  failing(): Summary[] {
+    const entries = [...this.#failing].sort(compareText).flatMap((key) => this.#entries.get(key) ?? []);
+    return entries.map((entry) => this.summaryOf(entry));
+  }
+
   summaryOf({ summary, judgement }: StoredVerdict): Summary {
     const since = this.staleSince(judgement);
     return since === undefined
       ? summary
-      : { ...summary, deadline: undefined, waitsFor: undefined, ...doubtOf(judgement, since) };
+      : { ...summary, deadline: undefined, waitsFor: undefined, suspect: undefined, ...doubtOf(judgement, since) };
   }
 
   verdictOf(judgement: Judgement): ServedVerdict {
@@ -90,14 +99,17 @@ export class VerdictStore {
   /** Takes in the top-level objects that were judged anew, and drops those that are gone or have found an owner. */
   update(view: View, judgements: Iterable<Judgement>, gone: Iterable<string>): void {
     const isFirst = this.view === undefined;
+    const { context } = this.#source;
     this.view = view;
     for (const key of gone) this.#drop(key);
     for (const judgement of judgements) {
       const before = this.#entries.get(judgement.key);
       const resource = view.graph.resource(judgement.key);
       const release = resource && releaseOf(resource);
-      const entry = entryAfter(before, { context: this.#source.context, judgement, release, now: view.judge.now });
+      const entry = entryAfter(before, { context, graph: view.graph, judgement, release, now: view.judge.now });
       this.#entries.set(judgement.key, entry);
+      if (entry.summary.causes) this.#failing.add(judgement.key);
+      else this.#failing.delete(judgement.key);
       if (!before) this.#sortedKeys = undefined;
       if (isFirst) continue;
       const summary = this.summaryOf(entry);
@@ -128,6 +140,7 @@ export class VerdictStore {
     const entry = this.#entries.get(key);
     if (!entry) return;
     this.#entries.delete(key);
+    this.#failing.delete(key);
     this.#sortedKeys = undefined;
     this.#log.append('removed', [entry.summary.id]);
   }

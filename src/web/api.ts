@@ -1,5 +1,6 @@
 // The token is kept for this tab only, and sent as a header: a cookie would go to every port of the host.
-const TOKEN = 'verdict-token';
+// Several servers may share a host, each under its own prefix.
+const TOKEN = `verdict-token:${location.pathname}`;
 
 export const hasToken = (): boolean => sessionStorage.getItem(TOKEN) !== null;
 

@@ -1,5 +1,6 @@
 import { timeOf } from '../model/time.ts';
 import type { ReleasePlan, SourceState, StreamEvents, Summary } from '../wire/served.ts';
+import { unfinishedPlans } from './releases.ts';
 
 export type StreamEvent = {
   [Name in keyof StreamEvents]: { name: Name; data: StreamEvents[Name] };
@@ -11,6 +12,11 @@ class Contents {
   readonly objects = new Map<string, Summary>();
   readonly plans = new Map<string, ReleasePlan>();
   readonly sources = new Map<string, SourceState>();
+}
+
+function inDoubt(summary: Summary): Summary {
+  const lastKnown = summary.lastKnown ?? summary.status;
+  return { ...summary, status: 'Unknown', lastKnown, statusSince: undefined, deadline: undefined };
 }
 
 /** The page's copy of what the server holds. */
@@ -32,17 +38,24 @@ export class ClientStore {
     return (timeOf(this.#clocks[context]) ?? this.#clocksAt) + (isSaved ? 0 : Date.now() - this.#clocksAt);
   }
 
+  isStale(context: string): boolean {
+    return this.connection !== 'open' || this.contents.sources.get(context)?.state === 'stale';
+  }
+
+  /** Whether all of a cluster is there and up to date. */
+  isCurrent(context: string): boolean {
+    const source = this.contents.sources.get(context);
+    return !this.isStale(context) && source?.state !== 'loading' && !source?.trouble;
+  }
+
   /** Without the server, nothing is known to be anything. */
   summaries(): Summary[] {
-    const summaries = [...this.contents.objects.values()];
-    if (this.connection === 'open') return summaries;
-    return summaries.map((summary) => ({
-      ...summary,
-      status: 'Unknown',
-      lastKnown: summary.lastKnown ?? summary.status,
-      statusSince: undefined,
-      deadline: undefined,
-    }));
+    const objects = [...this.contents.objects.values()];
+    const plans = unfinishedPlans(this.contents.plans.values(), objects);
+    return [
+      ...(this.connection === 'open' ? objects : objects.map(inDoubt)),
+      ...plans.map((plan) => (this.isStale(plan.context) ? inDoubt(plan) : plan)),
+    ];
   }
 
   setConnection(connection: Connection): void {

@@ -5,4 +5,6 @@ import { stayConnected } from './stay-connected.ts';
 
 const store = new ClientStore();
 render(<App store={store} />, document.body);
+// So that the keys that scroll work at once.
+if (document.activeElement === document.body) document.querySelector('main')?.focus();
 void stayConnected(store);

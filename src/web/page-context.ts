@@ -6,17 +6,24 @@ import type { UrlState } from './url-state.ts';
 export interface PageState {
   urlState: UrlState;
   now(context: string): number;
+  /** Whether a whole cluster is out of sight. */
+  isStale(context: string): boolean;
   hasSeveralContexts: boolean;
   /** Left out of names, because no other namespace is watched. */
   onlyNamespace?: string;
 }
 
-export const PageContext = createContext<PageState>({ urlState: {}, now: Date.now, hasSeveralContexts: false });
+export const PageContext = createContext<PageState>({
+  urlState: {},
+  now: Date.now,
+  isStale: () => true,
+  hasSeveralContexts: false,
+});
 
 export function selecting({ hasSeveralContexts }: PageState, context: string, ref: Ref): UrlState {
   return { object: refKey(ref), of: hasSeveralContexts ? context : '' };
 }
 
 export function isSelected({ urlState }: PageState, context: string, ref: Ref): boolean {
-  return urlState.object === refKey(ref) && (urlState.of ?? context) === context;
+  return urlState.object !== undefined && urlState.object === refKey(ref) && (urlState.of ?? context) === context;
 }

@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { currentPlace, noteScroll } from './place.ts';
 
 const PARAMETERS = ['view', 'q', 'status', 'namespace', 'kind', 'context', 'release', 'object', 'of'] as const;
 
@@ -20,7 +21,9 @@ export function hrefWith(changes: UrlState): string {
 }
 
 export function go(changes: UrlState, how: 'pushState' | 'replaceState' = 'pushState'): void {
-  history[how](null, '', hrefWith(changes));
+  noteScroll();
+  const keepsList = Object.keys(changes).every((name) => Object.hasOwn(NO_SELECTION, name));
+  history[how](keepsList ? currentPlace() : null, '', hrefWith(changes));
   dispatchEvent(new PopStateEvent('popstate'));
 }
 

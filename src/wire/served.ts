@@ -24,16 +24,21 @@ export interface Standing {
 
 export type ServedVerdict = Verdict & Standing;
 
+export interface TracedCause extends Cause {
+  /** The Services and workloads between the object and this cause, from the object on. */
+  via: Ref[];
+}
+
 /** A top-level object without its tree. */
 export interface Summary
   extends Ref,
     Standing,
-    Pick<Verdict, 'status' | 'reason' | 'message' | 'deadline' | 'ignored'> {
+    Pick<Verdict, 'status' | 'reason' | 'message' | 'deadline' | 'ignored' | 'suspect' | 'advisories'> {
   id: string;
   /** When Progressing: what the object at the end of its chain says. */
   waitsFor?: string;
   /** The distinct root causes of a failure, the main one first. */
-  causes?: Cause[];
+  causes?: TracedCause[];
 }
 
 export interface SourceState {

@@ -133,7 +133,7 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('the page, live', () => {
     outage.remove();
     await page.getByText('Revision 1, plan deploy: failed').waitFor();
     test.expect((await verdict(['delete', 'app'])).code).toBe(0);
-    await page.getByText('Nothing here was deployed').waitFor();
+    await page.getByText('No object here is marked').waitFor();
     test.expect(await kubectl(['get', 'leases', '-o', 'name'])).toBe('');
   });
 });

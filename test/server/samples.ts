@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { deployment, endpointSlice, object, service, waiting } from '../support/objects.ts';
 import { scratch } from '../support/process.ts';
 
 export const NOW = '2026-09-15T12:00:00Z';
@@ -45,3 +47,28 @@ export function saved(objects = OBJECTS) {
   const folder = scratch({ 'objects.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }) });
   return ['--from', join(folder, 'objects.json'), '--now', NOW];
 }
+
+/** Objects that were made for Deployment `web`, under another name. */
+export const renamed = (objects, name) => JSON.parse(JSON.stringify(objects).replace(/"web\b/g, `"${name}`));
+
+/** A Deployment whose pod is in this state, behind a Service and an Ingress. */
+export function behindIngress(name, state) {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'web', {
+    spec: { defaultBackend: { service: { name: 'web', port: { number: 80 } } } },
+    status: { loadBalancer: { ingress: [{ ip: '192.0.2.7' }] } },
+  });
+  return renamed([...deployment([state]), service(), endpointSlice({ 'web-1-0': state.ready }), ingress], name);
+}
+
+export const lacksSecret = (name) => waiting('CreateContainerConfigError', `secret "${name}" not found`);
+
+/** Helm's record of a release whose chart holds these objects. */
+export function helmRecord(name, status, objects) {
+  const manifest = objects.map((each) => JSON.stringify(each)).join('\n---\n');
+  const info = { status, description: 'post-install failed', last_deployed: ago(30) };
+  const release = btoa(gzipSync(JSON.stringify({ version: 1, info, manifest })).toString('base64'));
+  const labels = { owner: 'helm', name, status, version: '1' };
+  return object('v1', 'Secret', `sh.helm.release.v1.${name}.v1`, { metadata: { labels }, data: { release } });
+}
+
+export const ofHelm = (name) => ({ 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': 'shop' });

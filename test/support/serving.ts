@@ -64,3 +64,13 @@ export async function openPage({ onTestFinished }, url, options = {}) {
   await page.goto(url);
   return { page, faults };
 }
+
+/** The status of each release on the page, by its name. */
+export const releaseStatuses = (page) =>
+  page
+    .locator('.release-head')
+    .evaluateAll((heads) =>
+      Object.fromEntries(
+        heads.map((head) => [head.querySelector('h3').textContent, head.querySelector('svg').ariaLabel]),
+      ),
+    );

@@ -5,6 +5,7 @@ const NEEDS = {
   VERDICT_TEST_TOOLS: 'a folder with kubectl, helm3 and helm4',
   VERDICT_TEST_BROWSER: 'Chromium',
   VERDICT_TEST_PROMTOOL: 'promtool',
+  VERDICT_TEST_ALERTMANAGER: 'Alertmanager',
 };
 
 /** Says which tests were skipped and why. Under VERDICT_TEST_NO_SKIPS a skipped test fails the run. */

@@ -3,6 +3,8 @@ import { readTextFile } from '../../files/bytes/read-file.ts';
 import { connect, type KubeClient } from '../../kube/client.ts';
 import { InputError } from '../../model/errors.ts';
 import { requireSafe } from '../../server/access.ts';
+import { Alerting, parseAlertLabels } from '../../server/alerts/alerting.ts';
+import { Alertmanager, parseHttpUrl } from '../../server/alerts/alertmanager.ts';
 import { ChangeLog } from '../../server/change-log.ts';
 import { followCluster } from '../../server/follow-cluster.ts';
 import { keepHeapTight } from '../../server/heap.ts';
@@ -26,6 +28,22 @@ export interface ServeFlags extends Omit<ClusterFlags, 'context'>, SavedFlags, J
   address: string;
   tokenFile?: string;
   logs?: boolean;
+  releases?: boolean;
+  externalUrl?: string;
+  alertmanager?: string[];
+  alertLabel?: string[];
+}
+
+/** With its closing slash, and with no login or query that links would pass on. */
+function parseExternalUrl(text: string): URL {
+  const { origin, pathname } = parseHttpUrl(text, '--external-url', 'https://ops.example.com/verdict/');
+  return new URL(`${origin}${pathname.replace(/\/?$/, '/')}`);
+}
+
+function openAlerting({ alertmanager: addresses = [], alertLabel }: ServeFlags): Alerting {
+  if (alertLabel && addresses.length === 0) throw new InputError('--alert-label needs --alertmanager');
+  const token = process.env.VERDICT_ALERTMANAGER_TOKEN?.trim() || undefined;
+  return new Alerting([...new Set(addresses)].map((address) => new Alertmanager(address, token)));
 }
 
 async function readToken({ tokenFile }: ServeFlags): Promise<string | undefined> {
@@ -68,18 +86,24 @@ export async function serve(flags: ServeFlags): Promise<void> {
     throw new InputError('--from replaces the cluster, so it cannot be given with several contexts');
   const token = await readToken(flags);
   requireSafe(address, token);
+  const externalUrl = flags.externalUrl === undefined ? undefined : parseExternalUrl(flags.externalUrl);
+  const alerting = openAlerting(flags);
+  const labels = parseAlertLabels(flags.alertLabel ?? []);
+  const releases = flags.releases === true;
   const judging = await loadJudging(flags);
   const log = new ChangeLog();
   const saved = from && (await openSaved(from, { ...flags, context: contexts[0] }, judging));
   const clusters = saved ? [] : await connectClusters(flags, log);
   const stores = saved
-    ? [savedStore(saved, flags.allNamespaces ? undefined : flags.namespace || undefined, log)]
+    ? [savedStore(saved, { namespace: flags.allNamespaces ? undefined : flags.namespace || undefined, releases }, log)]
     : clusters.map(({ store }) => store);
 
   const server = await listen(address, port, {
     stores,
     streams: new Streams(stores, log),
+    alerting,
     page: JSON.parse(PAGE_FILES),
+    prefix: externalUrl?.pathname.slice(0, -1) ?? '',
     token,
     strict: judging.strict,
     onWarning: warn,
@@ -91,8 +115,13 @@ export async function serve(flags: ServeFlags): Promise<void> {
   try {
     await print(`Serving at ${server.url}\n`);
     relayWarnings(stores, log);
-    const options = { ...judging, logs: flags.logs === true, signal: stopping.signal, onWarning: warn };
-    await Promise.all([stopped, ...clusters.map(({ client, store }) => followCluster(client, store, options))]);
+    const options = { ...judging, logs: flags.logs === true, releases, signal: stopping.signal, onWarning: warn };
+    const pageUrl = externalUrl ?? new URL(server.url);
+    await Promise.all([
+      stopped,
+      alerting.run(stores, { labels, pageUrl, hasSeveralContexts: stores.length > 1 }, options),
+      ...clusters.map(({ client, store }) => followCluster(client, store, options)),
+    ]);
   } finally {
     stopping.abort();
     server.close();

@@ -3,14 +3,14 @@ import { refKey } from '../../model/ref.ts';
 import type { Verdict } from '../../model/report.ts';
 import { buildOutline, type Row } from '../../report/outline.ts';
 import { describeKinds } from '../../report/phrases.ts';
+import { isRelease } from '../releases.ts';
 import { ObjectLink } from './link.tsx';
-import { Name } from './names.tsx';
+import { Name, withoutWaiting } from './names.tsx';
 import { Paged } from './paged.tsx';
 import { StatusIcon } from './status.tsx';
 
 function Node({ row: { verdict, alike, isCause, children }, context }: { row: Row; context: string }): VNode {
-  // The picture itself shows what a parent waits for.
-  const message = children.length > 0 ? verdict.message.replace(/; waiting for \S+ \(\w+\)$/, '') : verdict.message;
+  const message = children.length > 0 ? withoutWaiting(verdict.message) : verdict.message;
   const body = (
     <>
       <StatusIcon status={verdict.status} />
@@ -24,7 +24,8 @@ function Node({ row: { verdict, alike, isCause, children }, context }: { row: Ro
     </>
   );
   const classes = `node ${verdict.status}${isCause ? ' is-cause' : ''}`;
-  if (verdict.rule === 'presence') return <div class={classes}>{body}</div>;
+  const hasNoDetails = verdict.rule === 'presence' || (isRelease(verdict) && verdict.kind === 'Step');
+  if (hasNoDetails) return <div class={classes}>{body}</div>;
   return (
     <ObjectLink class={classes} object={verdict} context={context}>
       {body}

@@ -10,10 +10,16 @@ export const TOOLS: Record<Release['tool'], string> = {
   argocd: 'Argo CD Application',
 };
 
+/** For where what it waits for is shown next to it. */
+export const withoutWaiting = (message: string): string => message.replace(/; waiting for \S+ \(\w+\)$/, '');
+
 export function Name({ object: { kind, name } }: { object: Pick<Ref, 'kind' | 'name'> }): VNode {
   return (
-    <span class="name">
-      <span class="kind">{kind}/</span>
+    <span class="name" title={`${kind}/${name}`}>
+      <span class="kind">
+        {kind}
+        <span class="slash">/</span>
+      </span>
       <wbr />
       {name}
     </span>

@@ -1,25 +1,48 @@
 import type { VNode } from 'preact';
+import { useContext } from 'preact/hooks';
+import { refKey } from '../../model/ref.ts';
 import type { Summary } from '../../wire/served.ts';
-import { ObjectLink } from './link.tsx';
-import { Name, Where } from './names.tsx';
+import { isSelected, PageContext, selecting } from '../page-context.ts';
+import { isPlanOnly, releaseId } from '../releases.ts';
+import { Link } from './link.tsx';
+import { Name, Where, withoutWaiting } from './names.tsx';
 import { Paged } from './paged.tsx';
 import { StatusIcon } from './status.tsx';
 import { Countdown, Elapsed } from './time.tsx';
 
-function rowMessage({ lastKnown, ignored, causes, waitsFor, message }: Summary): string {
+function rowMessage({ lastKnown, ignored, causes, message }: Summary): string {
   if (lastKnown) return `Last seen ${lastKnown}`;
-  return `${ignored ? 'Ignored: ' : ''}${causes?.[0]?.message ?? waitsFor ?? message}`;
+  return `${ignored ? 'Ignored: ' : ''}${causes?.[0]?.message ?? withoutWaiting(message)}`;
+}
+
+function Suspect({ summary }: { summary: Summary }): VNode | null {
+  const { suspect, status } = summary;
+  // Where the object is its own suspect, the row has said it all.
+  if (!suspect || status !== 'Progressing' || refKey(suspect) === refKey(summary)) return null;
+  return (
+    <span class="suspect">
+      <span class="tag Progressing">Suspect</span> <Name object={suspect} /> <span>{suspect.message}</span>
+    </span>
+  );
 }
 
 function Row({ summary }: { summary: Summary }): VNode {
-  const { status, context, namespace, statusSince, deadline } = summary;
+  const page = useContext(PageContext);
+  const { status, context, namespace, statusSince, deadline, release } = summary;
+  const to =
+    release && isPlanOnly(summary)
+      ? { view: 'releases', release: releaseId(context, release) }
+      : selecting(page, context, summary);
+  const message = rowMessage(summary);
   return (
-    <ObjectLink class="row" object={summary} context={context} isStop>
+    <Link class="row" to={to} isCurrent={isSelected(page, context, summary)} isStop>
       <StatusIcon status={status} />
       <span class="who">
         <Name object={summary} /> <Where namespace={namespace} context={context} />
       </span>
-      <span class="saying">{rowMessage(summary)}</span>
+      <span class="saying" title={message}>
+        {message}
+      </span>
       <span class="when">
         {status === 'Progressing' ? (
           <Countdown time={deadline} context={context} />
@@ -27,14 +50,30 @@ function Row({ summary }: { summary: Summary }): VNode {
           <Elapsed as="for" time={statusSince} context={context} />
         )}
       </span>
-    </ObjectLink>
+      <Suspect summary={summary} />
+    </Link>
   );
 }
 
-export function Rows({ summaries, first }: { summaries: readonly Summary[]; first: number }): VNode {
+export function Rows({
+  summaries,
+  first,
+  name,
+}: {
+  summaries: readonly Summary[];
+  first: number;
+  name: string;
+}): VNode {
+  const page = useContext(PageContext);
   return (
     <div class="rows">
-      <Paged items={summaries} first={first} draw={(summary): VNode => <Row key={summary.id} summary={summary} />} />
+      <Paged
+        items={summaries}
+        first={first}
+        name={name}
+        isPinned={(summary): boolean => isSelected(page, summary.context, summary)}
+        draw={(summary): VNode => <Row key={summary.id} summary={summary} />}
+      />
     </div>
   );
 }

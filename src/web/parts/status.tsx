@@ -21,6 +21,16 @@ export function StatusIcon({ status }: { status: Status }): VNode {
   );
 }
 
+/** An advisory is no status, so its shape is no circle. */
+export function AdvisoryIcon(): VNode {
+  return (
+    <svg class="status-icon Advisory" viewBox="0 0 16 16" role="img" aria-label="Advisory">
+      <rect x="0.5" y="0.5" width="15" height="15" rx="4" />
+      <path d="M8 4.4v4.2M8 11.6v.01" />
+    </svg>
+  );
+}
+
 /** Worst first. */
 export function presentIn(counts: ReadonlyMap<Status, number>): Status[] {
   return STATUSES.toReversed().filter((status) => counts.has(status));

@@ -1,17 +1,21 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useContext, useEffect, useRef } from 'preact/hooks';
+import type { Cause } from '../../model/report.ts';
+import { groupByCause, similarityKey } from '../../model/root-causes.ts';
 import { timeOf } from '../../model/time.ts';
 import type { Detail, ServedVerdict } from '../../wire/served.ts';
-import { releaseId } from '../arrange.ts';
 import type { ClientStore } from '../client-store.ts';
 import { PageContext } from '../page-context.ts';
 import { Chain } from '../parts/chain.tsx';
-import { Fix } from '../parts/fix.tsx';
+import { Change, splitSteps } from '../parts/change.tsx';
+import { Evidence } from '../parts/evidence.tsx';
 import { Link } from '../parts/link.tsx';
 import { Name, TOOLS, Where } from '../parts/names.tsx';
 import { Paged } from '../parts/paged.tsx';
 import { StatusIcon } from '../parts/status.tsx';
+import { Steps } from '../parts/steps.tsx';
 import { Countdown, Elapsed } from '../parts/time.tsx';
+import { releaseId } from '../releases.ts';
 import { NO_FILTERS, NO_SELECTION } from '../url-state.ts';
 import { useDetail } from '../use-detail.ts';
 
@@ -96,9 +100,57 @@ function History({ detail: { verdict, events, timeline } }: { detail: Detail }):
   );
 }
 
+function Headline({ cause, tone }: { cause: Cause; tone: string }): VNode {
+  return (
+    <div class="headline">
+      <p class="about">
+        <span class={`tag ${tone}`}>{cause.diagnosis ?? cause.reason}</span>
+        <Name object={cause} />
+      </p>
+      <p>{cause.message}</p>
+    </div>
+  );
+}
+
+function Explanation({ cause, context }: { cause: Cause; context: string }): VNode {
+  const { fix } = splitSteps(cause);
+  return (
+    <>
+      {cause.evidence.length > 0 && (
+        <Section title="Evidence">
+          <Evidence lines={cause.evidence} />
+        </Section>
+      )}
+      {fix.length > 0 && (
+        <Section title="Fix">
+          <Steps steps={fix} />
+        </Section>
+      )}
+      {cause.change && (
+        <Section title="What changed">
+          <Change cause={cause} context={context} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Advisory({ advisory }: { advisory: Cause }): VNode {
+  return (
+    <div class="advisory">
+      <Headline cause={advisory} tone="Advisory" />
+      {advisory.evidence.length > 0 && <Evidence lines={advisory.evidence} />}
+      <Steps steps={advisory.steps} />
+    </div>
+  );
+}
+
 function Findings({ detail }: { detail: Detail }): VNode {
   const { verdict } = detail;
-  const { status, context, namespace, release, cause } = verdict;
+  const { status, context, namespace, release, cause, suspect, advisories = [] } = verdict;
+  const others = groupByCause({ resources: [verdict], now: detail.now }).filter(
+    (group) => group.severity === 'failure' && cause && similarityKey(group.cause) !== similarityKey(cause),
+  );
   return (
     <>
       <p class="about">
@@ -112,21 +164,29 @@ function Findings({ detail }: { detail: Detail }): VNode {
         )}
       </p>
       {status === 'Progressing' && <Deadline verdict={verdict} />}
-      <Section title={cause ? 'Why' : 'Verdict'}>
-        <Chain verdict={verdict} context={context} />
-      </Section>
-      {cause && cause.evidence.length > 0 && (
-        <Section title="Evidence">
-          <ul class="evidence">
-            {cause.evidence.map((line) => (
-              <li>{line}</li>
-            ))}
-          </ul>
+      {suspect && (
+        <Section title="Suspect">
+          <Headline cause={suspect} tone="Progressing" />
+          <Explanation cause={suspect} context={context} />
         </Section>
       )}
-      {cause && (
-        <Section title="Fix">
-          <Fix fix={cause.fix} />
+      <Section title={cause || suspect ? 'Why' : 'Verdict'}>
+        <Chain verdict={verdict} context={context} />
+      </Section>
+      {cause && <Explanation cause={cause} context={context} />}
+      <Paged
+        items={others}
+        first={3}
+        draw={(other): VNode => (
+          <Section title="Another cause">
+            <Headline cause={other.cause} tone="Degraded" />
+            <Explanation cause={other.cause} context={context} />
+          </Section>
+        )}
+      />
+      {advisories.length > 0 && (
+        <Section title="Advisories">
+          <Paged items={advisories} first={3} draw={(advisory): VNode => <Advisory advisory={advisory} />} />
         </Section>
       )}
       <History detail={detail} />
@@ -141,7 +201,8 @@ export function Details({ store, object, context }: { store: ClientStore; object
   const pane = useRef<HTMLElement>(null);
   // The focus stays in the list, unless the details have hidden it or replaced what had it.
   useEffect(() => {
-    if (document.activeElement === document.body || !document.activeElement?.checkVisibility()) pane.current?.focus();
+    const focused = document.activeElement;
+    if (focused === document.body || !focused?.checkVisibility()) pane.current?.focus();
   }, []);
   const [kind = '', , ...name] = object.split('/');
   const { detail, error } =

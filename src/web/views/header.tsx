@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useContext, useLayoutEffect, useState } from 'preact/hooks';
 import type { SourceState } from '../../wire/served.ts';
 import type { ClientStore } from '../client-store.ts';
+import { showingList } from '../keyboard.ts';
 import { PageContext } from '../page-context.ts';
 import { go } from '../url-state.ts';
 
@@ -59,7 +60,7 @@ export function Header({ store }: { store: ClientStore }): VNode {
         aria-label="Search"
         placeholder="Search names, reasons, messages"
         value={urlState.q ?? ''}
-        onInput={({ currentTarget }): void => go({ q: currentTarget.value }, 'replaceState')}
+        onInput={({ currentTarget }): void => go(showingList({ q: currentTarget.value }), 'replaceState')}
       />
       <span class={`pulse ${tone}`} role="status">
         {word}

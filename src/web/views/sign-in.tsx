@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { hasToken, keepToken } from '../api.ts';
 
 export function SignIn(): VNode {
   const [token, setToken] = useState('');
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current?.focus(), []);
   const submit = (event: Event): void => {
     event.preventDefault();
     keepToken(token.trim());
@@ -18,6 +20,7 @@ export function SignIn(): VNode {
       <label>
         Token
         <input
+          ref={field}
           type="password"
           required
           pattern="\s*[!-~]+\s*"

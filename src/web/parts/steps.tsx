@@ -1,20 +1,17 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import type { FixStep } from '../../model/report.ts';
 import { SECOND } from '../../model/time.ts';
 import { terminalText } from '../../report/safe-text.ts';
 
-/** A fix is an instruction, and where there is one, a colon and a command. */
-const WITH_COMMAND = /^(?:(.*?): )?((?:kubectl|helm|verdict|argocd|flux) .*)$/s;
-
-export function Fix({ fix }: { fix: string }): VNode {
+function Step({ step: { text, command, destructive } }: { step: FixStep }): VNode {
   const [label, setLabel] = useState('Copy');
   const copied = useRef<HTMLElement>(null);
   // What is copied is pasted into a terminal, so it must hold no line break or control character.
-  const text = terminalText(fix);
-  const [, instruction, command] = WITH_COMMAND.exec(text) ?? [];
+  const line = terminalText(command ?? text);
   const copy = async (): Promise<void> => {
     try {
-      await navigator.clipboard.writeText(command ?? text);
+      await navigator.clipboard.writeText(line);
       setLabel('Copied');
     } catch {
       // There is no clipboard over plain HTTP, except on loopback.
@@ -24,22 +21,37 @@ export function Fix({ fix }: { fix: string }): VNode {
     setTimeout(() => setLabel('Copy'), 2 * SECOND);
   };
   return (
-    <div class="fix">
-      {instruction && <p>{instruction}:</p>}
+    <li class={destructive ? 'step is-destructive' : 'step'}>
+      {command && <p>{text}:</p>}
       <div class="copyable">
         {command ? (
           <code ref={copied}>
-            {command.split(/(?<= )/).map((word) => (
+            {line.split(/(?<= )/).map((word) => (
               <span>{word}</span>
             ))}
           </code>
         ) : (
-          <span ref={copied}>{text}</span>
+          <span ref={copied}>{line}</span>
         )}
         <button type="button" aria-live="polite" onClick={copy}>
           {label}
         </button>
       </div>
-    </div>
+      {destructive && (
+        <p class="warning">
+          <b>Warning:</b> this deletes something that cannot be brought back.
+        </p>
+      )}
+    </li>
+  );
+}
+
+export function Steps({ steps }: { steps: readonly FixStep[] }): VNode {
+  return (
+    <ol class={steps.length > 1 ? 'steps is-numbered' : 'steps'}>
+      {steps.map((step) => (
+        <Step key={step.text} step={step} />
+      ))}
+    </ol>
   );
 }

@@ -1,0 +1,102 @@
+import { describe, it } from 'vitest';
+import { behindIngress, lacksSecret, renamed, saved } from '../server/samples.ts';
+import { ago } from '../support/judging.ts';
+import { crashLooping, deployment, endpointSlice, object, pod, running, service, waiting } from '../support/objects.ts';
+import { hasBrowser, openPage, serve } from '../support/serving.ts';
+
+/** The stops and links of a map, in the order in which they are read. */
+const stopsOf = (card) =>
+  card
+    .getByRole('figure')
+    .locator('.hop, .is-broken')
+    .evaluateAll((stops) => stops.map((stop) => stop.ariaLabel ?? stop.textContent));
+
+describe.skipIf(!hasBrowser).concurrent('the diagnosis on the page', () => {
+  it('keeps two crashes apart that end with the same exit code', async (test) => {
+    const objects = ['billing', 'search'].flatMap((name) =>
+      renamed(deployment([crashLooping(), crashLooping()]), name),
+    );
+    const { page } = await openPage(test, (await serve(test, saved(objects))).url);
+    await page.getByRole('heading', { name: '2 root causes block 2 objects' }).waitFor();
+    test
+      .expect(await page.locator('article .blocked').allInnerTexts())
+      .toEqual(['Deployment/billing', 'Deployment/search']);
+  });
+
+  it('draws the ways from the Ingresses to one cause, whole under a filter and on a phone', async (test) => {
+    const { expect } = test;
+    const { url } = await serve(test, saved(['api', 'web'].flatMap((name) => behindIngress(name, lacksSecret('db')))));
+    const { page, faults } = await openPage(test, `${url}?kind=Service`);
+    const card = page.getByRole('article');
+    const way = (name) => [`Ingress/${name}`, `Service/${name}`, `Deployment/${name}`];
+    await expect.poll(() => stopsOf(card)).toEqual([...way('api'), ...way('web'), 'Broken link', 'Pod/api-1-0']);
+    const boxOf = (name) => card.getByRole('link', { name }).boundingBox();
+    expect((await boxOf('Pod/api-1-0')).x).toBeGreaterThan((await boxOf('Deployment/web')).x + 100);
+    await page.setViewportSize({ width: 360, height: 700 });
+    await expect.poll(async () => (await boxOf('Pod/api-1-0')).y - (await boxOf('Ingress/web')).y).toBeGreaterThan(150);
+    expect(await page.locator('main').evaluate((main) => main.scrollWidth)).toBeLessThanOrEqual(360);
+    await card.getByRole('link', { name: 'Service/web' }).click();
+    await page.getByRole('complementary').getByRole('heading', { name: 'Service/web' }).waitFor();
+    expect(faults).toEqual([]);
+  });
+
+  it('marks the link behind a Service that selects nothing', async (test) => {
+    const objects = behindIngress('web', running(600)).filter(({ kind }) => kind !== 'EndpointSlice');
+    objects.find(({ kind }) => kind === 'Service').spec.selector = { app: 'wbe' };
+    const { page } = await openPage(test, (await serve(test, saved([...objects, endpointSlice({})]))).url);
+    await test.expect.poll(() => stopsOf(page)).toEqual(['Ingress/web', 'Service/web', 'Broken link', 'No pod']);
+  });
+
+  it('shows the suspect under a countdown', async (test) => {
+    const pulling = waiting('ImagePullBackOff', 'Back-off pulling image "shop/web:1"');
+    const { page } = await openPage(test, (await serve(test, saved(deployment([pulling], { age: 5 })))).url);
+    const row = page.getByRole('region', { name: 'In progress' }).getByRole('link');
+    test.expect(await row.innerText()).toMatch(/Deployment\/web.*s left\s+Suspect Pod\/web-1-0 .*shop\/web:1/s);
+    await row.click();
+    const suspect = page.getByRole('complementary').getByRole('region', { name: 'Suspect' });
+    await suspect.getByRole('button', { name: 'Copy' }).first().waitFor();
+  });
+
+  it('shows an advisory apart, and counts it as no failure', async (test) => {
+    const listening = pod('web', running(600), { container: { ports: [{ containerPort: 8080 }] } });
+    const objects = [listening, service({ ports: [{ port: 80, targetPort: 8081 }] }), endpointSlice({ web: true })];
+    const { page } = await openPage(test, (await serve(test, saved(objects))).url);
+    const advisories = page.getByRole('region', { name: 'Advisories' });
+    await advisories.getByRole('heading', { name: /targetPort 8081/ }).waitFor();
+    test.expect(await page.locator('.overview h1').innerText()).toBe('Everything works, with 1 advisory');
+    test.expect(await page.locator('.Degraded').count()).toBe(0);
+    await advisories.getByRole('link', { name: 'Service/web' }).click();
+    await page
+      .getByRole('complementary')
+      .getByRole('region', { name: 'Advisories' })
+      .getByText('kubectl edit')
+      .waitFor();
+  });
+
+  it('gives each step its own button, and warns of the one that destroys', async (test) => {
+    const { expect } = test;
+    const set = object('apps/v1', 'StatefulSet', 'db', {
+      spec: { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: { storageClassName: 'fsat' } }] },
+    });
+    const claim = object('v1', 'PersistentVolumeClaim', 'data-db-0', {
+      spec: { storageClassName: 'fsat' },
+      status: { phase: 'Pending' },
+    });
+    const refusal = object('v1', 'Event', 'refusal', {
+      involvedObject: { kind: claim.kind, ...claim.metadata },
+      ...{ type: 'Warning', reason: 'ProvisioningFailed', lastTimestamp: ago(1) },
+      message: 'storageclass.storage.k8s.io "fsat" not found',
+    });
+    const { url, json } = await serve(test, saved([set, claim, refusal]));
+    const { steps } = (await json('objects/pvc/data-db-0?namespace=shop')).verdict.cause;
+    expect(steps.map(({ destructive }) => destructive)).toEqual([undefined, true]);
+    const { page } = await openPage(test, `${url}?object=PersistentVolumeClaim/shop/data-db-0`);
+    for (const [index, { text, command, destructive }] of steps.entries()) {
+      const step = page.getByRole('region', { name: 'Fix' }).getByRole('listitem').nth(index);
+      await step.getByRole('button', { name: 'Copy' }).click();
+      await step.getByText('Copied').waitFor();
+      expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(command ?? text);
+      expect(await step.getByText('cannot be brought back').count()).toBe(destructive ? 1 : 0);
+    }
+  });
+});
