@@ -31,6 +31,7 @@ const LAYERS = [
   { name: 'judge', pure: true },
   { name: 'rules', pure: true },
   { name: 'logs', pure: true },
+  { name: 'fit', pure: true },
   { name: 'graph', pure: true },
   { name: 'objects', pure: true },
   { name: 'syntax', pure: true },

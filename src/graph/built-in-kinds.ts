@@ -3,6 +3,7 @@ import type { BuiltInKind } from './kind.ts';
 import { KindMap } from './kind-map.ts';
 import * as cluster from './kinds/cluster.ts';
 import * as configuration from './kinds/configuration.ts';
+import * as devices from './kinds/devices.ts';
 import * as network from './kinds/network.ts';
 import { POD } from './kinds/pods.ts';
 import * as storage from './kinds/storage.ts';
@@ -10,7 +11,9 @@ import * as workloads from './kinds/workloads.ts';
 
 export const BUILT_IN_KINDS: readonly BuiltInKind[] = [
   POD,
-  ...[workloads, network, storage, configuration, cluster].flatMap((kinds): BuiltInKind[] => Object.values(kinds)),
+  ...[workloads, network, storage, configuration, cluster, devices].flatMap((kinds): BuiltInKind[] =>
+    Object.values(kinds),
+  ),
 ];
 
 const BY_KIND = new KindMap<BuiltInKind>();
@@ -37,7 +40,7 @@ const PLAIN_GROUPS = new Set([
 
 /** In one of Kubernetes' own groups whose remaining kinds are configuration: to exist is all they do. */
 export function isPlainGroup({ group, kind }: GroupKind): boolean {
-  return PLAIN_GROUPS.has(group) && kind !== 'VolumeAttachment' && kind !== 'Event';
+  return PLAIN_GROUPS.has(group) && kind !== 'Event';
 }
 
 export function isMetadataOnly(type: GroupKind): boolean {

@@ -114,8 +114,8 @@ export class Graph {
 
   /** A reference seldom says whether its kind has namespaces, so a cluster-scoped object matches too. */
   find(type: GroupKind, namespace: string | undefined, name: string): Resource | undefined {
-    const shelf = this.#kinds.get(type);
-    return shelf?.get(namespace, name) ?? shelf?.get(undefined, name);
+    const index = this.#kinds.get(type);
+    return index?.get(namespace, name) ?? index?.get(undefined, name);
   }
 
   inScope(scope: Scope): Resource[] {
@@ -124,6 +124,12 @@ export class Graph {
 
   select(scope: Scope, selector: LabelSelector): Resource[] {
     return this.#kinds.get(scope)?.select(scope.namespace, selector) ?? [];
+  }
+
+  /** Keeps a result until an object of the scope changes. */
+  memo<Result>(scope: Scope, key: string, compute: () => Result): Result {
+    const index = this.#kinds.get(scope);
+    return index ? index.memo(scope.namespace, key, compute) : compute();
   }
 
   ownedBy(owner: Resource): Resource[] {

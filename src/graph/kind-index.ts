@@ -10,6 +10,7 @@ export class KindIndex {
   readonly #byLabel = new Map<string, NamespacedIndex>();
   /** Each object of a kind may ask for all of that kind, so the order is kept until one of them changes. */
   readonly #sorted = new Map<string | undefined, readonly Resource[]>();
+  readonly #memos = new Map<string | undefined, Map<string, unknown>>();
 
   add(resource: Resource): void {
     const byName = this.#byNamespace.get(resource.namespace) ?? new Map<string, Resource>();
@@ -43,6 +44,13 @@ export class KindIndex {
     return (fewest?.sort(byKey) ?? this.all(namespace)).filter(({ metadata }) => selects(selector, metadata.labels));
   }
 
+  memo<Result>(namespace: string | undefined, key: string, compute: () => Result): Result {
+    const results = this.#memos.get(namespace) ?? new Map<string, unknown>();
+    this.#memos.set(namespace, results);
+    if (!results.has(key)) results.set(key, compute());
+    return results.get(key) as Result;
+  }
+
   #unsorted(namespace: string | undefined): Resource[] {
     const places = namespace === undefined ? [...this.#byNamespace.values()] : [this.#byNamespace.get(namespace)];
     return places.flatMap((byName) => (byName ? [...byName.values()] : []));
@@ -51,6 +59,8 @@ export class KindIndex {
   #refile(resource: Resource, verb: 'add' | 'delete'): void {
     this.#sorted.delete(resource.namespace);
     this.#sorted.delete(undefined);
+    this.#memos.delete(resource.namespace);
+    this.#memos.delete(undefined);
     for (const [label, index] of this.#byLabel) {
       const value = resource.metadata.labels?.[label];
       if (typeof value === 'string') index[verb](value, resource);

@@ -15,7 +15,7 @@ export type Projection<T> = [T] extends [string]
         : T extends (infer Item)[]
           ? readonly [Projection<Item>]
           : string extends keyof T
-            ? 'map' | 'keys'
+            ? 'map' | 'keys' | Readonly<Record<string, 'text'>>
             : { readonly [Key in keyof T]?: Projection<NonNullable<T[Key]>> };
 
 /** What is left of an object after its projection. Any field may be absent. */

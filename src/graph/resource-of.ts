@@ -1,4 +1,4 @@
-import type { ObjectMeta } from 'kubernetes-types/meta/v1.d.ts';
+import type { ObjectMeta } from '@kubernetes-models/apimachinery/apis/meta/v1';
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { ManagedFieldsEntry, Metadata, Resource } from '../model/resource.ts';
 import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../model/untrusted.ts';

@@ -84,6 +84,12 @@ export class RecordingContext implements Context {
     return this.#inputs.graph.select(scope, selector) as Resource<Body>[];
   }
 
+  memo<Result>(kind: GroupKind, key: string, namespace: string | undefined, compute: () => Result): Result {
+    const scope = this.#ask(kind, namespace);
+    this.topics?.add(kindTopic(kind, scope.namespace));
+    return this.#inputs.graph.memo(scope, key, compute);
+  }
+
   isListed(kind: GroupKind, namespace?: string): boolean {
     const scope = this.#ask(kind, namespace);
     if (this.topics) for (const key of this.#inputs.graph.listKeys(scope)) this.topics.add(key);

@@ -81,3 +81,43 @@ export function configurationOf(manifest: Fields): Ref[] {
     ...new Map(read.map(({ apiVersion, kind, name }) => [`${kind}/${name}`, { apiVersion, kind, name }])).values(),
   ];
 }
+
+export interface KeyReference {
+  kind: 'Secret' | 'ConfigMap';
+  name: string;
+  key: string;
+  /** The kubelet mounts an empty folder for a `subPath` that is no key, and reports nothing. */
+  isSubPath?: boolean;
+}
+
+function keysOfVolume(volume: unknown, subPaths: readonly string[]): KeyReference[] {
+  const sources = [volume, ...listAt(volume, 'projected', 'sources')];
+  return sources.flatMap((source): KeyReference[] => {
+    const kind = at(source, 'secret') ? 'Secret' : 'ConfigMap';
+    const holder = at(source, 'secret') ?? at(source, 'configMap');
+    const name = textAt(holder, 'secretName') ?? textAt(holder, 'name');
+    if (name === undefined || flagAt(holder, 'optional')) return [];
+    const items = listAt(holder, 'items').flatMap((item) => textAt(item, 'key') ?? []);
+    if (items.length > 0 || source !== volume) return items.map((key) => ({ kind, name, key }));
+    return subPaths.map((key) => ({ kind, name, key, isSubPath: true }));
+  });
+}
+
+/** The keys that a pod or a pod template names and cannot do without. */
+export function keysReadBy(pod: Fields): KeyReference[] {
+  const containers = containersOf(pod);
+  const variables = containers.flatMap((container) => listAt(container, 'env'));
+  const inEnv = variables.flatMap((variable): KeyReference[] => {
+    const secret = at(variable, 'valueFrom', 'secretKeyRef');
+    const holder = secret ?? at(variable, 'valueFrom', 'configMapKeyRef');
+    const [name, key] = [textAt(holder, 'name'), textAt(holder, 'key')];
+    return name && key && !flagAt(holder, 'optional') ? [{ kind: secret ? 'Secret' : 'ConfigMap', name, key }] : [];
+  });
+  const subPaths = new Map<string | undefined, string[]>();
+  for (const mount of containers.flatMap((container) => listAt(container, 'volumeMounts'))) {
+    const [name, subPath] = [textAt(mount, 'name'), textAt(mount, 'subPath')];
+    if (subPath) subPaths.set(name, [...(subPaths.get(name) ?? []), subPath]);
+  }
+  const volumes = listAt(pod, 'spec', 'volumes');
+  return [...inEnv, ...volumes.flatMap((volume) => keysOfVolume(volume, subPaths.get(textAt(volume, 'name')) ?? []))];
+}

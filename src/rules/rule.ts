@@ -37,6 +37,11 @@ export interface Context {
   get<Body>(kind: Kind<Body>, name: string, namespace?: string): Resource<Body> | undefined;
   all<Body>(kind: Kind<Body>, namespace?: string): Resource<Body>[];
   select<Body>(kind: Kind<Body>, selector: LabelSelector, namespace?: string): Resource<Body>[];
+  /**
+   * Shares work between the objects that ask the same of one kind, which would otherwise cost their product.
+   * `compute` may read nothing but that kind in that namespace, and what `key` holds.
+   */
+  memo<Result>(kind: GroupKind, key: string, namespace: string | undefined, compute: () => Result): Result;
   /** Whether the kind was really listed there. If not, finding none proves nothing. */
   isListed(kind: GroupKind, namespace?: string): boolean;
   /** What the object owns of one kind. The kind `*` stands for every kind of its group. */

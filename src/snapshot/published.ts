@@ -16,6 +16,9 @@ const PUBLISHED = new Set(
   strategy podManagementPolicy currentRevision updateRevision schedule concurrencyPolicy
   ip hostname ports.error externalName externalIPs targetPort serviceName servicePort ingressClassName controller
   claimName secretName volumeName storageClassName provisioner volumeBindingMode persistentVolumeReclaimPolicy
+  taints.value effect topologyKey namespaces matchFields.values scopes
+  accessModes volumeMode targetVolumeAttributesClassName attacher persistentVolumeName
+  driver secretProviderClass image.reference resourceClaimName deviceClassName
   failurePolicy caBundle signerName status.certificate`.split(/\s+/),
 );
 
@@ -28,6 +31,9 @@ const PUBLISHED_MAPS = new Set([
   'requests',
   'limits',
   'capacity',
+  'allocatable',
+  'overhead',
+  'allocatedResourceStatuses',
   'hard',
   'used',
 ]);

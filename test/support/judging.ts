@@ -9,8 +9,12 @@ export const ago = (seconds) => new Date(NOW.getTime() - seconds * 1000).toISOSt
 /** The verdict on the first of the objects, which may be YAML text, at NOW. It may be owned by one of the others. */
 export function judge(objects, options = {}) {
   const parsed = [objects].flat().flatMap((item) => (typeof item === 'string' ? parseYaml(item, 'test') : item));
-  const [{ kind, metadata }] = parsed;
-  const level = assess(parsed, { now: NOW, ...options }).resources;
+  const [{ apiVersion, kind, metadata }] = parsed;
+  const targets = [{ apiVersion, kind, namespace: metadata.namespace, name: metadata.name }];
+  const aimed = parsed.map((item) =>
+    item?.kind === 'Snapshot' && item.targets?.length === 0 ? { ...item, targets } : item,
+  );
+  const level = assess(aimed, { now: NOW, ...options }).resources;
   for (const verdict of level) {
     if (verdict.kind === kind && verdict.name === metadata.name) return verdict;
     level.push(...verdict.children);

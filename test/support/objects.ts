@@ -60,6 +60,33 @@ export const unscheduledPod = (name, message, { age = 30, metadata, spec } = {})
     status: { phase: 'Pending', conditions: [condition('PodScheduled', 'False', age, { message })] },
   });
 
+export const node = (name, { age = 3600, ready = 'True', labels, allocatable, ...spec } = {}) =>
+  object('v1', 'Node', name, {
+    metadata: {
+      creationTimestamp: ago(age),
+      labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', ...labels },
+    },
+    spec,
+    status: {
+      allocatable: { cpu: '4', memory: '16Gi', ...allocatable },
+      conditions: [condition('Ready', ready, Math.min(age, 600))],
+    },
+  });
+
+/** A snapshot's header, which says that these kinds (`Kind.group`) were listed in full. */
+export const listed = (...types) => ({
+  apiVersion: 'kube-verdict/v1',
+  kind: 'Snapshot',
+  metadata: { name: 'snapshot' },
+  formatVersion: 1,
+  now: ago(0),
+  targets: [],
+  facts: types.map((type) => {
+    const [kind, ...group] = type.split('.');
+    return { fact: 'list', group: group.join('.'), kind };
+  }),
+});
+
 export const event = (
   { kind, metadata },
   reason,

@@ -1,21 +1,31 @@
-import type * as admission from 'kubernetes-types/admissionregistration/v1.d.ts';
-import type * as extensions from 'kubernetes-types/apiextensions/v1.d.ts';
-import type * as certificates from 'kubernetes-types/certificates/v1.d.ts';
-import type * as core from 'kubernetes-types/core/v1.d.ts';
+import type * as admission from 'kubernetes-models/admissionregistration.k8s.io/v1';
+import type * as extensions from 'kubernetes-models/apiextensions.k8s.io/v1';
+import type * as registration from 'kubernetes-models/apiregistration.k8s.io/v1';
+import type * as certificates from 'kubernetes-models/certificates.k8s.io/v1';
+import type * as core from 'kubernetes-models/v1';
+import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, textsAt } from '../../model/untrusted.ts';
-import { builtIn, derived } from '../kind.ts';
-import type { Projection } from '../projection.ts';
+import { type BodyOf, builtIn, derived } from '../kind.ts';
+import type { Projected, Projection } from '../projection.ts';
 import { CONDITION } from './common.ts';
 
 const namespaced = false;
 const SERVICE_REFERENCE = { namespace: 'text', name: 'text', port: 'number' } as const;
 
+const TAINT = { key: 'text', value: 'text', effect: 'text' } as const;
+
 export const NODE = builtIn(
   'v1',
   'Node',
-  { spec: { unschedulable: 'flag' }, status: { conditions: [CONDITION] } } satisfies Projection<core.Node>,
+  {
+    spec: { unschedulable: 'flag', taints: [TAINT] },
+    status: { allocatable: 'map', conditions: [CONDITION] },
+  } satisfies Projection<core.Node>,
   { namespaced, shortNames: ['no'] },
 );
+
+export type ClusterNode = Resource<BodyOf<typeof NODE>>;
+export type Taint = Projected<typeof TAINT>;
 
 export const NAMESPACE = builtIn(
   'v1',
@@ -58,11 +68,13 @@ export const CRD = builtIn(
   { namespaced, shortNames: ['crd', 'crds'], derive: { states: STATE_ENUMS } },
 );
 
-// kubernetes-types has no apiregistration group to check this shape against.
 export const API_SERVICE = builtIn(
   'apiregistration.k8s.io/v1',
   'APIService',
-  { spec: { group: 'text', version: 'text', service: SERVICE_REFERENCE }, status: { conditions: [CONDITION] } },
+  {
+    spec: { group: 'text', version: 'text', service: SERVICE_REFERENCE },
+    status: { conditions: [CONDITION] },
+  } satisfies Projection<registration.APIService>,
   { namespaced },
 );
 

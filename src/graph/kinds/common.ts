@@ -1,4 +1,4 @@
-import type { Condition, LabelSelector } from 'kubernetes-types/meta/v1.d.ts';
+import type { Condition, LabelSelector } from '@kubernetes-models/apimachinery/apis/meta/v1';
 import type { Projection } from '../projection.ts';
 
 export const CONDITION = {

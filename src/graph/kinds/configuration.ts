@@ -1,7 +1,7 @@
-import type * as core from 'kubernetes-types/core/v1.d.ts';
-import type * as rbac from 'kubernetes-types/rbac/v1.d.ts';
+import type * as rbac from 'kubernetes-models/rbac.authorization.k8s.io/v1';
+import type * as core from 'kubernetes-models/v1';
 import { textMapAt } from '../../model/untrusted.ts';
-import { builtIn, derived } from '../kind.ts';
+import { type BodyOf, builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
 import { CALL, callsIn } from './container-setup.ts';
 
@@ -22,9 +22,14 @@ export const SERVICE_ACCOUNT = builtIn('v1', 'ServiceAccount', {}, { shortNames:
 export const RESOURCE_QUOTA = builtIn(
   'v1',
   'ResourceQuota',
-  { status: { hard: 'map', used: 'map' } } satisfies Projection<core.ResourceQuota>,
+  {
+    spec: { hard: 'map', scopes: ['text'], scopeSelector: {} },
+    status: { hard: 'map', used: 'map' },
+  } satisfies Projection<core.ResourceQuota>,
   { shortNames: ['quota'] },
 );
+export type QuotaBody = BodyOf<typeof RESOURCE_QUOTA>;
+
 export const LIMIT_RANGE = builtIn('v1', 'LimitRange', {}, { shortNames: ['limits'] });
 
 const BINDING = {

@@ -1,6 +1,6 @@
-import type * as core from 'kubernetes-types/core/v1.d.ts';
-import type * as discovery from 'kubernetes-types/discovery/v1.d.ts';
-import type * as networking from 'kubernetes-types/networking/v1.d.ts';
+import type * as discovery from 'kubernetes-models/discovery.k8s.io/v1';
+import type * as networking from 'kubernetes-models/networking.k8s.io/v1';
+import type * as core from 'kubernetes-models/v1';
 import { textAt } from '../../model/untrusted.ts';
 import { builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';

@@ -1,18 +1,16 @@
-import type * as core from 'kubernetes-types/core/v1.d.ts';
+import type * as core from 'kubernetes-models/v1';
 import type { Resource } from '../../model/resource.ts';
 import { type BodyOf, builtIn } from '../kind.ts';
 import type { Projected, Projection } from '../projection.ts';
 import { CONDITION } from './common.ts';
 import { POD_SETUP } from './container-setup.ts';
+import { AFFINITY, KEYS_READ, TOLERATIONS, type Toleration } from './pod-needs.ts';
 
 const PROBE = {
   initialDelaySeconds: 'number',
   periodSeconds: 'number',
   failureThreshold: 'number',
 } as const satisfies Projection<core.Probe>;
-
-/** Newer than kubernetes-types. */
-type RestartRules = { restartPolicyRules?: { exitCodes?: { operator: string; values: number[] } }[] };
 
 const CONTAINER = {
   name: 'text',
@@ -24,7 +22,7 @@ const CONTAINER = {
   readinessProbe: {},
   livenessProbe: {},
   startupProbe: PROBE,
-} as const satisfies Projection<core.Container & RestartRules>;
+} as const satisfies Projection<core.Container>;
 
 const TERMINATION = {
   exitCode: 'number',
@@ -51,6 +49,10 @@ export const POD = builtIn(
     spec: {
       nodeName: 'text',
       nodeSelector: 'map',
+      affinity: AFFINITY,
+      overhead: 'map',
+      resourceClaims: [{ resourceClaimName: 'text' }],
+      imagePullSecrets: [{ name: 'text' }],
       restartPolicy: 'text',
       schedulerName: 'text',
       serviceAccountName: 'text',
@@ -73,6 +75,8 @@ export const POD = builtIn(
           ephemeral: {},
           secret: { secretName: 'text' },
           configMap: { name: 'text' },
+          image: { reference: 'text' },
+          csi: { driver: 'text', volumeAttributes: { secretProviderClass: 'text' } },
         },
       ],
     },
@@ -82,14 +86,22 @@ export const POD = builtIn(
       message: 'text',
       startTime: 'text',
       conditions: [CONDITION],
+      resourceClaimStatuses: [{ resourceClaimName: 'text' }],
       initContainerStatuses: [CONTAINER_STATUS],
       containerStatuses: [CONTAINER_STATUS],
     },
-  } satisfies Projection<core.Pod & { spec?: { resources?: core.ResourceRequirements } }>,
-  { shortNames: ['po'], derive: { setup: POD_SETUP } },
+  } satisfies Projection<core.Pod>,
+  { shortNames: ['po'], derive: { setup: POD_SETUP, tolerations: TOLERATIONS, keysRead: KEYS_READ } },
 );
 
 export type Pod = Resource<BodyOf<typeof POD>>;
+export type PodSpec = NonNullable<Pod['body']['spec']> & { tolerations?: Toleration[] };
+export type PodVolume = NonNullable<PodSpec['volumes']>[number];
 export type ContainerSpec = Projected<typeof CONTAINER>;
 export type ContainerStatus = Projected<typeof CONTAINER_STATUS>;
 export type Termination = Projected<typeof TERMINATION>;
+
+/** The spec of a pod that has no node yet, with its tolerations. */
+export function unscheduledSpec({ body }: Pod): PodSpec {
+  return { ...body.spec, tolerations: body.derived?.tolerations };
+}

@@ -10,8 +10,10 @@ import { serviceRule } from './network/service.ts';
 import { podRule } from './pod/pod.ts';
 import { helmReleaseRule } from './releases/helm-release.ts';
 import { releaseRule } from './releases/release.ts';
+import { resourceClaimRule } from './scheduling/devices.ts';
 import { volumeRule } from './storage/persistent-volume.ts';
 import { pvcRule } from './storage/pvc.ts';
+import { volumeAttachmentRule } from './storage/volume-attachment.ts';
 import { cronJobRule } from './workloads/cron-job.ts';
 import { daemonSetRule } from './workloads/daemon-set.ts';
 import { deploymentRule } from './workloads/deployment.ts';
@@ -38,9 +40,11 @@ export const BUILT_IN_RULES: readonly Rule[] = [
   nodeRule,
   releaseRule,
   replicaSetRule,
+  resourceClaimRule,
   serviceRule,
   signingRequestRule,
   statefulSetRule,
+  volumeAttachmentRule,
   volumeRule,
   webhookConfigurationRule,
 ];

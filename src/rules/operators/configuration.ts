@@ -24,7 +24,7 @@ export const configuration = operator('configuration', [
       'EnvoyProxy.gateway.envoyproxy.io',
       'ClusterTrustBundle.certificates.k8s.io',
       'Schedule.astra.netapp.io',
-      ...kindsIn('resource.k8s.io', 'DeviceClass', 'ResourceClaim', 'ResourceClaimTemplate', 'ResourceSlice'),
+      ...kindsIn('resource.k8s.io', 'DeviceClass', 'ResourceClaimTemplate', 'ResourceSlice'),
     ],
     configuration: true,
     fields: {},

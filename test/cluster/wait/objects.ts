@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { expect, vi } from 'vitest';
 import { IMAGE } from '../../support/cluster.ts';
 
@@ -63,6 +64,23 @@ export async function exits(running, code) {
 }
 
 export const reportIn = ({ stdout }) => JSON.parse(stdout);
+
+/** Checks the target until its first cause has these fields, and gives that cause. */
+export const diagnosed = (space, target, fields) =>
+  vi.waitFor(
+    async () => {
+      const [first] = reportIn(await space.verdict(['check', target, '-o', 'json'])).causes;
+      expect(first).toMatchObject(fields);
+      return first;
+    },
+    { timeout: 120_000, interval: 1500 },
+  );
+
+/** Runs the kubectl command of a fix, split into words by a real shell. */
+export function runFix(space, { command }) {
+  const words = execFileSync('sh', ['-c', `printf '%s\\n' ${command}`], { encoding: 'utf8' });
+  return space.kubectl(words.trimEnd().split('\n').slice(1));
+}
 
 /** Gives a user these rules in the namespace, and returns the flags that act as that user. */
 export async function grant(space, user, rules) {

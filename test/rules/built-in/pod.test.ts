@@ -289,8 +289,8 @@ describe('slow pods', () => {
     const { cause } = judge(
       unscheduledPod('p', '0/3 nodes are available: 3 Insufficient cpu. preemption: none', { age: 700 }),
     );
-    expect(cause.message).toBe('No node fits it: 0/3 nodes are available: 3 Insufficient cpu');
-    expect(cause.evidence[0]).toBe('Container app requests cpu=64');
+    expect(cause.message).toContain('it asks for 64 of cpu');
+    expect(cause.evidence[0]).toBe('Scheduler: 0/3 nodes are available: 3 Insufficient cpu');
   });
 
   test('a missing claim is blocked', () => {

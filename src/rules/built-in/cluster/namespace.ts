@@ -22,6 +22,7 @@ function kindNamed(resource: string, context: Context): Kind<unknown> | undefine
   );
 }
 
+/** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/namespace/deletion/status_condition_utils.go */
 function read(namespace: Namespace, context: Context): Finding {
   const since = timeOf(namespace.metadata.deletionTimestamp);
   if (since === undefined && namespace.body.status?.phase !== 'Terminating') {

@@ -6,7 +6,11 @@ import type { Context } from '../../rule.ts';
 import { type Container, disruptionOf, lastStep } from './containers.ts';
 import { readFinalExit } from './exits.ts';
 
-/** By the kubelet's `reason: message`. */
+/**
+ * By the kubelet's `reason: message`:
+ * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/eviction/helpers.go
+ * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/kubelet.go
+ */
 const REMEDIES: [trouble: RegExp, remedy: string][] = [
   [/^Evicted: .*exceed.* limit/, 'Write less to the node, or raise that storage limit,'],
   [/^Evicted:/, 'Request as much as the pod uses'],

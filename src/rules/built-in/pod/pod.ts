@@ -10,6 +10,7 @@ import { type Finding, withLinks } from '../../finding.ts';
 import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { fromSeconds } from '../../timestamps.ts';
+import { readUnscheduled } from '../scheduling/unscheduled.ts';
 import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
 import { readCrashes } from './crashes.ts';
 import { readFailed } from './failed.ts';
@@ -17,7 +18,6 @@ import { readImage } from './images.ts';
 import { isTask } from './lifecycle.ts';
 import { withOutdatedFix } from './outdated.ts';
 import { nodeLinks, readSettling, readUnreadyContainer, readUnreadyPod } from './readiness.ts';
-import { readUnscheduled } from './scheduling.ts';
 import { readCreation, readMountsAndSandbox } from './start-up.ts';
 import { readRunningTask } from './task.ts';
 

@@ -1,8 +1,8 @@
-import type { BodyOf } from '../../../graph/kind.ts';
+import { storageClassOf } from '../../../fit/volumes.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
-import { PERSISTENT_VOLUME, type PVC, STORAGE_CLASS } from '../../../graph/kinds/storage.ts';
+import { type Pvc, STORAGE_CLASS } from '../../../graph/kinds/storage.ts';
 import { STATEFUL_SET } from '../../../graph/kinds/workloads.ts';
-import type { Resource } from '../../../model/resource.ts';
+import { SetIndex } from '../../../graph/set-index.ts';
 import { latest } from '../../../model/time.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import { describeEvent, firstSeen, withReason } from '../../events.ts';
@@ -11,17 +11,23 @@ import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import { hasEnded } from '../pod/containers.ts';
-import { lacksNode, pvcNamesOf } from '../pod/scheduling.ts';
-
-export type Pvc = Resource<BodyOf<typeof PVC>>;
+import { driverError, pvcNamesOf } from '../pod/volumes.ts';
+import { lacksNode } from '../scheduling/unscheduled.ts';
+import { explainUnbound, readNamedVolume } from './static-binding.ts';
 
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
+/** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/volume/persistentvolume/pv_controller.go */
 const CLASS_NOT_FOUND = /storageclass\S* "[^"]*" not found/;
 /** A CSI driver answers so while it is still making a volume that takes long. */
 const STILL_PROVISIONING = /code = (DeadlineExceeded|Aborted)\b/;
 
 export function usersOf(pvc: Pvc, context: Context): Pod[] {
-  return context.all(POD).filter((pod) => !hasEnded(pod) && pvcNamesOf(pod).includes(pvc.name));
+  const byPvc = context.memo(POD, 'by PVC', pvc.namespace, () => {
+    const users = new SetIndex<Pod>();
+    for (const pod of context.all(POD)) if (!hasEnded(pod)) for (const name of pvcNamesOf(pod)) users.add(name, pod);
+    return users;
+  });
+  return [...byPvc.get(pvc.name)];
 }
 
 /** A PVC's class cannot be changed, and a StatefulSet never replaces a PVC: the old one has to be deleted. */
@@ -65,28 +71,37 @@ function readProvisioning(pvc: Pvc, provisioner: string | undefined, context: Co
   const failures = withReason(events, 'ProvisioningFailed', 'FailedBinding', 'VolumeMismatch');
   const failure = failures.at(-1);
   const describe = kubectlOn(context, 'describe', pvc);
-  if (failure ? STILL_PROVISIONING.test(failure.message) : provisioner !== NO_PROVISIONER) {
+  const since = firstSeen(failures);
+  const evidence = failures.slice(-1).map(describeEvent);
+  const isStatic = failure
+    ? failure.reason !== 'ProvisioningFailed' || failure.message.includes('no volume plugin matched')
+    : provisioner === NO_PROVISIONER || storageClassOf(pvc) === '';
+  if (isStatic) {
+    const explanation = explainUnbound(pvc, context);
+    const lines = [...(explanation.evidence ?? []), ...evidence];
+    if (provisioner) lines.push(`Its class has the provisioner ${provisioner}`);
+    return { state: 'struggling', reason: 'NoMatchingVolume', since, ...explanation, evidence: lines };
+  }
+  if (failure && !STILL_PROVISIONING.test(failure.message)) {
     return {
-      state: 'slow',
-      reason: 'Provisioning',
-      message: `Waits for a volume${provisioner ? ` from ${provisioner}` : ''}`,
-      evidence: (failure ? failures : events).slice(-1).map(describeEvent),
-      fix: {
-        text: `Check that ${provisioner ? `the provisioner ${provisioner}` : 'its provisioner'} is running`,
-        command: describe,
-      },
+      state: 'struggling',
+      reason: 'ProvisioningFailed',
+      diagnosis: 'ProvisionerRefused',
+      message: `Its volume cannot be provisioned: ${driverError(failure.message)}`,
+      since,
+      evidence,
+      fix: { text: 'Fix what the provisioner reports', command: describe },
     };
   }
-  const isStatic = failure?.reason !== 'ProvisioningFailed' || failure.message.includes('no volume plugin matched');
   return {
-    state: 'struggling',
-    reason: isStatic ? 'NoMatchingVolume' : 'ProvisioningFailed',
-    message: isStatic ? 'No volume matches it, and nothing will provision one' : 'Its volume cannot be provisioned',
-    since: firstSeen(failures),
-    evidence: [failure ? describeEvent(failure) : `Its class has the provisioner ${provisioner}`],
-    fix: isStatic
-      ? editFix('Create a matching PersistentVolume, or name a StorageClass that has a provisioner', pvc, context)
-      : { text: 'Fix what the provisioner reports', command: describe },
+    state: 'slow',
+    reason: 'Provisioning',
+    message: `Waits for a volume${provisioner ? ` from ${provisioner}` : ''}`,
+    evidence: failure ? evidence : events.slice(-1).map(describeEvent),
+    fix: {
+      text: `Check that ${provisioner ? `the provisioner ${provisioner}` : 'its provisioner'} is running`,
+      command: describe,
+    },
   };
 }
 
@@ -102,37 +117,10 @@ function readUnseenClass(className: string, isWanted: boolean, context: Context)
   };
 }
 
-/** A PVC that names its volume needs no class and no provisioner. */
-function readNamedVolume(pvc: Pvc, name: string, context: Context): Finding {
-  const volume = context.get(PERSISTENT_VOLUME, name);
-  const failures = withReason(context.events(), 'FailedBinding', 'VolumeMismatch');
-  const isReleased = volume?.body.status?.phase === 'Released';
-  const isAbsent = !volume && context.isListed(PERSISTENT_VOLUME);
-  const unbound = isAbsent ? 'does not exist' : 'has not been bound to it';
-  const problem = isReleased ? 'is still reserved for a deleted PVC' : unbound;
-  return {
-    state: isReleased || isAbsent || failures.length > 0 ? 'struggling' : 'slow',
-    reason: 'NoMatchingVolume',
-    message: `PersistentVolume ${name} ${problem}`,
-    since: latest([createdAt(pvc), volume && createdAt(volume)]),
-    evidence: failures.slice(-1).map(describeEvent),
-    fix: isReleased
-      ? {
-          text: "Free the volume (warning: this PVC then gets the old one's data)",
-          command: kubectlOn(context, 'patch', volume, '-p', '{"spec":{"claimRef":null}}'),
-        }
-      : editFix(
-          `Provide a free PersistentVolume ${name} of the same class, size and access modes, or correct volumeName`,
-          pvc,
-          context,
-        ),
-  };
-}
-
 export function readPending(pvc: Pvc, context: Context): Finding {
   if (pvc.body.spec?.volumeName) return readNamedVolume(pvc, pvc.body.spec.volumeName, context);
   const { annotations = {} } = pvc.metadata;
-  const className = annotations['volume.beta.kubernetes.io/storage-class'] ?? pvc.body.spec?.storageClassName;
+  const className = storageClassOf(pvc);
   const storageClass = className ? context.get(STORAGE_CLASS, className) : undefined;
   const lastEvent = context.events().at(-1);
   const users = usersOf(pvc, context);

@@ -1,16 +1,19 @@
-import { PVC } from '../../../graph/kinds/storage.ts';
+import { PVC, type Pvc, VOLUME_ATTRIBUTES_CLASS } from '../../../graph/kinds/storage.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
+import { didYouMean } from '../../../model/wording.ts';
 import { type Condition, conditionsOf, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
-import { describeEvent } from '../../events.ts';
+import { describeEvent, withReason } from '../../events.ts';
 import type { Finding } from '../../finding.ts';
-import { editFix, kubectlOn } from '../../fixes.ts';
+import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { type Pvc, readPending, usersOf } from './pending-pvc.ts';
+import { editedAt } from '../../timestamps.ts';
+import { readPending, usersOf } from './pending-pvc.ts';
 
 /** Where no driver handles a larger request, no condition is ever set. */
 function readChange(pvc: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
-  const [wanted, given] = [pvc.body.spec?.resources?.requests?.storage, pvc.body.status?.capacity?.storage];
+  const wanted = pvc.body.spec?.resources?.requests?.storage;
+  const given = pvc.body.status?.capacity?.storage;
   // A volume that was made and bound by hand may state any size.
   const isProvisioned = Object.keys(pvc.metadata.annotations ?? {}).some((key) => key.endsWith('/storage-provisioner'));
   const isShort = isProvisioned && (parseQuantity(wanted) ?? 0) > (parseQuantity(given) ?? Infinity);
@@ -29,21 +32,57 @@ function readChange(pvc: Pvc, conditions: readonly Condition[], context: Context
   };
 }
 
+/**
+ * While its class is absent, the change stays Pending and sets no condition:
+ * https://github.com/kubernetes-csi/external-resizer/blob/beef24d8/pkg/modifycontroller/modify_status.go
+ */
+function readAttributesClass(pvc: Pvc, context: Context): Finding | undefined {
+  const { status, targetVolumeAttributesClassName: name } = pvc.body.status?.modifyVolumeStatus ?? {};
+  if (status !== 'Pending' || !name) return undefined;
+  const isAbsent = !context.get(VOLUME_ATTRIBUTES_CLASS, name) && context.isListed(VOLUME_ATTRIBUTES_CLASS);
+  const others = context.all(VOLUME_ATTRIBUTES_CLASS).map((other) => other.name);
+  return {
+    state: isAbsent ? 'blocked' : 'slow',
+    reason: isAbsent ? 'ResizeFailed' : 'Resizing',
+    diagnosis: isAbsent ? 'AttributesClassMissing' : undefined,
+    message: isAbsent
+      ? `VolumeAttributesClass ${name} does not exist${didYouMean(name, others)}`
+      : `Waits to be moved to VolumeAttributesClass ${name}`,
+    since: editedAt(pvc),
+    fix: {
+      text: `Create VolumeAttributesClass ${name} if it is absent, or correct volumeAttributesClassName`,
+      command: kubectlOn(context, 'edit', pvc),
+    },
+  };
+}
+
+function readRefusedChange(pvc: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
+  const { allocatedResourceStatuses, modifyVolumeStatus, capacity } = pvc.body.status ?? {};
+  const error = conditions.find(({ type }) => type.endsWith('Error'));
+  // Before 1.31 these ended in Failed.
+  const isSizeRefused = /(Infeasible|Failed)$/.test(allocatedResourceStatuses?.storage ?? '');
+  const isFinal = isSizeRefused || modifyVolumeStatus?.status === 'Infeasible';
+  if (!error && !isFinal) return undefined;
+  const change = isSizeRefused
+    ? `grow from ${capacity?.storage} to ${pvc.body.spec?.resources?.requests?.storage}`
+    : 'be changed as asked';
+  const warnings = withReason(context.events(), 'VolumeResizeFailed', 'VolumeModifyFailed').slice(-1);
+  return {
+    state: isFinal ? 'blocked' : 'struggling',
+    reason: 'ResizeFailed',
+    diagnosis: isFinal ? 'ResizeInfeasible' : undefined,
+    message: `Its volume cannot ${change}`,
+    since: error?.since ?? editedAt(pvc),
+    evidence: error ? [describeCondition(error)] : warnings.map(describeEvent),
+    // A bound PVC is edited in place. To create it again would delete its data.
+    fix: { text: 'Ask for a size and class that the storage can give', command: kubectlOn(context, 'edit', pvc) },
+  };
+}
+
 function readBound(pvc: Pvc, context: Context): Finding {
   const conditions = conditionsOf(pvc.body).filter(({ holds }) => holds);
-  const error = conditions.find(({ type }) => type.endsWith('Error'));
-  if (error) {
-    const fix = editFix('Ask for a size and class that the storage can give', pvc, context);
-    const evidence = [describeCondition(error)];
-    return {
-      state: 'struggling',
-      reason: 'ResizeFailed',
-      message: 'Its volume cannot be changed as asked',
-      since: error.since,
-      evidence,
-      fix,
-    };
-  }
+  const refusal = readRefusedChange(pvc, conditions, context) ?? readAttributesClass(pvc, context);
+  if (refusal) return refusal;
   const awaitsMount = conditions.some(({ type }) => type === 'FileSystemResizePending');
   const change = awaitsMount ? undefined : readChange(pvc, conditions, context);
   if (change) return change;

@@ -12,6 +12,7 @@ import { failureOf, type Job, successOf } from './job.ts';
 
 type CronJob = Resource<BodyOf<typeof CRON_JOB>>;
 
+/** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/cronjob/cronjob_controllerv2.go */
 const CANNOT_SCHEDULE = [
   'FailedCreate',
   'FailedNeedsStart',

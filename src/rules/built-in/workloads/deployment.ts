@@ -50,7 +50,10 @@ function readCounts({ body: { spec, status } }: Deployment): Finding {
   return availability(availableReplicas, wanted);
 }
 
-/** Adds what the conditions say of a rollout that has not finished. */
+/**
+ * Adds what the conditions say of a rollout that has not finished:
+ * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/deployment/progress.go
+ */
 function withProgress(finding: Finding, deployment: Deployment): Finding {
   const progress = conditionOf(deployment.body, 'Progressing');
   const updated = timeOf(

@@ -20,7 +20,9 @@ function hpaConditions({ body, metadata }: Hpa): Condition[] {
 }
 
 function withoutMetrics(hpa: Hpa, condition: Condition, context: Context): Finding {
-  const lacksRequest = /missing request for (\w+)/.exec(condition.message ?? '')?.[1];
+  // https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/podautoscaler/replica_calculator.go
+  const lacksRequest = /missing (?:pod-level )?request for (\w+)/.exec(condition.message ?? '')?.[1];
+  const holder = condition.message?.includes('pod-level') ? 'the pod-level spec.resources' : 'every container';
   const services = kubectl(context, ['get', 'apiservices']);
   // Pods that do not run give no samples, so then the fault is the target's.
   const lacksSamples = /unready|no metrics returned|no pods/.test(condition.message ?? '');
@@ -38,7 +40,7 @@ function withoutMetrics(hpa: Hpa, condition: Condition, context: Context): Findi
     tolerance: lacksRequest ? undefined : METRICS_GAP,
     evidence: [describeCondition(condition)],
     fix: lacksRequest
-      ? `Give every container of ${targetOf(hpa)} a request for ${lacksRequest}`
+      ? `Give ${holder} of ${targetOf(hpa)} a request for ${lacksRequest}`
       : { text: 'Check that the metrics API is available and has that metric', command: services },
     links: linksTo(targets, 'explains'),
   };
@@ -48,6 +50,7 @@ function targetOf({ body }: Hpa): string {
   return `${body.spec?.scaleTargetRef?.kind}/${body.spec?.scaleTargetRef?.name}`;
 }
 
+/** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/podautoscaler/horizontal.go */
 function read(hpa: Hpa, context: Context): Finding {
   const conditions = hpaConditions(hpa);
   const [able, active, limited] = ['AbleToScale', 'ScalingActive', 'ScalingLimited'].map((wanted) =>

@@ -44,6 +44,7 @@ function blameLastFailure(pods: readonly Pod[], message = ''): Link[] {
   const failures = pods.filter(
     (pod) => hasFailed(pod) && !pod.metadata.deletionTimestamp && !done.has(indexOf(pod) ?? ''),
   );
+  // https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/job/pod_failure_policy.go
   const last = failures.find(({ name }) => message.includes(`/${name} `)) ?? maxBy(failures, createdAt);
   return [...linksTo(last ? [last] : [], 'explains'), ...linksTo(pods, 'shows')];
 }

@@ -10,6 +10,7 @@ import { editFix, kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt, staleStatus } from '../../timestamps.ts';
 import { hasEnded, isLive, isReady, lastStep } from '../pod/containers.ts';
+import { readQuotaRefusal } from './quota-refusal.ts';
 
 // What the controllers that make pods have in common.
 
@@ -41,19 +42,9 @@ export function lastPodChange(pods: readonly Pod[]): number | undefined {
 }
 
 function refusal(owner: Resource<unknown>, why: string, context: Context): Finding {
-  const quota = /(?:exceeded|failed) quota: ([^,:\s]+)/.exec(why)?.[1];
-  if (quota) {
-    const describe = kubectl(context, ['describe', 'resourcequota', quota], owner.namespace);
-    const fix = /must specify/.test(why)
-      ? editFix('Set the requests and limits that the quota asks for', owner, context)
-      : { text: `Raise ResourceQuota ${quota}, or make the pods ask for less`, command: describe };
-    return {
-      state: 'blocked',
-      reason: 'QuotaExceeded',
-      message: `ResourceQuota ${quota} admits no more of its pods`,
-      fix,
-    };
-  }
+  const quota = readQuotaRefusal(owner, why, context);
+  if (quota) return quota;
+  // https://github.com/kubernetes/kubernetes/blob/df11db1c0f/plugin/pkg/admission/serviceaccount/admission.go
   const account = /serviceaccount "([^"]+)" not found/.exec(why)?.[1];
   if (account) {
     const present = context.get(SERVICE_ACCOUNT, account);
@@ -85,6 +76,9 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
   };
 }
 
+/** Events of one second are in no order, so the last few are read. */
+const MOST_REFUSALS = 3;
+
 interface CreateAttempts {
   pods: readonly Pod[];
   /** The controller's own word on why, where it has a condition for that. */
@@ -100,17 +94,20 @@ export function readCreateFailure(
   context: Context,
 ): Finding | undefined {
   const lastCreated = latest(pods.map(createdAt));
-  const events = failure ? [] : withReason(warningsSince(context.events(), lastCreated), 'FailedCreate');
-  const why = failure?.message ?? events.at(-1)?.message;
-  if (why === undefined) return undefined;
-  const finding = refusal(owner, why, context);
+  const events = withReason(warningsSince(context.events(), failure?.since ?? lastCreated), 'FailedCreate');
+  // The condition keeps the first refusal for as long as any follows, so events have the newer ones:
+  // https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/replicaset/replica_set_utils.go
+  const messages = [failure?.message ?? [], ...events.map(({ message }) => message)].flat();
+  const refusals = messages.slice(-MOST_REFUSALS).map((why) => ({ why, finding: refusal(owner, why, context) }));
+  const { why, finding } = refusals.findLast((one) => one.finding.state !== 'slow') ?? refusals.at(-1) ?? {};
+  if (why === undefined || finding === undefined) return undefined;
   // A quota only slows a rollout for as long as pods come and go.
   const advancing = [...pods.filter((pod) => !hasEnded(pod) && !isReady(pod)), ...leaving];
   const since = latest([failure?.since ?? firstSeen(events), finding.since, lastPodChange(pods)]);
   return {
     ...finding,
     since,
-    evidence: [why.replace(/^\(combined from similar events\): /, '')],
+    evidence: [why.replace(/^(\(combined from similar events\): )?(Error creating: )?/, '')],
     links: [...podLinks(pods), ...linksTo(finding.reason === 'QuotaExceeded' ? advancing : [], 'explains')],
   };
 }

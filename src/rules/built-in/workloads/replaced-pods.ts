@@ -33,6 +33,10 @@ export function readKeptFailures(pods: readonly Pod[], wanted: number, context: 
   return keepsFailing(failed.length, failed, earliest(failed.map(createdAt)));
 }
 
+/**
+ * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/daemon/daemon_controller.go
+ * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/statefulset/stateful_pod_control.go
+ */
 const SLOT = / on node ([^\s,]+)|^\w+ Pod (\S+) in StatefulSet/;
 
 /**
