@@ -20,6 +20,7 @@ const LAYERS = [
   { name: 'plan' },
   { name: 'wait' },
   { name: 'check' },
+  { name: 'argocd' },
   { name: 'probe' },
   { name: 'snapshot' },
   { name: 'observe' },
@@ -42,6 +43,9 @@ const IMPORT = /(?:\bfrom |\bimport\(|^import )'([^']+)'/gm;
 const IMPURE =
   /\bDate\.now\b|\bnew Date\(\)|\bperformance\.now\b|\bprocess(?:\.\w|\[)|\bMath\.random\b|\bset(?:Timeout|Interval|Immediate)\(|\bfetch\(/;
 
+/** Pure code also runs in Argo CD's page, where there is no Buffer. That page never sees a Secret's value to mask. */
+const MAY_USE_BUFFER = 'objects/mask.ts';
+
 const layerOf = (path) => LAYERS.findLast(({ name }) => path.startsWith(`${name}/`))?.name ?? path.split('/')[0];
 
 function faultsIn(path, text) {
@@ -55,7 +59,8 @@ function faultsIn(path, text) {
     const target = layerOf(posix.join(posix.dirname(path), specifier));
     return [folder, '..', ...allowed].includes(target) ? [] : [`imports from ${target}/`];
   });
-  const impurity = pure ? IMPURE.exec(text)?.[0] : undefined;
+  const usesBuffer = path !== MAY_USE_BUFFER && /\bBuffer\.\w/.test(text);
+  const impurity = pure ? (IMPURE.exec(text)?.[0] ?? (usesBuffer && 'Buffer')) : undefined;
   return impurity ? [...faults, `uses ${impurity}`] : faults;
 }
 

@@ -1,3 +1,4 @@
+import type { ArgoConnection } from '../argocd/api.ts';
 import { connect, type KubeClient } from '../kube/client.ts';
 import type { ClusterFlags } from './flags/common.ts';
 
@@ -11,5 +12,19 @@ export async function withCluster<Result>(
     return await work(client);
   } finally {
     client.close();
+  }
+}
+
+/** The same for Argo CD's API, with the login of the `argocd` command. */
+export async function withArgoCd<Result>(
+  { context }: ClusterFlags,
+  work: (connection: ArgoConnection) => Promise<Result>,
+): Promise<Result> {
+  const { connectToArgoCd } = await import('../argocd/connect.ts');
+  const connection = await connectToArgoCd(process.env, context);
+  try {
+    return await work(connection);
+  } finally {
+    connection.close();
   }
 }

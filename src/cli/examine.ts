@@ -4,12 +4,12 @@ import type { Saved } from '../check/saved-objects.ts';
 import { InputError } from '../model/errors.ts';
 import { buildSelection } from '../observe/targets.ts';
 import type { Judging } from '../observe/view.ts';
-import type { ClusterFlags, JudgingFlags, SavedFlags, TargetFlags } from './flags/common.ts';
+import type { ArgoCdFlags, ClusterFlags, JudgingFlags, SavedFlags, TargetFlags } from './flags/common.ts';
 import { readQuery, standardInput } from './flags/selection.ts';
 import { loadJudging } from './judging.ts';
 import { progressBar } from './terminal/progress-bar.ts';
 
-export interface ExamineFlags extends ClusterFlags, TargetFlags, SavedFlags, JudgingFlags {
+export interface ExamineFlags extends ArgoCdFlags, ClusterFlags, TargetFlags, SavedFlags, JudgingFlags {
   logs?: boolean;
   probe?: boolean;
 }
@@ -24,7 +24,7 @@ export async function openSaved(
   return readSaved(paths, { ...options, stdin: standardInput(), onProgress: bar.update }).finally(bar.clear);
 }
 
-/** Judges the targets once, from files or from the cluster. */
+/** Judges the targets once, from files, from Argo CD or from the cluster. */
 export async function examine(words: readonly string[], flags: ExamineFlags): Promise<CheckResult> {
   const judging = await loadJudging(flags);
   if (flags.from?.includes('-') && flags.filename?.includes('-'))
@@ -32,10 +32,19 @@ export async function examine(words: readonly string[], flags: ExamineFlags): Pr
   if (!flags.from && flags.now !== undefined)
     throw new InputError('--now needs --from: a cluster is judged at its own time');
   if (flags.from && flags.probe) throw new InputError('--probe needs a cluster, so it cannot be given with --from');
+  if (flags.argocd && flags.probe) throw new InputError('--probe needs a cluster, so it cannot be given with --argocd');
   const query = await readQuery(words, flags);
   if (flags.from) {
     const selection = buildSelection(query);
     return checkSaved(await openSaved(flags.from, flags, judging), selection);
+  }
+  if (flags.argocd) {
+    const [{ withArgoCd }, { applicationIn, checkArgoCd }] = await Promise.all([
+      import('./cluster.ts'),
+      import('../check/check-argocd.ts'),
+    ]);
+    const name = applicationIn(query);
+    return withArgoCd(flags, (connection) => checkArgoCd(connection, name, { ...judging, logs: flags.logs === true }));
   }
   const [{ withCluster }, { checkLive }] = await Promise.all([
     import('./cluster.ts'),

@@ -12,11 +12,14 @@ export class ApiError extends ClusterError {
   /** The Status object's details, with `causes` for invalid fields and field conflicts. */
   readonly details: Fields;
   readonly retryAfterMs: number | undefined;
+  /** The server's own words, which the message replaces for a 401. A gRPC gateway puts those of a stream under `error`. */
+  readonly said: string;
 
   /** `body` is a Status object, or whatever a proxy sent in its place. */
   constructor(code: number, body: unknown, retryAfterMs?: number) {
     super(explain(code, body));
     this.code = code;
+    this.said = brief(textAt(body, 'message') ?? textAt(body, 'error', 'message') ?? this.message);
     this.reason = textAt(body, 'reason') ?? (STATUS_CODES[code] ?? 'Unknown').replace(/\W/g, '');
     this.details = fieldsAt(body, 'details');
     const seconds = numberAt(this.details, 'retryAfterSeconds');

@@ -47,6 +47,11 @@ export function describeTarget(target: Target): string {
   return target.name === undefined ? kind : `${kind}/${target.name}`;
 }
 
+/** Whether the kind is one of kubectl's spellings of Argo CD's Application. */
+export function isApplicationTarget(target: Target): boolean {
+  return /^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i.test('spelling' in target ? target.spelling : target.kind);
+}
+
 /** Such as `pods in namespace shop`. */
 export function describeSelection({ targets, namespace }: Selection): string {
   const where = namespace === undefined ? 'any namespace' : `namespace ${namespace}`;

@@ -55,7 +55,7 @@ export interface Waited extends WaitProgress {
 }
 
 /** Credentials may be renewed, and a server that has just started refuses what it later allows. */
-const LONGEST_REFUSAL = 15 * SECOND;
+export const LONGEST_REFUSAL = 15 * SECOND;
 
 /** How often the log of a container that is still up is read again. */
 const LOG_REFRESH = 5 * SECOND;

@@ -1,11 +1,13 @@
+import { applicationIn } from '../../check/check-argocd.ts';
 import { isFailure } from '../../model/status.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Format } from '../../report/formats.ts';
 import { withFirstCause } from '../../report/phrases.ts';
-import { runWait, type WaitResult } from '../../wait/run-wait.ts';
-import { withCluster } from '../cluster.ts';
+import { runWait, type WaitRequest, type WaitResult } from '../../wait/run-wait.ts';
+import { runArgoWait } from '../../wait/wait-argocd.ts';
+import { withArgoCd, withCluster } from '../cluster.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { ClusterFlags, JudgingFlags, OutputFlags, TargetFlags } from '../flags/common.ts';
+import type { ArgoCdFlags, ClusterFlags, JudgingFlags, OutputFlags, TargetFlags } from '../flags/common.ts';
 import { readQuery } from '../flags/selection.ts';
 import { loadJudging } from '../judging.ts';
 import { complain, print } from '../terminal/output.ts';
@@ -15,7 +17,7 @@ import { changeLines, type Display, jsonLine, jsonLines } from '../terminal/wait
 import { tellGithubActions } from '../terminal/waiting/github-actions.ts';
 import { liveTree } from '../terminal/waiting/live-tree.ts';
 
-export interface WaitFlags extends ClusterFlags, TargetFlags, JudgingFlags, OutputFlags<Format | 'jsonl'> {
+export interface WaitFlags extends ArgoCdFlags, ClusterFlags, TargetFlags, JudgingFlags, OutputFlags<Format | 'jsonl'> {
   timeout: number;
   settle: number;
   for: 'healthy' | 'delete';
@@ -33,7 +35,10 @@ function displayFor(flags: WaitFlags): Display {
 }
 
 /** Why the wait did not pass. */
-function problemOf({ outcome, trouble }: WaitResult, { timeout }: WaitFlags): string | undefined {
+export function problemOf(
+  { outcome, trouble }: WaitResult,
+  { timeout }: Pick<WaitFlags, 'timeout'>,
+): string | undefined {
   const lost = trouble ? `, disconnected from the cluster: ${trouble.message}` : '';
   return {
     passed: undefined,
@@ -45,10 +50,16 @@ function problemOf({ outcome, trouble }: WaitResult, { timeout }: WaitFlags): st
   }[outcome];
 }
 
-function exitCodeOfWait({ outcome, trouble, report }: WaitResult): number {
+export function exitCodeOfWait({ outcome, trouble, report }: WaitResult): number {
   if (outcome === 'passed') return EXIT.ok;
   if (trouble) return EXIT.noCluster;
   return isFailure(report.status) ? EXIT.failed : EXIT.undecided;
+}
+
+async function waitWhereAsked(request: WaitRequest, flags: WaitFlags): Promise<WaitResult> {
+  if (!flags.argocd) return withCluster(flags, (client) => runWait(client, request));
+  const name = applicationIn(request);
+  return withArgoCd(flags, (connection) => runArgoWait(connection, name, request));
 }
 
 export async function wait(words: readonly string[], flags: WaitFlags): Promise<number> {
@@ -62,8 +73,9 @@ export async function wait(words: readonly string[], flags: WaitFlags): Promise<
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  const waited = await withCluster(flags, (client) =>
-    runWait(client, { ...request, onChange: display.show, onWarning, signal: interruption.signal }),
+  const waited = await waitWhereAsked(
+    { ...request, onChange: display.show, onWarning, signal: interruption.signal },
+    flags,
   ).finally(() => {
     display.close();
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { CheckFlags } from '../actions/check.ts';
 import {
+  withArgoCdFlag,
   withClusterFlags,
   withExamples,
   withJudgingFlags,
@@ -16,10 +17,11 @@ export function defineCheck(program: Command): void {
     .option('--exit-zero', 'exit 0 whatever the verdict')
     .option('--probe', 'prove with dry runs that webhooks, APIServices and CRDs answer')
     .option('--no-logs', 'quote no container logs');
-  for (const add of [withJudgingFlags, withClusterFlags]) add(command);
+  for (const add of [withJudgingFlags, withClusterFlags, withArgoCdFlag]) add(command);
   withExamples(command, [
     ['check', 'Everything in the current namespace'],
     ['check deploy/web -n shop', 'One Deployment, down to the cause'],
+    ['check application/shop --argocd', 'Through Argo CD, with no kubeconfig'],
     ['check --from dump.yaml -o json', 'Saved objects, with no cluster'],
     ['check --ignore ingress,reason=NoAddress', 'Accept Ingresses that have no address'],
   ]).action(async (targets: string[], flags: CheckFlags) => {

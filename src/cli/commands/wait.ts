@@ -5,6 +5,7 @@ import type { WaitFlags } from '../actions/wait.ts';
 import {
   duration,
   durationOrNone,
+  withArgoCdFlag,
   withClusterFlags,
   withExamples,
   withJudgingFlags,
@@ -32,7 +33,7 @@ export function defineWait(program: Command): void {
     .option('--no-probe', 'send no dry runs to webhooks, APIServices and CRDs')
     .option('--no-logs', 'quote no container logs');
   withOutputFlags(command, [...FORMATS, 'jsonl']);
-  for (const add of [withJudgingFlags, withClusterFlags]) add(command);
+  for (const add of [withJudgingFlags, withClusterFlags, withArgoCdFlag]) add(command);
   withExamples(command, [
     ['wait -f manifests/', 'After kubectl apply'],
     ['wait helm/shop -n shop', 'After helm upgrade, in place of --wait'],

@@ -57,6 +57,20 @@ export function withClusterFlags(
     .optionsGroup('Options:');
 }
 
+export interface ArgoCdFlags {
+  argocd?: boolean;
+}
+
+export function withArgoCdFlag(command: Command): Command {
+  const description =
+    "read application/NAME through Argo CD's API, with the argocd command's login; --context is then one of argocd context";
+  const conflicts = ['from', 'now', 'kubeconfig', 'as', 'asGroup'];
+  return command
+    .optionsGroup('Cluster:')
+    .addOption(new Option('--argocd', description).conflicts(conflicts))
+    .optionsGroup('Options:');
+}
+
 export interface TargetFlags {
   filename?: string[];
   selector?: string;

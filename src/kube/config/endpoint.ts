@@ -14,6 +14,8 @@ export interface Endpoint {
   serverName: string | undefined;
   proxy: URL | undefined;
   compress: boolean;
+  /** For messages about a server that no kubeconfig names. */
+  peer?: { name: string; nameAdvice: string; trustAdvice: string };
 }
 
 export async function readEndpoint(cluster: KubeconfigEntry, env: Environment): Promise<Endpoint> {

@@ -5,6 +5,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { at, flagAt, listAt, textAt } from '../../../model/untrusted.ts';
 import { listing } from '../../../model/wording.ts';
 import type { Context } from '../../rule.ts';
+import { clusterOf, sightOf } from './destination.ts';
 
 /** One entry of an Application's `status.resources`. */
 export interface Managed {
@@ -18,14 +19,11 @@ export interface Managed {
   isSeen: boolean;
 }
 
-const THIS_CLUSTER = /^https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?(:443)?\/?$/;
-
-/** The destination, if it is not the cluster that the Application is in. */
-export function otherCluster({ body }: Resource): string | undefined {
-  const server = textAt(body, 'spec', 'destination', 'server');
-  if (server !== undefined) return THIS_CLUSTER.test(server) ? undefined : server;
-  const name = textAt(body, 'spec', 'destination', 'name');
-  return name === 'in-cluster' ? undefined : name;
+/** The destination, unless the objects beside the Application are from that cluster. */
+export function otherCluster(application: Resource): string | undefined {
+  const cluster = clusterOf(application.body);
+  const sight = sightOf(application) ?? (cluster === 'in-cluster' ? 'seen' : 'unseen');
+  return sight === 'seen' ? undefined : cluster;
 }
 
 export function refOfEntry(entry: unknown): Ref[] {
