@@ -1,6 +1,7 @@
 // Bundles the command and the library into dist/.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { buildArgoCdExtension } from './build-argocd-extension.js';
 import { buildPage } from './build-page.js';
 import { bundledLicences } from './bundled-licences.js';
 import { bundleCommand, bundleLibrary } from './bundles.js';
@@ -13,7 +14,7 @@ const options = {
   external: [...Object.keys(dependencies), 'bufferutil', 'utf-8-validate'],
   define: { PACKAGE_VERSION: JSON.stringify(version), PAGE_FILES: JSON.stringify(JSON.stringify(page.files)) },
 };
-const metafiles = (await Promise.all([bundleCommand(options), bundleLibrary(options)])).flat();
+const metafiles = (await Promise.all([bundleCommand(options), bundleLibrary(options), buildArgoCdExtension()])).flat();
 chmodSync('dist/verdict.js', 0o755);
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', bundledLicences([...metafiles, page.metafile]));
 

@@ -6,7 +6,7 @@ import { afterAll } from 'vitest';
 
 const home = mkdtempSync(join(tmpdir(), 'verdict-home-'));
 const INHERITED =
-  /^(KUBECONFIG|KUBECACHEDIR|KUBERNETES_SERVICE_.*|XDG_.*|HELM_.*|GITHUB_.*|NODE_EXTRA_CA_CERTS|(NO|FORCE)_COLOR)$/;
+  /^(KUBECONFIG|KUBECACHEDIR|KUBERNETES_SERVICE_.*|XDG_.*|HELM_.*|ARGOCD_.*|GITHUB_.*|NODE_EXTRA_CA_CERTS|(NO|FORCE)_COLOR)$/;
 
 process.env.VERDICT_TEST_REAL_CA_CERTS ??= process.env.NODE_EXTRA_CA_CERTS ?? '';
 for (const name of Object.keys(process.env)) if (INHERITED.test(name)) delete process.env[name];
