@@ -44,8 +44,8 @@ function judgeTargets(observer: Observer, selection: Selection): Judged {
 const MOST_ROUNDS = 3;
 
 /** Gives warnings. */
-async function gatherEvidence(observer: Observer, judged: () => Promise<Judged>): Promise<string[]> {
-  const fetcher = new EvidenceFetcher(observer);
+async function gatherEvidence(observer: Observer, judged: () => Promise<Judged>, logs = false): Promise<string[]> {
+  const fetcher = new EvidenceFetcher(observer, undefined, { logs });
   const warnings: string[] = [];
   for (let round = 0; round < MOST_ROUNDS && fetcher.want((await judged()).judgements).isPending; round += 1)
     warnings.push(...(await fetcher.fetch()));
@@ -63,8 +63,8 @@ async function check(observer: Observer, selection: Selection, request: CheckReq
   const withoutEvidence = await judged();
   if (!namesEachObject(selection) || unseenIn(withoutEvidence).length > 0)
     requireAccess(observer, selection, withoutEvidence.selected);
-  const evidenceWarnings = logs ? await gatherEvidence(observer, judged) : [];
-  const { judgements } = logs ? await judged() : withoutEvidence;
+  const evidenceWarnings = await gatherEvidence(observer, judged, logs);
+  const { judgements } = await judged();
   const warnings = [
     ...(judgements.length === 0 ? [`Nothing to judge: found no ${describeSelection(selection)}`] : []),
     ...misspelledNames(graph, selection, judgements),

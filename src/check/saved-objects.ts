@@ -17,6 +17,7 @@ import type { Judging, View } from '../observe/view.ts';
 import { ReleaseIndex } from '../releases/release-index.ts';
 import { isHeader, readHeader, type SnapshotHeader } from '../snapshot/header.ts';
 import { bundleFacts } from './bundle-facts.ts';
+import { SavedHelmRecords } from './saved-helm-records.ts';
 
 export interface SavedOptions extends Judging {
   /** By default the time of a snapshot or bundle, or else the present. */
@@ -62,6 +63,7 @@ export class SavedObjects {
   readonly #graph = new Graph();
   readonly #writer: GraphWriter;
   readonly #releases = RECORD_FORMATS.map((format) => new ReleaseIndex(this.#graph, format));
+  readonly #helmRecords = new SavedHelmRecords();
   #snapshot: SnapshotHeader | undefined;
   #hasSpec = false;
   #wasApplied = false;
@@ -82,7 +84,10 @@ export class SavedObjects {
     this.#hasSpec ||= object.spec !== undefined;
     this.#wasApplied ||= cameFromCluster(object);
     // A snapshot holds the releases themselves, and their records without data.
-    if (!this.#snapshot) for (const releases of this.#releases) releases.replace(object);
+    if (!this.#snapshot) {
+      for (const releases of this.#releases) releases.replace(object);
+      this.#helmRecords.add(object);
+    }
     return this.#writer.add(object);
   }
 
@@ -97,7 +102,7 @@ export class SavedObjects {
     const { rules, strict, now = timeOf(snapshot?.now) ?? bundle?.capturedAt ?? Date.now() } = this.#options;
     const settings = { ...this.#options.settings, context: this.#options.settings.context ?? snapshot?.context };
     for (const fact of bundle ? bundleFacts(bundle, graph) : []) graph.putFact(fact);
-    for (const fact of snapshot?.facts ?? []) graph.putFact(fact);
+    for (const fact of [...this.#helmRecords.takeChanges(graph), ...(snapshot?.facts ?? [])]) graph.putFact(fact);
     const types = typesIn(graph);
     return {
       graph,

@@ -1,8 +1,14 @@
 import { type GroupKind, kindKey } from '../model/ref.ts';
+import type { RevisionChange } from '../model/report.ts';
 
 /** One kind in one namespace, or everywhere. */
 export interface Scope extends GroupKind {
   namespace?: string;
+}
+
+/** A scope that a rule asks about. If it is optional, not being able to list it is no fault and no warning. */
+export interface Demand extends Scope {
+  isOptional?: boolean;
 }
 
 /** The outcome of listing a scope. Only a list that was not refused proves that an object is absent. */
@@ -43,8 +49,17 @@ export interface GoneFact {
   jobResult?: 'succeeded' | 'failed';
 }
 
+/** How two revisions of a Helm release differ. */
+export interface ChangeFact extends Pick<RevisionChange, 'by' | 'fields'> {
+  fact: 'change';
+  /** The release's key. */
+  subject: string;
+  revision: number;
+  previous: number;
+}
+
 /** What is known beside objects and events. A snapshot stores these, so that it replays every verdict. */
-export type Fact = ListFact | LogFact | ProbeFact | GoneFact;
+export type Fact = ListFact | LogFact | ProbeFact | GoneFact | ChangeFact;
 
 export function scopeKey(scope: Scope): string {
   return `${kindKey(scope)}/${scope.namespace ?? '*'}`;

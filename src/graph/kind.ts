@@ -54,11 +54,19 @@ function deriverFor(derivations: Derivations): (object: Fields) => Fields {
   };
 }
 
+interface KindOptions<D> {
+  namespaced?: boolean;
+  shortNames?: string[];
+  derive?: D;
+  /** For a kind whose results are derived from its metadata. */
+  metadataOnly?: true;
+}
+
 export function builtIn<const P extends object, D extends Derivations = Record<never, never>>(
   apiVersion: string,
   kind: string,
   projection: P,
-  { namespaced = true, shortNames = [], derive }: { namespaced?: boolean; shortNames?: string[]; derive?: D } = {},
+  { namespaced = true, shortNames = [], derive, ...options }: KindOptions<D> = {},
 ): BuiltInKind<Projected<P> & Derived<D>> {
   const projectFields = projectorFor(projection);
   const deriveResults = derive && deriverFor(derive);
@@ -67,6 +75,6 @@ export function builtIn<const P extends object, D extends Derivations = Record<n
     if (deriveResults) body.derived = deriveResults(object);
     return body as Projected<P> & Derived<D>;
   };
-  const metadataOnly = Object.keys(projection).length === 0 && !derive;
+  const metadataOnly = options.metadataOnly ?? (Object.keys(projection).length === 0 && !derive);
   return { ...kindOf(apiVersion, kind), projection, project, namespaced, shortNames, metadataOnly };
 }

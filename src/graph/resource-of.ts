@@ -17,7 +17,12 @@ const projectMetadata = projectorFor({
   ownerReferences: [{ apiVersion: 'text', kind: 'text', name: 'text', uid: 'text', controller: 'flag' }],
 } as const satisfies Projection<ObjectMeta>);
 
-const projectManagedFields = projectorFor({ manager: 'text', time: 'text', subresource: 'text' } as const);
+const projectManagedFields = projectorFor({
+  manager: 'text',
+  time: 'text',
+  subresource: 'text',
+  ownsTemplate: 'flag',
+} as const);
 
 /** Annotations that the built-in rules read. Any other may hold a copy of the object, or a secret. */
 const USED_ANNOTATION = new RegExp(
@@ -31,6 +36,8 @@ const USED_ANNOTATION = new RegExp(
     '(storageclass|ingressclass|volume)(\\.beta)?\\.kubernetes\\.io/',
     'endpoints\\.kubernetes\\.io/last-change-trigger-time$',
     'cert-manager\\.io/',
+    'kubernetes\\.io/tls-acme$',
+    'projectcontour\\.io/tls-cert-namespace$',
   ].join('|')})`,
 );
 
@@ -53,6 +60,7 @@ function usedAnnotations(annotations: Record<string, string>, rules?: RuleNeeds)
 /** Without a status subresource, only the field list shows that a write was to the status. */
 function managedFieldsEntry(entry: Fields): ManagedFieldsEntry {
   const write = projectManagedFields(entry, {});
+  if (at(entry, 'fieldsV1', 'f:spec', 'f:template')) write.ownsTemplate = true;
   return at(entry, 'fieldsV1', 'f:status') === undefined ? write : { ...write, subresource: 'status' };
 }
 

@@ -6,7 +6,7 @@ import type { Finding } from '../rules/finding.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { Judgement } from './judgement.ts';
 import { groupLinksByRole, type Linked, type LinksByRole, mostToBlame, strongestPatience } from './links-by-role.ts';
-import type { RootCause } from './root-cause.ts';
+import { type RootCause, withChange } from './root-cause.ts';
 
 export interface Clock {
   grace: number;
@@ -201,6 +201,7 @@ export function combine(evaluation: Evaluation, links: readonly Linked[], clock:
   const { ref, key, rule, absence, finding } = evaluation;
   const byRole = groupLinksByRole(links, evaluation.timeLimit !== undefined);
   const conclusion = conclude(evaluation, byRole, clock);
+  const { root } = conclusion;
   return {
     ref,
     key,
@@ -212,7 +213,7 @@ export function combine(evaluation: Evaluation, links: readonly Linked[], clock:
     since: conclusion.since,
     deadline: conclusion.deadline,
     patience: conclusion.patience,
-    root: conclusion.root,
+    root: root && withChange(root, finding.changeBehind?.(root.workload ?? root.ref, root.change)),
     isFinal: conclusion.isFinal,
     undelivered: finding.undelivered || byRole.needed.some(({ undelivered }) => undelivered),
     ignored: isIgnored(evaluation, byRole, links, clock),

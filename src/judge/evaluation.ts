@@ -2,6 +2,7 @@ import { messageOf } from '../model/errors.ts';
 import { groupKindOf, type Ref, refKey, refOf } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { parseDeadline } from '../model/time.ts';
+import { advisoriesOf } from '../rules/advisories/index.ts';
 import { readDeletion } from '../rules/deletion.ts';
 import { type Finding, type Link, withNotes } from '../rules/finding.ts';
 import type { Rule } from '../rules/rule.ts';
@@ -11,7 +12,7 @@ import type { Judgement } from './judgement.ts';
 import { DEADLINE_ANNOTATION, type TimeLimit, timeLimitFor } from './patience.ts';
 import { type JudgeInputs, RecordingContext } from './recording-context.ts';
 import type { RootCause } from './root-cause.ts';
-import { buildRootCause } from './root-cause.ts';
+import { buildRootCause, withOwnChange } from './root-cause.ts';
 import { awaitedRevision, heldToRevision } from './synced-revision.ts';
 
 /** All that is known of one object before its links are judged. */
@@ -95,21 +96,26 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
     return { to: isResolved ? to : (context.get(groupKindOf(to), to.name, to.namespace) ?? to), role };
   });
   const isSettled = finding.state === 'working' || finding.state === 'suspended';
+  const timeLimit = isSettled ? undefined : timeLimitFor({ resource, finding: { ...finding, links }, context, inputs });
+  const root = isSettled ? undefined : buildRootCause(resource, finding, context);
+  // Before the questions for advisories and changes, which must have no part in what is ignored.
+  const ignore = revision
+    ? 'never'
+    : (ignoreSettingFor(resource, finding, inputs) ??
+      inputs.ignorePolicy?.({ key, resource, finding, asked: context.topics }));
+  const advisories = [...(finding.advisories ?? []), ...advisoriesOf(resource, finding, context)]
+    .filter((advisory) => !ignoreSettingFor(resource, advisory, inputs))
+    .map((advisory) => buildRootCause(resource, advisory, context.ifAllowed()));
   return {
     ref,
     key,
     rule: rule.name,
     finding,
-    timeLimit: isSettled ? undefined : timeLimitFor({ resource, finding: { ...finding, links }, context, inputs }),
-    root: isSettled ? undefined : buildRootCause(resource, finding, context),
-    advisories: finding.advisories
-      ?.filter((advisory) => !ignoreSettingFor(resource, advisory, inputs))
-      .map((advisory) => buildRootCause(resource, advisory, context)),
+    timeLimit,
+    root: root && withOwnChange(root, { resource, finding, ...timeLimit }, context),
+    advisories: advisories.length > 0 ? advisories : undefined,
     editedAt: links.length > 0 ? editedAt(resource) : undefined,
-    ignore: revision
-      ? 'never'
-      : (ignoreSettingFor(resource, finding, inputs) ??
-        inputs.ignorePolicy?.({ key, resource, finding, asked: context.topics })),
+    ignore,
     logRequests: context.logRequests,
     links,
     topics: context.topics,

@@ -1,6 +1,6 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
 import { EVENT, type KubeEvent } from '../graph/event.ts';
-import type { GoneFact, LogFact, ProbeFact, Scope } from '../graph/facts.ts';
+import type { ChangeFact, Demand, GoneFact, LogFact, ProbeFact, Scope } from '../graph/facts.ts';
 import { logKey } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Kind } from '../graph/kind.ts';
@@ -23,7 +23,7 @@ export interface JudgeInputs {
   settings: Settings;
   now: number;
   /** Only where the graph is still being filled: hears of every scope that a rule asks about. */
-  onDemand?: (scope: Scope) => void;
+  onDemand?: (scope: Demand) => void;
   ignorePolicy?: IgnorePolicy;
 }
 
@@ -96,14 +96,13 @@ export class RecordingContext implements Context {
     return this.#inputs.graph.isListed(scope);
   }
 
-  owned<Body>(kind: Kind<Body>): Resource<Body>[] {
-    this.#ask(kind, undefined);
+  owned<Body>(kind: Kind<Body>, owner?: Resource<unknown>): Resource<Body>[] {
+    this.#ask(kind, owner?.namespace);
     const isOfKind = (owned: Resource): boolean => owned.group === kind.group && ['*', owned.kind].includes(kind.kind);
-    return this.ownedAtHand().filter(isOfKind) as Resource<Body>[];
+    return this.ownedAtHand(owner as Resource | undefined).filter(isOfKind) as Resource<Body>[];
   }
 
-  ownedAtHand(): Resource[] {
-    const owner = this.#resource();
+  ownedAtHand(owner = this.#resource()): Resource[] {
     if (!owner) return [];
     this.topics?.add(ownerTopic(owner.kind, owner.namespace, owner.name));
     return this.#inputs.graph.ownedBy(owner);
@@ -137,9 +136,19 @@ export class RecordingContext implements Context {
   }
 
   atHand(): Context {
-    const view = new RecordingContext({ ...this.#inputs, onDemand: undefined }, this.#subject, this.topics);
-    view.hasPassed = (time: number): boolean => this.hasPassed(time);
-    return view;
+    return this.#view(undefined);
+  }
+
+  ifAllowed(): Context {
+    const { onDemand } = this.#inputs;
+    return onDemand ? this.#view((scope) => onDemand({ ...scope, isOptional: true })) : this;
+  }
+
+  change(): ChangeFact | undefined {
+    const key = `change:${this.#subject.key}`;
+    this.topics?.add(key);
+    const fact = this.#inputs.graph.fact(key);
+    return fact?.fact === 'change' ? fact : undefined;
   }
 
   probe(): ProbeFact | undefined {
@@ -179,6 +188,12 @@ export class RecordingContext implements Context {
     const topic = callerTopic(namespace, name);
     this.topics?.add(topic);
     return this.#inputs.graph.callers(topic) as Pod[];
+  }
+
+  #view(onDemand: JudgeInputs['onDemand']): Context {
+    const view = new RecordingContext({ ...this.#inputs, onDemand }, this.#subject, this.topics);
+    view.hasPassed = (time: number): boolean => this.hasPassed(time);
+    return view;
   }
 
   #resource(): Resource | undefined {

@@ -1,8 +1,10 @@
 import { groupOf, type Ref, refKey, refOf } from '../model/ref.ts';
-import type { Cause } from '../model/report.ts';
+import type { Cause, FixStep } from '../model/report.ts';
 import type { Resource } from '../model/resource.ts';
+import { ORDINARY_START } from '../model/root-causes.ts';
 import { brief } from '../model/wording.ts';
-import type { Advisory, Finding } from '../rules/finding.ts';
+import { findChange } from '../rules/changes/what-changed.ts';
+import type { Advisory, ChangeFound, Finding } from '../rules/finding.ts';
 import { fixLine, fixSteps, kubectlOn } from '../rules/fixes.ts';
 import type { Reason } from '../rules/reasons.ts';
 import type { Context } from '../rules/rule.ts';
@@ -15,6 +17,8 @@ export interface RootCause extends Omit<Cause, keyof Ref> {
   reason: Reason;
   container?: string;
   isRetrying?: boolean;
+  /** The one of its steps that undoes its change. */
+  goBack?: FixStep;
 }
 
 const MOST_EVIDENCE = 9;
@@ -61,8 +65,35 @@ export function buildRootCause(subject: Ref | Resource, finding: Finding | Advis
   };
 }
 
+/** Going back is the last step, as the first says what is wrong. */
+export function withChange(root: RootCause, found: ChangeFound | undefined): RootCause {
+  if (!found) return root;
+  const { change, step } = found;
+  const own = root.steps.filter((one) => one !== root.goBack);
+  const isNew = step !== undefined && !own.some(({ command }) => command !== undefined && command === step.command);
+  const steps = isNew ? [...own, step] : own;
+  return { ...root, change, steps, fix: fixLine(steps), goBack: isNew ? step : undefined };
+}
+
+/** An ordinary start asks for no earlier revision. `limit` is when the delay becomes a failure. */
+export function withOwnChange(
+  root: RootCause,
+  { resource, finding, since, limit }: { resource: Resource; finding: Finding; since?: number; limit?: number },
+  context: Context,
+): RootCause {
+  const workload = root.workload ?? root.ref;
+  const isOwnFault =
+    refKey(root.ref) === resource.key || refKey(root.ref) === refKey(findWorkload(resource, context) ?? resource);
+  if (!isOwnFault || finding.isRetrying || resource.metadata.deletionTimestamp) return root;
+  const isFault =
+    /^(?:failed|blocked|struggling)$/.test(finding.state) || finding.diagnosis !== undefined || finding.expired;
+  const isLate =
+    finding.state === 'slow' && context.hasPassed(Math.min((since ?? Infinity) + ORDINARY_START, limit ?? Infinity));
+  return isFault || isLate ? withChange(root, findChange(resource, workload, context.ifAllowed())) : root;
+}
+
 /** As a report has it: without the fields that are not set. */
-export function toCause({ ref, key, container, isRetrying, ...fields }: RootCause): Cause {
+export function toCause({ ref, key, container, isRetrying, goBack, ...fields }: RootCause): Cause {
   const present = Object.entries(fields).filter(([, value]) => value !== undefined);
   return { ...ref, ...(Object.fromEntries(present) as typeof fields) };
 }

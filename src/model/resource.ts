@@ -14,6 +14,8 @@ export interface ManagedFieldsEntry {
   manager?: string;
   time?: string;
   subresource?: string;
+  /** It owns a part of the pod template. */
+  ownsTemplate?: boolean;
 }
 
 export interface Metadata {

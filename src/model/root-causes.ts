@@ -69,8 +69,11 @@ function collectCauses(target: Verdict): Blocked[] {
     const cause = verdict.cause ?? verdict.suspect;
     if (cause !== undefined) {
       const key = causeKey(cause);
-      const end = found.get(key)?.chain.at(-1);
-      if (end === undefined || above.includes(end)) found.set(key, { target, cause, chain });
+      const earlier = found.get(key);
+      const end = earlier?.chain.at(-1);
+      // A release tells the change by its own revisions, which its parts do not know.
+      const told = earlier?.cause.change ? earlier.cause : cause;
+      if (end === undefined || above.includes(end)) found.set(key, { target, cause: told, chain });
     }
     for (const child of verdict.children) visit(child, chain);
   }

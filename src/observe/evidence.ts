@@ -4,6 +4,7 @@ import { hasCode } from '../kube/errors.ts';
 import { readLogs } from '../kube/pod-logs.ts';
 import { timeOf } from '../model/time.ts';
 import { EvidenceQueue, type QueuedRequest } from './evidence-queue.ts';
+import { helmEvidence } from './helm-evidence.ts';
 import { type LogLine, type LogQuery, logEvidence } from './log-evidence.ts';
 import type { Observer } from './observer.ts';
 
@@ -27,8 +28,11 @@ async function readLog(client: KubeClient, query: LogQuery, signal: AbortSignal)
 
 /** Evidence on demand, from a cluster's own API. */
 export class EvidenceFetcher extends EvidenceQueue<KubeClient> {
-  constructor(observer: Observer, refresh?: number) {
-    const requestsOf = (judgement: Judgement): EvidenceRequest[] => logEvidence(judgement, readLog);
+  constructor(observer: Observer, refresh?: number, { logs = true }: { logs?: boolean } = {}) {
+    const requestsOf = (judgement: Judgement): EvidenceRequest[] => [
+      ...(logs ? logEvidence(judgement, readLog) : []),
+      ...helmEvidence(judgement, observer.graph),
+    ];
     super(observer, requestsOf, refresh);
   }
 }

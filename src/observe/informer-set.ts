@@ -1,4 +1,4 @@
-import { factKey, type Scope, scopeKey } from '../graph/facts.ts';
+import { type Demand, factKey, type Scope, scopeKey } from '../graph/facts.ts';
 import { ENDPOINT_SLICE, INGRESS, SERVICE } from '../graph/kinds/network.ts';
 import { POD } from '../graph/kinds/pods.ts';
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET, STATEFUL_SET } from '../graph/kinds/workloads.ts';
@@ -38,11 +38,11 @@ export interface InformerSetTarget extends InformerTarget {
 export class InformerSet {
   readonly #options: InformerSetOptions;
   readonly #target: InformerSetTarget;
-  readonly #demanded = new Map<string, Scope>();
+  readonly #demanded = new Map<string, Demand>();
   readonly #informers = new Map<string, Informer>();
   #served: ServedTypes;
   /** Demands that have not been given an informer yet. */
-  #unplaced: Scope[] = [];
+  #unplaced: Demand[] = [];
   #isStopped = false;
 
   constructor(served: ServedTypes, options: InformerSetOptions, target: InformerSetTarget) {
@@ -74,14 +74,15 @@ export class InformerSet {
     });
   }
 
-  demand({ group, kind, namespace }: Scope): void {
-    const scope = { group, kind, namespace };
+  demand({ group, kind, namespace, isOptional }: Demand): void {
+    const scope = { group, kind, namespace, isOptional };
     const key = scopeKey(scope);
-    if (this.#demanded.has(key)) return;
+    const earlier = this.#demanded.get(key);
+    if (earlier && (isOptional || !earlier.isOptional)) return;
     this.#demanded.set(key, scope);
     // Placed later, as the judge is asking and the graph must not change under it.
     if (this.#unplaced.push(scope) === 1) queueMicrotask(() => this.#place());
-    for (const companion of COMPANIONS.get(kindKey(scope)) ?? []) this.demand({ ...companion, namespace });
+    for (const companion of COMPANIONS.get(kindKey(scope)) ?? []) this.demand({ ...companion, namespace, isOptional });
   }
 
   /** Fetches the kinds that have appeared, and moves on from versions that have gone. */
@@ -136,32 +137,38 @@ export class InformerSet {
           type.group === scope.group &&
           (scope.kind === '*' ? type.namespaced || !scope.namespace : type.kind === scope.kind),
       );
-      for (const type of types) this.#ensureInformer(type, type.namespaced ? scope.namespace : undefined);
+      for (const type of types)
+        this.#ensureInformer(type, type.namespaced ? scope.namespace : undefined, scope.isOptional);
       if (types.length === 0 && scope.kind !== '*') this.#noteUnserved(scope);
     }
     this.#target.onChange();
   }
 
   /** A kind that the cluster does not serve has no objects, unless its group failed to say what it serves. */
-  #noteUnserved({ group, kind }: Scope): void {
+  #noteUnserved({ group, kind, isOptional }: Demand): void {
     const refusal = this.#served.failed.find((failed) => failed.group === group)?.message;
+    if (isOptional && refusal !== undefined) return;
     this.#target.graph.putFact({ fact: 'list', group, kind, refusal });
-    this.#target.onUnserved();
+    if (!isOptional) this.#target.onUnserved();
   }
 
-  #ensureInformer(type: ResourceType, namespace: string | undefined): void {
+  #ensureInformer(type: ResourceType, namespace: string | undefined, isOptional = false): void {
     const { group, kind } = type;
     const format = recordFormatOf(type);
     const records = format?.storage ? CONFIG_MAPS : SECRETS;
     const fetched = format ? records : type;
     if (this.#options.neverReads?.map(kindKey).includes(kindKey(groupKindOf(fetched)))) return;
     if (namespace !== undefined) {
-      if (this.#options.everywhere) this.#ensureInformer(type, undefined);
+      if (this.#options.everywhere) this.#ensureInformer(type, undefined, isOptional);
       const wider = this.#informers.get(scopeKey({ group, kind }));
+      // One that is only optional may be stale without saying so.
+      if (wider && wider.state !== 'refused' && !isOptional) wider.require();
       if (wider && wider.state !== 'refused') return;
     }
     const scope = { group, kind, namespace };
-    if (this.#informers.has(scopeKey(scope))) return;
+    const existing = this.#informers.get(scopeKey(scope));
+    if (!isOptional) existing?.require();
+    if (existing) return;
     // What was proof of absence while the kind was not served is none now.
     if (!this.#informers.has(scopeKey({ group, kind })))
       this.#target.graph.remove(factKey({ fact: 'list', group, kind }));
@@ -173,7 +180,7 @@ export class InformerSet {
       if (informer.isGone) this.#afterGoneInformer();
       if (informer.state !== 'loading' || informer.trouble) this.#target.onChange();
     };
-    const informer: Informer = new Informer(scope, fetched, { ...this.#target, onChange });
+    const informer: Informer = new Informer(scope, fetched, { ...this.#target, onChange }, isOptional);
     this.#informers.set(scopeKey(scope), informer);
     informer.start(this.#options.watches === true);
   }
@@ -186,7 +193,13 @@ export class InformerSet {
 
   /** Two watches of one object could deliver its versions out of order, so a wide informer replaces the narrow ones. */
   #afterWideInformer(wide: Informer): void {
-    if (wide.state === 'refused') this.#placeAll();
-    else this.#drop((informer) => informer !== wide && kindKey(informer.scope) === kindKey(wide.scope), wide);
+    if (wide.state === 'refused') {
+      this.#placeAll();
+      return;
+    }
+    const isReplaced = (informer: Informer): boolean =>
+      informer !== wide && kindKey(informer.scope) === kindKey(wide.scope);
+    if (this.all.some((informer) => isReplaced(informer) && !informer.isOptional)) wide.require();
+    this.#drop(isReplaced, wide);
   }
 }

@@ -40,10 +40,8 @@ export class Informer {
   readonly scope: Scope;
   type: Addressable;
   state: 'loading' | 'listed' | 'refused' = 'loading';
-  /** Set while it is disconnected: what it has put into the graph may be stale. */
-  trouble: ClusterError | undefined;
-  /** Set while its kind's own server fails to list it, which may pass. */
-  isFailing = false;
+  /** Only advisories rest on it, so its failures hold nothing up and are not reported. */
+  isOptional: boolean;
   /** Set while the server has no such kind in this version. */
   isGone = false;
   /** Set from then until it is known whether its objects are gone too, or only served in another version. */
@@ -56,10 +54,14 @@ export class Informer {
   readonly #releases: ReleaseIndex | undefined;
   readonly #listing: ListOptions;
   #watches = false;
+  #trouble: ClusterError | undefined;
+  #isFailing = false;
+  #refusal: string | undefined;
   #held = new Set<string>();
   #relisted: Set<string> | undefined;
 
-  constructor(scope: Scope, type: Addressable, target: InformerTarget) {
+  constructor(scope: Scope, type: Addressable, target: InformerTarget, isOptional = false) {
+    this.isOptional = isOptional;
     this.scope = scope;
     this.type = type;
     this.#target = target;
@@ -72,11 +74,34 @@ export class Informer {
     return this.#held.size === 0;
   }
 
+  /** Set while it is disconnected: what it has put into the graph may be stale. */
+  get trouble(): ClusterError | undefined {
+    return this.isOptional ? undefined : this.#trouble;
+  }
+
+  /** Set while its kind's own server fails to list it, which may pass. */
+  get isFailing(): boolean {
+    return this.#isFailing && !this.isOptional;
+  }
+
+  /** A verdict rests on it from now on. */
+  require(): void {
+    if (!this.isOptional) return;
+    this.isOptional = false;
+    const refusal = this.state === 'refused' ? { refusal: this.#refusal } : {};
+    if (this.state !== 'loading') this.#target.graph.putFact({ fact: 'list', ...this.scope, ...refusal });
+  }
+
   start(watches: boolean): void {
     this.#watches = watches;
     const { client, onFailure } = this.#target;
     const { signal } = this.#stopped;
-    const options = { ...this.#listing, metadataOnly: isMetadataOnly(this.scope), confirmRefusal: true, signal };
+    const options = {
+      ...this.#listing,
+      metadataOnly: isMetadataOnly(this.scope),
+      confirmRefusal: !this.isOptional,
+      signal,
+    };
     const run = watches
       ? listAndWatch(client, this.type, options, (event) => this.#hear(event))
       : this.#listOnce(options);
@@ -94,7 +119,7 @@ export class Informer {
     this.type = type;
     this.isGone = false;
     this.isInDoubt = true;
-    this.trouble = undefined;
+    this.#trouble = undefined;
     this.start(this.#watches);
   }
 
@@ -139,6 +164,7 @@ export class Informer {
    * A permission that ends between two pages is another matter: objects are known to be there, and not all were seen.
    */
   #isAboutThisKind(error: unknown): error is ApiError {
+    if (this.isOptional && error instanceof ApiError) return true;
     if (hasCode(error, 403, 405)) return this.#held.size === 0;
     return error instanceof ApiError && error.code >= 500 && isCustomGroup(this.scope.group);
   }
@@ -174,7 +200,8 @@ export class Informer {
         this.#complete(this.#relisted ?? this.#held);
         break;
       case 'back':
-        this.trouble = undefined;
+        if (this.state === 'listed') graph.putFact({ fact: 'list', ...this.scope });
+        this.#trouble = undefined;
         break;
       default:
         this.#fail(event.error, event.type === 'refused');
@@ -190,31 +217,35 @@ export class Informer {
   #complete(present: Set<string>): void {
     this.#keepOnly(present);
     this.state = 'listed';
-    this.isFailing = false;
+    this.#isFailing = false;
     this.isInDoubt = false;
     this.#target.graph.putFact({ fact: 'list', ...this.scope });
   }
 
   #fail(error: ClusterError, isLasting: boolean): void {
     // Just after an outage, a 404 may only mean that the server has not loaded its definitions yet.
-    this.isInDoubt = this.#saysGone(error) && (isLasting || !this.trouble);
+    this.isInDoubt = this.#saysGone(error) && (isLasting || !this.#trouble);
     if (this.isInDoubt) {
       this.isGone = true;
-      this.trouble = undefined;
+      this.#trouble = undefined;
       if (isLasting) void this.#endDoubt(error);
     } else if (this.state !== 'listed' && this.#isAboutThisKind(error)) {
       this.#refuse(error);
-    } else this.trouble = error;
+    } else {
+      this.#trouble = error;
+      // Nobody waits for it to catch up, so its old list must not prove that something is absent.
+      if (this.isOptional) this.#target.graph.remove(factKey({ fact: 'list', ...this.scope }));
+    }
   }
 
   #refuse(error: ClusterError): void {
     // The first pages alone would pass for the whole, and nothing would keep them up to date.
     this.#keepOnly(new Set());
     this.state = 'refused';
-    this.isFailing = !hasCode(error, 403, 405);
-    this.trouble = undefined;
-    const refusal = hasCode(error, 403) ? FORBIDDEN : messageOf(error);
-    this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal });
+    this.#isFailing = !hasCode(error, 403, 405);
+    this.#trouble = undefined;
+    this.#refusal = hasCode(error, 403) ? FORBIDDEN : messageOf(error);
+    if (!this.isOptional) this.#target.graph.putFact({ fact: 'list', ...this.scope, refusal: this.#refusal });
   }
 
   /** For a kind that discovery still names, and that stays unserved. A gateway may be hiding its objects. */
@@ -224,7 +255,7 @@ export class Informer {
     if (signal.aborted || !this.isGone || !this.isInDoubt) return;
     this.isInDoubt = false;
     if (this.state !== 'listed') this.#refuse(error);
-    else this.trouble = this.#hiddenKind(error);
+    else this.#trouble = this.#hiddenKind(error);
     this.#target.onChange();
   }
 }

@@ -1,4 +1,4 @@
-import type { Scope } from '../graph/facts.ts';
+import type { Demand, Scope } from '../graph/facts.ts';
 import { Graph } from '../graph/graph.ts';
 import { CRD, NAMESPACE } from '../graph/kinds/cluster.ts';
 import { Judge } from '../judge/judge.ts';
@@ -100,7 +100,7 @@ export class Observer implements View {
   /** A further judge of the same graph. Its user advances its time, and closes it. */
   openJudge(ignorePolicy?: IgnorePolicy): Judge {
     const { graph, settings } = this;
-    const onDemand = (scope: Scope): void => this.demand(scope);
+    const onDemand = (scope: Demand): void => this.demand(scope);
     return new Judge({ graph, rules: this.#options.rules, settings, now: this.client.now(), onDemand, ignorePolicy });
   }
 
@@ -122,7 +122,7 @@ export class Observer implements View {
     return this.#informers.of(ref);
   }
 
-  demand(scope: Scope): void {
+  demand(scope: Demand): void {
     this.#informers.demand(scope);
   }
 

@@ -58,6 +58,13 @@ function membersIn(manifest: string | undefined, namespace: string | undefined):
   });
 }
 
+/** The objects of a record, hooks included. It throws if the record is damaged. */
+export function manifestsIn(record: Fields): Fields[] {
+  const release = unpack(textAt(record, 'data', 'release') ?? '', textAt(record, 'kind') ?? 'Secret');
+  const texts = [release, ...listAt(release, 'hooks')].map((holder) => textAt(holder, 'manifest') ?? '');
+  return texts.flatMap((text) => parseYaml(text, 'manifest').flatMap(unwrapList)).filter(isFields);
+}
+
 function hooksIn(release: Fields, namespace: string | undefined): Hook[] {
   const deployedAt = timeOf(at(release, 'info', 'last_deployed')) ?? 0;
   return listAt(release, 'hooks').flatMap((hook) => {
@@ -133,6 +140,14 @@ function undoneBy(newest: Revision, revisions: readonly Revision[]): Revision | 
   return pause <= AT_ONCE ? failed : undefined;
 }
 
+/** Superseded records are not listed, so the last that worked is the latest that is not known to have failed. */
+function lastWorkedBefore({ revision }: Revision, revisions: readonly Revision[]): number | undefined {
+  const failed = new Set(revisions.filter(({ state }) => state !== 'deployed').map((one) => one.revision));
+  let previous = revision - 1;
+  while (failed.has(previous)) previous -= 1;
+  return previous > 0 ? previous : undefined;
+}
+
 function assemble(revisions: readonly Revision[]): Fields | undefined {
   const newest = maxBy(revisions, ({ revision }) => revision);
   if (!newest || newest.state === 'uninstalled') return undefined;
@@ -142,11 +157,14 @@ function assemble(revisions: readonly Revision[]): Fields | undefined {
     revisions.filter(({ state }) => state === 'deployed'),
     ({ revision }) => revision,
   )?.revision;
+  // After Helm's own rollback, the newest revision is a copy of the last that worked.
+  const previous = undone ? newest.revision : lastWorkedBefore(newest, revisions);
   return {
     spec: { members, hooks },
     status: {
       ...status,
       lastDeployed,
+      compare: previous && { revision: (undone ?? newest).revision, previous },
       undone: undone && { revision: undone.revision, description: undone.description },
     },
   };

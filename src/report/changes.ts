@@ -30,7 +30,7 @@ export function changeTracker(): (report: Report) => Change[] {
   };
 }
 
-/** Gives, for each report in turn, the suspects and failures that say something new. New pods and counts are no news. */
+/** Gives, for each report in turn, the causes that say something new. New pods and counts are no news. */
 export function causeTracker(): (report: Report) => RankedCause[] {
   const known = new Set<string>();
   return ({ causes }) =>
@@ -39,7 +39,9 @@ export function causeTracker(): (report: Report) => RankedCause[] {
         refKey(cause.workload ?? cause),
         cause.diagnosis ?? cause.steps[0]?.text,
         cause.confirmed,
+        cause.change?.revision,
+        cause.severity === 'advisory' && cause.message,
       ]);
-      return cause.severity !== 'advisory' && !known.has(key) && known.add(key);
+      return !known.has(key) && known.add(key);
     });
 }

@@ -1,5 +1,6 @@
 import type { RankedCause, Report } from '../model/report.ts';
 import { nameOf } from './phrases.ts';
+import { changedLines } from './revision-change.ts';
 import { terminalText } from './safe-text.ts';
 
 /** GitHub shows no more errors than this for one step. */
@@ -10,21 +11,23 @@ function annotation(title: string, lines: readonly string[], level = 'error'): s
   return `::${level} title=${terminalText(title).replace(/[%:,]/g, encodeURIComponent)}::${data}\n`;
 }
 
-function causeAnnotation(cause: RankedCause): string {
-  const lines = [cause.message, ...cause.evidence, `Fix: ${cause.fix}`];
+function causeAnnotation(cause: RankedCause, now: string): string {
+  const lines = [cause.message, ...cause.evidence, ...changedLines(cause, now), `Fix: ${cause.fix}`];
   return annotation(`${nameOf(cause)}: ${cause.reason}`, lines, cause.severity === 'advisory' ? 'warning' : 'error');
 }
 
-export function advisoryAnnotations({ causes }: Report): string[] {
+export function advisoryAnnotations({ causes, now }: Report): string[] {
   return causes
     .filter(({ severity }) => severity === 'advisory')
     .slice(0, MOST_ANNOTATIONS)
-    .map(causeAnnotation);
+    .map((cause) => causeAnnotation(cause, now));
 }
 
 /** Workflow commands for a wait that did not pass: one for each root cause, then one for each other unhealthy target, or else `problem`. */
 export function githubAnnotations(report: Report, problem: string): string[] {
-  const causes = report.causes.filter(({ severity }) => severity !== 'advisory').map(causeAnnotation);
+  const causes = report.causes
+    .filter(({ severity }) => severity !== 'advisory')
+    .map((cause) => causeAnnotation(cause, report.now));
   const others = report.resources
     .filter(({ status, ignored, cause }) => !ignored && !cause && status !== 'Healthy')
     .filter(({ status }) => status !== 'Suspended' || report.status === 'Suspended')

@@ -13,6 +13,7 @@ import {
   summaryLine,
   titleOf,
 } from './phrases.ts';
+import { changedLines } from './revision-change.ts';
 import { markdownBlock, markdownText } from './safe-text.ts';
 
 export function* markdownChunks(report: Report, all: boolean): Generator<string> {
@@ -25,7 +26,7 @@ export function* markdownChunks(report: Report, all: boolean): Generator<string>
     if (next !== heading) yield `\n### ${next}\n`;
     heading = next;
     yield `\n${rows.flatMap((row) => [...rowLines(row, '', undefined, report.now)]).join('\n')}\n`;
-    for (const group of causes) yield causeText(group, all);
+    for (const group of causes) yield causeText(group, all, report.now);
   }
   if (folded.length > 0) yield `${heading === 'Healthy' ? '' : '\n### Healthy\n'}\n${foldedLine(folded)}\n`;
   yield bullets('### Warnings', report.warnings);
@@ -44,11 +45,12 @@ function foldedLine(folded: Verdict[]): string {
   return `- ${SYMBOLS.Healthy} ${folded.length} Healthy: ${markdownText(describeKinds(folded))}`;
 }
 
-function causeText(group: CauseGroup, all: boolean): string {
+function causeText(group: CauseGroup, all: boolean, now: string): string {
   const { severity, cause } = group;
   return [
     `\n**${CAUSE_LABELS[severity]}:** ${markdownText(nameOf(cause))}: ${markdownText(cause.message)}\n`,
     bullets('**Evidence:**', cause.evidence),
+    bullets('**Changed:**', changedLines(cause, now)),
     bullets(severity === 'advisory' ? '**Affects:**' : '**Blocks:**', blockedLines(group, all)),
     `\n**Fix:**\n\n${stepLines(cause).map(markdownBlock).join('\n\n')}\n`,
   ].join('');

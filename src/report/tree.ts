@@ -14,6 +14,7 @@ import {
   summaryLine,
   titleOf,
 } from './phrases.ts';
+import { changedLines } from './revision-change.ts';
 import { terminalText } from './safe-text.ts';
 
 export interface TreeOptions {
@@ -105,6 +106,7 @@ function causeLines(group: CauseGroup, view: View): string[] {
       view,
     ),
     ...labelled('Evidence', cause.evidence.map(terminalText), DIM, view),
+    ...labelled('Changed', changedLines(cause, view.now).map(terminalText), DIM, view),
     ...labelled(
       severity === 'advisory' ? 'Affects' : 'Blocks',
       blockedLines(group, view.all === true).map(terminalText),

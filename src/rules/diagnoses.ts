@@ -46,6 +46,8 @@ export const DIAGNOSES = [
   'NameNotResolved',
   'ConnectionRefused',
   'ConnectionTimedOut',
+  'PolicyBlocksCall',
+  'PolicyBlocksDns',
   // Scheduling, nodes, storage, quotas and start-up
   'AffinityPartnerMissing',
   'AntiAffinityBlocksRollout',

@@ -1,5 +1,5 @@
 import type { Ref } from '../model/ref.ts';
-import type { FixStep } from '../model/report.ts';
+import type { FixStep, RevisionChange } from '../model/report.ts';
 import type { Diagnosis } from './diagnoses.ts';
 import type { Reason } from './reasons.ts';
 
@@ -64,6 +64,12 @@ export interface Advisory
   fix: Fix;
 }
 
+export interface ChangeFound {
+  change: RevisionChange;
+  /** How to go back, where that could help. */
+  step?: FixStep;
+}
+
 export interface Finding {
   state: State;
   reason: Reason;
@@ -100,6 +106,8 @@ export interface Finding {
   /** It is only the victim of its `explains` links, so while one is unhealthy that is the cause. */
   isVictim?: boolean;
   advisories?: Advisory[];
+  /** For a release: its own change, if that may be behind a fault in this part of it. `own` is the part's change. */
+  changeBehind?(part: Ref, own: RevisionChange | undefined): ChangeFound | undefined;
   notes?: string[];
   /** What another tool says of the object. Where the verdict differs, a note says so and why. */
   otherOpinion?: { by: string; status: string; why?: string };

@@ -2,7 +2,7 @@ import { builtInKind } from '../graph/built-in-kinds.ts';
 import { groupOf, labelOf, type Ref } from '../model/ref.ts';
 import type { FixStep } from '../model/report.ts';
 import type { Resource } from '../model/resource.ts';
-import { shellWord } from '../model/wording.ts';
+import { listing, shellWord } from '../model/wording.ts';
 import { type Manager, managersOf } from '../objects/managed-by.ts';
 import type { Fix } from './finding.ts';
 import type { Context } from './rule.ts';
@@ -23,6 +23,31 @@ export function kubectlOn(context: Aimed, verb: string, target: Ref, ...more: st
   return kubectl(context, words, target.namespace);
 }
 
+export function helm({ settings }: Aimed, words: readonly string[], namespace = ''): string {
+  const contextFlag = settings.context ? ['--kube-context', settings.context] : [];
+  return ['helm', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
+}
+
+export function verdict({ settings }: Aimed, words: readonly string[], namespace = ''): string {
+  const contextFlag = settings.context ? ['--context', settings.context] : [];
+  return ['verdict', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
+}
+
+/** Creates a Secret or ConfigMap with the keys that are read from it. */
+export function createSourceFix(
+  { kind, name, namespace }: Omit<Ref, 'apiVersion'>,
+  keys: readonly string[],
+  context: Aimed,
+): FixStep {
+  const literals = (keys.length > 0 ? keys : ['KEY']).map((key) => `--from-literal=${key}=VALUE`);
+  const create = kind === 'Secret' ? ['create', 'secret', 'generic'] : ['create', 'configmap'];
+  const content = keys.length > 0 ? `a value for ${listing(keys, 6)}` : 'the keys that the application expects';
+  return {
+    text: `Create ${kind} ${name} with ${content}`,
+    command: kubectl(context, [...create, name, ...literals], namespace),
+  };
+}
+
 const SOURCES: Record<Manager['tool'], string> = {
   argocd: 'the source of Argo CD Application',
   'flux-helm': 'the values of HelmRelease',
@@ -32,7 +57,7 @@ const SOURCES: Record<Manager['tool'], string> = {
 };
 
 /** The source that a deploy tool would restore the object from. */
-function sourceOf(resource: Resource<unknown>): string | undefined {
+export function sourceOf(resource: Resource<unknown>): string | undefined {
   const [manager] = managersOf(resource);
   if (manager) return `${SOURCES[manager.tool]} ${manager.name}`;
   return resource.metadata.annotations?.['helm.sh/hook'] ? 'its Helm chart or values' : undefined;

@@ -108,6 +108,14 @@ export const REASONS = [
   'ScaledToZero',
   'RefusesClients',
   'SubjectMissing',
+  'TrafficBlocked',
+  'DnsBlocked',
+  // Only in advisories
+  'SelectorTooWide',
+  'TlsSecretMissing',
+  'RecentRestarts',
+  'ConfigStale',
+  'BudgetBlocksDrain',
 ] as const;
 
 export type Reason = (typeof REASONS)[number];

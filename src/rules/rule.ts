@@ -1,5 +1,5 @@
 import type { KubeEvent } from '../graph/event.ts';
-import type { LogFact, ProbeFact } from '../graph/facts.ts';
+import type { ChangeFact, LogFact, ProbeFact } from '../graph/facts.ts';
 import type { Kind } from '../graph/kind.ts';
 import type { Pod } from '../graph/kinds/pods.ts';
 import type { GroupKind } from '../model/ref.ts';
@@ -44,8 +44,8 @@ export interface Context {
   memo<Result>(kind: GroupKind, key: string, namespace: string | undefined, compute: () => Result): Result;
   /** Whether the kind was really listed there. If not, finding none proves nothing. */
   isListed(kind: GroupKind, namespace?: string): boolean;
-  /** What the object owns of one kind. The kind `*` stands for every kind of its group. */
-  owned<Body>(kind: Kind<Body>): Resource<Body>[];
+  /** What the object, or another, owns of one kind. The kind `*` stands for every kind of its group. */
+  owned<Body>(kind: Kind<Body>, owner?: Resource<unknown>): Resource<Body>[];
   /** What the object owns of any kind that is already loaded. It fetches nothing. */
   ownedAtHand(): Resource[];
   /** The chain of owners that can be seen, nearest first. */
@@ -62,6 +62,10 @@ export interface Context {
   callersAtHand(service: Resource<unknown>): Pod[];
   /** The same questions, answered only from what is already in the graph. They cost no request. */
   atHand(): Context;
+  /** The same questions, for what no status rests on. A kind that cannot be listed is then unseen, with no warning. */
+  ifAllowed(): Context;
+  /** For a Helm release, which on a live cluster has this only once it is in trouble. */
+  change(): ChangeFact | undefined;
   probe(): ProbeFact | undefined;
 }
 

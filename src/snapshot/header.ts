@@ -36,6 +36,14 @@ const HEADER = v.object({
       }),
       v.object({ fact: v.literal('gone'), subject: text }),
       v.object({
+        fact: v.literal('change'),
+        subject: text,
+        revision: v.number(),
+        previous: v.number(),
+        by: v.optional(text),
+        fields: v.array(v.object({ path: text, from: v.optional(text), to: v.optional(text) })),
+      }),
+      v.object({
         fact: v.literal('log'),
         subject: text,
         container: text,

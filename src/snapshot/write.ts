@@ -8,7 +8,8 @@ import { byKey, compareText } from '../model/order.ts';
 import { MASK } from '../model/redact.ts';
 import type { Resource } from '../model/resource.ts';
 import { formatTime } from '../model/time.ts';
-import { at, type Fields, fieldsAt, isFields } from '../model/untrusted.ts';
+import { at, type Fields, fieldsAt, isFields, textsAt } from '../model/untrusted.ts';
+import { fingerprintPublisher } from '../objects/fingerprint.ts';
 import type { Mask } from '../objects/mask.ts';
 import { headerObject, SNAPSHOT_VERSION } from './header.ts';
 import { NeededFields } from './needed.ts';
@@ -124,8 +125,12 @@ export function* snapshotItems(
     targets: judgements.map(({ ref }) => ref),
     facts: facts.sort((a, b) => compareText(factKey(a), factKey(b))),
   });
+  const publish = fingerprintPublisher((text) => mask.text(text));
   for (const resource of [...graph.resources()].sort(byKey)) {
-    yield savedObject(resource, needed, mask, logs);
+    const saved = savedObject(resource, needed, mask, logs);
+    const fingerprint = builtInKind(resource) ? textsAt(resource.body, 'derived', 'fingerprint') : [];
+    if (fingerprint.length > 0) saved.derived = { ...fieldsAt(saved.derived), fingerprint: publish(fingerprint) };
+    yield saved;
     yield* graph.eventsAbout(resource).map((event) => savedEvent(event, mask));
   }
 }

@@ -104,7 +104,7 @@ class Wait {
   readonly #poller: GetPoller;
   readonly #jobs: FinishedJobs;
   readonly #stopListening: () => void;
-  readonly #evidence: EvidenceFetcher | undefined;
+  readonly #evidence: EvidenceFetcher;
   readonly #evidenceWarnings = new Set<string>();
   #failingSince: number | undefined;
   #refusedSince: number | undefined;
@@ -127,13 +127,13 @@ class Wait {
     this.#freshness = new FreshnessCheck(observer, options.written);
     this.#poller = new GetPoller(observer);
     this.#jobs = new FinishedJobs(graph);
-    this.#evidence = options.logs === false ? undefined : new EvidenceFetcher(observer, LOG_REFRESH);
+    this.#evidence = new EvidenceFetcher(observer, LOG_REFRESH, options);
     this.#stopListening = onAbort([options.signal], () => observer.wake());
   }
 
   close(): void {
     this.#stopListening();
-    for (const part of [this.#judge, this.#prober, this.#freshness, this.#jobs, this.#evidence]) part?.close();
+    for (const part of [this.#judge, this.#prober, this.#freshness, this.#jobs, this.#evidence]) part.close();
   }
 
   async run(): Promise<Waited> {
@@ -180,10 +180,7 @@ class Wait {
     const isPremature = lacksEvidence || this.#poller.isUnsure || (isPartlyBlind && decision !== 'failed');
     const next = this.#freshness.confirm(isPremature ? undefined : decision, judgements);
     if ('confirmed' in next) return next;
-    const nextLook = Math.min(
-      extension?.until ?? Infinity,
-      lacksEvidence ? now + SECOND : (this.#evidence?.nextRefresh ?? Infinity),
-    );
+    const nextLook = Math.min(extension?.until ?? Infinity, lacksEvidence ? now + SECOND : this.#evidence.nextRefresh);
     return { retryInMs: Math.min(next.retryInMs, nextPoll, nextLook - now) };
   }
 
@@ -191,7 +188,7 @@ class Wait {
   #gatherEvidence(judgements: readonly Judgement[], decision: Decision | undefined): boolean {
     const { now } = this.#judge;
     this.#failingSince = decision === 'failed' ? (this.#failingSince ?? now) : undefined;
-    if (!this.#evidence || decision === 'passed') return false;
+    if (decision === 'passed') return false;
     void this.#evidence
       .want(judgements)
       .fetch()

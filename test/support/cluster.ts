@@ -34,6 +34,13 @@ function commandsFor(kubeconfig, namespace) {
       return kubectl(['apply', '--validate=false', '-f', '-'], { input });
     },
     helm: (version, args) => run(tool(`helm${version}`), [...scope, ...args], aimed()),
+    /** Runs a printed command in a shell, as someone who copies it would. */
+    paste: (command) =>
+      succeed(
+        'bash',
+        ['-c', `helm() { helm3 "$@"; }; ${command}`],
+        aimed({ env: { PATH: `${TOOLS}:${process.env.PATH}` } }),
+      ),
     startVerdict: start,
     verdict: (args, options) => start(args, options).done,
   };

@@ -4,6 +4,7 @@ import { textMapAt } from '../../model/untrusted.ts';
 import { type BodyOf, builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
 import { CALL, callsIn } from './container-setup.ts';
+import { DATA_WRITES, SECRET_KEYS } from './data-writes.ts';
 
 export const CONFIG_MAP = builtIn(
   'v1',
@@ -11,12 +12,20 @@ export const CONFIG_MAP = builtIn(
   { data: 'keys', binaryData: 'keys' } satisfies Projection<core.ConfigMap>,
   {
     shortNames: ['cm'],
-    derive: { calls: derived([CALL], (map) => callsIn(new Map(Object.entries(textMapAt(map, 'data'))))) },
+    derive: {
+      writes: DATA_WRITES,
+      calls: derived([CALL], (map) => callsIn(new Map(Object.entries(textMapAt(map, 'data'))))),
+    },
   },
 );
 
 /** Metadata only, so that no value is ever fetched, held or printed. */
-export const SECRET = builtIn('v1', 'Secret', {});
+export const SECRET = builtIn(
+  'v1',
+  'Secret',
+  {},
+  { metadataOnly: true, derive: { keys: SECRET_KEYS, writes: DATA_WRITES } },
+);
 
 export const SERVICE_ACCOUNT = builtIn('v1', 'ServiceAccount', {}, { shortNames: ['sa'] });
 export const RESOURCE_QUOTA = builtIn(

@@ -4,7 +4,7 @@ import type * as core from 'kubernetes-models/v1';
 import { textAt } from '../../model/untrusted.ts';
 import { builtIn, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
-import { CONDITION } from './common.ts';
+import { CONDITION, SELECTOR } from './common.ts';
 
 const ADDRESSES = {
   loadBalancer: { ingress: [{ ip: 'text', hostname: 'text', ports: [{ port: 'number', error: 'text' }] }] },
@@ -79,4 +79,19 @@ export const INGRESS_CLASS = builtIn(
   { namespaced: false },
 );
 
-export const NETWORK_POLICY = builtIn('networking.k8s.io/v1', 'NetworkPolicy', {}, { shortNames: ['netpol'] });
+const PEER = { podSelector: SELECTOR, namespaceSelector: SELECTOR, ipBlock: {} } as const;
+const POLICY_PORT = { protocol: 'text', port: 'scalar', endPort: 'number' } as const;
+
+export const NETWORK_POLICY = builtIn(
+  'networking.k8s.io/v1',
+  'NetworkPolicy',
+  {
+    spec: {
+      podSelector: SELECTOR,
+      policyTypes: ['text'],
+      ingress: [{ from: [PEER], ports: [POLICY_PORT] }],
+      egress: [{ to: [PEER], ports: [POLICY_PORT] }],
+    },
+  } satisfies Projection<networking.NetworkPolicy>,
+  { shortNames: ['netpol'] },
+);

@@ -4,9 +4,12 @@ import type * as batch from 'kubernetes-types/batch/v1.d.ts';
 import type * as core from 'kubernetes-types/core/v1.d.ts';
 import type * as policy from 'kubernetes-types/policy/v1.d.ts';
 import type { Resource } from '../../model/resource.ts';
-import { type BodyOf, builtIn } from '../kind.ts';
+import { at } from '../../model/untrusted.ts';
+import { fingerprintOfTemplate } from '../../objects/fingerprint.ts';
+import { type BodyOf, builtIn, type Derivation, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
 import { CONDITION, SELECTOR } from './common.ts';
+import { NEXT_POD } from './template-setup.ts';
 
 const TEMPLATE = { metadata: { labels: 'map' } } as const satisfies Projection<core.PodTemplateSpec>;
 const SCALED = { replicas: 'number', template: TEMPLATE } as const;
@@ -30,7 +33,7 @@ export const DEPLOYMENT = builtIn(
     },
     status: { ...COUNTS, updatedReplicas: 'number', conditions: [{ ...CONDITION, lastUpdateTime: 'text' }] },
   } satisfies Projection<apps.Deployment>,
-  { shortNames: ['deploy'] },
+  { shortNames: ['deploy'], derive: { nextPod: NEXT_POD } },
 );
 
 const REPLICATED = {
@@ -38,7 +41,17 @@ const REPLICATED = {
   status: { ...COUNTS, conditions: [CONDITION] },
 } as const satisfies Projection<apps.ReplicaSet> & Projection<core.ReplicationController>;
 
-export const REPLICA_SET = builtIn('apps/v1', 'ReplicaSet', REPLICATED, { shortNames: ['rs'] });
+function fingerprintAt(...path: string[]): Derivation<readonly ['text']> {
+  return derived(['text'], (revision) => {
+    const template = at(revision, ...path);
+    return at(template, 'spec') ? fingerprintOfTemplate(template) : undefined;
+  });
+}
+
+export const REPLICA_SET = builtIn('apps/v1', 'ReplicaSet', REPLICATED, {
+  shortNames: ['rs'],
+  derive: { fingerprint: fingerprintAt('spec', 'template') },
+});
 export const REPLICATION_CONTROLLER = builtIn('v1', 'ReplicationController', REPLICATED, { shortNames: ['rc'] });
 
 export const STATEFUL_SET = builtIn(
@@ -56,7 +69,7 @@ export const STATEFUL_SET = builtIn(
     },
     status: { ...COUNTS, updatedReplicas: 'number', currentRevision: 'text', updateRevision: 'text' },
   } satisfies Projection<apps.StatefulSet>,
-  { shortNames: ['sts'] },
+  { shortNames: ['sts'], derive: { nextPod: NEXT_POD } },
 );
 
 export type StatefulSet = Resource<BodyOf<typeof STATEFUL_SET>>;
@@ -73,7 +86,7 @@ export const DAEMON_SET = builtIn(
       numberAvailable: 'number',
     },
   } satisfies Projection<apps.DaemonSet>,
-  { shortNames: ['ds'] },
+  { shortNames: ['ds'], derive: { nextPod: NEXT_POD } },
 );
 
 export const JOB = builtIn('batch/v1', 'Job', {
@@ -106,7 +119,7 @@ export const CRON_JOB = builtIn(
     },
     status: { active: [{ name: 'text' }], lastScheduleTime: 'text', lastSuccessfulTime: 'text' },
   } satisfies Projection<batch.CronJob>,
-  { shortNames: ['cj'] },
+  { shortNames: ['cj'], derive: { nextPod: NEXT_POD } },
 );
 
 export const HPA = builtIn(
@@ -139,4 +152,9 @@ export const DISRUPTION_BUDGET = builtIn(
   { shortNames: ['pdb'] },
 );
 
-export const CONTROLLER_REVISION = builtIn('apps/v1', 'ControllerRevision', {});
+export const CONTROLLER_REVISION = builtIn(
+  'apps/v1',
+  'ControllerRevision',
+  { revision: 'number' },
+  { derive: { fingerprint: fingerprintAt('data', 'spec', 'template') } },
+);

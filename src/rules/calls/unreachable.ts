@@ -10,6 +10,7 @@ import { containersOf, isReady, readySince } from '../built-in/pod/containers.ts
 import type { Explanation } from '../explanation.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
+import { explainBlockedCall, explainBlockedDns, explainBlockedEgress } from '../network-policies/blocked-call.ts';
 import { editedAt } from '../timestamps.ts';
 import { type Callee, findCallee, hasNoBackend, isOwnService, LOOPBACK } from './callee.ts';
 import { describeSetting, type KnownCall } from './calls.ts';
@@ -56,6 +57,8 @@ function explainService(
       blames: { ref: service, reason, message },
     };
   }
+  const blocked = explainBlockedCall(pod, { service, pods, port: call.port }, context);
+  if (blocked) return { ...blocked, evidence: [...evidence, ...(blocked.evidence ?? [])] };
   const isRestarting =
     pods.length > 0 && pods.every((behind) => containersOf(behind).some(({ status }) => status.restartCount));
   const from = `Check that its pods listen on the target port, and that no NetworkPolicy blocks pod ${pod.name}`;
@@ -110,10 +113,30 @@ function explainUnknown(
   };
 }
 
+/** A name server has said that there is no such name, so the question did reach it. */
+const NO_SUCH_NAME = /no such host|NXDOMAIN|ENOTFOUND|Name or service not known|Name does not resolve/i;
+
+/** A look-up that got no answer, or a connection to the outside that was dropped. */
+function explainByPolicy(
+  { pod, line, signature, context }: LoggedFault,
+  callee: Callee | undefined,
+): Explanation | undefined {
+  if (signature.code === 'NameNotResolved') {
+    const isAnswered = !callee?.destination?.service && NO_SUCH_NAME.test(line.text);
+    return isAnswered ? undefined : explainBlockedDns(pod, callee?.call.host ?? 'a name', context);
+  }
+  const isOutside = callee && !callee.destination && !LOOPBACK.test(callee.call.host);
+  return isOutside && signature.code === 'ConnectionTimedOut'
+    ? explainBlockedEgress(pod, callee.call, context)
+    : undefined;
+}
+
 export function explainUnreachable(fault: LoggedFault): Explanation | undefined {
   const { pod, signature, context } = fault;
   const callee = findCallee(fault);
   const { call, destination } = callee ?? {};
+  const blocked = explainByPolicy(fault, callee);
+  if (blocked) return blocked;
   // A name that was refused did resolve, to something that is no Service.
   const hasResolved = signature.code === 'ConnectionRefused' && destination?.isAbsent;
   const isAboutPort = signature.code === 'NameNotResolved' && !destination?.isAbsent;

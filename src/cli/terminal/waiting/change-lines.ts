@@ -5,6 +5,7 @@ import { formatDuration, SECOND } from '../../../model/time.ts';
 import { listing } from '../../../model/wording.ts';
 import { causeTracker, changeTracker } from '../../../report/changes.ts';
 import { CAUSE_LABELS, SYMBOLS, statusOf, stepLines } from '../../../report/phrases.ts';
+import { changedLines } from '../../../report/revision-change.ts';
 import { printableJson, terminalText } from '../../../report/safe-text.ts';
 import { warn } from '../output.ts';
 
@@ -19,8 +20,8 @@ export interface Display {
 /** CI systems end a job that has been silent for some minutes. */
 const HEARTBEAT = 30 * SECOND;
 
-function causeLines(cause: RankedCause): string[] {
-  const details = [...cause.evidence, ...stepLines(cause).map((step) => `Fix: ${step}`)];
+function causeLines(cause: RankedCause, now: string): string[] {
+  const details = [...cause.evidence, ...changedLines(cause, now), ...stepLines(cause).map((step) => `Fix: ${step}`)];
   return [
     `${CAUSE_LABELS[cause.severity]}: ${labelOf(cause)}: ${cause.message}`,
     ...details.map((detail) => `  ${detail}`),
@@ -55,7 +56,9 @@ export function changeLines(stream: Pick<NodeJS.WriteStream, 'write'>): Display 
           continue;
         line(`${SYMBOLS[change.status]} ${labelOf(change)} ${statusOf(change)}: ${change.message}`);
       }
-      for (const cause of newCauses(report)) causeLines(cause).forEach(line);
+      // Advisories are left to the report that follows.
+      for (const cause of newCauses(report).filter(({ severity }) => severity !== 'advisory'))
+        causeLines(cause, report.now).forEach(line);
       if (note !== undefined && note !== last.note) line(note);
       last = { report, note };
     },

@@ -1,7 +1,7 @@
 import { appendFile } from 'node:fs/promises';
 import { messageOf } from '../../../model/errors.ts';
 import type { Report } from '../../../model/report.ts';
-import { githubAnnotations } from '../../../report/github.ts';
+import { advisoryAnnotations, githubAnnotations } from '../../../report/github.ts';
 import { renderReport } from '../../../report/render.ts';
 import { markdownText } from '../../../report/safe-text.ts';
 import { warn } from '../output.ts';
@@ -9,12 +9,13 @@ import { warn } from '../output.ts';
 /** GitHub drops a step's summary that is over 1 MiB. */
 const LONGEST_SUMMARY = 250_000;
 
-/** On GitHub Actions, adds the report to the job summary, and annotates the run if `problem` says why it did not pass. */
+/** On GitHub Actions, adds the report to the job summary, and annotates the run with advisories and with why it did not pass. */
 export async function tellGithubActions(report: Report, problem: string | undefined): Promise<void> {
   const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY } = process.env;
   if (GITHUB_ACTIONS !== 'true') return;
   // The runner reads commands from both streams, and standard output may be JSON.
-  if (problem) for (const annotation of githubAnnotations(report, problem)) process.stderr.write(annotation);
+  const annotations = [...(problem ? githubAnnotations(report, problem) : []), ...advisoryAnnotations(report)];
+  for (const annotation of annotations) process.stderr.write(annotation);
   if (!GITHUB_STEP_SUMMARY) return;
   const isEmpty = problem !== undefined && report.resources.length === 0;
   const summary = isEmpty

@@ -2,11 +2,11 @@ import { HELM_RELEASE } from '../../../graph/record-kinds.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { SECOND, timeOf } from '../../../model/time.ts';
 import { at, numberAt, textAt } from '../../../model/untrusted.ts';
-import { shellWord } from '../../../model/wording.ts';
+import { findHelmChange } from '../../changes/helm-change.ts';
 import { type Finding, type Fix, type Link, linksTo } from '../../finding.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt, editedAt } from '../../timestamps.ts';
-import { type ReleaseObject, readInferred, releaseObjects } from './release-parts.ts';
+import { helmOn, type ReleaseObject, readInferred, releaseObjects } from './release-parts.ts';
 
 /** A hook that is gone may have been deleted by its policy, and a test says nothing of the deploy. */
 function hookLinks(release: Resource, context: Context): Link[] {
@@ -14,12 +14,6 @@ function hookLinks(release: Resource, context: Context): Link[] {
     if (!live || live.metadata.deletionTimestamp) return [];
     return [{ to: live, role: textAt(entry, 'phase') && !at(entry, 'isTest') ? 'needs' : 'shows' }];
   });
-}
-
-function helm({ namespace = '', body }: Resource, { settings }: Context, ...words: string[]): string {
-  const contextFlag = settings.context ? ['--kube-context', settings.context] : [];
-  const driver = textAt(body, 'status', 'storage') === 'ConfigMap' ? 'HELM_DRIVER=configmap ' : '';
-  return driver + ['helm', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
 }
 
 function readPending(release: Resource, state: string, members: readonly ReleaseObject[], context: Context): Finding {
@@ -33,12 +27,12 @@ function readPending(release: Resource, state: string, members: readonly Release
   const lastGood = numberAt(status, 'lastDeployed');
   const uninstall: Fix = {
     text: 'If no Helm command is running, uninstall it (warning: this deletes its objects) and install again',
-    command: helm(release, context, 'uninstall', release.name),
+    command: helmOn(release, context, 'uninstall', release.name),
     destructive: true,
   };
   const rollBack: Fix = {
     text: 'If no Helm command is running, roll back, and then upgrade again',
-    command: helm(release, context, 'rollback', release.name, String(lastGood)),
+    command: helmOn(release, context, 'rollback', release.name, String(lastGood)),
   };
   return {
     state: 'slow',
@@ -50,9 +44,8 @@ function readPending(release: Resource, state: string, members: readonly Release
   };
 }
 
-function read(release: Resource, context: Context): Finding {
+function readRecord(release: Resource, parts: readonly ReleaseObject[], context: Context): Finding {
   const status = at(release.body, 'status');
-  const parts = releaseObjects(release, 'members', context);
   const members = parts.filter(({ entry, live }) => live ?? !at(entry, 'expires')).map(({ ref }) => ref);
   if (at(status, 'isInferred')) return readInferred(members);
   const damage = textAt(status, 'damage');
@@ -65,7 +58,7 @@ function read(release: Resource, context: Context): Finding {
   const since = createdAt(release);
   const fix = {
     text: 'Fix what Helm reports, and upgrade again',
-    command: helm(release, context, 'history', release.name),
+    command: helmOn(release, context, 'history', release.name),
   };
   const helmSays = (...path: string[]): string[] => [`Helm: ${textAt(status, ...path) ?? 'no description'}`];
   if (state === 'failed') {
@@ -97,7 +90,7 @@ function read(release: Resource, context: Context): Finding {
   if (state === 'uninstalling') {
     const again: Fix = {
       text: 'If no Helm command is running, uninstall it again',
-      command: helm(release, context, 'uninstall', release.name),
+      command: helmOn(release, context, 'uninstall', release.name),
       destructive: true,
     };
     return {
@@ -111,6 +104,12 @@ function read(release: Resource, context: Context): Finding {
   if (state !== 'deployed')
     return { state: 'unknown', reason: 'StatusUnclear', message: `Revision ${revision} is ${state}` };
   return { state: 'working', reason: 'Ready', message: `Revision ${revision} is deployed`, since, links };
+}
+
+function read(release: Resource, context: Context): Finding {
+  const members = releaseObjects(release, 'members', context);
+  const parts = [...members, ...releaseObjects(release, 'hooks', context)];
+  return { ...readRecord(release, members, context), changeBehind: findHelmChange(release, parts, context) };
 }
 
 export const helmReleaseRule: Rule = { name: 'helm', kinds: [HELM_RELEASE], read };

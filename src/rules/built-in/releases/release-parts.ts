@@ -6,6 +6,7 @@ import type { Resource } from '../../../model/resource.ts';
 import { listAt, textAt } from '../../../model/untrusted.ts';
 import { count } from '../../../model/wording.ts';
 import { type Finding, linksTo } from '../../finding.ts';
+import { helm } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 
 export interface ReleaseObject {
@@ -39,4 +40,9 @@ export function readInferred(members: readonly Ref[]): Finding {
     ],
     links: linksTo(members, 'member'),
   };
+}
+
+export function helmOn({ namespace, body }: Resource, context: Context, ...words: string[]): string {
+  const driver = textAt(body, 'status', 'storage') === 'ConfigMap' ? 'HELM_DRIVER=configmap ' : '';
+  return driver + helm(context, words, namespace);
 }

@@ -9,7 +9,14 @@ import type { Context, Rule } from '../../rule.ts';
 import { hasEnded } from '../pod/containers.ts';
 import { unobserved } from './owned-pods.ts';
 
-type Budget = Resource<BodyOf<typeof DISRUPTION_BUDGET>>;
+export type Budget = Resource<BodyOf<typeof DISRUPTION_BUDGET>>;
+
+/** An operator that owns a budget moves its pods itself when their node is drained. */
+export function allowsNoneEver({ body: { status }, metadata }: Budget): boolean {
+  const { currentHealthy = 0, desiredHealthy = 0, expectedPods = 0, disruptionsAllowed = 0 } = status ?? {};
+  const asksForAll = expectedPods > 0 && desiredHealthy >= expectedPods && currentHealthy >= expectedPods;
+  return asksForAll && disruptionsAllowed === 0 && !metadata.ownerReferences?.length;
+}
 
 function read(budget: Budget, context: Context): Finding {
   const { spec, status } = budget.body;
@@ -30,7 +37,11 @@ function read(budget: Budget, context: Context): Finding {
   if (expectedPods === 0) return { state: 'working', reason: 'Idle', message: 'Covers no pods' };
   const message = `${currentHealthy} of its pods are healthy, and it asks for ${desiredHealthy}`;
   if (currentHealthy >= desiredHealthy) {
-    const notes = disruptionsAllowed === 0 ? ['It allows no disruption now, so draining a node would hang'] : undefined;
+    // One that never will gets an advisory.
+    const notes =
+      disruptionsAllowed === 0 && !allowsNoneEver(budget)
+        ? ['It allows no disruption now, so draining a node would hang']
+        : undefined;
     return { state: 'working', reason: 'Ready', message, notes };
   }
   const pods = spec?.selector ? context.select(POD, spec.selector).filter((pod) => !hasEnded(pod)) : [];

@@ -1,0 +1,61 @@
+/** Which policy to change, and how. */
+
+import { POD } from '../../graph/kinds/pods.ts';
+import { maxBy } from '../../model/order.ts';
+import { labelOf } from '../../model/ref.ts';
+import { formatLabels, type Labels, selects } from '../../model/selector.ts';
+import { nearMatch } from '../../model/wording.ts';
+import type { Advisory } from '../finding.ts';
+import { editFix } from '../fixes.ts';
+import type { Context } from '../rule.ts';
+import { appliesTo, type Direction, type Endpoint, type NetworkPolicy, rulesOf } from './evaluate.ts';
+
+/** A rule belongs in a policy that already allows something, and not in the one that denies all. */
+export function policyToExtend(isolating: readonly NetworkPolicy[], direction: Direction): NetworkPolicy | undefined {
+  return maxBy(isolating, (policy) => rulesOf(policy, direction).length);
+}
+
+export function blameMissingDns(
+  policy: NetworkPolicy,
+  context: Context,
+): Pick<Advisory, 'diagnosis' | 'blames' | 'fix'> {
+  return {
+    diagnosis: 'PolicyBlocksDns',
+    blames: {
+      ref: policy,
+      reason: 'DnsBlocked',
+      message: 'Allows no DNS (UDP port 53), so the pods that it selects cannot resolve any name',
+    },
+    fix: editFix('Add an egress rule for port 53, UDP and TCP, to namespace kube-system,', policy, context),
+  };
+}
+
+/** The labels that it would need in order to select the pod, if it is only a slip away. */
+function labelsMeant({ body }: NetworkPolicy, labels: Labels): Labels | undefined {
+  const wrong = Object.entries(body.spec?.podSelector?.matchLabels ?? {}).filter(
+    ([key, value]) => labels[key] !== value,
+  );
+  const [[key, value] = ['', ''], more] = wrong;
+  const own = Object.hasOwn(labels, key) ? labels[key] : undefined;
+  return own !== undefined && !more && nearMatch(value, [own]) ? { [key]: own } : undefined;
+}
+
+/** A policy that allows something, selects no pod, and was most likely meant for this one. */
+export function findMisspelledPolicy(
+  policies: readonly NetworkPolicy[],
+  pod: Endpoint,
+  direction: Direction,
+  context: Context,
+): { remark: string; fix: Advisory['fix'] } | undefined {
+  for (const policy of policies) {
+    const allowsSome = appliesTo(policy, direction) && rulesOf(policy, direction).length > 0;
+    const meant = allowsSome ? labelsMeant(policy, pod.labels ?? {}) : undefined;
+    const selector = policy.body.spec?.podSelector ?? {};
+    if (!meant || context.all(POD, pod.namespace).some(({ metadata }) => selects(selector, metadata.labels))) continue;
+    return {
+      remark: `${labelOf(policy)} selects no pod (did you mean ${formatLabels(meant)}?)`,
+      fix: editFix(`Change the podSelector to ${formatLabels(meant)}`, policy, context),
+    };
+  }
+  return undefined;
+}
