@@ -60,7 +60,8 @@ describe.skipIf(!hasCluster || !hasBrowser).concurrent('releases on the live pag
   it('head the page when an apply failed, though every object works', async (test) => {
     const space = await cluster.newNamespace('releases');
     const { page } = await watching(test, space);
-    test.expect((await space.verdict(['apply', chart(configMap('app'), failingHook), '--name', 'app'])).code).toBe(1);
+    const folder = scratch({ 'app.json': configMap('app'), 'hook.json': failingHook });
+    test.expect((await space.verdict(['apply', folder, '--name', 'app'])).code).toBe(1);
     await page.getByRole('heading', { name: '1 release has failed' }).waitFor();
     await page.getByRole('link', { name: 'Needs attention' }).click();
     await page.getByRole('region', { name: 'Failed releases' }).getByText('Revision 1 failed').click();
