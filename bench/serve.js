@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { get } from 'node:http';
+import { createServer, get } from 'node:http';
 import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -11,6 +11,7 @@ import { COMMAND } from './measuring.js';
 import { BusyCluster } from './serve/busy-cluster.js';
 
 const CHANGES_PER_SECOND = 200;
+const UPDATES = 500;
 const SCRAPE_EVERY = 15_000;
 
 const textAt = async (url) => (await fetch(url)).text();
@@ -76,8 +77,8 @@ function peaksByMinute(samples) {
   );
 }
 
-async function measure(pods, seconds) {
-  const cluster = new BusyCluster(pods);
+/** Runs `work` with the address of a server that has listed the cluster, and the seconds that this took. */
+async function withServer(cluster, flags, work) {
   const folder = mkdtempSync(join(tmpdir(), 'verdict-bench-'));
   const kubeconfig = {
     'current-context': 'mock',
@@ -86,12 +87,22 @@ async function measure(pods, seconds) {
   };
   writeFileSync(join(folder, 'config'), JSON.stringify(kubeconfig));
   const started = performance.now();
-  const args = [COMMAND, 'serve', '-A', '--port', '0', '--kubeconfig', join(folder, 'config')];
+  const args = [COMMAND, 'serve', '-A', '--port', '0', '--kubeconfig', join(folder, 'config'), ...flags];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   try {
     const [url] = /http\S+/.exec((await once(server.stdout, 'data'))[0]);
     while ((await textAt(`${url}readyz`)) !== 'ok\n') await sleep(50);
-    const ready = (performance.now() - started) / 1000;
+    return await work(url, (performance.now() - started) / 1000);
+  } finally {
+    server.kill();
+    cluster.close();
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function measure(pods, seconds) {
+  const cluster = new BusyCluster(pods);
+  return withServer(cluster, [], async (url, ready) => {
     const { delays, unseen, scrapes } = await load(cluster, url, seconds);
     const [first, last] = [scrapes[0], scrapes.at(-1)];
     const delayAt = (share) => `${delays[Math.floor(delays.length * share)].toFixed(1)} ms`;
@@ -107,17 +118,48 @@ async function measure(pods, seconds) {
       'Most in each minute': peaksByMinute(memory).join(' '),
       'Load average': loadavg()[0].toFixed(1),
     };
-  } finally {
-    server.kill();
-    cluster.close();
-    rmSync(folder, { recursive: true });
-  }
+  });
+}
+
+/** Changes one pod at a time in one large namespace, so that no work is shared between changes. Alerts are on. */
+async function measureUpdate(strays) {
+  const cluster = new BusyCluster(2000, { replicas: 1, namespaces: 1, strays });
+  const alertmanager = createServer((request, response) => request.resume().on('end', () => response.end('[]')));
+  await once(alertmanager.listen(0, '127.0.0.1'), 'listening');
+  const flags = ['--alertmanager', `http://127.0.0.1:${alertmanager.address().port}`];
+  return withServer(cluster, flags, async (url) => {
+    const [stream] = await once(get(`${url}api/v1/changes`), 'response');
+    const lines = createInterface(stream.on('error', () => {}))[Symbol.asyncIterator]();
+    const until = async (text) => {
+      while (!(await lines.next()).value.includes(text));
+    };
+    await until('event: synced');
+    const before = await scrape(url);
+    for (let index = 0; index < UPDATES; index += 1) {
+      cluster.change(index);
+      await until(`"kind":"Deployment","namespace":"team-0","name":"app-${index}"`);
+    }
+    const { cpu } = await scrape(url);
+    return {
+      'Services with no pod': strays,
+      'CPU for an update': `${(((cpu - before.cpu) * 1000) / UPDATES).toFixed(1)} ms`,
+    };
+  }).finally(() => alertmanager.close());
+}
+
+function printTable(rows) {
+  const titles = Object.keys(rows[0]);
+  for (const cells of [titles, titles.map(() => '---'), ...rows.map(Object.values)])
+    console.log(`| ${cells.join(' | ')} |`);
+}
+
+export async function runUpdates() {
+  printTable([await measureUpdate(0), await measureUpdate(50)]);
 }
 
 export async function run() {
   // The small cluster is the baseline: a change should cost the same in both.
-  const rows = [await measure(1500, 20), await measure(15_000, Number(process.env.BENCH_SECONDS ?? 60))];
-  const titles = Object.keys(rows[0]);
-  for (const cells of [titles, titles.map(() => '---'), ...rows.map(Object.values)])
-    console.log(`| ${cells.join(' | ')} |`);
+  printTable([await measure(1500, 20), await measure(15_000, Number(process.env.BENCH_SECONDS ?? 60))]);
+  console.log();
+  await runUpdates();
 }

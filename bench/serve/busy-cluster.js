@@ -4,8 +4,6 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import yaml from 'js-yaml';
 
-const REPLICAS = 10;
-const NAMESPACES = 50;
 const SAMPLE = new URL('../../test/fixtures/cases/captured/healthy-deployment/objects.yaml', import.meta.url);
 const KINDS = { v1: ['Pod', 'Service', 'Event'], 'apps/v1': ['Deployment', 'ReplicaSet'] };
 const pluralOf = (kind) => `${kind.toLowerCase()}s`;
@@ -33,16 +31,23 @@ export class BusyCluster {
   /** For each workload, how often it has been changed. */
   #turns;
 
-  constructor(pods) {
-    this.#turns = new Array(pods / REPLICAS).fill(0);
+  #replicas;
+  #namespaces;
+
+  /** `strays` is how many further Services match no pod. */
+  constructor(pods, { replicas = 10, namespaces = 50, strays = 0 } = {}) {
+    [this.#replicas, this.#namespaces] = [replicas, namespaces];
+    this.#turns = new Array(pods / replicas).fill(0);
     for (const index of this.#turns.keys()) {
-      const owned = Array.from({ length: REPLICAS }, (_, pod) => this.#make('Pod', index, `-${pod}`));
+      const owned = Array.from({ length: this.#replicas }, (_, pod) => this.#make('Pod', index, `-${pod}`));
       for (const object of [
         ...['Deployment', 'ReplicaSet', 'Service'].map((kind) => this.#make(kind, index)),
         ...owned,
       ])
         this.#stores.get(pluralOf(object.kind)).items.push(JSON.stringify(object));
     }
+    for (let stray = 0; stray < strays; stray += 1)
+      this.#stores.get('services').items.push(JSON.stringify(this.#make('Service', this.workloads + stray)));
   }
 
   get workloads() {
@@ -65,7 +70,7 @@ export class BusyCluster {
     const event = this.#make('Event', index, `-${turn >> 1}`);
     Object.assign(event.involvedObject, { kind: 'Pod', ...pod.metadata });
     if (turn % 2 === 1) {
-      this.#announce('ADDED', this.#make('Pod', index, `-${(turn >> 1) + REPLICAS}`));
+      this.#announce('ADDED', this.#make('Pod', index, `-${(turn >> 1) + this.#replicas}`));
       for (const gone of [pod, event]) this.#announce('DELETED', gone);
       return 'Healthy';
     }
@@ -81,11 +86,11 @@ export class BusyCluster {
     const name = `app-${index}`;
     const template = JSON.stringify(this.#templates.find((object) => object.kind === kind));
     const object = JSON.parse(
-      template.replaceAll('"app":"web"', `"app":"${name}"`).replace(/(replicas":)1\b/gi, `$1${REPLICAS}`),
+      template.replaceAll('"app":"web"', `"app":"${name}"`).replace(/(replicas":)1\b/gi, `$1${this.#replicas}`),
     );
     Object.assign(object.metadata, {
       name: name + suffix,
-      namespace: `team-${index % NAMESPACES}`,
+      namespace: `team-${index % this.#namespaces}`,
       uid: kind + name + suffix,
     });
     for (const owner of object.metadata.ownerReferences ?? []) Object.assign(owner, { name, uid: owner.kind + name });
