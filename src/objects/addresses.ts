@@ -7,8 +7,9 @@ export interface Address {
 
 const HOST = '[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?';
 const HOST_AND_PORT = new RegExp(`^(${HOST})\\.?(?::(\\d{1,5}))?$`, 'i');
-/** The authority of a URL. gRPC has three slashes. */
-const URL_AUTHORITY = /(?<![a-z0-9+])([a-z][a-z0-9+]{1,19}):\/\/\/?([^\s"'<>\\]{1,2000})/gi;
+/** The authority of a URL. gRPC has three slashes, and a password may hold a quote. */
+const URL_AUTHORITY =
+  /(?<![a-z0-9+])([a-z][a-z0-9+]{1,19}):\/\/\/?((?:[^\s/@]{1,200}:[^\s"@]{1,200}@)?[^\s"'<>\\]{1,2000})/gi;
 /** `host=db` in a connection string, or `host: db` in a file. */
 const NAMED_HOST = new RegExp(
   `(?:^|[\\s;{,"])(?:host|hostname|server|data source)"?[ \\t]{0,4}[=:][ \\t]{0,4}["']?(${HOST}(?::\\d{1,5})?)(?=["'\\s;,]|$)`,

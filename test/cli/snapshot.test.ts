@@ -169,3 +169,17 @@ describe('a credential in a message', () => {
     }
   });
 });
+
+test('a private key in a termination message, and a login with a quote, are in no output', async () => {
+  const message = `-----BEGIN PRIVATE KEY-----\n${'Aa'.repeat(32)}\n${HIDDEN}==\n-----END PRIVATE KEY-----\n`;
+  const env = [{ name: 'AMQP_URL', value: `amqp://${HIDDEN}:12/3'x@queue` }];
+  const terminated = { exitCode: 1, reason: 'Error', message };
+  const failed = object('v1', 'Pod', 'x', {
+    spec: { restartPolicy: 'Never', containers: [{ name: 'app', env }] },
+    status: { phase: 'Failed', containerStatuses: [{ name: 'app', state: { terminated } }] },
+  });
+  const [report, snapshot] = [JSON.stringify(assess([failed])), await snapshotOf([failed], '--logs')];
+  expect(report).toContain('BEGIN PRIVATE KEY');
+  expect(snapshot).toContain('"host":"queue"');
+  expect(report + snapshot).not.toContain(HIDDEN);
+});

@@ -2,6 +2,7 @@ import type { Pod, Termination } from '../../../graph/kinds/pods.ts';
 import type { LogLine } from '../../../logs/log-line.ts';
 import { type LogReading, readLog } from '../../../logs/read-log.ts';
 import type { Signature } from '../../../logs/signatures.ts';
+import { redactText } from '../../../model/redact.ts';
 import { quoteLog } from '../../explanation.ts';
 import type { Context } from '../../rule.ts';
 import { type Container, containersOf } from './containers.ts';
@@ -58,7 +59,7 @@ export function readContainerLog(
     .find((log) => log.container === name && isOfRun(log.running) && symptomOf(log.pod, name) === symptom);
   if (borrowed) return { ...readLog(borrowed.lines), replica: borrowed.pod === pod ? undefined : borrowed.pod.name };
   // With terminationMessagePolicy FallbackToLogsOnError, this is the end of the log.
-  return readLog(ending?.message?.split('\n') ?? []);
+  return readLog(redactText(ending?.message ?? '').split('\n'));
 }
 
 /** The telling line and the line that explains it, or else the last lines. */
