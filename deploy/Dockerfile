@@ -5,6 +5,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY scripts scripts
 COPY examples examples
+COPY integrations integrations
 COPY schema schema
 COPY src src
 COPY tsconfig.json ./

@@ -40,19 +40,16 @@ export async function renderLive(
     runProgram('helm', [...common, ...flags, ...args], { ...options, env: { ...env, ...variables } });
   const script = join(scratch, 'encode.cjs');
   await writeFile(script, encoder(BEFORE[major]));
+  // The single executable runs a script only if VERDICT_SCRIPT names it too.
+  const runner = { VERDICT_NODE: process.execPath, VERDICT_SCRIPT: script };
   if (major === 3) {
-    return decoded(
-      await template(['--validate', `--post-renderer=${process.execPath}`, `--post-renderer-args=${script}`]),
-    );
+    const flags = ['--validate', `--post-renderer=${process.execPath}`, `--post-renderer-args=${script}`];
+    return decoded(await template(flags, runner));
   }
   // Helm 4 rewrites the YAML for a post-renderer, and can add a blank line to a folded text. So that comes second.
   return template(['--take-ownership']).catch(async (error: unknown) => {
     if (!(error instanceof ProgramError && CHECK_FAILED.test(error.message))) throw error;
-    const variables = {
-      HELM_PLUGINS: await writePlugin(scratch),
-      VERDICT_NODE: process.execPath,
-      VERDICT_SCRIPT: script,
-    };
+    const variables = { ...runner, HELM_PLUGINS: await writePlugin(scratch) };
     return decoded(await template([`--post-renderer=${NAME}`], variables));
   });
 }
