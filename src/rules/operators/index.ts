@@ -36,6 +36,7 @@ import { gatekeeper, kyverno } from './policy-engines.ts';
 import { prometheus } from './prometheus.ts';
 import { rabbitmq } from './rabbitmq.ts';
 import { sealedSecrets } from './sealed-secrets.ts';
+import { secretSync } from './secret-sync.ts';
 import { spark } from './spark.ts';
 import { strimzi } from './strimzi.ts';
 import { tekton } from './tekton.ts';
@@ -82,6 +83,7 @@ export const CATALOGUE: readonly Rule[] = [
   ...prometheus,
   ...rabbitmq,
   ...sealedSecrets,
+  ...secretSync,
   ...spark,
   ...strimzi,
   ...tekton,
