@@ -53,6 +53,7 @@ const readAdmissionPolicy: Reader = (text, requester, context) => {
   };
 };
 
+/** https://github.com/kubernetes/pod-security-admission/blob/8f84a87c7f/admission/admission.go */
 const readPodSecurity: Reader = (text, requester, context) => {
   const match = /violates PodSecurity "([a-z]+):[^"]*":/.exec(text);
   if (!match) return undefined;
@@ -70,7 +71,10 @@ const readPodSecurity: Reader = (text, requester, context) => {
   };
 };
 
-/** OpenShift lists every constraint. Those that the ServiceAccount may not use say nothing about the pod. */
+/**
+ * OpenShift lists every constraint. Those that the ServiceAccount may not use say nothing about the pod.
+ * https://github.com/openshift/apiserver-library-go/blob/a8019f39f6/pkg/securitycontextconstraints/sccadmission/admission.go
+ */
 const readSecurityContextConstraints: Reader = (text, requester, context) => {
   const match = /unable to validate against any security context constraint: \[?/.exec(text);
   if (!match) return undefined;
@@ -109,7 +113,10 @@ const readLimitRange: Reader = (text, requester, context) => {
   };
 };
 
-/** Kyverno answers with YAML: policy, then rule, then message. */
+/**
+ * Kyverno answers with YAML: policy, then rule, then message.
+ * https://github.com/kyverno/kyverno/blob/111e07bbec/pkg/webhooks/utils/block.go
+ */
 function readKyverno(answer: string, requester: Resource<unknown>, context: Context): AdmissionRefusal | undefined {
   const match = /(?:blocked due to the following policies|for resource violations?):? ([\w.-]+): ([\w.-]+):/.exec(
     answer,
@@ -132,7 +139,10 @@ function readKyverno(answer: string, requester: Resource<unknown>, context: Cont
   };
 }
 
-/** Gatekeeper answers with `[constraint] message` for each violation. */
+/**
+ * Gatekeeper answers with `[constraint] message` for each violation.
+ * https://github.com/open-policy-agent/gatekeeper/blob/dd8507eb97/pkg/webhook/policy.go
+ */
 function readGatekeeper(answer: string, requester: Resource<unknown>, context: Context): AdmissionRefusal | undefined {
   const match = /^\[(?:denied by )?([\w.-]+)]/.exec(answer);
   if (!match) return undefined;

@@ -7,6 +7,7 @@ import {
   levelOfWords,
   mentionsError,
   mentionsSuccess,
+  namesAchievement,
   namesChange,
   namesOutstandingWork,
   namesUnusedFeature,
@@ -20,18 +21,20 @@ function normalized(entry: unknown, key?: string): unknown {
   if (!isFields(entry)) return undefined;
   const stated = entry.status ?? entry.state;
   const status = typeof stated === 'string' && /^(true|false)$/i.test(stated) ? stated.toLowerCase() : stated;
-  const type = entry.type ?? key;
+  const type = entry.type ?? key ?? entry.name;
   if (type !== undefined) return { ...entry, type, status };
   return { ...entry, type: entry.phase ?? status, status: 'True' };
 }
 
 /** The conditions of a status or a part of one. Some operators keep a map, or append to a history. */
 export function conditionsIn(holder: unknown): Condition[] {
-  const listed = listAt(holder, 'conditions');
+  const single = at(holder, 'condition');
+  const listed =
+    at(single, 'type') === undefined ? listAt(holder, 'conditions') : [...listAt(holder, 'conditions'), single];
   const isCurrentPhase = (entry: unknown): boolean => entry === listed.at(-1) && at(holder, 'phase') === undefined;
   const entries = [
     ...listed
-      .filter((entry) => at(entry, 'type') !== undefined || isCurrentPhase(entry))
+      .filter((entry) => (at(entry, 'type') ?? at(entry, 'name')) !== undefined || isCurrentPhase(entry))
       .map((entry) => normalized(entry)),
     ...Object.entries(fieldsAt(holder, 'conditions')).map(([type, entry]) => normalized(entry, type)),
   ];
@@ -53,6 +56,8 @@ export const conditionName = ({ type }: Condition): string => toWords(type.slice
 /** Types that speak for the whole object. */
 const SUMMARY = /^(ready|available|healthy|succeeded)$/;
 
+export const isSummary = (condition: Condition): boolean => SUMMARY.test(conditionName(condition));
+
 /** Types that say whether the spec was put into effect, which `Ready` often leaves out. */
 const IN_EFFECT =
   /^((ack )?resource )?(synced|reconciled|reconcile success|accepted|admitted|valid|programmed|installed|resolved refs)$/;
@@ -62,6 +67,7 @@ const PART_IN_EFFECT =
 
 /** Whether an unmet condition says that a part of the spec has failed to take effect, or is still taking it. */
 function isNotInEffect(name: string, level: SignalLevel): boolean {
+  if (/^(\w+ )?up to date$|^(all )?(replicas|pods|members) ready$|^rollout completed?$/.test(name)) return true;
   return (isFault(level) || level === 'busy') && PART_IN_EFFECT.test(name) && !SIDE_ISSUE.test(name);
 }
 
@@ -146,7 +152,9 @@ function readPositiveCondition(
   }
   const level = textAt(condition.entry, 'status') === 'Degraded' ? 'unready' : unmetLevel(condition, name);
   if (level === undefined) return undefined;
-  const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$/.test(name);
+  // One step that was stopped does not pause the whole.
+  if (level === 'paused' && !isCore && name !== 'running') return { level, minor: true };
+  const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$|^initiali[sz]ed$/.test(name);
   return { level, minor: !isCore && !isNotInEffect(name, level) && (isReady || !(isAboutReadiness || isFault(level))) };
 }
 
@@ -183,7 +191,8 @@ function readUnknownCondition(condition: Condition, name: string, isReady: boole
   // The type may name a part, and the status its state.
   const state = holds === undefined ? levelOfWords(status) : undefined;
   if (state) return { level: state, minor: !isFault(state) };
-  const said = levelOfWords(reason?.replace(type, '') ?? '');
+  const hasFailedStep = holds === false && namesAchievement(name) && mentionsError(message ?? '');
+  const said = hasFailedStep ? 'error' : levelOfWords(reason?.replace(type, '') ?? '');
   const speaks = isFault(said) || said === (holds ? 'done' : 'busy');
   // A True condition with a reason such as `AlreadyMissing` may only be a remark.
   const isRemark = holds && said === 'blocked';
@@ -225,7 +234,7 @@ export function conditionSignal(condition: Condition, level: SignalLevel): Signa
 
 /** Whether it has conditions that speak for the whole object, and all of them are met. */
 export function hasGoodSummary(conditions: readonly Condition[]): boolean {
-  const summaries = conditions.filter((condition) => SUMMARY.test(conditionName(condition)));
+  const summaries = conditions.filter(isSummary);
   return summaries.length > 0 && summaries.every(({ holds }) => holds);
 }
 

@@ -12,7 +12,10 @@ const READY = named(
   `updated (ready|available) ${UNITS}`,
   `available( ${UNITS})?`,
   'number available',
+  `healthy ${UNITS}`,
 );
+/** Those that were ready, and have since been given work. */
+const IN_USE = new RegExp(`^(allocated|reserved|busy) ${UNITS}$`);
 const UPDATED = named(`(updated|up to date) ${UNITS}`, 'updated number scheduled');
 const WANTED = named(`(desired|expected)( ${UNITS}| number scheduled)?`);
 const PRESENT = named(`(total )?${UNITS}`, 'size|count|total');
@@ -99,7 +102,8 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
       return [{ level: 'busy', source: `${present} of ${specified} replicas exist` }];
     return [...fractionSignals(holder, prefix), ...pairSignals(holder, prefix)];
   }
-  const signals = [tally(ready, wanted, prefix)];
+  const inUse = counts.reduce((sum, { name, amount }) => sum + (IN_USE.test(name) ? amount : 0), 0);
+  const signals = [tally(ready + inUse, wanted, prefix)];
   const total = Math.max(wanted, count(PRESENT) ?? 0);
   if (updated !== undefined && updated < total && !keepsOldReplicas(spec)) {
     signals.push({ level: 'busy', source: `${asLabel(prefix)}${updated} of ${total} up to date` });
@@ -107,9 +111,17 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
   return signals;
 }
 
+/** `1.2` and `v1.2.3-alpine` agree. What has no number in it, such as `latest`, agrees with anything. */
+function versionsDiffer(...versions: (string | undefined)[]): boolean {
+  const [a, b] = versions.map((version) => /^v?(\d+(\.\d+)+)/.exec(version ?? '')?.[1]);
+  return a !== undefined && b !== undefined && !`${a}.`.startsWith(`${b}.`) && !`${b}.`.startsWith(`${a}.`);
+}
+
 /** A version, revision or image that it has not reached: `targetVersion` beside another `currentVersion`. */
 export function targetSignals(status: Fields, spec: Fields): Signal[] {
   if (keepsOldReplicas(spec)) return [];
+  const [running, asked] = [textAt(status, 'currentVersion'), textAt(spec, 'version')];
+  if (versionsDiffer(running, asked)) return [{ level: 'busy', source: `currentVersion is ${running}, not ${asked}` }];
   return Object.keys(status).flatMap((key): Signal[] => {
     const [, thing] = /^(?:desired|target|update)(Version|Revision|Image)$/.exec(key) ?? [];
     const wanted = thing && textAt(status, key);

@@ -2,8 +2,18 @@ import type { Resource } from '../../model/resource.ts';
 import { latest, timeOf } from '../../model/time.ts';
 import { at, type Fields, flagAt, isFields, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import type { KindConventions } from './conventions.ts';
-import { isFault, type Signal, type SignalLevel } from './signal.ts';
-import { levelOfWords, namesAchievement, namesChange, namesOutstandingWork, opensWithError, toWords } from './words.ts';
+import { isFault, SIGNAL_LEVELS, type Signal, type SignalLevel } from './signal.ts';
+import {
+  levelOfWords,
+  mentionsError,
+  namesAchievement,
+  namesChange,
+  namesDuty,
+  namesOutstandingWork,
+  opensWithError,
+  SIDE_ISSUE,
+  toWords,
+} from './words.ts';
 
 const OPERATION = 'operation|operator|update|upgrade|rollout|reconcile|reconciliation|sync|apply|deploy|provisioning';
 
@@ -15,11 +25,12 @@ export const NOT_NOW = new RegExp(
 /** A field or part that tells how far the operator has got with the spec. */
 export const ABOUT_OPERATION = new RegExp(`^((last|current) )?(${OPERATION})( status| state| phase| progress)?$`);
 
-const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcome|verdict|progress)$/;
-const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant)$/;
+const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcome|verdict|progress)$|^condition$/;
+const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant|condition)$/;
+export const RESULT_FIELD = /(verdict|result|outcome)$/i;
 const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
 const ERROR_FIELD =
-  /^(last )?((reconcile|reconciliation|sync|validation|config|apply|connection|useful) )?(err|errors?|problems|(error|failure) ?(message|msg|reason|details?))$/;
+  /^(last )?((?!previous|on |ignore|has )\w+ )?(err|errors?|problems|(error|failure) ?(message|msg|reason|details?|code))$/;
 /** Parts that are failing now, as a number or a list. A plain `failures` may count those of the past. */
 const FAILING_FIELD =
   /^((failed|failing|unhealthy) (tasks|replicas|members|instances|clusters|resources|components|starts)( count)?|consecutive (\w+ )?(failures|errors))$/;
@@ -29,9 +40,14 @@ const STEP_FIELD = /^(is )?(success|succeeded|provisioned|deployed|installed|app
 /** Values that are bad news under any name. */
 const BAD_NEWS = /^(degraded|faulted|unhealthy)$/i;
 
+/** The field that holds the state of the whole, even if its value cannot be read. */
+export function stateFieldOf(status: Fields): string | undefined {
+  return ['phase', 'state', 'status', 'health'].find((key) => status[key] && !isFields(status[key]));
+}
+
 function firstMessage(value: unknown): string | undefined {
   const first = Array.isArray(value) ? value[0] : value;
-  return typeof first === 'string' ? first || undefined : textAt(first, 'message');
+  return typeof first === 'string' ? first || undefined : (textAt(first, 'message') ?? textAt(first, 'description'));
 }
 
 /** The prose that goes with a phase. */
@@ -51,9 +67,12 @@ const WHOLE_STATES: readonly (readonly [RegExp, SignalLevel])[] = [
   [/^(failed|failure)$/, 'failed'],
   [/^(disabled|inactive)$/, 'paused'],
   [/^(action|intervention|approval) required$/, 'blocked'],
-  [/^down$/, 'unhealthy'],
+  [/^(down|ko|nok|(un|in)(?!avail)\w+[ai]ble)$/, 'unhealthy'],
   [/^(update|upgrade|rollback|restart|restore|recovery|migration|maintenance|drifted)$/, 'busy'],
-  [/^(enabled|exists|present|open|started|compliant|consistent|effective|in use|true)$/, 'ready'],
+  [
+    /^(enabled|exists|present|open|started|consistent|effective|in use|unchanged|primary|leader|standby|true)$/,
+    'ready',
+  ],
   [/^false$/, 'unready'],
 ];
 
@@ -61,7 +80,7 @@ export function stateLevel(value: string): SignalLevel | undefined {
   const words = toWords(value);
   const level = WHOLE_STATES.find(([pattern]) => pattern.test(words))?.[1] ?? levelOfWords(value);
   // In a sentence, the last word may be anything.
-  return level ?? (words.split(' ').length <= 3 && namesAchievement(value) ? 'ready' : undefined);
+  return level ?? (namesDuty(value) || (words.split(' ').length <= 3 && namesAchievement(value)) ? 'ready' : undefined);
 }
 
 /** Flags of the whole status. In a part, the same names often tell which options are on. */
@@ -70,6 +89,7 @@ function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefi
   const signal = (level: SignalLevel): Signal => stateSignal(status, key, String(flag), level);
   if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
   if (OWN_STATE_FIELD.test(name)) return signal(flag ? 'ready' : 'unready');
+  if (name.startsWith('able to ')) return { ...signal(flag ? 'ready' : 'error'), minor: flag };
   if (!flag) return undefined;
   if (name === 'active') return { ...signal('ready'), minor: true };
   if (namesChange(name) || namesOutstandingWork(name)) return signal('busy');
@@ -82,12 +102,27 @@ function errorSignal(value: unknown, name: string, path: string): Signal | undef
   const text = firstMessage(value);
   if (text === undefined || NO_ERROR.test(text)) return undefined;
   // Some operators keep their last error after they have got over it.
-  return { level: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') };
+  return { level: 'error', source: `${path} is set`, text, minor: name.startsWith('last ') || SIDE_ISSUE.test(name) };
 }
 
 function failingSignal(status: Fields, key: string): Signal | undefined {
   const amount = numberAt(status, key) ?? listAt(status, key).length;
   return amount > 0 ? stateSignal(status, key, String(amount), 'unhealthy') : undefined;
+}
+
+/** The state in `{ running: {} }`, as a container writes it, or the worst in a map from names to states. */
+function stateInMap(map: unknown): string | undefined {
+  const entries = isFields(map) ? Object.entries(map) : [];
+  const [key, first] = entries[0] ?? [];
+  if (entries.length === 1 && isFields(first))
+    return /^(running|waiting|failed|succeeded)$/.test(key ?? '') ? key : undefined;
+  // With a field such as `phase`, it is a part, and is read as one.
+  const states = entries.map(([name, state]) =>
+    typeof state === 'string' && !STATE_FIELD.test(toWords(name)) ? state : '',
+  );
+  const levels = states.map((state) => (state.includes(' ') ? undefined : stateLevel(state)));
+  if (levels.includes(undefined)) return undefined;
+  return states[levels.indexOf(SIGNAL_LEVELS.find((level) => levels.includes(level)))];
 }
 
 function fieldSignal(holder: Fields, key: string, path: string): Signal | undefined {
@@ -100,14 +135,18 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
   if (ERROR_FIELD.test(name) && flag === undefined) return errorSignal(holder[key], name, path);
   if (FAILING_FIELD.test(name) && path === key) return failingSignal(holder, key);
   if (flag !== undefined && path === key) return flagSignal(holder, key, flag);
-  const value = textAt(holder, key);
-  if (value === undefined || NOT_NOW.test(name) || !(STATE_FIELD.test(name) || BAD_NEWS.test(value))) return undefined;
+  const value = textAt(holder, key) ?? (STATE_FIELD.test(name) ? stateInMap(holder[key]) : undefined);
+  return value === undefined ? undefined : textSignal(holder, name, path, value);
+}
+
+function textSignal(holder: Fields, name: string, path: string, value: string): Signal | undefined {
+  if (NOT_NOW.test(name) || !(STATE_FIELD.test(name) || BAD_NEWS.test(value))) return undefined;
   const level = stateLevel(value);
   if (level === undefined) return undefined;
   const isOwn = OWN_STATE_FIELD.test(name)
     ? level !== 'unknown'
     : ['busy', 'done'].includes(level) && ABOUT_OPERATION.test(name);
-  const isMajor = isOwn || isFault(level) || BAD_NEWS.test(value);
+  const isMajor = isOwn || isFault(level) || BAD_NEWS.test(value) || (level === 'unhealthy' && RESULT_FIELD.test(name));
   return { ...stateSignal(holder, path, value, level), minor: !isMajor };
 }
 
@@ -120,10 +159,13 @@ export function fieldSignals(holder: Fields, prefix: string): Signal[] {
   return hasSucceeded ? read(Object.keys(holder).filter((key) => !ERROR_FIELD.test(toWords(key)))) : signals;
 }
 
-/** A message of the whole status that opens with an error, whatever the phase beside it says. */
-export function messageSignals(status: Fields): Signal[] {
+/** A reason or message of the whole status that names an error, whatever the phase beside it says. */
+export function messageSignals(status: Fields, isUnready: boolean): Signal[] {
   const text = textAt(status, 'message');
-  return opensWithError(text) ? [{ level: 'error', source: 'message', text }] : [];
+  const reason = textAt(status, 'reason') ?? '';
+  if (/^\w+$/.test(reason) && isFault(levelOfWords(reason))) return [stateSignal(status, 'reason', reason, 'error')];
+  const isError = opensWithError(text) || (isUnready && mentionsError(text ?? ''));
+  return isError ? [{ level: 'error', source: 'message', text }] : [];
 }
 
 /** A fault that a controller with no status to write keeps in an annotation, such as `example.com/sync-error`. */

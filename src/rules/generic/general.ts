@@ -15,10 +15,11 @@ import { crossplaneConventions } from './crossplane.ts';
 import { isCurrent, staleness } from './generation.ts';
 import { ownedLinks } from './owned.ts';
 import { pausedBy } from './pause.ts';
+import { recordSignals } from './record-signals.ts';
 import { withDependencies } from './references.ts';
 import { readRepeatedWarnings } from './repeated-warnings.ts';
 import { isFault, type Signal, weigh } from './signal.ts';
-import { hasStatus, readSilence } from './silence.ts';
+import { hasStatus, isDefinedToReport, readSilence } from './silence.ts';
 import { standbyPods } from './standby.ts';
 import { statusSignals } from './status-signals.ts';
 
@@ -76,7 +77,10 @@ function readStatus(resource: Resource, context: Context, conventions: KindConve
 /** For an object whose status says nothing that the conventions explain, and that owns nothing to be judged by. */
 function readUnexplained(resource: Resource, context: Context, conventions: KindConventions): Finding {
   const conditions = conditionsIn(resource.body.status).filter((condition) => isCurrent(condition, resource));
-  const all = hasStatus(resource) && !conventions.reports ? crdSignals(resource, conditions, context) : [];
+  const isOpen = hasStatus(resource) && !conventions.reports && !conventions.fields;
+  const shown = isOpen ? crdSignals(resource, conditions, context) : [];
+  // Where conditions are still to come, an id or a date is only a first step.
+  const all = isOpen && shown.length === 0 && !isDefinedToReport(resource, context) ? recordSignals(resource) : shown;
   const [first, ...others] = weigh(all);
   if (first) return buildFinding({ counted: [first, ...others], all }, resource, context, conventions);
   // With no date on it, nothing shows that its grace is over.

@@ -1,9 +1,8 @@
 import type { Resource } from '../../model/resource.ts';
-import { latest, timeOf } from '../../model/time.ts';
-import { at, type Fields, fieldsAt, flagAt, isFields, numberAt, textAt } from '../../model/untrusted.ts';
+import { at, type Fields, fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import type { Condition } from '../conditions.ts';
 import { conditionName, conditionSignal } from './condition-signals.ts';
-import { NOT_NOW, stateSignal } from './field-signals.ts';
+import { NOT_NOW, stateFieldOf, stateSignal } from './field-signals.ts';
 import { isFault, isHealthyLevel, type Signal, type SignalLevel } from './signal.ts';
 import {
   levelOfWords,
@@ -11,6 +10,7 @@ import {
   mentionsSuccess,
   namesAchievement,
   namesChange,
+  namesDuty,
   namesUnusedFeature,
   toWords,
 } from './words.ts';
@@ -32,7 +32,10 @@ function conditionLevel(condition: Condition): SignalLevel | undefined {
   if (!holds) return falseConditionLevel(condition, name);
   if (/\b(initiali[sz]ed|scheduled|started)$/.test(name)) return undefined;
   const isSuccess =
-    namesAchievement(name) || mentionsSuccess(reason) || (/success/i.test(message) && mentionsSuccess(message));
+    namesAchievement(name) ||
+    namesDuty(name) ||
+    mentionsSuccess(reason) ||
+    (/success/i.test(message) && mentionsSuccess(message));
   return isSuccess ? 'ready' : undefined;
 }
 
@@ -59,36 +62,17 @@ function proseSignals(status: Fields): Signal[] {
   });
 }
 
-const SUCCESS_RECORD = /^(last )?(success(ful)?|succeeded|synced|sync|applied|reconciled|completed|completion)\b/;
-const FAILURE_RECORD = /^(last )?(fail(ed|ure)|error)\b/;
-const EXTERNAL_ID = /^((external|remote|resource) )?id$|\barn$/;
-
-/** What an operator writes only once it has done its work: when it last succeeded, or the id of what it made. */
-function recordSignals({ kind }: Resource, status: Fields): Signal[] {
-  const keysNamed = (pattern: RegExp): string[] => Object.keys(status).filter((key) => pattern.test(toWords(key)));
-  const lastTime = (pattern: RegExp): number => latest(keysNamed(pattern).map((key) => timeOf(status[key]))) ?? 0;
-  if (lastTime(FAILURE_RECORD) > lastTime(SUCCESS_RECORD))
-    return [{ level: 'error', source: 'its last attempt failed' }];
-  const ownId = `${toWords(kind).split(' ').at(-1)} id`;
-  const key = [
-    ...keysNamed(SUCCESS_RECORD).filter((name) => timeOf(status[name]) && !/start/i.test(name)),
-    ...Object.keys(status).filter((name) => EXTERNAL_ID.test(toWords(name)) || toWords(name).endsWith(ownId)),
-  ].find((name) => textAt(status, name) ?? numberAt(status, name));
-  return key === undefined ? [] : [{ level: 'ready', source: `${key} is set`, field: { name: key, value: '' } }];
-}
-
 function readWeakEvidence(resource: Resource, conditions: readonly Condition[]): Signal[] {
   const status = fieldsAt(resource.body, 'status');
   // A state that we cannot read may be a bad one, and so may a condition that is raised.
-  if (['phase', 'state', 'status', 'health'].some((key) => status[key] && !isFields(status[key]))) return [];
+  if (stateFieldOf(status)) return [];
   const stated = conditions.flatMap((condition) => {
     const level = conditionLevel(condition);
     return level ? [conditionSignal(condition, level)] : [];
   });
   const read = new Set(stated.map(({ condition }) => condition));
   if (conditions.some((condition) => condition.holds && !read.has(condition))) return [];
-  const said = [...stated, ...flagSignals(status), ...proseSignals(status)];
-  return said.length > 0 || at(status, 'conditions') ? said : recordSignals(resource, status);
+  return [...stated, ...flagSignals(status), ...proseSignals(status)];
 }
 
 export function inferredSignals(resource: Resource, conditions: readonly Condition[]): Signal[] {

@@ -16,7 +16,7 @@ export function hasStatus({ body }: Resource): boolean {
   return Object.keys(fieldsAt(body, 'status')).length > 0;
 }
 
-function isDefinedToReport(resource: Resource, context: Context): boolean {
+export function isDefinedToReport(resource: Resource, context: Context): boolean {
   return (crdOf(resource, context)?.body.spec?.versions ?? []).some(
     (version) =>
       version.additionalPrinterColumns?.some(({ name }) => name?.toLowerCase() === 'ready') ||

@@ -3,10 +3,17 @@ import { latest, MINUTE } from '../../model/time.ts';
 import { at, type Fields, fieldsAt, isFields, numberAt } from '../../model/untrusted.ts';
 import type { Condition } from '../conditions.ts';
 import type { Context } from '../rule.ts';
-import { conditionSignals, conditionsIn } from './condition-signals.ts';
+import { conditionSignals, conditionsIn, isSummary } from './condition-signals.ts';
 import type { KindConventions } from './conventions.ts';
 import { countSignals, targetSignals } from './count-signals.ts';
-import { ABOUT_OPERATION, annotationSignals, declaredSignals, fieldSignals, messageSignals } from './field-signals.ts';
+import {
+  ABOUT_OPERATION,
+  annotationSignals,
+  declaredSignals,
+  fieldSignals,
+  messageSignals,
+  RESULT_FIELD,
+} from './field-signals.ts';
 import { isCurrent } from './generation.ts';
 import { inferredSignals } from './inferred-signals.ts';
 import { isFault, isHealthyLevel, type Signal, weigh } from './signal.ts';
@@ -14,13 +21,16 @@ import { changedAt } from './since.ts';
 import { nestedParts, type StatusPart } from './status-parts.ts';
 import { namesAchievement, namesTask, toWords } from './words.ts';
 
+/** What an object is made of, unlike the items that it works on, so it is not there until they are. */
+const COMPONENT = /^(components|services|members|replicas|instances|deployments|environments)[.[]/;
+
 /** `hasOwnWord`: the status also speaks for the whole, and only some news of a part goes ahead of that. */
 function partSignals({ part, prefix }: StatusPart, resource: Resource, hasOwnWord: boolean): Signal[] {
   const conditions = conditionsIn(part).filter((condition) => isCurrent(condition, resource));
   const stated = conditionSignals(conditions, {}).map((signal) => ({ ...signal, source: prefix + signal.source }));
-  const isOperation = ABOUT_OPERATION.test(toWords(prefix));
+  const holdsUp = ABOUT_OPERATION.test(toWords(prefix)) || COMPONENT.test(prefix);
   return weigh([...stated, ...fieldSignals(part, prefix), ...countSignals(part, {}, prefix)]).map((signal) => {
-    const overrules = isFault(signal.level) || signal.level === 'unhealthy' || (isOperation && signal.level === 'busy');
+    const overrules = isFault(signal.level) || signal.level === 'unhealthy' || (holdsUp && signal.level === 'busy');
     // One part that has failed may still be replaced.
     const level = signal.level === 'failed' ? 'error' : signal.level;
     return { ...signal, level, minor: signal.minor || !(hasOwnWord && overrules) };
@@ -63,18 +73,21 @@ function asTask(signal: Signal, kind: string): Signal {
 const TASK_FIELDS = ['backoffLimit', 'ttlSecondsAfterFinished', 'completions', 'runPolicy'];
 
 /** What has a schedule is never finished, whatever its kind is called. */
-function isTask({ kind, body }: Resource): boolean {
+function isTask({ kind, body }: Resource, conditions: readonly Condition[]): boolean {
+  const awaitsEnd = conditions.some(({ type, holds }) => /^(Completed?|Finished)$/.test(type) && !holds);
   const has = (field: string): boolean => at(body, 'spec', field) !== undefined;
-  return (namesTask(kind) || TASK_FIELDS.some(has)) && !['schedule', 'cron', 'interval'].some(has);
+  return (namesTask(kind) || awaitsEnd || TASK_FIELDS.some(has)) && !['schedule', 'cron', 'interval'].some(has);
 }
 
 /** What has finished may have retried its parts, and has no replicas left. Only a result can still speak against it. */
 function finishedSignals(own: readonly Signal[], parts: readonly StatusPart[]): Signal[] {
-  const isOver = ({ level, minor, condition }: Signal): boolean =>
-    (level === 'unready' && minor === true) || (level === 'busy' && condition !== undefined);
+  const isOver = ({ level, minor, condition }: Signal): boolean => {
+    const isStep = condition !== undefined && !isSummary(condition);
+    return (level === 'unready' && (minor === true || isStep)) || (level === 'busy' && condition !== undefined);
+  };
   const results = parts
     .flatMap(({ part, prefix }) => fieldSignals(part, prefix))
-    .filter(({ level, field }) => isFault(level) && /(verdict|result|outcome)$/i.test(field?.name ?? ''));
+    .filter(({ level, field }) => isFault(level) && RESULT_FIELD.test(field?.name ?? ''));
   return [...own.filter((signal) => !isOver(signal)), ...results];
 }
 
@@ -87,7 +100,8 @@ function conventionalSignals(
 ): Signal[] {
   const status = fieldsAt(resource.body, 'status');
   const fields = [...stated, ...fieldSignals(status, ''), ...annotationSignals(resource)];
-  const own = fields.some(({ level }) => isFault(level)) ? fields : [...fields, ...messageSignals(status)];
+  const isUnready = weigh(fields)[0]?.level === 'unready';
+  const own = fields.some(({ level }) => isFault(level)) ? fields : [...fields, ...messageSignals(status, isUnready)];
   const parts = nestedParts(status);
   if (own.some(({ level, field }) => level === 'done' && field && !ABOUT_OPERATION.test(toWords(field.name))))
     return finishedSignals(own, parts);
@@ -134,5 +148,5 @@ export function statusSignals(
     .filter(({ field }) => !(hasFault && field?.value.toLowerCase() === 'inactive'))
     .filter(({ level, condition }) => !(isScaledToZero && level === 'unready' && condition?.type === 'Available'));
   const isReady = conditions.some(({ type, holds }) => type === 'Ready' && holds);
-  return isTask(resource) && !isReady ? signals.map((signal) => asTask(signal, resource.kind)) : signals;
+  return isTask(resource, conditions) && !isReady ? signals.map((signal) => asTask(signal, resource.kind)) : signals;
 }

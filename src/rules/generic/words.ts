@@ -30,15 +30,17 @@ const REFUSAL = anyOf(
 const ERROR = anyOf(
   'fail(s|ed|ing|ures?)?|err(ors?|ored)?|exception|panic|crash\\w*|back ?off|fault(ed|y)?|unsuccessful',
   'unable|cannot|(can|could) not|time(d )? ?out|exceeded|expired|unreachable|broken|corrupt(ed)?|lost|stuck|oom',
-  'out of memory|evicted|killed|^dead$|rolled back$|no quorum',
+  'out of memory|evicted|killed|^dead$|rolled back$|^(update )?rollback complete$|no quorum',
 );
 
 const UNHEALTHY = anyOf(
   'degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red',
-  'offline|disconnected|problems?|warn(ing)?|non ?compliant|split brain',
+  'offline|disconnected|problems?|warn(ing)?|non ?compliant|split brain|disrupted|outage',
 );
 
-const PAUSE = anyOf('paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)');
+const PAUSE = anyOf(
+  'paused?|suspend(ed)?|stopped|halted|hibernat(ed|ing|ion)|sleeping|powered off|shut ?(down|off)|cordoned',
+);
 
 /** What is done to a thing on its way to a steady state. */
 const CHANGES = [
@@ -51,28 +53,27 @@ const CHANGE = anyOf(CHANGES);
 /** `Upgrading`, `ReplacingNodes` and `WaitingForDisk`, but not `ScalingActive` or `ProvisioningStarted`. */
 const NAMES_CHANGE = new RegExp(`\\b(?:${CHANGES})$|^(?:${CHANGES}) (\\w+[^su]s$|for )`);
 
-/** Any other verb in `-ing` is a change too, unless it is what a working thing does all day. */
-const ACTIVITY = new RegExp(
-  `\\b(?!(${[
-    'runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|enforc|protect|accept|forward|poll|mirror',
-    // These are nouns.
-    'str|noth|someth|everyth|warn|bind|mapp|sett',
-  ].join('|')})ing\\b)\\w{3,}ing\\b`,
-);
+/** What a working thing does all day. */
+const DUTIES =
+  '(runn|serv|listen|work|pass|stream|watch|monitor|replicat|operat|function|enforc|protect|accept|forward|poll|mirror)ing';
+const NOUNS = '(str|noth|someth|everyth|warn|bind|mapp|sett)ing';
+const DUTY = new RegExp(`^${DUTIES}$`);
+/** Any other verb in `-ing` is a change too. */
+const ACTIVITY = new RegExp(`\\b(?!(${DUTIES}|${NOUNS})\\b)\\w{3,}ing\\b`);
 
 const EARLY = anyOf(
-  '^(new|init|initial|scheduled|submitted|requested|bootstrap|inqueue|delayed|ready to (start|run))$',
+  '^(new|init|initial|scheduled|submitted|requested|bootstrap|inqueue|delayed)$|^ready (to|for) (?!use|serv|traffic|accept|receive)',
   'out ?of ?(sync|date)|outdated|yellow',
   '^(initiali[sz]ation|reconciliation|creation|installation|rollout|start ?up|setup|requeued?)$',
 );
 
-const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed|accomplished');
+const FINISHED = anyOf('succe(ss|ssful|ssfully|eded)|completed?|finished|done|passed|^pass$|accomplished');
 
 const WORKING = anyOf(
   'ready|available|healthy|ok|green|normal|stable|steady|online|operational|^up|up ?to ?date|^current$|live|alive',
   'running|serving|active|bound|established|connected|attached|in ?sync|sync(hroni[sz])?ed|reconciled|applied',
   'accepted|admitted|valid|programmed|deployed|installed|provisioned|created|configured|initiali[sz]ed|issued|resolved',
-  'operating|functioning|converged|as expected|in service|reachable|good',
+  'operating|function(ing|al)|converged|as expected|in service|reachable|good|usable|compliant|unsealed',
 );
 
 const NEGATION = anyOf('not?|non|never|partial(ly)?|un(ready|available|bound|synced|initiali[sz]ed)|incomplete');
@@ -110,10 +111,12 @@ export function levelOfWords(name: string): SignalLevel | undefined {
   return WORKING.test(words) ? 'ready' : undefined;
 }
 
+export const namesDuty = (name: string): boolean => DUTY.test(toWords(name));
+
 /** Past participles that tell of a first step, of an end, or of something taken away. */
 const NO_ACHIEVEMENT = anyOf(
-  'initiali[sz]ed|initiated|launched|started|triggered|scheduled|selected|submitted|requested|received|queued|planned|discovered|detected',
-  'observed|changed|modified|drifted|diverged|needed|required|delayed|deferred|limited|throttled|locked|sealed|closed|cordoned',
+  'initiali[sz]ed|initiated|launched|started|triggered|scheduled|selected|submitted|requested|received|queued|planned|prepared|discovered|detected',
+  'observed|changed|modified|drifted|diverged|needed|required|delayed|deferred|limited|throttled|locked|sealed|closed',
   'terminated|removed|ended|exited|released|retired|ignored|skipped|superseded|replaced|reverted|dropped|archived|purged',
   'abandoned|interrupted|preempted|quarantined|stranded|damaged|compromised|breached|overloaded|fenced|restarted|reached',
   '(un|dis(?!trib|patch)|mis|de(?!ploy|liver|fin|crypt))\\w+ed',
@@ -140,10 +143,15 @@ export function namesChange(type: string): boolean {
   return NAMES_CHANGE.test(toWords(type));
 }
 
+const PLAIN_ERROR =
+  /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied|unauthorized|deadline exceeded)([\s:,.]|$)/;
+const PLAIN_ABSENCE = /\s(not found|does not exist)([\s:,.]|$)/;
+
 /** Free text is full of names, so only its plainest words of failure are trusted. */
 export function mentionsError(message: string): boolean {
   const start = message.slice(0, LONGEST_TEXT).toLowerCase().replace(DENIED_TROUBLE, '');
-  return /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied)([\s:,.]|$)/.test(start);
+  // What it says that it waits for may be missing without any error.
+  return PLAIN_ERROR.test(start) || (PLAIN_ABSENCE.test(start) && !/\bwait|\byet\b/.test(start));
 }
 
 /** Whether free text reports a success, and nothing else. */
@@ -163,7 +171,7 @@ export function opensWithError(message = ''): boolean {
 export const SIDE_ISSUE = anyOf('backups?|snapshots?|metrics?|monitor(ing)?|dashboards?|telemetry');
 
 const TASK =
-  /\b(run|job( set)?|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|trial|operation)$/;
+  /\b(run|job( set)?|task|workflow|build|test|backup|restore|migration|import|export|scan|experiment|trial|operation|execution)( session| request)?$/;
 
 /** Whether a kind is named like something that runs once and ends. */
 export function namesTask(kind: string): boolean {

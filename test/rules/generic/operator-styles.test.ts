@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ago, judge, outcome } from '../../support/judging.ts';
 import { made, stated } from '../../support/objects.ts';
 
-// Model-labelled statuses in the styles of operators that are not in the catalogue.
+// Model-labelled statuses in the styles of operators that have no rules of their own for health.
 
 const c = (...texts) => ({ conditions: texts.map((text) => stated(text, 5)) });
 const [SLOW, STRUGGLING] = ['slow', 'struggling'].map((patience) => `Progressing ${patience}`);
@@ -80,6 +80,17 @@ test.each([
   ['SeccompProfile.security-profiles-operator.x-k8s.io', SLOW, { status: 'Partial' }],
   ['NodeHealthCheck.remediation.medik8s.io', 'Healthy', { phase: 'Enabled', unhealthyNodes: [{ name: 'a' }] }],
   ['Dragonfly.dragonflydb.io', SLOW, { phase: 'RollingUpdate' }],
+  ['Fleet.agones.dev', 'Healthy', { replicas: 5, readyReplicas: 2, allocatedReplicas: 3 }],
+  ['FleetAutoscaler.autoscaling.agones.dev', STRUGGLING, { desiredReplicas: 0, ableToScale: false }],
+  ['BackupSession.stash.appscode.com', SLOW, { phase: 'Running' }],
+  ['Tenant.capsule.clastix.io', 'Suspended', { state: 'Cordoned', ...c('Ready=True') }],
+  ['DopplerSecret.secrets.doppler.com', STRUGGLING, c('SecretSyncReady=False/Error', 'ReloadReady=False/Stopped')],
+  ['OAuth2Client.hydra.ory.sh', STRUGGLING, { reconciliationError: { description: 'no id' }, ...c('Ready=False') }],
+  ['ComplianceScan.compliance.openshift.io', STRUGGLING, { phase: 'DONE', result: 'NON-COMPLIANT' }],
+  ['MemcachedOpsRequest.ops.kubedb.com', 'Healthy', { phase: 'Successful', ...c('IsPodReady=False') }],
+  ['Gslb.k8gb.absa.oss', 'Healthy', { serviceHealth: { 'a.example.com': 'Healthy' } }],
+  ['Gslb.k8gb.absa.oss', STRUGGLING, { serviceHealth: { 'a.example.com': 'Healthy', 'b.example.com': 'Unhealthy' } }],
+  ['MedusaRestoreJob.medusa.k8ssandra.io', 'Healthy', { restorePrepared: true, finishTime: ago(5) }],
 ])('%s is %s with %j', (type, wanted, status) => {
   expect(outcome(judge(made(type, { age: 5, status })))).toBe(wanted);
 });
@@ -127,6 +138,26 @@ test.each([
   ['a good sync beside an unused link', 'Healthy', { syncStatus: 'Succeeded', links: [{ adminState: 'down' }] }],
   ['a version that it has not reached', SLOW, { phase: 'Ready', currentVersion: '1.2', targetVersion: '1.3' }],
   ['free addresses', 'Healthy', { phase: 'Ready', totalIPs: 9, availableIPs: 2 }],
+  ['a duty as its state', 'Healthy', { phase: 'Listening' }],
+  ['ready for the next step', SLOW, { phase: 'ReadyForUpgrade' }],
+  ['a rollback that completed', STRUGGLING, { status: 'ROLLBACK_COMPLETE' }],
+  ["a state like a container's", 'Healthy', { state: { running: {} } }],
+  ['a condition with a name for its type', 'Healthy', { conditions: [{ name: 'Ready', status: 'True' }] }],
+  ['a single condition', STRUGGLING, { condition: { type: 'Ready', status: 'False', reason: 'SyncError' } }],
+  ['Ready, but not up to date', SLOW, c('Ready=True', 'UpToDate=False')],
+  ['Available, with replicas missing', SLOW, c('Available=True', 'AllReplicasReady=False')],
+  ['running towards an end', SLOW, c('Running=True', 'Completed=False')],
+  ['a step that failed after one that did not', STRUGGLING, c('Created=True', 'Published=False: failed to upload')],
+  ['a pending component beside a good phase', SLOW, { phase: 'Running', components: [{ state: 'Pending' }] }],
+  ['a pending item of work beside a good phase', 'Healthy', { phase: 'Running', orders: [{ state: 'Pending' }] }],
+  ['too few healthy nodes', SLOW, { phase: 'Running', nodes: 3, healthyNodes: 1 }],
+  ['an error as the reason of a good phase', STRUGGLING, { phase: 'Running', reason: 'CrashLoopBackOff' }],
+  ['an error of any name beside an id', STRUGGLING, { id: '7', createError: 'quota' }],
+  ['an error of a side issue', 'Healthy', { phase: 'Running', backupError: 'quota' }],
+  ['something missing', STRUGGLING, c('Ready=False: secret "a" not found')],
+  ['something awaited', SLOW, c('Ready=False: waiting, secret "a" not found')],
+  ['a schedule that has run', 'Healthy', { lastScheduleTime: ago(5) }],
+  ["a Job's count of failures", STRUGGLING, { failed: 1 }],
 ])('%s is %s', (_story, wanted, status) => {
   expect(outcome(judge(made('Widget.example.com', { age: 5, status })))).toBe(wanted);
 });
@@ -138,8 +169,19 @@ test.each([
   ['Widget', 'Healthy', { replicas: 0, ...c('Available=False') }, { replicas: 0 }],
   ['Widget', SLOW, { phase: 'Running' }, { backoffLimit: 2 }],
   ['Widget', SLOW, { phase: 'Running', replicas: 1 }, { replicas: 3 }],
+  ['Widget', SLOW, { phase: 'Running', currentVersion: '1.2.9' }, { version: '1.3' }],
+  ['Widget', 'Healthy', { phase: 'Running', currentVersion: 'v1.3.9' }, { version: '1.3' }],
+  ['Widget', 'Healthy', { phase: 'Running', currentVersion: '1.3.9' }, { version: 'latest' }],
+  ['Restore', SLOW, { id: '7' }, {}],
 ])('a %s is %s with %j and the spec %j', (kind, wanted, status, spec) => {
   expect(outcome(judge(made(`${kind}.example.com`, { age: 5, status, spec })))).toBe(wanted);
+});
+
+test('a record of success does not hide a failed Job that it owns', () => {
+  const owner = made('Widget.example.com', { status: { lastScheduleTime: ago(60) } });
+  const job = made('Job.batch', { owner, status: c('Failed=True/BackoffLimitExceeded') });
+  expect(judge(owner).status).toBe('Healthy');
+  expect(judge([owner, job]).status).toBe('Degraded');
 });
 
 const column = (name, jsonPath) => ({ additionalPrinterColumns: [{ name, jsonPath }] });
@@ -164,6 +206,16 @@ test.each([
   const later = { now: new Date(Date.parse(ago(-3600))) };
   expect(judge(widget, later).status).toBe('Unknown');
   expect(judge([widget, crd], later).status).toBe(wanted);
+});
+
+test('an id is not readiness where the CRD has a Ready column', () => {
+  const versions = [{ name: 'v1', ...column('Ready', '.status.conditions[?(@.type=="Ready")].status') }];
+  const crd = made('CustomResourceDefinition.apiextensions.k8s.io', {
+    spec: { group: 'example.com', names: { kind: 'Widget' }, versions },
+  });
+  const widget = made('Widget.example.com', { age: 5, status: { id: '7' } });
+  expect(judge(widget).status).toBe('Healthy');
+  expect(judge([widget, crd]).status).toBe('Progressing');
 });
 
 test('first steps are not readiness where the CRD shows a summary that is still to come', () => {

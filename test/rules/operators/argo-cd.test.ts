@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { assess } from '../../../src/index.ts';
 import { ago, blamed } from '../../support/judging.ts';
 import { brokenPod, HOUR, loneDeployment, made, saying, workingPod } from '../../support/objects.ts';
+import { verdict } from '../../support/process.ts';
 import { BLOCKED, EXISTS, freshly, judge, reads } from './readings.ts';
 
 const WEB = { group: 'apps', version: 'v1', kind: 'Deployment', namespace: 'shop', name: 'web', status: 'Synced' };
@@ -198,4 +200,16 @@ describe('an Application whose status repeats its source', () => {
   test('is not observed after a change of destination', () => {
     expect(reasonFor({}, {}, { ...HERE, namespace: 'old' })).toBe('NotObserved');
   });
+});
+
+test('the snapshot of an Application with a changed Helm parameter holds neither value', async () => {
+  const source = (value) => ({
+    repoURL: 'https://git.example.com/shop.git',
+    helm: { parameters: [{ name: 'db', value }] },
+  });
+  const sync = { status: 'Synced', comparedTo: { source: source('old-hunter2'), destination: HERE } };
+  const input = JSON.stringify(application({ source: source('new-hunter2'), sync }));
+  const { stdout } = await verdict(['snapshot', '--from', '-', '--now', ago(0)], { input });
+  expect(stdout).not.toContain('hunter2');
+  expect(assess([JSON.parse(stdout)]).resources[0].reason).toBe('NotObserved');
 });

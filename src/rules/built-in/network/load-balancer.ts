@@ -69,7 +69,10 @@ export function readFailureBehindAddress(resource: Balanced, context: Context): 
 /** The controller refreshes its annotation only every ten minutes, so it may lag behind pods that have just become ready. */
 const ANNOTATION_LAG = 12 * MINUTE;
 
-/** A finding, if Google's load balancer finds a backend unhealthy although Kubernetes finds its pods ready. */
+/**
+ * A finding, if Google's load balancer finds a backend unhealthy although Kubernetes finds its pods ready.
+ * https://github.com/kubernetes/ingress-gce/blob/acbcf5d66d/pkg/loadbalancers/l7.go
+ */
 export function readHealthChecks(
   ingress: Resource<BodyOf<typeof INGRESS>>,
   services: readonly Service[],
