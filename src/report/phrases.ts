@@ -79,6 +79,14 @@ export function summaryLine({ resources }: Pick<Report, 'resources'>): string {
   return parts.length === 0 ? 'No objects' : `${count(resources.length, 'object')}: ${parts.join(', ')}`;
 }
 
+/** `This cannot work here: 2 problems and 1 advisory in 12 objects`. */
+export function preflightSummary({ causes, resources }: Report): string {
+  const failures = causes.filter(({ severity }) => severity === 'failure').length;
+  const advisories = causes.length > failures ? [count(causes.length - failures, 'advisory', 'advisories')] : [];
+  const found = listing([failures > 0 ? count(failures, 'problem') : 'No problems', ...advisories]);
+  return `${failures > 0 ? 'This cannot work here: ' : ''}${found} in ${count(resources.length, 'object')}`;
+}
+
 /** What goes under a row. A parent that shares its clock with a child shown below it does not repeat it. */
 export function remarkLines({ verdict, children }: Row, now: string): string[] {
   const timing = describeTiming(verdict, now);

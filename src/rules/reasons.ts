@@ -89,6 +89,9 @@ export const REASONS = [
   'ReleasePending',
   'ReleaseFailed',
   'RolledBack',
+  // Preflight
+  'NoProblemFound',
+  'ApplyRefused',
   // Custom resources
   'NoStatus',
   'NotReconciled',

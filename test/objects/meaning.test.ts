@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { missingReferences } from '../../src/deploy/preflight/missing-references.ts';
 import { isCustomGroup } from '../../src/objects/api-groups.ts';
 import { unwrapList } from '../../src/objects/lists.ts';
 import { managersOf } from '../../src/objects/managed-by.ts';
@@ -29,24 +28,6 @@ describe('references', () => {
     const found = referencesOf(workload).map(({ name, optional }) => (optional ? `${name}?` : name));
     expect(found).toEqual(['pull?', 'csi', 'env', 'extra?']);
     expect(configurationOf(workload).map(({ name }) => name)).toEqual(['env', 'extra']);
-  });
-
-  const emptyCluster = {
-    client: {
-      discover: async () => ({ byApiVersion: (type) => ({ ...type, plural: 'secrets', namespaced: true }) }),
-      request: async () => ({ body: { items: [], metadata: {} } }),
-    },
-  };
-  const certificate = (name, secretName) => object('cert-manager.io/v1', 'Certificate', name, { spec: { secretName } });
-
-  test.each([
-    ['nothing', [], ['csi', 'env']],
-    ['a Certificate that makes one', [certificate('a', 'env')], ['csi']],
-    ['a Certificate that only shares a name', [certificate('env', 'other')], ['csi', 'env']],
-    ['an unknown kind that names one', [object('example.io/v1', 'Vault', 'v', { spec: { into: 'csi' } })], ['env']],
-  ])("preflight warns of a Rollout's Secrets beside %s", async (_, others, missing) => {
-    const warnings = await missingReferences(emptyCluster, [rollout, ...others]);
-    expect(warnings.map((warning) => /Secret\/(\w+)/.exec(warning)[1])).toEqual(missing);
   });
 });
 

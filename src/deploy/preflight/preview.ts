@@ -6,6 +6,8 @@ import { didYouMean } from '../../model/wording.ts';
 import { type Plan, type Rendering, stepsOf, type Task, tasksOf } from '../../plan/plan.ts';
 import { finishedTasks, keyOfManifest, lastTouches, manifestsOf, timeToLiveOf } from '../../plan/plan-contents.ts';
 import type { Source } from '../../plan/source.ts';
+import { findProblems } from '../../preflight/find-problems.ts';
+import { describeProblem } from '../../preflight/report.ts';
 import type { OwnedObject, ReleaseRecord, StepRecord } from '../../releases/record.ts';
 import { findLeftovers, type Leftovers } from '../prune/find-leftovers.ts';
 import { inventoryFor } from '../prune/inventory.ts';
@@ -16,7 +18,6 @@ import { newStepRecords, taskKey } from '../runner/plan-runner.ts';
 import type { Session } from '../session.ts';
 import { warnOfDroppedValues } from '../values.ts';
 import { place } from '../write/placement.ts';
-import { missingReferences } from './missing-references.ts';
 import { type Checked, describeOutdatedCrd, outdatedCrdsIn, tryAll } from './preflight.ts';
 import { checkHelmAdoption, warnOfTakeovers } from './takeovers.ts';
 import { keepPvcSizes, unchangedPvcWarnings } from './unchanged-pvcs.ts';
@@ -71,12 +72,18 @@ export async function preview(
 
   const tasks = tasksLeft(plan, planned);
   if (event === 'rollback') await keepPvcSizes(session, tasks);
-  const [checked, hangs] = await Promise.all([
+  const [checked, { problems }] = await Promise.all([
     tryAll(session, tasks),
-    missingReferences(session, tasksOf(plan).flatMap(manifestsOf)),
+    findProblems(session.client, tasksOf(plan).flatMap(manifestsOf), {
+      ...session.options.judging,
+      namespace: session.release.namespace,
+    }),
   ]);
   const warnings = [
-    ...hangs,
+    // The deploy deals with its own namespace.
+    ...problems
+      .filter(({ message }) => !message.includes(` Namespace/${session.release.namespace}`))
+      .map(describeProblem),
     ...outdatedCrdsIn(checked).map(describeOutdatedCrd),
     ...(await unchangedPvcWarnings(session, checked)),
   ];

@@ -1,0 +1,9 @@
+import type { Manifest } from '../plan/plan.ts';
+import type { Advisory } from '../rules/finding.ts';
+
+/** Why an object of the source would not work on this cluster. */
+export interface Problem extends Omit<Advisory, 'blames' | 'confirmed'> {
+  manifest: Manifest;
+  /** Why it may work all the same. A problem that has this is only a warning. */
+  doubt?: string;
+}
