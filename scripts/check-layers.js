@@ -17,6 +17,7 @@ const LAYERS = [
   { name: 'deploy', never: ['sources'] },
   { name: 'sources' },
   { name: 'sources/kudo/go-template', only: ['syntax', 'model'] },
+  { name: 'preflight' },
   { name: 'plan' },
   { name: 'wait' },
   { name: 'check' },
