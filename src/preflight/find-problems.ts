@@ -7,6 +7,7 @@ import type { Judging } from '../observe/view.ts';
 import type { Manifest } from '../plan/plan.ts';
 import { overrideFor, type Settings } from '../rules/settings.ts';
 import { checkLimitRanges, checkPodSecurity } from './admission.ts';
+import { findAdvisories } from './advisories.ts';
 import { checkBackends } from './backends.ts';
 import { checkNodes } from './nodes.ts';
 import { Overlay } from './overlay.ts';
@@ -71,7 +72,7 @@ async function checkNamespace(
 export async function findProblems(
   client: KubeClient,
   manifests: readonly Manifest[],
-  { settings, namespace }: ProblemRequest,
+  { rules, settings, namespace }: ProblemRequest,
 ): Promise<{ problems: Problem[]; blindSpots: string[] }> {
   const overlay = new Overlay(client, await client.discover(), manifests);
   const aimed = { ...settings, context: client.context };
@@ -81,6 +82,7 @@ export async function findProblems(
       checkNamespace(name, inside, namespace, overlay),
       checkQuotas(name, inside, overlay),
     ]),
+    findAdvisories(overlay, { rules, settings: aimed }),
   ]);
   return {
     problems: found.flat().filter((problem) => !isIgnored(problem, settings)),

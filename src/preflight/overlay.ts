@@ -5,7 +5,7 @@ import { ApiError } from '../kube/errors.ts';
 import { type ListOptions, listAll } from '../kube/list.ts';
 import { getObject } from '../kube/objects.ts';
 import type { ServedTypes } from '../kube/served-types.ts';
-import { groupKindOf, kindKey, type Ref, refKey } from '../model/ref.ts';
+import { groupKindOf, groupOf, kindKey, type Ref, refKey } from '../model/ref.ts';
 import { textAt } from '../model/untrusted.ts';
 import { listing } from '../model/wording.ts';
 import type { Manifest } from '../plan/plan.ts';
@@ -75,7 +75,7 @@ export class Overlay {
       `list ${shelfOf(wanted, options.namespace)} ${options.metadataOnly} ${options.labelSelector}`,
       async () => {
         const type = this.served.byKind(groupKindOf(wanted));
-        if (!type) return [];
+        if (!type) return this.served.failed.some(({ group }) => group === groupOf(wanted.apiVersion)) ? undefined : [];
         const objects = listAll(this.client, type, options) as Promise<Manifest[]>;
         return objects.catch((error: unknown) => this.#refused(type.plural, error));
       },

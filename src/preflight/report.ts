@@ -69,5 +69,5 @@ export function reportOfProblems(
 /** One line, for a deploy that goes on. */
 export function describeProblem({ manifest, message, doubt }: Problem): string {
   const label = labelOfManifest(manifest);
-  return doubt === undefined ? `${label} will not work: ${message}` : `${label}: ${message} (${doubt})`;
+  return doubt === undefined ? `${label} will not work: ${message}` : `${label}: ${message}${doubt && ` (${doubt})`}`;
 }

@@ -46,7 +46,7 @@ function plannedWith(key: string, overlay: Overlay): Candidate[] {
 }
 
 /** The pods of a workload that the source replaces say nothing of those to come. */
-function isReplaced(pod: Manifest, overlay: Overlay): boolean {
+export function isReplaced(pod: Manifest, overlay: Overlay): boolean {
   const [owner] = listAt(pod, 'metadata', 'ownerReferences');
   const [kind = 'Pod', name = pod.metadata.name ?? ''] = [textAt(owner, 'kind'), textAt(owner, 'name')];
   const workload = kind === 'ReplicaSet' ? { kind: 'Deployment', name: name.replace(/-\w+$/, '') } : { kind, name };

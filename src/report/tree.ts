@@ -1,5 +1,5 @@
 import type { Report, Status, Verdict } from '../model/report.ts';
-import type { CauseGroup } from '../model/root-causes.ts';
+import { type CauseGroup, groupByCause } from '../model/root-causes.ts';
 import { BLUE, BOLD, CYAN, DIM, GREEN, paint, RED, YELLOW } from './colours.ts';
 import { buildOutline, type Row, type Section } from './outline.ts';
 import {
@@ -7,6 +7,7 @@ import {
   CAUSE_LABELS,
   describeKinds,
   nameOf,
+  preflightSummary,
   remarkLines,
   SYMBOLS,
   statusOf,
@@ -46,6 +47,13 @@ export function* treeChunks(report: Report, options: TreeOptions): Generator<str
   for (const section of sections) yield `${sectionLines(section, view).join('\n')}\n\n`;
   if (folded.length > 0) yield `${foldedLine(folded, view)}\n\n`;
   yield `${paint(view, COLOURS[report.status], SYMBOLS[report.status])} ${paint(view, BOLD, summaryLine(report))}\n`;
+}
+
+/** Objects that were never applied have no health to show, so these are only the causes. */
+export function* preflightChunks(report: Report, options: TreeOptions): Generator<string> {
+  const view = { ...options, now: report.now };
+  for (const group of groupByCause(report)) yield `${causeLines(group, view).join('\n')}\n\n`;
+  yield `${paint(view, COLOURS[report.status], SYMBOLS[report.status])} ${paint(view, BOLD, preflightSummary(report))}\n`;
 }
 
 /** One target with its causes, in plain text. */

@@ -11,7 +11,9 @@ const idle = (name, container) => deployment(name, podSpec(SERVE, container), { 
 async function compareWithServer(space, specs, diagnosis) {
   const pods = specs.map((spec, index) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name: `p${index}` }, spec }));
   const input = JSON.stringify(list(...pods));
-  const said = await space.kubectl(['create', '--dry-run=server', '--validate=false', '-f', '-'], { input }).catch(String);
+  const said = await space
+    .kubectl(['create', '--dry-run=server', '--validate=false', '-f', '-'], { input })
+    .catch(String);
   const refused = pods.map(({ metadata }) => metadata.name).filter((name) => said.includes(`"${name}" is`));
   const { resources } = reportIn(await exits(preflight(space, input, '-o', 'json'), 1));
   const failed = resources.filter(({ cause }) => cause?.diagnosis === diagnosis).map(({ name }) => name);
@@ -36,7 +38,12 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
     const versions = [{ name: 'v1', served: true, storage: true, schema }];
     const claim = { spec: { storageClassName: 'standrad', resources: { requests: { storage: '1Gi' } } } };
-    const store = { apiVersion: `${group}/v1`, kind: 'Store', metadata: { name: 's' }, spec: { volumeClaimTemplate: claim } };
+    const store = {
+      apiVersion: `${group}/v1`,
+      kind: 'Store',
+      metadata: { name: 's' },
+      spec: { volumeClaimTemplate: claim },
+    };
     const crd = {
       apiVersion: 'apiextensions.k8s.io/v1',
       kind: 'CustomResourceDefinition',
@@ -55,7 +62,9 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
     const before = (await space.get('deploy/web')).spec;
     // Beside kubectl's httpGet, this second handler would be refused.
     const upgrade = idle('web', { readinessProbe: { tcpSocket: { port: 8080 } } });
-    expect((await exits(preflight(space, list(upgrade, service('web'))), 0)).stdout).toContain('No problems in 2 objects');
+    expect((await exits(preflight(space, list(upgrade, service('web'))), 0)).stdout).toContain(
+      'No problems in 2 objects',
+    );
     const renamed = { ...idle('api'), metadata: { name: 'web' } };
     expect((await exits(preflight(space, renamed), 1)).stdout).toContain('spec.selector cannot be changed');
     expect((await exits(preflight(space, idle('web', { imagePolicy: 'Never' })), 1)).stdout).toContain('unknown field');
@@ -66,7 +75,12 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
     const space = await cluster.newNamespace('preflight');
     const rules = [{ apiGroups: ['', 'apps'], resources: ['configmaps', 'deployments'], verbs: ['get', 'list'] }];
     const reader = await grant(space, 'reader', rules);
-    await space.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'db' }, stringData: { pasword: 'hunter2hunter2' } });
+    await space.apply({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'db' },
+      stringData: { pasword: 'hunter2hunter2' },
+    });
     const env = [{ name: 'A', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } }];
     const web = deployment('web', podSpec(SERVE, { env, envFrom: [{ configMapRef: { name: 'settings' } }] }));
     const limited = await exits(preflight(space, web, '-o', 'json', ...reader), 1);
@@ -121,10 +135,19 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
 
   test('agrees with the server on a LimitRange', async () => {
     const space = await cluster.newNamespace('preflight');
-    const ofContainer = { min: { memory: '8Mi' }, max: { memory: '64Mi' }, default: { memory: '32Mi' }, maxLimitRequestRatio: { memory: '4' } };
-    const limits = [{ type: 'Container', ...ofContainer }, { type: 'Pod', max: { memory: '80Mi' } }];
+    const ofContainer = {
+      min: { memory: '8Mi' },
+      max: { memory: '64Mi' },
+      default: { memory: '32Mi' },
+      maxLimitRequestRatio: { memory: '4' },
+    };
+    const limits = [
+      { type: 'Container', ...ofContainer },
+      { type: 'Pod', max: { memory: '80Mi' } },
+    ];
     await space.apply({ apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'sizes' }, spec: { limits } });
-    const sized = ([request, limit]) => podSpec(SERVE, { resources: { requests: { memory: request }, limits: { memory: limit } } });
+    const sized = ([request, limit]) =>
+      podSpec(SERVE, { resources: { requests: { memory: request }, limits: { memory: limit } } });
     const sizes = [[], ['8Mi'], ['4Mi', '8Mi'], ['48Mi'], [undefined, '64Mi'], [undefined, '65Mi'], ['8Mi', '40Mi']];
     const three = { containers: ['a', 'b', 'c'].map((name) => ({ name, image: 'a' })) };
     await compareWithServer(space, [...sizes.map(sized), three], 'LimitRangeRefuses');

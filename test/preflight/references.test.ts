@@ -2,12 +2,14 @@ import { expect, test } from 'vitest';
 import { object } from '../support/objects.ts';
 import { fails, outcome, PASSES, problemsOf, unplaced, warns, workload } from './support.ts';
 
-const reading = (ref, more) => workload({}, { container: { env: [{ name: 'A', valueFrom: { secretKeyRef: ref } }] }, ...more });
+const reading = (ref, more) =>
+  workload({}, { container: { env: [{ name: 'A', valueFrom: { secretKeyRef: ref } }] }, ...more });
 const web = reading({ name: 'db-login', key: 'password' });
 const secret = (name, data = { password: 'eA==' }, metadata = {}) => object('v1', 'Secret', name, { data, metadata });
 const writtenBy = (manager) => ({ managedFields: [{ manager, fieldsV1: { 'f:data': { 'f:password': {} } } }] });
 const certificate = (name, secretName) => object('cert-manager.io/v1', 'Certificate', name, { spec: { secretName } });
-const role = (verbs) => object('rbac.authorization.k8s.io/v1', 'Role', 'maker', { rules: [{ resources: ['secrets'], verbs }] });
+const role = (verbs) =>
+  object('rbac.authorization.k8s.io/v1', 'Role', 'maker', { rules: [{ resources: ['secrets'], verbs }] });
 const job = (script) => workload({}, { kind: 'Job', name: 'setup', container: { command: ['sh', '-c', script] } });
 const custom = (kind, name, spec) => object('example.io/v1', kind, name, { spec });
 
@@ -31,8 +33,18 @@ test.each([
   ['is named after a custom resource', [web, custom('Cluster', 'db', {})], [], warns('db-login')],
   ['is named after a monitor', [web, custom('ServiceMonitor', 'db', {})], [], fails('db-login')],
   ['lacks the key', [web], [secret('db-login', { pasword: '' })], fails('no key password; did you mean pasword')],
-  ['loses the key in this deploy', [web, secret('db-login', { user: '' })], [secret('db-login', undefined, writtenBy('helm'))], fails('no key')],
-  ["keeps a controller's key", [web, secret('db-login', { user: '' })], [secret('db-login', undefined, writtenBy('rotator'))], PASSES],
+  [
+    'loses the key in this deploy',
+    [web, secret('db-login', { user: '' })],
+    [secret('db-login', undefined, writtenBy('helm'))],
+    fails('no key'),
+  ],
+  [
+    "keeps a controller's key",
+    [web, secret('db-login', { user: '' })],
+    [secret('db-login', undefined, writtenBy('rotator'))],
+    PASSES,
+  ],
   ['is an empty placeholder', [web, secret('db-login', {})], [], warns('no key')],
 ])('a Secret that %s', async (_, source, live, expected) => {
   expect(await outcome(source, live)).toMatch(expected);
@@ -47,21 +59,41 @@ const mounting = (claimName) => ({ volumes: [{ name: 'data', persistentVolumeCla
 test.each([
   ['a PVC', [pvc('standrad')], fails('StorageClass/standrad; did you mean standard')],
   ['a StatefulSet', [set('standrad')], fails('StorageClass/standrad')],
-  ["a custom resource's claim template", [custom('Store', 's', { storage: { volumeClaimTemplate: claim('standrad') } })], fails('standrad')],
-  ['a class beside a size', [custom('Cluster', 's', { storage: { size: '1Gi', storageClass: 'standrad' } })], fails('standrad')],
+  [
+    "a custom resource's claim template",
+    [custom('Store', 's', { storage: { volumeClaimTemplate: claim('standrad') } })],
+    fails('standrad'),
+  ],
+  [
+    'a class beside a size',
+    [custom('Cluster', 's', { storage: { size: '1Gi', storageClass: 'standrad' } })],
+    fails('standrad'),
+  ],
   ["an object store's class", [custom('Backup', 's', { s3: { storageClass: 'GLACIER' } })], PASSES],
   ['Helm values for another cluster', [custom('Application', 's', { helm: { valuesObject: claim('gp3') } })], PASSES],
-  ['a class of volumes made by hand', [pvc('manual'), unplaced('v1', 'PersistentVolume', 'a', claim('manual'))], PASSES],
+  [
+    'a class of volumes made by hand',
+    [pvc('manual'), unplaced('v1', 'PersistentVolume', 'a', claim('manual'))],
+    PASSES,
+  ],
   ['no class, and no default', [pvc(undefined)], warns('no default')],
   ['the empty class', [pvc('')], PASSES],
-  ["a custom resource's pod template", [custom('RunnerSet', 's', { template: { spec: { serviceAccountName: 'ci' } } })], fails('ServiceAccount/ci')],
+  [
+    "a custom resource's pod template",
+    [custom('RunnerSet', 's', { template: { spec: { serviceAccountName: 'ci' } } })],
+    fails('ServiceAccount/ci'),
+  ],
   ["a policy's pattern", [custom('ClusterPolicy', 's', { pattern: { spec: { serviceAccountName: 'ci' } } })], PASSES],
   ['a variable', [custom('Task', 's', { volumes: [{ secret: { secretName: '$(params.name)' } }] })], PASSES],
   ['a PriorityClass', [workload({ priorityClassName: 'high' })], fails('PriorityClass/high')],
   ['a PVC that is absent', [workload(mounting('data-db-0'))], fails('PersistentVolumeClaim/data-db-0')],
   ['a PVC of a StatefulSet', [workload(mounting('data-db-0')), set('standard')], PASSES],
   ['a volume that a claim template replaces', [set('standard', mounting('placeholder'))], PASSES],
-  ['another namespace', [object('v1', 'ConfigMap', 'a', { metadata: { namespace: 'shpo' } })], fails('Namespace/shpo; did you mean shop')],
+  [
+    'another namespace',
+    [object('v1', 'ConfigMap', 'a', { metadata: { namespace: 'shpo' } })],
+    fails('Namespace/shpo; did you mean shop'),
+  ],
 ])('%s', async (_, source, expected) => {
   expect(await outcome(source, [standard])).toMatch(expected);
 });

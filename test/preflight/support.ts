@@ -11,7 +11,7 @@ const KINDS = {
   v1: 'Pod Secret ConfigMap Service ServiceAccount PersistentVolumeClaim ResourceQuota LimitRange /Node /Namespace /PersistentVolume',
   'apps/v1': 'Deployment StatefulSet DaemonSet',
   'storage.k8s.io/v1': '/StorageClass',
-  'networking.k8s.io/v1': '/IngressClass',
+  'networking.k8s.io/v1': 'NetworkPolicy /IngressClass',
   'scheduling.k8s.io/v1': '/PriorityClass',
   'cert-manager.io/v1': 'Certificate',
 };
@@ -67,7 +67,7 @@ export function problemsOf(source, live = [], { forbidden = [], overrides = [] }
 /** `fails: MESSAGE` or `warns: MESSAGE` for each problem, one to a line. */
 export async function outcome(...args) {
   const { problems } = await problemsOf(...args);
-  return problems.map(({ doubt, message }) => `${doubt ? 'warns' : 'fails'}: ${message}`).join('\n');
+  return problems.map(({ doubt, message }) => `${doubt === undefined ? 'fails' : 'warns'}: ${message}`).join('\n');
 }
 
 export const PASSES = /^$/;
