@@ -6,7 +6,7 @@ const MOST_LINES = 8;
 
 type Field = RevisionChange['fields'][number];
 
-const withoutTemplate = (path: string): string => path.replace(/spec\.template\.(?:spec\.)?/, '');
+export const withoutTemplate = (path: string): string => path.replace(/spec\.template\.(?:spec\.)?/, '');
 
 /** `env MODE`, `image`, `resources.limits.memory`. */
 function shortName({ path }: Field): string {

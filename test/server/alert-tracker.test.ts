@@ -127,10 +127,11 @@ it('tells what changed, marks a step that destroys, and keeps foreign text on it
     change: { revision: '2', previous: '1', previousServes: true, fields: [{ path: 'image', from: 'a', to: 'b' }] },
   };
   const blocked = new Map([['web', { kind: 'Deployment', name: 'web' }]]);
-  expect(annotationsOf({ causes: [cause], blocked }).description.split('\n')).toEqual([
+  expect(annotationsOf({ causes: [cause], blocked }, NOW).description.split('\n')).toEqual([
     'Pod/web-1: Crashes',
     'a Fix: b',
-    'Revision 2 changed image (a → b). Revision 1 still serves',
+    'Revision 2 changed image; revision 1 still serves',
+    'image: a → b',
     'Blocks: Deployment/web',
     'Fix: [Cannot be undone] Delete it: kubectl delete pvc/data',
   ]);

@@ -57,6 +57,38 @@ describe.skipIf(!hasBrowser).concurrent('the diagnosis on the page', () => {
     await suspect.getByRole('button', { name: 'Copy' }).first().waitFor();
   });
 
+  // The pages of one browser share a clipboard.
+  it.sequential('shows what changed, with its rollback', async (test) => {
+    const template = (image) => ({
+      metadata: { labels: { app: 'web' } },
+      spec: { containers: [{ name: 'app', image }] },
+    });
+    const [parent, set, failing] = deployment([crashLooping()], {
+      age: 200,
+      spec: { template: template('shop/web:2') },
+    });
+    const revision = (number, age, readyReplicas) => ({
+      ...set,
+      metadata: {
+        ...set.metadata,
+        name: number === 2 ? set.metadata.name : 'web-old',
+        creationTimestamp: ago(age),
+        annotations: { 'deployment.kubernetes.io/revision': String(number) },
+      },
+      spec: { replicas: 1, template: template(`shop/web:${number}`) },
+      status: { ...set.status, readyReplicas, availableReplicas: readyReplicas },
+    });
+    const objects = [parent, revision(1, 86_400, 1), revision(2, 200, 0), failing];
+    const { page } = await openPage(test, `${(await serve(test, saved(objects))).url}?object=Deployment.apps/shop/web`);
+    for (const change of [page.locator('article .change'), page.getByRole('region', { name: 'What changed' })]) {
+      test.expect(await change.innerText()).toMatch(/Revision 1 still serves.*image shop\/web:1 → shop\/web:2/s);
+      await change.getByRole('button', { name: 'Copy' }).click();
+      await change.getByText('Copied').waitFor();
+      const copied = await page.evaluate(() => navigator.clipboard.readText());
+      test.expect(copied).toBe('kubectl rollout undo deployment/web --to-revision=1 -n shop');
+    }
+  });
+
   it('shows an advisory apart, and counts it as no failure', async (test) => {
     const listening = pod('web', running(600), { container: { ports: [{ containerPort: 8080 }] } });
     const objects = [listening, service({ ports: [{ port: 80, targetPort: 8081 }] }), endpointSlice({ web: true })];
@@ -73,7 +105,7 @@ describe.skipIf(!hasBrowser).concurrent('the diagnosis on the page', () => {
       .waitFor();
   });
 
-  it('gives each step its own button, and warns of the one that destroys', async (test) => {
+  it.sequential('gives each step its own button, and warns of the one that destroys', async (test) => {
     const { expect } = test;
     const set = object('apps/v1', 'StatefulSet', 'db', {
       spec: { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: { storageClassName: 'fsat' } }] },

@@ -137,7 +137,7 @@ export class AlertTracker {
 
   #alertOf({ labels, startsAt, outage }: Tracked, endsAt: number): Alert {
     const page = linkTo(witnessesOf(outage)[0] as Summary, this.#settings);
-    const annotations = { ...annotationsOf(outage), page };
+    const annotations = { ...annotationsOf(outage, formatTime(this.store.now())), page };
     return { labels, annotations, startsAt, endsAt: formatTime(endsAt), generatorURL: page };
   }
 

@@ -1,9 +1,10 @@
 /** What an alert says. The format is https://prometheus.io/docs/alerting/latest/alerts_api/ */
 
 import { groupKindOf, kindKey, labelOf, type Ref, refKey } from '../../model/ref.ts';
-import type { Cause, RevisionChange } from '../../model/report.ts';
+import type { Cause } from '../../model/report.ts';
 import { listing } from '../../model/wording.ts';
 import { nameOf } from '../../report/phrases.ts';
+import { changedLines } from '../../report/revision-change.ts';
 import { terminalText } from '../../report/safe-text.ts';
 import type { Summary } from '../../wire/served.ts';
 
@@ -61,14 +62,6 @@ export function labelsOf(context: string, subject: Partial<Subject>, settings: A
   return Object.fromEntries(Object.entries(labels).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
 
-function describeChange({ revision, previous, by, fields, previousServes }: RevisionChange): string {
-  const changed = fields.map(({ path, from, to }) =>
-    from === undefined && to === undefined ? path : `${path} (${from ?? 'unset'} → ${to ?? 'unset'})`,
-  );
-  const state = previousServes ? 'still serves' : 'no longer serves';
-  return `Revision ${revision}${by ? ` by ${by}` : ''} changed ${listing(changed, 5) || 'nothing visible'}. Revision ${previous} ${state}`;
-}
-
 function fixLines({ steps }: Cause): string[] {
   return steps.map(
     ({ text, command, destructive }) =>
@@ -76,7 +69,7 @@ function fixLines({ steps }: Cause): string[] {
   );
 }
 
-export function annotationsOf({ causes, blocked }: Outage): Alert['annotations'] {
+export function annotationsOf({ causes, blocked }: Outage, now: string): Alert['annotations'] {
   const [cause] = causes;
   const victims = [...blocked.values()];
   const blocks = listing(
@@ -84,7 +77,7 @@ export function annotationsOf({ causes, blocked }: Outage): Alert['annotations']
     MOST_BLOCKED,
   );
   const others = [...new Set(causes.map(({ message }) => message))].slice(1, MOST_MESSAGES);
-  const change = cause.change ? [describeChange(cause.change)] : [];
+  const change = changedLines(cause, now);
   const fix = fixLines(cause);
   const isStale = victims.some(({ lastKnown }) => lastKnown);
   const stale = isStale ? ['Verdict has lost sight of the cluster. This is what it last saw'] : [];

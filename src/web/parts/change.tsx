@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Cause, FixStep, RevisionChange } from '../../model/report.ts';
+import { withoutTemplate } from '../../report/revision-change.ts';
 import { Paged } from './paged.tsx';
 import { Steps } from './steps.tsx';
 import { Elapsed } from './time.tsx';
@@ -15,10 +16,14 @@ export function splitSteps({ steps, change }: Cause): { rollback: FixStep[]; fix
 function Field({ field: { path, from, to } }: { field: RevisionChange['fields'][number] }): VNode {
   return (
     <div>
-      <span class="kind">{path}</span> {from !== undefined && <del>{from}</del>}
-      {from !== undefined && to !== undefined && ' → '}
-      {to !== undefined && <ins>{to}</ins>}
-      {from === undefined && to === undefined && 'changed'}
+      <span class="kind" title={path}>
+        {withoutTemplate(path)}
+      </span>{' '}
+      {(from ?? to) !== undefined && (
+        <>
+          <del>{from ?? '(not set)'}</del> → <ins>{to ?? '(not set)'}</ins>
+        </>
+      )}
     </div>
   );
 }

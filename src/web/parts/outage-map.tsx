@@ -17,7 +17,7 @@ const DEAD_ENDS = new Map([
 
 /** Roughly, in pixels, from left to right. */
 function widthOf({ ref: { kind, name }, sources }: Hop): number {
-  const own = Math.min(190, 20 + Math.max(6.2 * (kind.length + 1), 7.4 * name.length));
+  const own = Math.min(190, 20 + Math.max(52, 6.2 * (kind.length + 1), 7.4 * name.length));
   return own + 25 + Math.max(0, ...sources.map(widthOf));
 }
 

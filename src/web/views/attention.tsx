@@ -84,7 +84,9 @@ export function Attention(props: AttentionProps): VNode {
       ))}
       {advisories.length > 0 && (
         <section aria-label="Advisories">
-          <h2>Advisories: these work now, but are wrong or about to break</h2>
+          <h2>
+            Advisories <span class="gloss">These work now, but are wrong or about to break.</span>
+          </h2>
           <div class="cards">
             <Paged
               items={advisories}
