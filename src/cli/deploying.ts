@@ -11,22 +11,11 @@ import type { ClusterFlags } from './flags/common.ts';
 import { DEFAULT_TIMEOUT, type DeployFlags } from './flags/deploy.ts';
 import { standardInput } from './flags/selection.ts';
 import { type SourceFlags, sourceOptionsOf } from './flags/source.ts';
+import { Interrupted, interruptSignal } from './interruption.ts';
 import { loadJudging } from './judging.ts';
 import { DeployResult } from './terminal/deploy-result.ts';
 import { type DryRun, dryRunLines } from './terminal/dry-run.ts';
 import { PlanView } from './terminal/plan-view.ts';
-
-/** As a shell reports a process that the signal ended. */
-const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const;
-
-class Interrupted extends Error {
-  readonly exitCode: number;
-
-  constructor(exitCode: number) {
-    super('Interrupted. Run the same command to continue');
-    this.exitCode = exitCode;
-  }
-}
 
 /** Takes `shop` or `release/shop`. */
 export function releaseNamed(word: string, { namespace }: ClusterFlags, client: KubeClient): ReleaseName {
@@ -67,10 +56,7 @@ export async function deploying(
   const judging = await loadJudging(flags);
   const settings = { ...judging.settings, settle: flags.settle ?? judging.settings.settle, probes: flags.probe };
   const view = new PlanView(process.stderr, process.env);
-  const interrupt = new AbortController();
-  const { signal } = interrupt;
-  for (const [name, code] of Object.entries(SIGNAL_EXITS))
-    process.once(name, () => interrupt.abort(new Interrupted(code)));
+  const signal = interruptSignal('Interrupted. Run the same command to continue');
   const result = new DeployResult(flags);
   const warn = (message: string): void => {
     view.warn(message);

@@ -5,6 +5,7 @@ import { defineCompletion } from './commands/completion.ts';
 import { defineDelete } from './commands/delete.ts';
 import { defineDiff } from './commands/diff.ts';
 import { defineExport } from './commands/export.ts';
+import { defineHelm } from './commands/helm.ts';
 import { defineHistory } from './commands/history.ts';
 import { defineRender } from './commands/render.ts';
 import { defineRollback } from './commands/rollback.ts';
@@ -30,6 +31,7 @@ const COMMANDS = [
   defineRollback,
   defineRun,
   defineDelete,
+  defineHelm,
   defineExport,
   defineRules,
   defineCompletion,

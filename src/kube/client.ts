@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { Fields } from '../model/untrusted.ts';
 import { type ClientNodeKubeConfig, fromClientNode } from './config/client-node.ts';
 import { credentialsFor } from './config/credentials.ts';
 import { readEndpoint } from './config/endpoint.ts';
@@ -17,6 +18,8 @@ export interface ConnectOptions {
   context?: string;
   as?: string;
   asGroups?: readonly string[];
+  /** Kubeconfig fields that win over the context's, as the flags `--server` and `--token` do for kubectl. */
+  overrides?: { cluster: Fields; user: Fields };
   env?: Environment;
   /** Gets each of the server's warnings, such as a deprecation, once. */
   onWarning?: (warning: string) => void;
@@ -40,13 +43,20 @@ export interface KubeClient {
   close(): void;
 }
 
+const NO_ENTRY = { fields: {}, folder: '.' };
+
 /** Reads the configuration. Nothing is sent, and no credential plugin runs, before the first request. */
 export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
   const { kubeconfig, env = process.env, onWarning } = options;
   const given = typeof kubeconfig === 'object';
   const config = given ? fromClientNode(kubeconfig) : await loadKubeconfig(kubeconfig, env);
   const pod = given ? undefined : podIdentity(env, options.serviceAccountFolder ?? SERVICE_ACCOUNT_FOLDER);
-  const { context, namespace, cluster, user } = selectContext(config, options.context, pod);
+  const { overrides } = options;
+  // With a server given, no kubeconfig is needed.
+  const bare = overrides?.cluster.server ? { cluster: NO_ENTRY, user: NO_ENTRY, namespace: undefined } : undefined;
+  const { context, namespace, ...chosen } = selectContext(config, options.context, pod ?? bare);
+  const cluster = { ...chosen.cluster, fields: { ...chosen.cluster.fields, ...overrides?.cluster } };
+  const user = { ...chosen.user, fields: { ...chosen.user.fields, ...overrides?.user } };
 
   const closing = new AbortController();
   const closed = closing.signal;
