@@ -44,6 +44,10 @@ export async function bundleCommand(options) {
         setAside[name] = path;
         return { path: `./packages/${name}.js`, external: true };
       });
+      bundler.onResolve({ filter: /^@modelcontextprotocol\// }, () => {
+        setAside['mcp-sdk'] = './scripts/mcp-sdk.js';
+        return { path: './packages/mcp-sdk.js', external: true };
+      });
     },
   };
   const commonJs = { ...COMMON, ...options, format: 'cjs', minify: true, supported: { 'dynamic-import': false } };

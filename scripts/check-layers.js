@@ -8,6 +8,7 @@ import { posix } from 'node:path';
  */
 const LAYERS = [
   { name: 'cli', never: ['web'] },
+  { name: 'mcp', never: ['web'] },
   { name: 'server', never: ['web'] },
   { name: 'web', only: ['wire', 'report', 'model'] },
   { name: 'wire' },

@@ -4,6 +4,7 @@ import { describe, test } from 'vitest';
 import { argocdCm, says, widget } from './scripts/samples.ts';
 import { hasCluster, tool } from './support/cluster.ts';
 import { broken, definition, discard, exited, provider, site, workload } from './support/deploying.ts';
+import { startMcp } from './support/mcp.ts';
 import { ROOT, scratch, start, verdict } from './support/process.ts';
 import { serve } from './support/serving.ts';
 
@@ -42,6 +43,11 @@ describe.skipIf(!BUILT).concurrent('the executable, with an empty PATH,', () => 
     const [, script] = /<script[^>]* src="([^"]+)"/.exec(await text(''));
     context.expect((await text(script.replace(/^\.?\//, ''))).length).toBeGreaterThan(10_000);
     context.expect(await text('metrics')).toContain('checkout');
+  });
+
+  test('answers an agent', async (context) => {
+    const { call } = await startMcp(context, ['--from', EXAMPLE], { program: [binary], env: { PATH: '' } });
+    context.expect((await call('check')).data.status).toBe('Degraded');
   });
 
   test.skipIf(!hasCluster)('deploys, waits, and names the cause of a failure', async ({ expect }) => {

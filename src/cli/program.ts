@@ -7,6 +7,7 @@ import { defineDiff } from './commands/diff.ts';
 import { defineExport } from './commands/export.ts';
 import { defineHelm } from './commands/helm.ts';
 import { defineHistory } from './commands/history.ts';
+import { defineMcp } from './commands/mcp.ts';
 import { defineRender } from './commands/render.ts';
 import { defineRollback } from './commands/rollback.ts';
 import { defineRules } from './commands/rules.ts';
@@ -22,6 +23,7 @@ const COMMANDS = [
   defineCheck,
   defineWait,
   defineServe,
+  defineMcp,
   defineSnapshot,
   defineRender,
   defineDiff,

@@ -11,7 +11,7 @@ import type { VerdictStore } from './verdict-store.ts';
 
 const MOST_EVENTS = 20;
 
-function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
+export function eventsUnder(graph: Graph, top: Judgement): ShownEvent[] {
   const reached = new Set([top]);
   for (const { children } of reached) {
     for (const { judgement } of children) if (!isHealthyOrSuspended(judgement.status)) reached.add(judgement);

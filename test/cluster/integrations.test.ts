@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { describe, it } from 'vitest';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { hasCluster } from '../support/cluster.ts';
-import { broken, configMap, exited, site } from '../support/deploying.ts';
+import { broken, configMap, exited, site, workload } from '../support/deploying.ts';
 import { runAction } from '../support/github-action.ts';
 import { COMMAND, ROOT, run, scratch } from '../support/process.ts';
 
@@ -20,6 +20,15 @@ describe.skipIf(!hasCluster).concurrent('integrations', () => {
     const failed = await runAction({ targets: 'cm/fine deploy/web', namespace }, options);
     expect(exited(failed, 1)).toMatch(/^::error title=Pod\/web-.*NOT\/an::image.*Fix: /m);
     expect([failed.output, failed.summary]).toEqual(['exit-code=1\n', expect.stringContaining('Degraded')]);
+  });
+
+  it('the GitHub Action stops a source that cannot work', async ({ expect }) => {
+    const { write, folder, kubeconfig, namespace } = await site('action');
+    write([workload('Deployment', 'web', { container: { envFrom: [{ secretRef: { name: 'db' } }] } })]);
+    const inputs = { command: 'preflight', source: folder, namespace };
+    const failed = await runAction(inputs, { env: { KUBECONFIG: kubeconfig } });
+    expect(exited(failed, 1)).toMatch(/^::error title=Deployment\/web.*SecretMissing/m);
+    expect(failed.summary).toContain('cannot work here');
   });
 
   it('the k9s plugin checks the selected object', async ({ expect }) => {

@@ -65,6 +65,8 @@ export class Transport {
   readonly timing: RequestTiming;
   /** Aborts when the client is closed. */
   readonly closed: AbortSignal;
+  /** Sees every request before it is sent, and throws to refuse it. */
+  guard: ((request: ApiRequest) => void) | undefined;
   readonly #parts: TransportParts;
   readonly #limit = pLimit(REQUESTS_AT_ONCE);
   readonly #tls = new WeakMap<Credential, ConnectionOptions>();
@@ -102,6 +104,7 @@ export class Transport {
 
   /** Calls `send` with the options for an authenticated request, and once more if a 401 leads to a new credential. */
   async authenticated<T>(request: ApiRequest, send: (options: RequestOptions) => Promise<T>): Promise<T> {
+    this.guard?.(request);
     const { credentials } = this.#parts;
     const signals = this.#signals(request);
     const credential = await unlessAborted(credentials.current(), signals);
