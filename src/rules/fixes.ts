@@ -10,9 +10,13 @@ import type { Context } from './rule.ts';
 type Aimed = Pick<Context, 'settings'>;
 
 /** A command to print, with every word quoted and with its namespace and context. */
-export function kubectl({ settings }: Aimed, words: readonly string[], namespace?: string): string {
+export function aimed({ settings }: Aimed, words: readonly string[], namespace?: string): string {
   const aim = [...(namespace ? ['-n', namespace] : []), ...(settings.context ? ['--context', settings.context] : [])];
-  return ['kubectl', ...words, ...aim].map(shellWord).join(' ');
+  return [...words, ...aim].map(shellWord).join(' ');
+}
+
+export function kubectl(context: Aimed, words: readonly string[], namespace?: string): string {
+  return aimed(context, ['kubectl', ...words], namespace);
 }
 
 /** `kubectl VERB kind/name MORE`. A custom kind gets its group, as several operators may share a kind's name. */
@@ -28,9 +32,8 @@ export function helm({ settings }: Aimed, words: readonly string[], namespace = 
   return ['helm', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
 }
 
-export function verdict({ settings }: Aimed, words: readonly string[], namespace = ''): string {
-  const contextFlag = settings.context ? ['--context', settings.context] : [];
-  return ['verdict', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
+export function verdict(context: Aimed, words: readonly string[], namespace?: string): string {
+  return aimed(context, ['verdict', ...words], namespace);
 }
 
 /** Creates a Secret or ConfigMap with the keys that are read from it. */

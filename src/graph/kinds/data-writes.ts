@@ -1,6 +1,7 @@
 /** What managedFields tells of the data of a ConfigMap or Secret. It names keys and holds no value. */
 
-import { type Fields, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
+import { formatTime, timeOf } from '../../model/time.ts';
+import { at, type Fields, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
 import { derived } from '../kind.ts';
 
 const DATA_FIELDS = ['data', 'binaryData', 'stringData'];
@@ -24,10 +25,11 @@ function ownsOnlyData(entry: unknown): boolean {
 
 /** Each is a change to one or more of its `keys`, later than the object's creation. */
 export const DATA_WRITES = derived([{ manager: 'text', time: 'text', keys: ['text'] }], (object) => {
-  const created = textAt(object, 'metadata', 'creationTimestamp') ?? '';
+  const created = timeOf(at(object, 'metadata', 'creationTimestamp')) ?? 0;
+  const timeIn = (entry: unknown): number => timeOf(at(entry, 'time')) ?? 0;
   const writes = listAt(object, 'metadata', 'managedFields')
-    .filter((entry) => (textAt(entry, 'time') ?? '') > created && ownsOnlyData(entry))
-    .map((entry) => ({ manager: textAt(entry, 'manager'), time: textAt(entry, 'time'), keys: ownedKeys(entry) }))
+    .filter((entry) => timeIn(entry) > created && ownsOnlyData(entry))
+    .map((entry) => ({ manager: textAt(entry, 'manager'), time: formatTime(timeIn(entry)), keys: ownedKeys(entry) }))
     .filter(({ keys }) => keys.length > 0);
   return writes.length > 0 ? writes : undefined;
 });

@@ -9,8 +9,14 @@ import { isLive } from '../built-in/pod/containers.ts';
 import type { Advisory } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import { blameMissingDns, findMisspelledPolicy, policyToExtend } from '../network-policies/blame.ts';
-import { allows, isolating, rulesOf } from '../network-policies/evaluate.ts';
-import { endpointOf, pluginMayAllow, policiesWithoutDns, targetPortsOf } from '../network-policies/policies.ts';
+import { allows, isolating, type NetworkPolicy, rulesOf } from '../network-policies/evaluate.ts';
+import {
+  endpointOf,
+  pluginMayAllow,
+  policiesNear,
+  policiesWithoutDns,
+  targetPortsOf,
+} from '../network-policies/policies.ts';
 import type { Context } from '../rule.ts';
 import { podLabelsOf, type Workload } from './workload.ts';
 
@@ -18,20 +24,26 @@ export function findUnreachableService(service: Service, context: Context): Advi
   const { selector: matchLabels = {}, clusterIP, type } = service.body.spec ?? {};
   // A headless Service is mostly there for its names, and passes on every port.
   if (Object.keys(matchLabels).length === 0 || clusterIP === 'None' || type === 'ExternalName') return [];
-  const policies = context.all(NETWORK_POLICY);
-  const pods = policies.length > 0 ? context.select(POD, { matchLabels }).filter(isLive) : [];
+  const hasPolicies = context.memo(
+    NETWORK_POLICY,
+    'any',
+    service.namespace,
+    () => context.all(NETWORK_POLICY).length > 0,
+  );
+  const policiesOf = (pod: Pod): NetworkPolicy[] => policiesNear(endpointOf(pod), context);
+  const pods = hasPolicies ? context.select(POD, { matchLabels }).filter(isLive) : [];
   const isClosed = (pod: Pod): boolean =>
     !pod.body.spec?.hostNetwork &&
     targetPortsOf(service, pod).every(
-      (port) => allows(policies, { pod: endpointOf(pod), direction: 'Ingress', other: 'anyone', port }) === 'no',
+      (port) => allows(policiesOf(pod), { pod: endpointOf(pod), direction: 'Ingress', other: 'anyone', port }) === 'no',
     );
   const first = pods.every(isClosed) ? pods.find((pod) => targetPortsOf(service, pod).length > 0) : undefined;
-  const policy = first && policyToExtend(isolating(policies, endpointOf(first), 'Ingress'), 'Ingress');
+  const policy = first && policyToExtend(isolating(policiesOf(first), endpointOf(first), 'Ingress'), 'Ingress');
   if (!first || !policy || pluginMayAllow(service.namespace, context)) return [];
 
   const targets = targetPortsOf(service, first).map(({ number }) => number);
   const ports = `port ${listing([...new Set(targets)].map(String))}`;
-  const misspelled = findMisspelledPolicy(policies, endpointOf(first), 'Ingress', context);
+  const misspelled = findMisspelledPolicy(endpointOf(first), 'Ingress', context);
   const allowed = rulesOf(policy, 'Ingress').flatMap((rule) => rule.ports);
   const others = allowed.map(({ port = 'any port', protocol = 'TCP' }) => `${port} (${protocol})`);
   return [
@@ -49,8 +61,8 @@ export function findUnreachableService(service: Service, context: Context): Advi
 export function findForgottenDns(workload: Workload, context: Context): Advisory[] {
   const setup = workload.body.derived?.nextPod;
   if (!setup || setup.bypassesClusterDns) return [];
-  const policies = (setup.callsByName ? context : context.atHand()).all(NETWORK_POLICY);
-  const blocking = policiesWithoutDns(policies, { namespace: workload.namespace, labels: podLabelsOf(workload) });
+  const pod = { namespace: workload.namespace, labels: podLabelsOf(workload) };
+  const blocking = policiesWithoutDns(policiesNear(pod, setup.callsByName ? context : context.atHand()), pod);
   const peers = blocking.flatMap((policy) => rulesOf(policy, 'Egress')).flatMap((rule) => rule.peers);
   const policy = policyToExtend(blocking, 'Egress');
   const needsNames = setup.callsByName || peers.some(({ ipBlock }) => !ipBlock);

@@ -1,6 +1,6 @@
 /** The revisions of a Deployment, StatefulSet or DaemonSet, in one form. */
 
-import { POD, type Pod } from '../../graph/kinds/pods.ts';
+import { POD } from '../../graph/kinds/pods.ts';
 import { CONTROLLER_REVISION, DAEMON_SET, DEPLOYMENT, REPLICA_SET, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
 import { maxBy } from '../../model/order.ts';
 import type { Ref } from '../../model/ref.ts';
@@ -11,6 +11,11 @@ import { conditionOf } from '../conditions.ts';
 import type { Context } from '../rule.ts';
 import { createdAt } from '../timestamps.ts';
 
+interface PodCount {
+  ready: number;
+  hasAny: boolean;
+}
+
 export interface Revision {
   number: number;
   /** The ReplicaSet or ControllerRevision. */
@@ -19,8 +24,7 @@ export interface Revision {
   hash?: string;
   createdAt: number | undefined;
   template: Fingerprint | undefined;
-  /** How many of its pods are ready, and whether it has any. */
-  pods(): { ready: number; hasAny: boolean };
+  pods(): PodCount;
 }
 
 export interface History {
@@ -55,19 +59,29 @@ function historyOfDeployment({ name, namespace }: Ref, context: Context): Histor
   return toHistory(deployment, revisions, isRolledOut);
 }
 
+/** Counted once, as each of a DaemonSet's thousands of pods may ask. */
+function podsByRevision(set: Resource<unknown>, context: Context): Map<string | undefined, PodCount> {
+  return context.memo(POD, `revisions of ${set.key}/${set.metadata.uid}`, set.namespace, () => {
+    const counts = new Map<string | undefined, PodCount>();
+    for (const pod of context.owned(POD, set).filter(isLive)) {
+      const hash = pod.metadata.labels?.[REVISION_LABEL];
+      counts.set(hash, { ready: (counts.get(hash)?.ready ?? 0) + Number(isReady(pod)), hasAny: true });
+    }
+    return counts;
+  });
+}
+
 /** A StatefulSet's pods are labelled with their revision's name, and a DaemonSet's with its hash. */
 function controllerRevisions(set: Resource<unknown>, context: Context): Revision[] {
   return context.owned(CONTROLLER_REVISION, set).map((revision) => {
     const hash = set.kind === STATEFUL_SET.kind ? revision.name : revision.metadata.labels?.[REVISION_LABEL];
-    const pods = (): Pod[] =>
-      context.owned(POD, set).filter((pod) => isLive(pod) && pod.metadata.labels?.[REVISION_LABEL] === hash);
     return {
       number: revision.body.revision ?? 0,
       name: revision.name,
       hash,
       createdAt: createdAt(revision),
       template: revision.body.derived?.fingerprint,
-      pods: () => ({ ready: pods().filter(isReady).length, hasAny: pods().length > 0 }),
+      pods: () => podsByRevision(set, context).get(hash) ?? { ready: 0, hasAny: false },
     };
   });
 }

@@ -1,9 +1,10 @@
 /** Which policy to change, and how. */
 
+import { NETWORK_POLICY } from '../../graph/kinds/network.ts';
 import { POD } from '../../graph/kinds/pods.ts';
 import { maxBy } from '../../model/order.ts';
 import { labelOf } from '../../model/ref.ts';
-import { formatLabels, type Labels, selects } from '../../model/selector.ts';
+import { formatLabels, type Labels } from '../../model/selector.ts';
 import { nearMatch } from '../../model/wording.ts';
 import type { Advisory } from '../finding.ts';
 import { editFix } from '../fixes.ts';
@@ -42,16 +43,15 @@ function labelsMeant({ body }: NetworkPolicy, labels: Labels): Labels | undefine
 
 /** A policy that allows something, selects no pod, and was most likely meant for this one. */
 export function findMisspelledPolicy(
-  policies: readonly NetworkPolicy[],
   pod: Endpoint,
   direction: Direction,
   context: Context,
 ): { remark: string; fix: Advisory['fix'] } | undefined {
-  for (const policy of policies) {
+  for (const policy of context.all(NETWORK_POLICY, pod.namespace)) {
     const allowsSome = appliesTo(policy, direction) && rulesOf(policy, direction).length > 0;
     const meant = allowsSome ? labelsMeant(policy, pod.labels ?? {}) : undefined;
     const selector = policy.body.spec?.podSelector ?? {};
-    if (!meant || context.all(POD, pod.namespace).some(({ metadata }) => selects(selector, metadata.labels))) continue;
+    if (!meant || context.select(POD, selector, pod.namespace).length > 0) continue;
     return {
       remark: `${labelOf(policy)} selects no pod (did you mean ${formatLabels(meant)}?)`,
       fix: editFix(`Change the podSelector to ${formatLabels(meant)}`, policy, context),

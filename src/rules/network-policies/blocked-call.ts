@@ -1,6 +1,5 @@
 /** Where a failing pod's log and the NetworkPolicies agree, the policy is the cause. */
 
-import { NETWORK_POLICY } from '../../graph/kinds/network.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
 import { labelOf } from '../../model/ref.ts';
 import type { Service } from '../built-in/network/backends.ts';
@@ -9,11 +8,18 @@ import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import { blameMissingDns, findMisspelledPolicy, policyToExtend } from './blame.ts';
 import { allows, type Direction, type Endpoint, isolating, type NetworkPolicy, type Port } from './evaluate.ts';
-import { endpointOf, namespaceEndpoint, pluginMayAllow, policiesWithoutDns, targetPortsOf } from './policies.ts';
+import {
+  endpointOf,
+  namespaceEndpoint,
+  pluginMayAllow,
+  policiesNear,
+  policiesWithoutDns,
+  targetPortsOf,
+} from './policies.ts';
 
 /** What a policy does to a pod on the host's network is up to the plugin. */
 function policiesOf(pod: Pod, context: Context): NetworkPolicy[] {
-  return pod.body.spec?.hostNetwork ? [] : context.ifAllowed().all(NETWORK_POLICY, pod.namespace);
+  return pod.body.spec?.hostNetwork ? [] : policiesNear(endpointOf(pod), context.ifAllowed());
 }
 
 export function explainBlockedDns(pod: Pod, name: string, context: Context): Explanation | undefined {
@@ -36,7 +42,7 @@ function explainDenial({ pod, direction, traffic, callee }: Denial, context: Con
   const policies = policiesOf(pod, context);
   const policy = policyToExtend(isolating(policies, endpointOf(pod), direction), direction);
   if (!policy || pluginMayAllow(pod.namespace, context)) return undefined;
-  const misspelled = findMisspelledPolicy(policies, endpointOf(pod), direction, context);
+  const misspelled = findMisspelledPolicy(endpointOf(pod), direction, context.ifAllowed());
   const word = direction.toLowerCase();
   return {
     diagnosis: 'PolicyBlocksCall',
@@ -65,8 +71,7 @@ export function explainBlockedCall(
 ): Explanation | undefined {
   const [first] = pods;
   if (!first || [caller, ...pods].some(({ body }) => body.spec?.hostNetwork)) return undefined;
-  const policies = [...new Set([...policiesOf(caller, context), ...policiesOf(first, context)])];
-  if (policies.length === 0) return undefined;
+  if ([caller, first].every((pod) => policiesOf(pod, context).length === 0)) return undefined;
   const whole = (pod: Pod): Endpoint => ({
     ...namespaceEndpoint(pod.namespace, context.ifAllowed()),
     ...endpointOf(pod),
@@ -78,6 +83,7 @@ export function explainBlockedCall(
   const isDenied = (direction: Direction): boolean =>
     pods.every((server) => {
       const [pod, other] = direction === 'Egress' ? [whole(caller), whole(server)] : [whole(server), whole(caller)];
+      const policies = policiesNear(pod, context.ifAllowed());
       return portsOf(server).every((one) => allows(policies, { pod, direction, other, port: one }) === 'no');
     });
   const [target] = portsOf(first);

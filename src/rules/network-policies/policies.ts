@@ -4,6 +4,8 @@ import { kindOf } from '../../graph/kind.ts';
 import { NAMESPACE } from '../../graph/kinds/cluster.ts';
 import { NETWORK_POLICY } from '../../graph/kinds/network.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
+import { SetIndex } from '../../graph/set-index.ts';
+import { byKey, maxBy } from '../../model/order.ts';
 import type { Service } from '../built-in/network/backends.ts';
 import { declaredPorts } from '../built-in/pod/containers.ts';
 import { type Context, EVERYWHERE } from '../rule.ts';
@@ -32,6 +34,20 @@ export function pluginMayAllow(namespace: string | undefined, context: Context):
     return view.all(kind, where).length > 0 || (needsProof && !view.isListed(kind, where));
   });
   return present.length > 0;
+}
+
+/** The policies that may select a pod. They are found by label, as a namespace may have one for each workload. */
+export function policiesNear({ namespace, labels = {} }: Endpoint, context: Context): NetworkPolicy[] {
+  const byLabel = context.memo(NETWORK_POLICY, 'by label', namespace, () => {
+    const index = new SetIndex<NetworkPolicy>();
+    for (const policy of context.all(NETWORK_POLICY, namespace)) {
+      const pairs = Object.entries(policy.body.spec?.podSelector?.matchLabels ?? {}).map((pair) => pair.join('='));
+      index.add(maxBy(pairs, (pair) => -index.get(pair).size) ?? '', policy);
+    }
+    return index;
+  });
+  const pairs = Object.entries(labels).map((pair) => pair.join('='));
+  return ['', ...pairs].flatMap((pair) => [...byLabel.get(pair)]).sort(byKey);
 }
 
 export function namespaceEndpoint(namespace: string | undefined, context: Context): Endpoint {

@@ -3,10 +3,9 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { formatTime, timeOf } from '../../model/time.ts';
 import { at, flagAt, textAt } from '../../model/untrusted.ts';
-import { shellWord } from '../../model/wording.ts';
 import { conditionOf, conditionsOf, describeCondition } from '../conditions.ts';
 import type { Finding } from '../finding.ts';
-import { kubectlOn } from '../fixes.ts';
+import { aimed, kubectlOn } from '../fixes.ts';
 import { conditionSignal, conditionSignals } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { isCurrent } from '../generic/generation.ts';
@@ -44,7 +43,7 @@ function readExpiry(certificate: Resource, context: Context): Finding | undefine
     evidence: conditionsOf(certificate.body).map(describeCondition),
     fix: [
       { text: 'Find out why it was not renewed', command: kubectlOn(context, 'describe', certificate) },
-      { text: 'Then renew it', command: `cmctl renew ${shellWord(name)} -n ${shellWord(namespace)}` },
+      { text: 'Then renew it', command: aimed(context, ['cmctl', 'renew', name], namespace) },
     ],
   };
 }

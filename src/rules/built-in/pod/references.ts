@@ -7,10 +7,10 @@ import { labelOf } from '../../../model/ref.ts';
 import type { FixStep } from '../../../model/report.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { listAt, textAt } from '../../../model/untrusted.ts';
-import { didYouMean, listing, nearMatch } from '../../../model/wording.ts';
+import { didYouMean, nearMatch } from '../../../model/wording.ts';
 import { describeEvent, withReason } from '../../events.ts';
 import { type Finding, type Fix, linksTo } from '../../finding.ts';
-import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
+import { createSourceFix, editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { SECRETS_STORE_DRIVER, volumeNamed, volumeNameIn } from './volumes.ts';
@@ -83,13 +83,7 @@ function controllerFix(pod: Pod, kind: SourceKind, name: string, context: Contex
 function createFix(pod: Pod, kind: SourceKind, name: string, context: Context): FixStep {
   const read = (pod.body.derived?.keysRead ?? []).filter((one) => one.kind === kind.kind && one.name === name);
   const keys = [...new Set(read.flatMap(({ key }) => key ?? []))];
-  const literals = (keys.length > 0 ? keys : ['KEY']).map((key) => `--from-literal=${key}=VALUE`);
-  const create = kind === SECRET ? ['create', 'secret', 'generic'] : ['create', 'configmap'];
-  const content = keys.length > 0 ? `a value for ${listing(keys, 6)}` : 'the keys that the application expects';
-  return {
-    text: `Create ${kind.kind} ${name} with ${content}`,
-    command: kubectl(context, [...create, name, ...literals], pod.namespace),
-  };
+  return createSourceFix({ kind: kind.kind, name, namespace: pod.namespace }, keys, context);
 }
 
 function missingObject(pod: Pod, kind: SourceKind, name: string, context: Context): Finding {

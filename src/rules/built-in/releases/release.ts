@@ -6,8 +6,9 @@ import { objectKey } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { SECOND, timeOf } from '../../../model/time.ts';
 import { at, listAt, numberAt, textAt } from '../../../model/untrusted.ts';
-import { count, shellWord } from '../../../model/wording.ts';
+import { count } from '../../../model/wording.ts';
 import { type Finding, type Link, type LinkRole, linksTo } from '../../finding.ts';
+import { verdict } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { readInferred, releaseObjects } from './release-parts.ts';
@@ -16,11 +17,6 @@ const LEASE = kindOf('coordination.k8s.io/v1', 'Lease');
 /** A deploy renews its Lease every 2 s, and has stopped writing long before this. */
 const SILENCE = 25 * SECOND;
 const AGAIN = 'run the same verdict apply again';
-
-function verdict({ namespace = '' }: Resource, { settings }: Context, ...words: string[]): string {
-  const contextFlag = settings.context ? ['--context', settings.context] : [];
-  return ['verdict', ...words, '-n', namespace, ...contextFlag].map(shellWord).join(' ');
-}
 
 function expectedLinks(holder: Resource, context: Context): Link[] {
   const expected = releaseObjects(holder, 'members', context).filter(({ entry }) => at(entry, 'expected'));
@@ -110,7 +106,7 @@ function leaseOf(release: Resource, context: Context): 'held' | 'silent' | 'abse
 function readDeleting(release: Resource, context: Context): Finding {
   if (leaseOf(release, context) === 'held')
     return { state: 'running', reason: 'Terminating', message: 'Is being deleted' };
-  const command = verdict(release, context, 'delete', release.name);
+  const command = verdict(context, ['delete', release.name], release.namespace);
   const fix = { text: 'Delete it again', command, destructive: true } as const;
   return { state: 'blocked', reason: 'Terminating', message: 'Its deletion did not finish', fix };
 }
@@ -152,7 +148,10 @@ function readRelease(release: Resource, context: Context): Finding {
   const failure = {
     state: 'failed' as const,
     since,
-    fix: { text: 'Fix what stopped it, and apply again', command: verdict(release, context, 'history', release.name) },
+    fix: {
+      text: 'Fix what stopped it, and apply again',
+      command: verdict(context, ['history', release.name], release.namespace),
+    },
   };
   const evidenceAt = (...path: string[]): string[] => [textAt(status, ...path) ?? []].flat();
   if (state === 'failed') {
