@@ -90,6 +90,8 @@ const SCENARIOS = [
   failing('Crash loop', 'crash-loop', /exited with code/),
   failing('Container dies after 5 s', 'crash-after-5s', /exited with code/),
   failing('Unpullable image', 'unpullable-image', /cannot be pulled|ImagePull/),
+  failing('Wrong `targetPort`', 'svc-targetport-wrong', /did you mean 8080/),
+  failing('App listens on 127.0.0.1', 'bind-localhost', /loopback/),
   { title: 'Crashes twice, then works', manifest: () => fixture('crash-twice'), timeout: 100 },
   {
     title: 'Secret arrives 10 s late',

@@ -12,10 +12,11 @@ import { buildSelection, describeSelection, namesEachObject, type Query, type Se
 import type { Judging } from '../observe/view.ts';
 import { Prober } from '../probe/prober.ts';
 import { judgeServed, subjectsOf } from '../probe/subjects.ts';
+import { TrafficProber } from '../probe/traffic-prober.ts';
 import type { CheckResult } from './check-saved.ts';
 
 export interface CheckRequest extends Query, Judging {
-  /** Send dry runs to prove that webhooks, APIServices and CRDs answer. */
+  /** Probe Services' ports, served certificates, webhooks, APIServices and CRDs. */
   probe?: boolean;
   /** Read containers' logs. */
   logs?: boolean;
@@ -52,6 +53,12 @@ async function gatherEvidence(observer: Observer, judged: () => Promise<Judged>,
   return [...new Set(warnings)];
 }
 
+/** One answer may raise the next question: a refused port asks about the others. */
+async function probeTraffic(prober: TrafficProber, judged: () => Promise<Judged>, signal: AbortSignal): Promise<void> {
+  for (let round = 0; round < MOST_ROUNDS; round += 1)
+    if (!(await prober.probeOnce((await judged()).judgements, signal))) return;
+}
+
 async function check(observer: Observer, selection: Selection, request: CheckRequest): Promise<CheckResult> {
   const { client, graph, judge } = observer;
   const { probe, logs, strict, signal = new AbortController().signal } = request;
@@ -60,10 +67,14 @@ async function check(observer: Observer, selection: Selection, request: CheckReq
 
   await fetchUnlisted(observer, unseenIn(await judged()));
   if (probe) await new Prober(observer, selection.namespace).probeOnce((await judged()).subjects, signal);
+  const traffic = new TrafficProber(observer);
+  if (probe) await probeTraffic(traffic, judged, signal);
   const withoutEvidence = await judged();
   if (!namesEachObject(selection) || unseenIn(withoutEvidence).length > 0)
     requireAccess(observer, selection, withoutEvidence.selected);
   const evidenceWarnings = await gatherEvidence(observer, judged, logs);
+  // A log may name a port.
+  if (probe) await probeTraffic(traffic, judged, signal);
   const { judgements } = await judged();
   const warnings = [
     ...(judgements.length === 0 ? [`Nothing to judge: found no ${describeSelection(selection)}`] : []),

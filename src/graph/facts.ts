@@ -41,6 +41,34 @@ export interface ProbeFact {
   since?: number;
 }
 
+/** Whether anything listens on a TCP port at a pod's address. */
+export interface PortFact {
+  fact: 'port';
+  /** The pod's key. */
+  subject: string;
+  /** The runs of its containers that this holds for. */
+  version: string;
+  port: number;
+  outcome: 'listening' | 'refused' | 'unproven';
+  /** What stood in the way of proof. */
+  why?: string;
+  /** When it first answered, if it was seen to refuse before. */
+  openedAt?: number;
+}
+
+/** All that is kept of a TLS Secret: the dates and names of its certificate. */
+export interface CertificateFact {
+  fact: 'certificate';
+  /** The Secret's key. */
+  subject: string;
+  /** Its resourceVersion, if it was listed. */
+  version: string;
+  outcome: 'read' | 'absent' | 'damaged' | 'forbidden' | 'unread';
+  notBefore?: number;
+  notAfter?: number;
+  names?: string[];
+}
+
 /** An object is known to be gone, without a list: a GET found nothing, or a Job was seen to end before it removed itself. */
 export interface GoneFact {
   fact: 'gone';
@@ -59,7 +87,7 @@ export interface ChangeFact extends Pick<RevisionChange, 'by' | 'fields'> {
 }
 
 /** What is known beside objects and events. A snapshot stores these, so that it replays every verdict. */
-export type Fact = ListFact | LogFact | ProbeFact | GoneFact | ChangeFact;
+export type Fact = ListFact | LogFact | ProbeFact | PortFact | CertificateFact | GoneFact | ChangeFact;
 
 export function scopeKey(scope: Scope): string {
   return `${kindKey(scope)}/${scope.namespace ?? '*'}`;
@@ -69,7 +97,20 @@ export function logKey({ subject, container, running }: Omit<LogFact, 'fact' | '
   return `log:${subject}/${container}${running ? '/running' : ''}`;
 }
 
+export function answerKey({
+  fact,
+  subject,
+  port,
+}: {
+  fact: 'port' | 'certificate';
+  subject: string;
+  port?: number;
+}): string {
+  return `${fact}:${subject}:${port ?? ''}`;
+}
+
 export function factKey(fact: Fact): string {
+  if (fact.fact === 'port' || fact.fact === 'certificate') return answerKey(fact);
   if (fact.fact === 'list') return `list:${scopeKey(fact)}`;
   return fact.fact === 'log' ? logKey(fact) : `${fact.fact}:${fact.subject}`;
 }

@@ -1,5 +1,6 @@
 import type { GroupKind } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
+import { at } from '../model/untrusted.ts';
 import { type Scope, scopeKey } from './facts.ts';
 import type { Pod } from './kinds/pods.ts';
 
@@ -42,6 +43,12 @@ export function callerTopicsOf(resource: Resource): string[] {
   });
 }
 
+export const INGRESS_CONTROLLERS_TOPIC = 'ingress-controllers';
+
+export function isIngressController({ group, body }: Resource): boolean {
+  return group === 'apps' && at(body, 'derived', 'controller', 'program') !== undefined;
+}
+
 /** An owner is in its dependent's namespace or in none, and the reference does not say which. */
 function ownerTopicsOf({ metadata, namespace }: Resource): string[] {
   return (metadata.ownerReferences ?? []).flatMap(({ kind = '', name = '' }) => [
@@ -57,6 +64,7 @@ export function topicsOf(resource: Resource): string[] {
     kindTopic(resource, undefined),
     ...ownerTopicsOf(resource),
     ...callerTopicsOf(resource),
+    ...(isIngressController(resource) ? [INGRESS_CONTROLLERS_TOPIC] : []),
     ...Object.entries(resource.metadata.labels ?? {}).map(([label, value]) => labelTopic(resource, label, value)),
   ];
 }

@@ -219,6 +219,7 @@ export function combine(evaluation: Evaluation, links: readonly Linked[], clock:
     ignored: isIgnored(evaluation, byRole, links, clock),
     advisories: gatherAdvisories(evaluation, byRole),
     logRequests: evaluation.logRequests,
+    probeRequests: evaluation.probeRequests,
     notes: notesOf(evaluation, conclusion),
     children: byRole.children,
   };

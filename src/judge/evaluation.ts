@@ -27,6 +27,7 @@ export interface Evaluation {
   root?: RootCause;
   advisories?: RootCause[];
   logRequests?: Judgement['logRequests'];
+  probeRequests?: Judgement['probeRequests'];
   /** When the object last changed, which is when the wait for a missing link began. */
   editedAt?: number;
   /** Whether the user ignored the whole object, or only this finding. With `never`, not even an ignored link excuses it. */
@@ -117,6 +118,7 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
     editedAt: links.length > 0 ? editedAt(resource) : undefined,
     ignore,
     logRequests: context.logRequests,
+    probeRequests: context.probeRequests,
     links,
     topics: context.topics,
     changesAt: context.changesAt,

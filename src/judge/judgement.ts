@@ -2,7 +2,7 @@ import type { Pod } from '../graph/kinds/pods.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Patience, Status } from '../model/report.ts';
 import type { Reason } from '../rules/reasons.ts';
-import type { LogRequest } from '../rules/rule.ts';
+import type { LogRequest, ProbeRequest } from '../rules/rule.ts';
 import type { RootCause } from './root-cause.ts';
 
 export interface Child {
@@ -37,6 +37,7 @@ export interface Judgement {
   advisories?: RootCause[];
   /** The logs that its rule asked for. */
   logRequests?: (LogRequest & { pod: Pod })[];
+  probeRequests?: ProbeRequest[];
   notes?: string[];
   children: Child[];
 }

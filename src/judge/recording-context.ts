@@ -1,16 +1,33 @@
 import { builtInKind } from '../graph/built-in-kinds.ts';
 import { EVENT, type KubeEvent } from '../graph/event.ts';
 import type { ChangeFact, Demand, GoneFact, LogFact, ProbeFact, Scope } from '../graph/facts.ts';
-import { logKey } from '../graph/facts.ts';
+import { answerKey, type CertificateFact, logKey, type PortFact } from '../graph/facts.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Kind } from '../graph/kind.ts';
 import { POD, type Pod } from '../graph/kinds/pods.ts';
-import { callerTopic, eventTopic, kindTopic, labelTopic, logTopics, ownerTopic } from '../graph/topics.ts';
+import { DAEMON_SET, DEPLOYMENT } from '../graph/kinds/workloads.ts';
+import {
+  callerTopic,
+  eventTopic,
+  INGRESS_CONTROLLERS_TOPIC,
+  isIngressController,
+  kindTopic,
+  labelTopic,
+  logTopics,
+  ownerTopic,
+} from '../graph/topics.ts';
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
 import type { Finding } from '../rules/finding.ts';
-import type { LogRequest, PodLog } from '../rules/rule.ts';
+import type {
+  CertificateRequest,
+  ControllerWorkload,
+  LogRequest,
+  PodLog,
+  PortRequest,
+  ProbeRequest,
+} from '../rules/rule.ts';
 import { type Context, EVERYWHERE } from '../rules/rule.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import type { Settings } from '../rules/settings.ts';
@@ -47,6 +64,7 @@ export class RecordingContext implements Context {
   /** The first time at which an answer of `hasPassed` changes. */
   changesAt = Infinity;
   logRequests: Judgement['logRequests'];
+  probeRequests: Judgement['probeRequests'];
   readonly #inputs: JudgeInputs;
   readonly #subject: Pick<Resource, 'key' | 'namespace'>;
 
@@ -156,6 +174,26 @@ export class RecordingContext implements Context {
     this.topics?.add(key);
     const fact = this.#inputs.graph.fact(key);
     return fact?.fact === 'probe' ? fact : undefined;
+  }
+
+  probed(request: PortRequest): PortFact | undefined;
+  probed(request: CertificateRequest): CertificateFact | undefined;
+  probed(request: ProbeRequest): PortFact | CertificateFact | undefined {
+    if (!this.settings.probes) return undefined;
+    if (this.#inputs.onDemand) this.probeRequests = [...(this.probeRequests ?? []), request];
+    const key = answerKey(request);
+    this.topics?.add(key);
+    const fact = this.#inputs.graph.fact(key) as PortFact | CertificateFact | undefined;
+    return fact?.version === request.version ? fact : undefined;
+  }
+
+  ingressControllers(namespace?: string): ControllerWorkload[] {
+    const { graph } = this.#inputs;
+    this.topics?.add(INGRESS_CONTROLLERS_TOPIC);
+    return [DEPLOYMENT, DAEMON_SET].flatMap((kind) => {
+      const scope = this.#ask(kind, namespace);
+      return graph.memo(scope, INGRESS_CONTROLLERS_TOPIC, () => graph.inScope(scope).filter(isIngressController));
+    });
   }
 
   gone(): GoneFact | undefined {

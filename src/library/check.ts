@@ -4,7 +4,7 @@ import { type ClusterOptions, openClient, parseQuery } from './cluster-options.t
 import { type JudgingOptions, parseJudging } from './options.ts';
 
 export interface CheckOptions extends ClusterOptions, JudgingOptions {
-  /** Send dry runs to prove that webhooks, APIServices and CRDs answer. */
+  /** Probe Services' ports, served certificates, webhooks, APIServices and CRDs. */
   probe?: boolean;
   /** False leaves containers' log lines out of the evidence. */
   logs?: boolean;

@@ -18,7 +18,7 @@ export interface WaitOptions extends CheckOptions {
   allowPaused?: boolean;
   /** False waits out the timeout after a failure. */
   failFast?: boolean;
-  /** False sends no dry runs. */
+  /** False probes no ports, certificates or webhooks. */
   probe?: boolean;
   /** Hears of each object whose verdict changes, with the whole report at that time. */
   onChange?(change: Change, report: Report): void;

@@ -104,6 +104,11 @@ export const DIAGNOSES = [
   'VolumeSelectorMismatch',
   'VolumeTaken',
   'VolumeTooSmall',
+  // Serving
+  'NotListening',
+  'AddressNotPublished',
+  'PublishedServiceMissing',
+  'PublishedServiceHasNoAddress',
 ] as const;
 
 export type Diagnosis = (typeof DIAGNOSES)[number];

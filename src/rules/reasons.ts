@@ -63,6 +63,13 @@ export const REASONS = [
   'SelectorMatchesNothing',
   'ServiceMissing',
   'PortMissing',
+  'PortClosed',
+  'ControllerDown',
+  'EntryPointMissing',
+  'RouteInvalid',
+  'CertificateExpiring',
+  'CertificateInvalid',
+  'CertificateMismatch',
   // Storage
   'StorageClassMissing',
   'ClaimMissing',

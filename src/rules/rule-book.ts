@@ -16,7 +16,7 @@ function fitOf(pattern: GroupKind, { group, kind }: GroupKind): number {
   return pattern.group.startsWith('*.') && group.endsWith(pattern.group.slice(1)) ? kindFit + 1 : 0;
 }
 
-const KEPT_ANNOTATIONS = new Set(CATALOGUE.flatMap(({ keeps }) => keeps?.annotations ?? []));
+const KEPT_ANNOTATIONS = new Set([...BUILT_IN_RULES, ...CATALOGUE].flatMap(({ keeps }) => keeps?.annotations ?? []));
 
 /** Chooses the rule for each kind: the user's, then ours for that kind, then the generic rule. */
 export class RuleBook {

@@ -1,6 +1,7 @@
 import type { KubeEvent } from '../graph/event.ts';
-import type { ChangeFact, LogFact, ProbeFact } from '../graph/facts.ts';
+import type { CertificateFact, ChangeFact, LogFact, PortFact, ProbeFact } from '../graph/facts.ts';
 import type { Kind } from '../graph/kind.ts';
+import type { IngressController } from '../graph/kinds/ingress-controller.ts';
 import type { Pod } from '../graph/kinds/pods.ts';
 import type { GroupKind } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
@@ -20,6 +21,21 @@ export interface LogRequest {
   /** Tells this run from the others, so that each is fetched once. */
   startedAt: string | undefined;
 }
+
+export interface PortRequest extends Pick<PortFact, 'fact' | 'subject' | 'version' | 'port'> {
+  pod: Pod;
+  /** A guess, by which the probe picks the protocol that the server does not speak. */
+  speaksTls: boolean;
+}
+
+export interface CertificateRequest extends Pick<CertificateFact, 'fact' | 'subject' | 'version'> {
+  namespace: string | undefined;
+  name: string;
+}
+
+export type ProbeRequest = PortRequest | CertificateRequest;
+
+export type ControllerWorkload = Resource<{ derived?: { controller?: IngressController } }>;
 
 export interface PodLog extends LogFact {
   pod: Pod;
@@ -67,6 +83,11 @@ export interface Context {
   /** For a Helm release, which on a live cluster has this only once it is in trouble. */
   change(): ChangeFact | undefined;
   probe(): ProbeFact | undefined;
+  /** Asks for a probe, which with probing on is made after judging. Undefined until then. */
+  probed(request: PortRequest): PortFact | undefined;
+  probed(request: CertificateRequest): CertificateFact | undefined;
+  /** The Deployments and DaemonSets that carry the traffic of Ingresses or routes. No other's change re-judges the object. */
+  ingressControllers(namespace?: string): ControllerWorkload[];
 }
 
 export interface Rule<Body = Fields> {

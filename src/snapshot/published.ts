@@ -19,7 +19,7 @@ const PUBLISHED = new Set(
   taints.value effect topologyKey namespaces matchFields.values scopes
   accessModes volumeMode targetVolumeAttributesClassName attacher persistentVolumeName
   driver secretProviderClass image.reference resourceClaimName deviceClassName
-  policyTypes ports.port
+  policyTypes ports.port appProtocol rules.host tls.hosts
   failurePolicy caBundle signerName status.certificate`.split(/\s+/),
 );
 

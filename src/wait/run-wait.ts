@@ -28,7 +28,7 @@ export interface WaitRequest extends Query, Judging, Pick<WaitOptions, 'allowPau
   for?: 'healthy' | 'delete';
   /** The commit or chart version that the Argo CD and Flux objects among the targets must have delivered. */
   revision?: string;
-  /** False sends no dry runs. */
+  /** False probes no ports, certificates or webhooks. */
   probe?: boolean;
   /** `note` says why the wait goes on although something has failed. */
   onChange?(report: Report, note: string | undefined): void;

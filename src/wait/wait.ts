@@ -17,6 +17,7 @@ import { Observer, type ObserverOptions } from '../observe/observer.ts';
 import { selectLive } from '../observe/select.ts';
 import { namesEachObject, type Selection } from '../observe/targets.ts';
 import { Prober } from '../probe/prober.ts';
+import { TrafficProber } from '../probe/traffic-prober.ts';
 import { type Decision, decide, type Policy } from './decision.ts';
 import { FinishedJobs } from './finished-jobs.ts';
 import { FreshnessCheck, type NextStep } from './freshness-check.ts';
@@ -100,6 +101,7 @@ class Wait {
   readonly #judge: Judge;
   readonly #recovery: RecoveryTracker;
   readonly #prober: Prober;
+  readonly #traffic: TrafficProber;
   readonly #freshness: FreshnessCheck;
   readonly #poller: GetPoller;
   readonly #jobs: FinishedJobs;
@@ -124,6 +126,7 @@ class Wait {
     );
     this.#recovery = new RecoveryTracker(graph, settings.grace);
     this.#prober = new Prober(observer, selection.namespace);
+    this.#traffic = new TrafficProber(observer);
     this.#freshness = new FreshnessCheck(observer, options.written);
     this.#poller = new GetPoller(observer);
     this.#jobs = new FinishedJobs(graph);
@@ -133,7 +136,8 @@ class Wait {
 
   close(): void {
     this.#stopListening();
-    for (const part of [this.#judge, this.#prober, this.#freshness, this.#jobs, this.#evidence]) part.close();
+    for (const part of [this.#judge, this.#prober, this.#traffic, this.#freshness, this.#jobs, this.#evidence])
+      part.close();
   }
 
   async run(): Promise<Waited> {
@@ -158,7 +162,9 @@ class Wait {
     const look = (): Round =>
       judgeRound(this.#observer, this.#judge, this.#selection, { forDeletion, jobs: this.#jobs });
     const round = look();
-    return !this.#observer.isLoading && this.#prober.follow(round.subjects) ? look() : round;
+    if (this.#observer.isLoading) return round;
+    const hasDropped = [this.#prober.follow(round.subjects), this.#traffic.follow(round.judgements)];
+    return hasDropped.includes(true) ? look() : round;
   }
 
   #weigh(round: Round): NextStep {

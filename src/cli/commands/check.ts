@@ -15,7 +15,7 @@ export function defineCheck(program: Command): void {
   for (const add of [withTargets, withSavedFlags, withOutputFlags]) add(command);
   command
     .option('--exit-zero', 'exit 0 whatever the verdict')
-    .option('--probe', 'prove with dry runs that webhooks, APIServices and CRDs answer')
+    .option('--probe', 'probe ports, certificates, webhooks, APIServices and CRDs')
     .option('--no-logs', 'quote no container logs');
   for (const add of [withJudgingFlags, withClusterFlags, withArgoCdFlag]) add(command);
   withExamples(command, [

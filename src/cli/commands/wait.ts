@@ -30,7 +30,7 @@ export function defineWait(program: Command): void {
     .option('--revision <sha>', 'the commit or chart version that Argo CD or Flux must have delivered')
     .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')
     .option('--no-fail-fast', 'wait out the timeout after a failure')
-    .option('--no-probe', 'send no dry runs to webhooks, APIServices and CRDs')
+    .option('--no-probe', 'do not probe ports, certificates, webhooks, APIServices and CRDs')
     .option('--no-logs', 'quote no container logs');
   withOutputFlags(command, [...FORMATS, 'jsonl']);
   for (const add of [withJudgingFlags, withClusterFlags, withArgoCdFlag]) add(command);

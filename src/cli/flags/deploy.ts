@@ -85,7 +85,7 @@ export function withDeployFlags(command: Command): Command {
       duration,
     )
     .option('--allow-paused', 'accept a rollout that is paused before its new revision is rolled out')
-    .option('--no-probe', 'do not test with dry runs that webhooks, APIServices and CRDs answer');
+    .option('--no-probe', 'do not probe ports, certificates, webhooks, APIServices and CRDs');
   for (const add of [withOutputFlags, withDeletionFlags, withJudgingFlags, withClusterFlags]) add(command);
   return command;
 }

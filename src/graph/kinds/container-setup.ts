@@ -16,6 +16,8 @@ const PROBE = {
   /** `httpGet`, `tcpSocket`, `grpc` or `exec`. */
   action: 'text',
   port: 'scalar',
+  /** It asks another address than the pod's. */
+  hasHost: 'flag',
   path: 'text',
   scheme: 'text',
   delay: 'number',
@@ -119,6 +121,7 @@ function probesIn(container: unknown): Probe[] {
       kind,
       action,
       port: textAt(target, 'port') ?? numberAt(target, 'port')?.toString(),
+      hasHost: textAt(target, 'host') !== undefined || undefined,
       // A query may hold a token.
       path: textAt(target, 'path')?.split('?')[0],
       scheme: textAt(target, 'scheme'),

@@ -9,6 +9,7 @@ import { fingerprintOfTemplate } from '../../objects/fingerprint.ts';
 import { type BodyOf, builtIn, type Derivation, derived } from '../kind.ts';
 import type { Projection } from '../projection.ts';
 import { CONDITION, SELECTOR } from './common.ts';
+import { INGRESS_CONTROLLER } from './ingress-controller.ts';
 import { NEXT_POD } from './template-setup.ts';
 
 const TEMPLATE = { metadata: { labels: 'map' } } as const satisfies Projection<core.PodTemplateSpec>;
@@ -33,7 +34,7 @@ export const DEPLOYMENT = builtIn(
     },
     status: { ...COUNTS, updatedReplicas: 'number', conditions: [{ ...CONDITION, lastUpdateTime: 'text' }] },
   } satisfies Projection<apps.Deployment>,
-  { shortNames: ['deploy'], derive: { nextPod: NEXT_POD } },
+  { shortNames: ['deploy'], derive: { nextPod: NEXT_POD, controller: INGRESS_CONTROLLER } },
 );
 
 const REPLICATED = {
@@ -86,7 +87,7 @@ export const DAEMON_SET = builtIn(
       numberAvailable: 'number',
     },
   } satisfies Projection<apps.DaemonSet>,
-  { shortNames: ['ds'], derive: { nextPod: NEXT_POD } },
+  { shortNames: ['ds'], derive: { nextPod: NEXT_POD, controller: INGRESS_CONTROLLER } },
 );
 
 export const JOB = builtIn('batch/v1', 'Job', {

@@ -1,24 +1,17 @@
 /** A Service whose selector also takes the pods of a workload that does not serve it. */
 
 import { POD, type Pod } from '../../graph/kinds/pods.ts';
-import { labelOf } from '../../model/ref.ts';
 import { listing } from '../../model/wording.ts';
-import type { Service } from '../built-in/network/backends.ts';
+import { type Service, workloadOf } from '../built-in/network/backends.ts';
 import { declaredPorts, isLive, isReady } from '../built-in/pod/containers.ts';
 import { isTask } from '../built-in/pod/lifecycle.ts';
+import { portState } from '../built-in/pod/ports.ts';
 import type { Advisory } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 
 /** Labels that differ from revision to revision, or from pod to pod. */
 const PASSING_LABEL = /hash|version|revision|chart|generation|pod-name|pod-index/;
-
-/** From the pod alone: a Deployment names its ReplicaSets by the hash of their template. */
-function workloadOf({ name: pod, metadata: { ownerReferences = [], labels = {} } }: Pod): string {
-  const { kind = 'Pod', name = pod } = ownerReferences[0] ?? {};
-  const suffix = `-${labels['pod-template-hash']}`;
-  return name.endsWith(suffix) ? `Deployment/${name.slice(0, -suffix.length)}` : labelOf({ kind, name });
-}
 
 function hasPort(pod: Pod, port: string): boolean {
   const probes = (pod.body.derived?.setup ?? []).flatMap(({ probes = [] }) => probes);
@@ -46,7 +39,9 @@ export function findWideSelector(service: Service, context: Context): Advisory[]
   // A pod with no status stands for a template that is not applied yet.
   const pods = selected.filter((pod) => isLive(pod) && (isReady(pod) || !pod.body.status?.phase));
   const meant = pods.filter((pod) => targets.some((target) => hasPort(pod, target)));
-  const served = new Set(meant.map(workloadOf));
+  const answers = (pod: Pod): boolean =>
+    numbered.some((target) => portState(pod, Number(target), context.atHand())?.outcome === 'listening');
+  const served = new Set([...meant, ...pods.filter(answers)].map(workloadOf));
   const strays = pods.filter((pod) => !served.has(workloadOf(pod)) && !isTask(pod, context.atHand()));
   const port = numbered.find((target) => meant.some((pod) => hasPort(pod, target)));
   if (strays.length === 0 || port === undefined) return [];

@@ -11,7 +11,10 @@ import { isCurrent } from '../generic/generation.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
 import { changedAt } from '../generic/since.ts';
+import { controllersOfGateway } from '../ingress-controllers/find.ts';
+import { withOutageCheck } from '../ingress-controllers/outage.ts';
 import type { Context } from '../rule.ts';
+import { type ServedSecret, withCertificateCheck } from '../served-certificates.ts';
 import { fixIn } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
@@ -117,6 +120,39 @@ function certificateMakers({ body, namespace }: Resource, context: Context, { st
   return linksTo(makers, 'explains');
 }
 
+/** A status stays as it is when the pods that wrote it, or that carry the traffic, are gone. */
+function withGatewayPods(finding: Finding, gateway: Resource, context: Context): Finding {
+  const isUnexplained = finding.state === 'working' || finding.reason === 'NotReconciled';
+  if (!isUnexplained) return finding;
+  return withOutageCheck(
+    finding,
+    controllersOfGateway(gateway, context),
+    `The proxy of Gateway ${gateway.name}`,
+    context,
+  );
+}
+
+function amendRoute(finding: Finding, route: Resource, context: Context): Finding {
+  return gatewaysOf(route)
+    .flatMap(({ name, namespace }) => context.get(GATEWAY, name, namespace) ?? [])
+    .reduce((amended, gateway) => withGatewayPods(amended, gateway, context), finding);
+}
+
+function secretsOf({ body, namespace }: Resource): ServedSecret[] {
+  return listAt(body, 'spec', 'listeners').flatMap((listener) => {
+    const hosts = [textAt(listener, 'hostname') ?? []].flat();
+    const references = at(listener, 'tls', 'mode') === 'Passthrough' ? [] : listAt(listener, 'tls', 'certificateRefs');
+    return references
+      .flatMap((reference) => refIn(reference, { apiVersion: 'v1', kind: SECRET.kind, namespace }))
+      .filter(({ kind }) => kind === SECRET.kind)
+      .map((secret) => ({ name: secret.name, namespace: secret.namespace, hosts }));
+  });
+}
+
+function amendGateway(finding: Finding, gateway: Resource, context: Context): Finding {
+  return withCertificateCheck(withGatewayPods(finding, gateway, context), gateway, secretsOf(gateway), context);
+}
+
 export const gatewayApi = operator('gateway-api', [
   // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/shared_types.go
   {
@@ -127,6 +163,7 @@ export const gatewayApi = operator('gateway-api', [
     dependencies: (route, context) =>
       gatewaysOf(route).filter(({ name, namespace }) => !context.get(GATEWAY, name, namespace)),
     links: routeLinks,
+    amend: amendRoute,
     fix: fixIn('Allow it on the Gateway, or correct parentRefs or backendRefs'),
   },
   // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/gateway_types.go
@@ -137,6 +174,7 @@ export const gatewayApi = operator('gateway-api', [
       refIn({ name: at(body, 'spec', 'gatewayClassName') }, { apiVersion, kind: 'GatewayClass' }),
     signals: programmingSignals,
     links: certificateMakers,
+    amend: amendGateway,
   },
   // https://github.com/kubernetes-sigs/gateway-api/blob/4564255ac2/apis/v1/listenerset_types.go
   {

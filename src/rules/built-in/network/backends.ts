@@ -9,6 +9,7 @@ import {
   REPLICATION_CONTROLLER,
   STATEFUL_SET,
 } from '../../../graph/kinds/workloads.ts';
+import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { type Labels, selects } from '../../../model/selector.ts';
 import { latest, timeOf } from '../../../model/time.ts';
@@ -16,6 +17,7 @@ import type { Context } from '../../rule.ts';
 import { hasEnded, isLive, isReady } from '../pod/containers.ts';
 
 export type Service = Resource<BodyOf<typeof SERVICE>>;
+export type ServicePort = NonNullable<NonNullable<Service['body']['spec']>['ports']>[number];
 
 /** What stands behind a Service, as far as can be seen. */
 export interface Backends {
@@ -26,6 +28,15 @@ export interface Backends {
   /** Undefined when its endpoints cannot be seen. */
   endpoints?: { isReady: boolean; pod?: string }[];
   changedAt?: number;
+}
+
+/** From the pod alone: a Deployment or a Rollout names its ReplicaSets by the hash of their template. */
+export function workloadOf({ name: pod, metadata: { ownerReferences = [], labels = {} } }: Pod): string {
+  const { kind = 'Pod', name = pod } = ownerReferences[0] ?? {};
+  const rolloutHash = labels['rollouts-pod-template-hash'];
+  const suffix = `-${rolloutHash ?? labels['pod-template-hash']}`;
+  if (!name.endsWith(suffix)) return labelOf({ kind, name });
+  return `${rolloutHash ? 'Rollout' : 'Deployment'}/${name.slice(0, -suffix.length)}`;
 }
 
 function endpointsOf(service: Service, context: Context): Pick<Backends, 'endpoints' | 'changedAt'> {

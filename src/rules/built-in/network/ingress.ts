@@ -4,12 +4,29 @@ import type { Resource } from '../../../model/resource.ts';
 import { textAt } from '../../../model/untrusted.ts';
 import { count, didYouMean } from '../../../model/wording.ts';
 import { describeEvent, warningsSince } from '../../events.ts';
-import { type Finding, linksTo } from '../../finding.ts';
+import { type Finding, linksTo, withLinks } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
+import { explainNoAddress } from '../../ingress-controllers/address.ts';
+import {
+  type ClassOfIngress,
+  type Controller,
+  controllersOfIngress,
+  programOf,
+} from '../../ingress-controllers/find.ts';
+import { withOutageCheck } from '../../ingress-controllers/outage.ts';
+import {
+  ENTRY_POINTS,
+  findMiddleware,
+  listIn,
+  MIDDLEWARES,
+  readEntryPoints,
+} from '../../ingress-controllers/traefik.ts';
 import type { Context, Rule } from '../../rule.ts';
+import { type ServedSecret, withCertificateCheck } from '../../served-certificates.ts';
 import { editedAt } from '../../timestamps.ts';
 import { backendsOf, readyCount, type Service } from './backends.ts';
 import { readAddressRefusal, readFailureBehindAddress, readHealthChecks } from './load-balancer.ts';
+import { readMissingPort } from './offered-port.ts';
 
 type Ingress = Resource<BodyOf<typeof INGRESS>>;
 
@@ -20,17 +37,6 @@ interface Backend {
 }
 
 const CERTIFICATE = kindOf('cert-manager.io/v1', 'Certificate');
-
-const PUBLISHING: [controller: RegExp, how: string][] = [
-  [
-    /traefik/,
-    'Tell Traefik to publish an address: set providers.kubernetesIngress.publishedService.enabled=true in its Helm values, or pass --providers.kubernetesingress.ingressendpoint.publishedservice=NAMESPACE/SERVICE',
-  ],
-  [
-    /nginx/,
-    'Check that ingress-nginx runs and publishes an address: controller.publishService.enabled=true in its Helm values (--publish-service), or --report-node-internal-ip-address where its Service has none',
-  ],
-];
 
 function parsePort(text: string | undefined): Backend['port'] {
   if (text === undefined) return undefined;
@@ -60,18 +66,7 @@ function readBackend(ingress: Ingress, { name, port, service }: Backend, context
       fix,
     };
   }
-  const { ports = [], type } = service.body.spec ?? {};
-  const isOffered = ports.some((offered) => (port?.name ? offered.name === port.name : offered.port === port?.number));
-  if (isOffered || !port || ports.length === 0 || type === 'ExternalName') return undefined;
-  return {
-    state: 'blocked',
-    reason: 'PortMissing',
-    message: `Service ${name} has no port ${port.name ?? port.number}`,
-    evidence: [
-      `Its ports are ${ports.map((offered) => (offered.name ? `${offered.port} (${offered.name})` : offered.port)).join(', ')}`,
-    ],
-    fix: editFix("Correct the backend's port", ingress, context),
-  };
+  return readMissingPort(ingress, service, port?.name ?? port?.number, context);
 }
 
 function describeBackends(services: readonly Service[], context: Context): { summary: string; evidence: string[] } {
@@ -84,13 +79,35 @@ function describeBackends(services: readonly Service[], context: Context): { sum
   return { summary: isReady ? ', though its backend is ready' : '; its backend could not be seen', evidence };
 }
 
-function readAddress(ingress: Ingress, services: readonly Service[], context: Context): Finding {
+function classOf({ body, metadata }: Ingress, context: Context): ClassOfIngress {
+  const named = body.spec?.ingressClassName ?? metadata.annotations?.['kubernetes.io/ingress.class'];
+  const resource = context
+    .ifAllowed()
+    .all(INGRESS_CLASS)
+    .find(({ name, metadata: { annotations } }) =>
+      named ? name === named : annotations?.['ingressclass.kubernetes.io/is-default-class'] === 'true',
+    );
+  // Without the class, only its name suggests the controller.
+  const guess = named?.includes('traefik') ? 'traefik' : named?.includes('nginx') ? 'ingress-nginx' : undefined;
+  return {
+    name: named ?? resource?.name,
+    resource,
+    program: resource ? programOf(resource.body.spec?.controller) : guess,
+  };
+}
+
+interface Controlled extends ClassOfIngress {
+  controllers: Controller[];
+}
+
+function withControllerCheck(finding: Finding, { name, controllers }: Controlled, context: Context): Finding {
+  return withOutageCheck(finding, controllers, `The controller for class ${name}`, context);
+}
+
+function readAddress(ingress: Ingress, services: readonly Service[], itsClass: Controlled, context: Context): Finding {
   const named = ingress.body.spec?.ingressClassName;
   const classes = context.all(INGRESS_CLASS);
-  const className = named ?? ingress.metadata.annotations?.['kubernetes.io/ingress.class'];
-  const ingressClass = classes.find(({ name, metadata }) =>
-    className ? name === className : metadata.annotations?.['ingressclass.kubernetes.io/is-default-class'] === 'true',
-  );
+  const { name: className, resource: ingressClass, program, controllers } = itsClass;
   const backends = describeBackends(services, context);
   const since = editedAt(ingress);
   if (named && !ingressClass && context.isListed(INGRESS_CLASS)) {
@@ -112,19 +129,44 @@ function readAddress(ingress: Ingress, services: readonly Service[], context: Co
   }
   const refusal = readAddressRefusal(ingress, context);
   if (refusal) return refusal;
-  const controller = ingressClass?.body.spec?.controller ?? className ?? '';
-  const how = PUBLISHING.find(([pattern]) => pattern.test(controller))?.[1];
   const fallback = className
     ? `Check that the controller for class ${className} runs and publishes addresses`
     : 'Set ingressClassName, or make an IngressClass the default';
-  return {
+  const unpublished: Finding = {
     state: 'slow',
     reason: 'NoAddress',
     message: `${className ? `The controller for class ${className} has published no` : 'No controller has published an'} address${backends.summary}`,
     since,
     evidence: [...warningsSince(context.events(), since).slice(-1).map(describeEvent), ...backends.evidence],
-    fix: `${how ?? fallback}. If traffic works without one, pass --ignore reason=NoAddress`,
+    fix: fallback,
   };
+  const checked = withControllerCheck(unpublished, itsClass, context);
+  return checked.reason === 'NoAddress' ? explainNoAddress(checked, program, controllers, context) : checked;
+}
+
+/** Another controller ignores Traefik's annotations. */
+function readTraefikAnnotations(
+  ingress: Ingress,
+  { program, controllers }: Controlled,
+  context: Context,
+): { fault?: Finding; middlewares: Resource[] } {
+  if (program !== 'traefik') return { middlewares: [] };
+  const { annotations = {} } = ingress.metadata;
+  const named = listIn(annotations[MIDDLEWARES]).map((reference) => findMiddleware(reference, ingress, context));
+  const fault =
+    named.find(({ absence }) => absence)?.absence ??
+    readEntryPoints(listIn(annotations[ENTRY_POINTS]), ingress, controllers, context);
+  return { fault, middlewares: named.flatMap(({ found }) => found ?? []) };
+}
+
+function servedSecretsOf({ body: { spec }, namespace }: Ingress): ServedSecret[] {
+  const routed = (spec?.rules ?? []).map(({ host }) => host);
+  const routesAnyHost = routed.length === 0 || routed.some((host) => host === undefined || host.startsWith('*'));
+  return (spec?.tls ?? []).flatMap(({ secretName: name, hosts = [] }) => {
+    const isUsed =
+      routesAnyHost || hosts.length === 0 || hosts.some((host) => host.startsWith('*') || routed.includes(host));
+    return name ? { name, namespace, hosts, isUnused: !isUsed } : [];
+  });
 }
 
 /** The Secrets themselves are not looked for: controllers fall back on a default, or keep them in a namespace of their own. */
@@ -143,20 +185,35 @@ function isCloudBalanced({ body, metadata }: Ingress): boolean {
   return /\b(alb|aws|gce|azure|appgw|oci)\b/.test(className) || body.derived?.unhealthyBackends !== undefined;
 }
 
-function read(ingress: Ingress, context: Context): Finding {
-  const backends = backendsIn(ingress, context);
-  const services = [...new Set(backends.flatMap(({ service }) => service ?? []))];
-  const links = linksTo([...services, ...certificatesOf(ingress, context)], 'needs');
-  const broken = backends.map((backend) => readBackend(ingress, backend, context)).find((found) => found !== undefined);
-  if (broken) return { ...broken, since: editedAt(ingress), links };
+function readServed(ingress: Ingress, services: readonly Service[], itsClass: Controlled, context: Context): Finding {
   const [address] = ingress.body.status?.loadBalancer?.ingress ?? [];
-  if (!address) return { ...readAddress(ingress, services, context), links };
+  if (!address) return readAddress(ingress, services, itsClass, context);
   const failure =
     readHealthChecks(ingress, services, context) ??
     readFailureBehindAddress(ingress, isCloudBalanced(ingress) ? context : context.atHand());
-  if (failure) return { ...failure, links };
+  if (failure) return failure;
   const at = address.ip ?? address.hostname;
-  return { state: 'working', reason: 'Ready', message: at ? `Is served at ${at}` : 'Is served', links };
+  const served: Finding = { state: 'working', reason: 'Ready', message: at ? `Is served at ${at}` : 'Is served' };
+  // A cloud's load balancer goes on serving without the controller that set it up.
+  return itsClass.program === 'aws-load-balancer' ? served : withControllerCheck(served, itsClass, context);
 }
 
-export const ingressRule: Rule<Ingress['body']> = { name: 'ingress', kinds: [INGRESS], read };
+function read(ingress: Ingress, context: Context): Finding {
+  const backends = backendsIn(ingress, context);
+  const services = [...new Set(backends.flatMap(({ service }) => service ?? []))];
+  const named = classOf(ingress, context);
+  const itsClass = { ...named, controllers: controllersOfIngress(ingress, named, context) };
+  const { fault, middlewares } = readTraefikAnnotations(ingress, itsClass, context);
+  const broken =
+    backends.map((backend) => readBackend(ingress, backend, context)).find((found) => found !== undefined) ?? fault;
+  const finding = broken ? { ...broken, since: editedAt(ingress) } : readServed(ingress, services, itsClass, context);
+  const links = linksTo([...services, ...certificatesOf(ingress, context), ...middlewares], 'needs');
+  return withCertificateCheck(withLinks(finding, links), ingress, servedSecretsOf(ingress), context);
+}
+
+export const ingressRule: Rule<Ingress['body']> = {
+  name: 'ingress',
+  kinds: [INGRESS],
+  read,
+  keeps: { annotations: [MIDDLEWARES, ENTRY_POINTS] },
+};

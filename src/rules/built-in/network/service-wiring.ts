@@ -13,9 +13,8 @@ import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { declaredPorts, isReady, readySince } from '../pod/containers.ts';
-import { type Service, workloadsBehind } from './backends.ts';
-
-type ServicePort = NonNullable<NonNullable<Service['body']['spec']>['ports']>[number];
+import { portState } from '../pod/ports.ts';
+import { type Service, type ServicePort, workloadsBehind } from './backends.ts';
 
 /** For this long after someone scaled a workload to zero, that is news. */
 const RECENTLY = 60 * MINUTE;
@@ -42,6 +41,8 @@ function readPort(
   }
   const probes = (pod.body.derived?.setup ?? []).flatMap(({ probes = [] }) => probes);
   if (!/^\d+$/.test(targetPort) || probes.some((probe) => probe.port === targetPort)) return undefined;
+  if (protocol === 'TCP' && portState(pod, Number(targetPort), context.atHand())?.outcome === 'listening')
+    return undefined;
   const numbers = [...new Set(declared.map(({ number }) => String(number)))];
   const probed = declared.find(({ name, number }) =>
     probes.some((probe) => probe.port === name || probe.port === String(number)),

@@ -11,11 +11,13 @@ import { editedAt } from '../../timestamps.ts';
 import { withProbe } from '../cluster/serving.ts';
 import { isLive, isReady } from '../pod/containers.ts';
 import { isTask, TASK_LABELS } from '../pod/lifecycle.ts';
+import { AMBIENT_MESH } from '../pod/ports.ts';
 import { lastPodChange } from '../workloads/owned-pods.ts';
 import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } from './backends.ts';
 import { whyPodsAreExpected } from './headless.ts';
+import { withListenerCheck } from './listeners.ts';
 import { readAddressRefusal, readFailureBehindAddress } from './load-balancer.ts';
-import { withIdleCheck, withPortCheck } from './service-wiring.ts';
+import { withIdleCheck } from './service-wiring.ts';
 
 function selectorHint(selector: Labels, context: Context): string {
   const pods = context.all(POD);
@@ -129,7 +131,7 @@ function readBackends(service: Service, context: Context): Finding {
       since,
       links: linksTo(live, role),
     };
-    return withPortCheck(serving, service, live, context);
+    return withListenerCheck(serving, service, live, context);
   }
   if (selector && live.length === 0 && !endpoints?.length)
     return readWithoutPods(service, selector, changedAt, context);
@@ -166,8 +168,17 @@ function read(service: Service, context: Context): Finding {
   const found = readBackends(service, context);
   // It is probed in place of its webhook's configuration, where that cannot be read.
   const backends = found.state === 'working' && context.probe() ? withProbe(found, context) : found;
-  const balancer = spec?.type === 'LoadBalancer' && backends.state !== 'blocked' && readLoadBalancer(service, context);
-  return balancer ? { ...balancer, links: backends.links } : backends;
+  const balancer =
+    spec?.type === 'LoadBalancer' &&
+    backends.state !== 'blocked' &&
+    !backends.confirmed &&
+    readLoadBalancer(service, context);
+  return balancer ? { ...balancer, links: backends.links, advisories: backends.advisories } : backends;
 }
 
-export const serviceRule: Rule<Service['body']> = { name: 'service', kinds: [SERVICE], read };
+export const serviceRule: Rule<Service['body']> = {
+  name: 'service',
+  kinds: [SERVICE],
+  read,
+  keeps: { annotations: [AMBIENT_MESH] },
+};

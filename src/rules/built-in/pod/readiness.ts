@@ -9,8 +9,9 @@ import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import { logEvidence, readContainerLog } from './container-log.ts';
-import { type Container, containersOf, lastStep, startedAt, titleOf } from './containers.ts';
+import { type Container, containersOf, declaredPorts, lastStep, startedAt, titleOf } from './containers.ts';
 import { explainLog } from './log-faults.ts';
+import { portNumberIn, portState } from './ports.ts';
 import { explainWrongProbe, probeFailures } from './probes.ts';
 
 /** For a pod whose trouble nothing in it explains: its node, if that is down. */
@@ -28,6 +29,31 @@ function startupBudget({ spec: { startupProbe }, status }: Container): number | 
 
 /** A container that is ready sooner than this costs no request for its log. */
 const QUICK_START = 3 * SECOND;
+const SECOND_PORT = 40 * SECOND;
+
+/** With probing on: the container answers on a port that it declares, and still refuses the one that its probe asks. */
+function confirmWrongPort(
+  pod: Pod,
+  container: Container,
+  kind: string,
+  context: Context,
+): Partial<Finding> | undefined {
+  if (!context.settings.probes) return undefined;
+  const asked = portNumberIn(pod, container.setup.probes?.find((probe) => probe.kind === kind)?.port);
+  const open = declaredPorts(pod)
+    .filter((port) => port.container === container.name && port.protocol === 'TCP')
+    .map(({ number }) => ({ number, ...portState(pod, number, context) }))
+    .find(({ outcome }) => outcome === 'listening');
+  if (!open || (asked !== undefined && portState(pod, asked, context)?.outcome !== 'refused')) return undefined;
+  return {
+    state: 'blocked',
+    since: latest([startedAt(container), open.openedAt]),
+    // A management port may open some time after the main one.
+    tolerance: Math.max(SECOND_PORT, startupBudget(container) ?? 0),
+    confirmed: true,
+    evidence: [`It answers on port ${open.number}`],
+  };
+}
 
 /** Reads a container that runs but is not ready. */
 export function readUnreadyContainer(pod: Pod, container: Container, context: Context): Finding {
@@ -45,7 +71,7 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
   const isInit = role === 'init';
   const symptom = `${titleOf(container)} ${isInit ? 'has not finished' : `has not passed its ${kind} probe`}`;
   const text = isInit ? 'See what it waits for in its log' : "Check the probe's path and port against its log";
-  return {
+  const finding: Finding = {
     state: 'slow',
     reason: isInit ? 'Initializing' : 'NotReady',
     message: why ? `${symptom}: ${why}` : symptom,
@@ -57,6 +83,8 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
     container: name,
     ...explained,
   };
+  const proof = finding.diagnosis === 'ProbePortWrong' ? confirmWrongPort(pod, container, kind, context) : undefined;
+  return proof ? { ...finding, ...proof, evidence: [...(finding.evidence ?? []), ...(proof.evidence ?? [])] } : finding;
 }
 
 /** Reads a pod whose containers are all ready while it is not. */
