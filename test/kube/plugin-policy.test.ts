@@ -36,6 +36,7 @@ describe.concurrent('a credential plugin under a kuberc file', () => {
     ['its path in the list', kuberc('Allowlist', { command: NODE }), /^ran$/],
     ['its name in the older field', kuberc('Allowlist', { name: basename(NODE) }), /^ran$/],
     ['another program of its name', kuberc('Allowlist', { command: `/opt/${basename(NODE)}` }), /add .* to credential/],
+    ['a misspelt kind', kuberc('DenyAll').replace('Preference', 'preferences'), /DenyAll/],
     ['a misspelt policy', kuberc('Denyall'), /must be AllowAll, DenyAll/],
     ['a list with no policy', kuberc('""', { command: 'aws' }), /must be AllowAll, DenyAll/],
     ['broken aliases and no policy', 'aliases: [', /^ran$/],

@@ -18,7 +18,10 @@ async function readPreference(path: string, isRequired: boolean): Promise<unknow
   });
   // A mistake in a file that holds only kubectl's aliases is no reason to stop.
   if (!text.includes('credentialPlugin')) return undefined;
-  return parseYaml(text, path).find((document) => textAt(document, 'kind') === 'Preference');
+  // A misspelt kind must not switch the policy off.
+  return parseYaml(text, path).find(
+    (document) => at(document, 'credentialPluginPolicy') ?? at(document, 'credentialPluginAllowlist'),
+  );
 }
 
 function isProgram(path: string): boolean {
