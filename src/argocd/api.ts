@@ -53,6 +53,11 @@ export function isRefusal(error: unknown, ...codes: number[]): error is ArgoRefu
   return error instanceof ArgoRefusal && codes.includes(error.code);
 }
 
+/** The tree is a cache, so an object in it may have been deleted since. Argo CD answers 400 once the tree knows. */
+export function hasLeftTree(error: unknown): boolean {
+  return isRefusal(error, 400, 404) && /" not found|not found as part of/.test(error.message);
+}
+
 /** Undefined for what is not JSON. The parser's own message would quote the text. */
 export function parsed(text: string): unknown {
   try {

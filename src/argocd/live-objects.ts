@@ -1,12 +1,11 @@
 import { isMetadataOnly } from '../graph/built-in-kinds.ts';
-import { eventOf } from '../graph/event.ts';
 import type { Graph } from '../graph/graph.ts';
 import { resourceOf } from '../graph/resource-of.ts';
 import { groupKindOf, labelOf, type Ref } from '../model/ref.ts';
 import type { Fields } from '../model/untrusted.ts';
 import { withSight } from '../rules/operators/argo-cd/destination.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
-import { isRefusal } from './api.ts';
+import { hasLeftTree } from './api.ts';
 import { isApplication, type Located, type Trees } from './application-trees.ts';
 import type { Requests } from './requests.ts';
 import type { TreeNode } from './resource-tree.ts';
@@ -23,9 +22,6 @@ function fromNode({ ref: { apiVersion, kind, namespace, name }, uid, createdAt }
 }
 
 const versionOf = ({ uid, resourceVersion }: TreeNode): string => `${uid}/${resourceVersion}`;
-
-/** The tree is a cache, so an object in it may have been deleted since. Argo CD answers 400 once the tree knows. */
-const hasLeft = (error: unknown): boolean => isRefusal(error, 400, 404) && error.message.includes('not found');
 
 /** Keeps a graph equal to what Argo CD's trees name. It writes no fact of a list, as a tree proves no absence. */
 export class LiveObjects {
@@ -53,7 +49,6 @@ export class LiveObjects {
 
     const kept = new Set([...applications.keys(), ...[...chosen, ...plain].map(({ node }) => node.key)]);
     for (const { key } of [...this.#graph.resources()]) if (!kept.has(key)) this.#remove(key);
-    for (const { key } of [...this.#graph.events()]) this.#graph.remove(key);
     for (const { object } of applications.values()) this.#put(object);
     for (const { node } of plain) this.#put(fromNode(node));
     const isHeld = ({ node }: Located): boolean =>
@@ -62,25 +57,9 @@ export class LiveObjects {
     return toRead.slice(most).map(({ node }) => node.ref);
   }
 
-  /** Argo CD gives events for one object at a time. */
-  async readEvents({ applications, nodes }: Trees, requests: Requests, keys: readonly string[]): Promise<void> {
-    const located = new Map(nodes.map((one) => [one.node.key, one]));
-    const readFor = async (key: string): Promise<void> => {
-      const resource = this.#graph.resource(key);
-      const api = (applications.get(key) ?? located.get(key))?.api;
-      const node = applications.has(key) ? undefined : located.get(key)?.node;
-      if (!resource || !api) return;
-      const events = await requests.attempt(`the events of ${labelOf(resource)}`, (signal) =>
-        api.events(node, signal).catch((error: unknown) => (hasLeft(error) ? [] : Promise.reject(error))),
-      );
-      for (const event of (events ?? []).map(eventOf)) if (event) this.#graph.putEvent(event);
-    };
-    await Promise.all(keys.map(readFor));
-  }
-
   async #read({ node, api }: Located, requests: Requests): Promise<void> {
     const object = await requests.attempt(labelOf(node.ref), (signal) =>
-      api.liveObject(node, signal).catch((error: unknown) => (hasLeft(error) ? undefined : Promise.reject(error))),
+      api.liveObject(node, signal).catch((error: unknown) => (hasLeftTree(error) ? undefined : Promise.reject(error))),
     );
     // An old copy must not speak for what can no longer be read.
     if (!object) return this.#remove(node.key);

@@ -1,16 +1,16 @@
 // The command and Argo CD's page share this reader, so it uses nothing of Node.
-import { Graph } from '../graph/graph.ts';
 import { Judge } from '../judge/judge.ts';
 import type { Judgement } from '../judge/judgement.ts';
 import type { ClusterError } from '../model/errors.ts';
 import { labelOf, type Ref, refKey } from '../model/ref.ts';
 import { SECOND } from '../model/time.ts';
-import { count, listing } from '../model/wording.ts';
+import { listing } from '../model/wording.ts';
 import { EvidenceQueue } from '../observe/evidence-queue.ts';
 import { logEvidence } from '../observe/log-evidence.ts';
 import type { Judging } from '../observe/view.ts';
 import type { ApplicationName, ArgoConnection } from './api.ts';
 import { type Located, readTrees } from './application-trees.ts';
+import { EventNotingGraph, LiveEvents } from './live-events.ts';
 import { LiveObjects } from './live-objects.ts';
 import { Requests } from './requests.ts';
 
@@ -42,17 +42,17 @@ export interface Look {
 }
 
 const MOST_OBJECTS = 300;
-const MOST_EVENT_LISTS = 40;
 const LOG_REFRESH = 5 * SECOND;
 /** A log may name another object, whose log may name a third. */
 const MOST_LOG_ROUNDS = 3;
 
 /** Fills a graph from Argo CD's API, and judges one Application. Each look brings the graph up to date. */
 export class ApplicationReader {
-  readonly graph = new Graph();
+  readonly graph = new EventNotingGraph();
   readonly #connection: ArgoConnection;
   readonly #options: ReaderOptions;
   readonly #name: ApplicationName;
+  readonly #events = new LiveEvents(this.graph);
   readonly #objects: LiveObjects;
   readonly #logs: EvidenceQueue<ArgoConnection>;
   readonly #logWarnings = new Set<string>();
@@ -94,17 +94,27 @@ export class ApplicationReader {
 
       const judged = (): Judgement[] => this.#judge([trees.root, ...resources], trees.context);
       const doubted = everyUnder(judged()).filter(({ status, absence }) => status !== 'Healthy' && !absence);
-      const restarted = trees.nodes.flatMap(({ node }) => (node.isSuspect ? node.key : []));
+      const suspects = trees.nodes.flatMap(({ node }) => (node.isSuspect ? node.key : []));
       // What lies deepest is most often the cause.
-      const needEvents = new Set([...doubted.map(({ key }) => key).reverse(), ...restarted]);
-      await this.#objects.readEvents(trees, requests, [...needEvents].slice(0, MOST_EVENT_LISTS));
+      const urgent = [...doubted.map(({ key }) => key).reverse(), ...suspects];
+      const withoutEvents = await this.#events.update(trees, requests, {
+        urgent,
+        isFresh,
+        now: this.#connection.now(),
+      });
       if (this.#options.logs !== false) await this.#readLogs(judged);
       signal?.throwIfAborted();
 
       const judgements = judged();
       const unhealthy = [...doubted, ...everyUnder(judgements).filter(({ status }) => status !== 'Healthy')];
       this.#unhealthy = new Set(unhealthy.map(({ key }) => key));
-      const warnings = [...trees.warnings, ...limitWarning(unread, most), ...requests.warnings, ...this.#logWarnings];
+      const warnings = [
+        ...trees.warnings,
+        ...limitWarning('', unread),
+        ...limitWarning('the events of ', withoutEvents),
+        ...requests.warnings,
+        ...this.#logWarnings,
+      ];
       const [application, ...rest] = judgements as [Judgement, ...Judgement[]];
       return {
         application,
@@ -145,8 +155,9 @@ function everyUnder(targets: readonly Judgement[]): Judgement[] {
   return [...found];
 }
 
-function limitWarning(unread: readonly Ref[], most: number): string[] {
+function limitWarning(what: string, unread: readonly Ref[]): string[] {
   if (unread.length === 0) return [];
-  const names = listing(unread.map(labelOf));
-  return [`Read ${count(most, 'object')} through Argo CD, the unhealthy ones first, and left out ${names}`];
+  return [
+    `Left out ${what}${listing(unread.map(labelOf))}: requests to Argo CD are limited, and go to what is unhealthy first`,
+  ];
 }

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'vitest';
-import { treeOf } from '../support/argo-cd/controller.ts';
+import { applicationOf, treeOf } from '../support/argo-cd/controller.ts';
 import { madeUpDestination, refusal } from '../support/argo-cd/destinations.ts';
 import { jwt, startArgoCd, TOKEN } from '../support/argo-cd/server.ts';
 import { makeCertificate } from '../support/certificate.ts';
-import { NOW } from '../support/judging.ts';
+import { ago, NOW } from '../support/judging.ts';
 import { crashLooping, deployment, running, waiting } from '../support/objects.ts';
 import { scratch, startVerdict, verdict } from '../support/process.ts';
 
@@ -93,6 +93,18 @@ describe.concurrent('--argocd', () => {
     const { argo } = await argoWith(test, WORKING);
     const { code, stderr } = await verdict([...words, '--argocd'], { env: argo.env });
     test.expect([code, stderr, argo.requests]).toEqual([2, test.expect.stringMatching(message), []]);
+  });
+
+  it("is what Verdict suggests for the output of argocd app get, which has only Argo CD's word", async (test) => {
+    const { argo, shop } = await argoWith(test, deployment([crashLooping()]));
+    const status = { health: { status: 'Degraded' } };
+    const input = JSON.stringify(applicationOf('shop', { status }, treeOf(shop.cluster.objects()), ago(600)));
+    const firstCause = async (words, options) =>
+      JSON.parse((await verdict([...words, '-o', 'json'], options)).stdout).causes[0];
+    const { message, steps } = await firstCause(['check', '--from', '-'], { input });
+    test.expect(message).toContain('unverified: it deploys to prod');
+    const suggested = steps[0].command.split(' ').slice(1);
+    test.expect(await firstCause(suggested, { env: argo.env })).toMatchObject({ kind: 'Pod', reason: 'CrashLoop' });
   });
 
   it('reads logs for a check, and for a snapshot only when asked', async (test) => {

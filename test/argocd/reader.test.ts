@@ -7,7 +7,7 @@ import { applicationOf, treeOf } from '../support/argo-cd/controller.ts';
 import { madeUpDestination, refusal } from '../support/argo-cd/destinations.ts';
 import { startArgoCd } from '../support/argo-cd/server.ts';
 import { ago, NOW } from '../support/judging.ts';
-import { crashLooping, deployment, ended, object, ownedBy, pod, running, waiting } from '../support/objects.ts';
+import { crashLooping, deployment, ended, event, object, ownedBy, pod, running, waiting } from '../support/objects.ts';
 
 const UP = running(3000);
 const BAD_IMAGE = waiting('InvalidImageName', 'bad name');
@@ -51,6 +51,36 @@ describe.concurrent('reading through Argo CD', () => {
     test.expect(fetched()).toEqual(['web']);
   });
 
+  it('does not take a Secret that it has not read for an empty one', async (test) => {
+    const container = { env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'login', key: 'password' } } }] };
+    const { look } = await reading(test, shop([pod('web', UP, { container }), object('v1', 'Secret', 'login')]));
+    test.expect(await look()).toMatchObject({ status: 'Healthy', causes: [] });
+  });
+
+  it('finds a failure that shows in events alone, and reads those no more often than it must', async (test) => {
+    const { expect } = test;
+    const rules = Array.from({ length: 42 }, (_, index) =>
+      object('monitoring.coreos.com/v1', 'PrometheusRule', `r${index + 10}`),
+    );
+    const rejected = event(
+      rules[0],
+      'InvalidConfiguration',
+      'PrometheusRule r10 was rejected due to invalid configuration',
+    );
+    const apps = shop([...rules, rejected]);
+    const { argo, look } = await reading(test, apps);
+    expect(await look()).toMatchObject({
+      status: 'Degraded',
+      causes: [{ name: 'r10' }],
+      warnings: [expect.stringMatching(/^Left out the events of PrometheusRule/)],
+    });
+    expect(argo.read('/events')).toHaveLength(40);
+    expect((await look()).status).toBe('Degraded');
+    expect(argo.read('/events').length).toBeLessThan(44);
+    apps.shop.cluster.items.pop();
+    expect((await look({ isFresh: true })).status).toBe('Healthy');
+  });
+
   it('does not pass a resource that has not been created', async (test) => {
     const { look, fetched } = await reading(test, shop([], { missing: [object('v1', 'ConfigMap', 'settings')] }));
     test.expect((await look()).resources[0]).toMatchObject({ status: 'Progressing', reason: 'OutOfSync' });
@@ -67,7 +97,7 @@ describe.concurrent('reading through Argo CD', () => {
     );
     const { causes, warnings } = await look();
     expect(causes.map(({ workload }) => workload.name).sort()).toEqual(['noisy', 'zoo']);
-    expect(warnings).toEqual([expect.stringMatching(/^Read 300 objects .* left out .* and 2703 more$/)]);
+    expect(warnings).toEqual([expect.stringMatching(/^Left out .* and 2703 more: requests .* are limited/)]);
     expect(['/resource', '/events', '/logs'].map((route) => argo.read(route).length)).toEqual([300, 9, 6]);
     expect(argo.mostAtOnce).toBeLessThanOrEqual(6);
   });

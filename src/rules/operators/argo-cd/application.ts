@@ -2,12 +2,13 @@ import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { at, listAt, textAt } from '../../../model/untrusted.ts';
-import { count, listing } from '../../../model/wording.ts';
+import { count, listing, shellWord } from '../../../model/wording.ts';
 import { conditionsOf } from '../../conditions.ts';
 import type { Finding, Link, LinkRole } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { isAheadOfStatus } from './compared-to.ts';
+import { sightOf } from './destination.ts';
 import { argocd, readDrift, readOperation } from './operation.ts';
 import { type Managed, managedBy, mayAwaitPodExit, otherCluster, reportedHealth, whyArgoDiffers } from './resources.ts';
 import { readEarlierRevision, wantedRevision } from './revision.ts';
@@ -80,6 +81,11 @@ const ARGO_HEALTH: Record<string, Pick<Finding, 'state' | 'reason' | 'repeated'>
   Missing: { state: 'blocked', reason: 'NotFound' },
 };
 
+function checkThroughArgoCd({ namespace, name }: Resource): string {
+  const words = ['verdict', 'check', `application/${name}`, '--argocd', ...(namespace ? ['-n', namespace] : [])];
+  return words.map(shellWord).join(' ');
+}
+
 function readHealth(application: Resource, managed: readonly Managed[]): Finding {
   const reported = reportedHealth(application, managed);
   if (!reported)
@@ -105,7 +111,7 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
       .map(({ ref, message }) => `${labelOf(ref)} is ${health}${message ? `: ${message}` : ''}`),
     fix: {
       text: `Check ${unseen} ${cluster ? 'in that cluster' : 'with access to them'}, or ask Argo CD`,
-      command: argocd('get', application),
+      command: sightOf(application) === 'seen' ? argocd('get', application) : checkThroughArgoCd(application),
     },
   };
 }
