@@ -145,9 +145,13 @@ describe.concurrent('--argocd', () => {
   });
 
   it("does not pass on Argo CD's word while the destination cannot be read", async (test) => {
-    const { shop, run } = await argoWith(test, WORKING);
+    const { argo, shop, start } = await argoWith(test, WORKING);
     shop.cluster.object = () => Promise.reject(refusal(401, 'Unauthorized'));
-    const { code, stdout } = await run('wait', ['--timeout', '8s', '-o', 'json']);
+    const { child, done } = start('wait', ['-o', 'json']);
+    // Two looks would have been enough to pass.
+    await test.expect.poll(() => argo.read('').length).toBeGreaterThan(2);
+    child.kill('SIGINT');
+    const { code, stdout } = await done;
     test.expect([code, JSON.parse(stdout).status]).toEqual([4, 'Unknown']);
   });
 

@@ -87,7 +87,8 @@ describe.concurrent('reading through Argo CD', () => {
     test.expect(fetched()).toEqual([]);
   });
 
-  it('finds each cause among 3,000 objects, with a bounded number of requests', async (test) => {
+  // It keeps the process busy, which would make the logs of the other tests late.
+  it.sequential('finds each cause among 3,000 objects, with a bounded number of requests', async (test) => {
     const { expect } = test;
     const healthy = Array.from({ length: 500 }, (_, index) => workload(`app${index}`, [UP, UP]));
     const noisy = workload('noisy', Array(1000).fill(crashLooping()));
