@@ -110,7 +110,11 @@ export async function startArgoCd({ onTestFinished, expect }, apps, { rootPath =
     argo.mostAtOnce = Math.max(argo.mostAtOnce, ++atOnce);
     const [status, body] = await answer(name, route, query, request.headers).then(
       (result) => [200, result],
-      (error) => [error.code ?? 500, errorBody(error, route === '/logs')],
+      ({ code, message }) => {
+        // A request to the cluster that was cut off by the end of the test has no HTTP status.
+        const status = code in GRPC_CODES ? code : 500;
+        return [status, errorBody({ code: status, message }, route === '/logs')];
+      },
     );
     atOnce -= 1;
     departures.push(...departuresFromSwagger(route, query, status, [body].flat()));
