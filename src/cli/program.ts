@@ -8,6 +8,7 @@ import { defineExport } from './commands/export.ts';
 import { defineHelm } from './commands/helm.ts';
 import { defineHistory } from './commands/history.ts';
 import { defineMcp } from './commands/mcp.ts';
+import { definePreflight } from './commands/preflight.ts';
 import { defineRender } from './commands/render.ts';
 import { defineRollback } from './commands/rollback.ts';
 import { defineRules } from './commands/rules.ts';
@@ -26,6 +27,7 @@ const COMMANDS = [
   defineMcp,
   defineSnapshot,
   defineRender,
+  definePreflight,
   defineDiff,
   defineApply,
   defineHistory,

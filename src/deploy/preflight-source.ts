@@ -23,6 +23,7 @@ import { openChild } from './runner/tasks/child.ts';
 import { type DeployOptions, openSession, type Session, withTimeout } from './session.ts';
 import { readHistory } from './store/record-store.ts';
 import { place } from './write/placement.ts';
+import { UnservedKind } from './write/refusals.ts';
 
 export interface PreflightOptions extends Pick<DeployOptions, 'client' | 'judging' | 'resolver' | 'signal'> {
   /** In milliseconds. By default two minutes. */
@@ -43,6 +44,9 @@ const UNGUARDED: Partial<DeployOptions> = {
 
 /** Our dry run leaves another tool's fields in place, where that tool would remove them. These errors can come of that. */
 const CLASHES_WITH_LIVE = /may not specify more than|may not be (specified|used) when|Duplicate value|must not be set/;
+
+const UNSERVED_FIX =
+  "Install that kind first, or use a version that is served. `helm template` does not know the cluster's versions, so for a chart, give preflight the chart itself";
 
 /** The tasks of a release and of its children, with every object named and placed. */
 async function gatherTasks(session: Session, source: Source, given: PreflightOptions['event']): Promise<Task[]> {
@@ -91,7 +95,7 @@ async function readDryRun(session: Session, checked: Checked): Promise<Problem[]
       manifest,
       reason: 'ApplyRefused',
       message: `The API server would refuse it: ${why}`,
-      fix: 'Correct that in the source',
+      fix: error instanceof UnservedKind ? UNSERVED_FIX : 'Correct that in the source',
     },
   ];
 }
@@ -102,7 +106,7 @@ function untried(checked: readonly Checked[]): string[] {
   const foreign = errors.find((error) => !(error instanceof ClusterError));
   if (foreign) throw foreign;
   const postponed = checked.filter(({ unchecked }) => unchecked !== undefined);
-  const reasons = listing([...new Set(postponed.map(({ unchecked = '' }) => unchecked))]);
+  const reasons = listing([...new Set(postponed.map(({ unchecked = '' }) => unchecked))], 1);
   const noDryRun = (amount: number): string => `The server's dry run did not check ${count(amount, 'object')}`;
   return [
     ...(errors.length > 0 ? [`${noDryRun(errors.length)}, so only the other checks ran. ${messageOf(errors[0])}`] : []),

@@ -77,7 +77,6 @@ async function selected(
 }
 
 function whyPodsMayCome({ metadata: { namespace } }: Manifest, overlay: Overlay): string | undefined {
-  if (namespace === 'kube-system') return 'Many clusters run their control plane where its pods cannot be seen';
   const custom = operatedIn(overlay).find((one) => (one.metadata.namespace ?? namespace) === namespace);
   if (custom) return `The operator of ${labelOfManifest(custom)} may make such pods`;
   return (
@@ -88,10 +87,21 @@ function whyPodsMayCome({ metadata: { namespace } }: Manifest, overlay: Overlay)
   );
 }
 
+/** Monitoring charts select the control plane, whose pods few clusters show. An operator labels pods with their owner's name. */
+function isMeantForOthers({ metadata: { namespace } }: Manifest, selector: Labels, overlay: Overlay): boolean {
+  const owners = overlay.once(
+    'operated names',
+    () => new Set(operatedIn(overlay).map(({ metadata }) => metadata.name)),
+  );
+  const isControlPlane = (value: string): boolean =>
+    namespace === 'kube-system' && /^(kube-|etcd$|coredns$)/.test(value);
+  return Object.values(selector).some((value) => owners.has(value) || isControlPlane(value));
+}
+
 /** Only the first templates are compared, as each Service may be compared with each of them. */
 const MOST_COMPARED = 500;
 
-function unmatched(service: Manifest, selector: Labels, overlay: Overlay): Problem {
+function unmatched(service: Manifest, selector: Labels, overlay: Overlay): Problem[] {
   const differing = ({ labels }: Candidate): [string, string][] =>
     Object.entries(selector).filter(([key, value]) => labels[key] !== value);
   const near = plannedWith(`${service.metadata.namespace}/`, overlay)
@@ -100,17 +110,20 @@ function unmatched(service: Manifest, selector: Labels, overlay: Overlay): Probl
   const meant = near.find((candidate) =>
     differing(candidate).every(([key, value]) => nearMatch(value, [candidate.labels[key] ?? []].flat())),
   );
+  if (!meant && isMeantForOthers(service, selector, overlay)) return [];
   const shown = meant ?? near[0];
-  return {
-    manifest: service,
-    reason: 'SelectorMatchesNothing',
-    message: `Its selector ${formatLabels(selector)} matches no pod of the source or the cluster`,
-    evidence: shown
-      ? [`The pods of ${labelOfManifest(shown.workload)} have ${formatLabels(shown.labels) || 'no labels'}`]
-      : [],
-    fix: "Make the selector and the pods' labels agree in the source",
-    doubt: meant ? undefined : whyPodsMayCome(service, overlay),
-  };
+  return [
+    {
+      manifest: service,
+      reason: 'SelectorMatchesNothing',
+      message: `Its selector ${formatLabels(selector)} matches no pod of the source or the cluster`,
+      evidence: shown
+        ? [`The pods of ${labelOfManifest(shown.workload)} have ${formatLabels(shown.labels) || 'no labels'}`]
+        : [],
+      fix: "Make the selector and the pods' labels agree in the source",
+      doubt: meant ? undefined : whyPodsMayCome(service, overlay),
+    },
+  ];
 }
 
 const declaredPorts = (holders: readonly Fields[], field: string): string[] =>
@@ -164,7 +177,7 @@ export async function checkService(manifest: Manifest, overlay: Overlay): Promis
     Object.keys(selector).length > 0 && (await selected(selector, manifest.metadata.namespace, overlay));
   if (!candidates) return [];
   return candidates.length === 0
-    ? [unmatched(manifest, selector, overlay)]
+    ? unmatched(manifest, selector, overlay)
     : checkTargetPorts(manifest, candidates, overlay);
 }
 

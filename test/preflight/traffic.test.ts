@@ -43,7 +43,12 @@ test.each([
     [oldPod],
     fails('matches no pod'),
   ],
-  ["may match an operator's pods", [serving({ selector: { app: 'db' } }), web, operated], [], warns('matches no pod')],
+  [
+    "may match an operator's pods",
+    [serving({ selector: { app: 'postgres' } }), web, operated],
+    [],
+    warns('matches no pod'),
+  ],
   [
     'is a typo, beside an operator',
     [serving({ selector: { app: 'wbe' } }), web, operated],
@@ -106,4 +111,8 @@ test.each([
   ],
 ])('the advisories of check: %s', async (_, source, live, expected) => {
   expect(await outcome(source, live)).toMatch(expected);
+});
+
+test("a selector that names a custom resource is for its operator's pods", async () => {
+  expect(await outcome([serving({ selector: { cluster: 'db' } }), operated])).toMatch(PASSES);
 });
