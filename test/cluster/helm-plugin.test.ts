@@ -2,7 +2,19 @@ import { join } from 'node:path';
 import { beforeAll, describe, it, vi } from 'vitest';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { cluster, hasCluster, tool } from '../support/cluster.ts';
-import { broken, configMap, exited, idle, site, workload } from '../support/deploying.ts';
+import {
+  broken,
+  claimSpec,
+  configMap,
+  definition,
+  discard,
+  exited,
+  idle,
+  manifest,
+  provider,
+  site,
+  workload,
+} from '../support/deploying.ts';
 import { ROOT, run, scratch, start, succeed } from '../support/process.ts';
 
 const PATIENCE = { timeout: 90_000, interval: 200 };
@@ -43,15 +55,32 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('the plugin in Helm %i', (m
     expect(exited(first)).toContain('Healthy: Revision 1 is deployed');
     expect(JSON.parse(first.stdout)).toMatchObject({ name: 'app', version: 1 });
 
-    const said = exited(await upgrade([broken('web')], ['--rollback-on-failure']), 1);
+    const said = exited(await upgrade([broken('web')], ['--rollback-on-failure', '--no-preflight']), 1);
     expect(said).toMatch(/The wait failed\. Cause: .*not a valid image name(.|\n)*Rolling back(.|\n)*which works/);
     expect(await states()).toEqual(['superseded', 'superseded', 'deployed']);
     expect(await names('secrets', '-l', 'owner!=helm')).toEqual([]);
     expect(exited(await plugin(['status', 'app']))).toContain('Revision 3 is deployed');
 
-    exited(await upgrade([broken('web')]), 1);
+    exited(await upgrade([broken('web')], ['--no-preflight']), 1);
     const status = await plugin(['status', 'app', '-o', 'json']);
     expect([status.code, JSON.parse(status.stdout).causes[0].reason]).toEqual([1, 'InvalidImageName']);
+  });
+
+  it('stops before Helm if the chart cannot work, also one that brings its own CRD', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { upgrade, write, names, namespace } = await place();
+    const group = `${namespace}.example.com`;
+    onTestFinished(() => discard(`crd/providers.${group}`));
+    write([definition(group)], 'crds/crd.yaml');
+    const pvc = manifest('v1', 'PersistentVolumeClaim', 'data', { spec: claimSpec('{{ .Values.class }}') });
+    for (const objects of [[pvc], [pvc, provider(group)]]) {
+      const said = exited(await upgrade(objects, ['--set', 'class=no-such-class']), 1);
+      expect(said).toMatch(/The preflight failed, so Helm was not run.*no-such-class/);
+    }
+    expect(await names('secrets,pvc')).toEqual([]);
+    expect(exited(await upgrade([provider(group)]))).toContain('The preflight passed');
   });
 
   it('explains a stuck hook while Helm runs, and goes on once it is fixed', async ({ expect }) => {
@@ -79,14 +108,16 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('the plugin in Helm %i', (m
 
   it("rolls back after a failed hook, but not after Helm's refusal to begin", async ({ expect }) => {
     const { upgrade, job, states } = await place();
-    exited(await upgrade([idle('web')]));
+    const login = manifest('v1', 'Secret', 'login', { stringData: { WORD: 'tr0ub4dor-3' } });
+    exited(await upgrade([idle('web'), login]));
     const refused = await upgrade('{{ fail "no database" }}', ['--rollback-on-failure']);
     expect(exited(refused, 1)).toContain('no database');
     expect(await states()).toEqual(['deployed']);
 
-    const hook = job('migrate', { 'helm.sh/hook': 'pre-upgrade' }, 'echo no such table; exit 3');
-    const said = exited(await upgrade([idle('web'), hook], ['--rollback-on-failure']), 1);
-    expect(said).toContain('Log: no such table');
+    const hook = job('migrate', { 'helm.sh/hook': 'pre-upgrade' }, 'echo no such table for $WORD; exit 3');
+    Object.assign(hook.spec.template.spec.containers[0], needing('login'));
+    const said = exited(await upgrade([idle('web'), login, hook], ['--rollback-on-failure']), 1);
+    expect(said).toContain('Log: no such table for ***');
     expect(said).toContain('Rolled back to revision 1, which works');
     expect(await states()).toEqual(['superseded', 'failed', 'deployed']);
   });

@@ -1,15 +1,19 @@
 /** `helm verdict upgrade` and `install`. Helm does every write and keeps the release; Verdict only looks. */
 
 import { checkLive } from '../../check/check-live.ts';
+import { preflightSource } from '../../deploy/preflight-source.ts';
 import { buildReport } from '../../judge/build-report.ts';
-import { InputError } from '../../model/errors.ts';
+import { ClusterError, InputError } from '../../model/errors.ts';
+import { labelOf } from '../../model/ref.ts';
 import type { Report } from '../../model/report.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
 import type { Query } from '../../observe/targets.ts';
 import type { Judging } from '../../observe/view.ts';
+import { DeployError } from '../../plan/errors.ts';
 import { withFirstCause } from '../../report/phrases.ts';
-import { reportChunks } from '../../report/render.ts';
 import { terminalText } from '../../report/safe-text.ts';
+import { preflightChunks, treeChunks } from '../../report/tree.ts';
+import { ProgramError } from '../../sources/program.ts';
 import { withScratch } from '../../sources/scratch.ts';
 import { runWait, type WaitResult } from '../../wait/run-wait.ts';
 import { exitCodeOfWait, problemOf } from '../actions/wait.ts';
@@ -20,16 +24,9 @@ import { loadJudging } from '../judging.ts';
 import { complain, wantsColour, warn } from '../terminal/output.ts';
 import { changeLines } from '../terminal/waiting/change-lines.ts';
 import { tellGithubActions } from '../terminal/waiting/github-actions.ts';
-import { type HelmFlag, isOn, parseHelmArguments, valueOfFlag, withPipesSaved, wordsOf } from './arguments.ts';
-import {
-  type HelmRelease,
-  queryForObjects,
-  queryForRelease,
-  type Revision,
-  readHistory,
-  runHelm,
-  withRelease,
-} from './release.ts';
+import { isOn, parseHelmArguments, valueOfFlag, withPipesSaved, wordsOf } from './arguments.ts';
+import { queryForObjects, queryForRelease, type Revision, readHistory, runHelm, withRelease } from './release.ts';
+import { type HelmCommand, renderAsHelm } from './render.ts';
 import { isRelease, watchHelm } from './watch.ts';
 
 export interface UpgradeFlags extends JudgingFlags {
@@ -41,11 +38,7 @@ export interface UpgradeFlags extends JudgingFlags {
   logs: boolean;
 }
 
-export interface Upgrade {
-  release: HelmRelease;
-  verb: 'upgrade' | 'install';
-  chart: string;
-  helmFlags: HelmFlag[];
+interface Upgrade extends HelmCommand {
   flags: UpgradeFlags;
   judging: Judging;
 }
@@ -53,19 +46,51 @@ export interface Upgrade {
 const DEFAULT_TIMEOUT = 15 * MINUTE;
 /** The flags of an upgrade that mean the same for `helm rollback`. */
 const FOR_ROLLBACK = /^(timeout|no-hooks|history-max|force(-replace|-conflicts)?|server-side|qps|burst-limit)$/;
+/** Only the preflight's server-side apply is sure to refuse these. Helm 3 accepts them, and Helm 4 speaks for itself. */
+const UP_TO_HELM = /unknown field |Server-side apply allows only one/;
 
 const say = (line: string): void => void process.stderr.write(`${terminalText(line)}\n`);
 
 /** With Helm's `-o json` or `-o yaml`, standard output is Helm's alone. */
-function printTree({ helmFlags }: Upgrade, report: Report): void {
+function printTree({ helmFlags }: Upgrade, report: Report, chunksOf = treeChunks): void {
   const stream = (valueOfFlag(helmFlags, 'output') ?? 'table') === 'table' ? process.stdout : process.stderr;
-  stream.write([...reportChunks(report, 'tree', { colour: wantsColour(stream), width: stream.columns })].join(''));
+  stream.write([...chunksOf(report, { colour: wantsColour(stream), width: stream.columns })].join(''));
   for (const warning of report.warnings) warn(warning);
 }
 
 async function fail(problem: string, report: Report): Promise<void> {
   complain(withFirstCause(problem, report));
   await tellGithubActions(report, problem);
+}
+
+/** Tells whether Helm may run. A preflight that cannot be done stops nothing. */
+async function passesPreflight(upgrade: Upgrade, before: readonly Revision[]): Promise<boolean> {
+  const { release, verb, judging } = upgrade;
+  const { client, signal } = release;
+  const isNew = verb === 'install' || (before.at(-1)?.status ?? 'uninstalled') === 'uninstalled';
+  const event = isNew ? 'install' : 'upgrade';
+  const check = async (): Promise<Report> =>
+    preflightSource(
+      await renderAsHelm(upgrade, event),
+      { name: release.name, namespace: release.namespace },
+      { client, judging, signal, event },
+    );
+  const report = await check().catch((error: unknown) => {
+    if (!(error instanceof InputError || error instanceof ClusterError || error instanceof DeployError)) throw error;
+    // Helm is about to say the same, and its error may quote values.
+    warn(`Skipped the preflight: ${error instanceof ProgramError ? "Helm's dry run failed" : error.message}`);
+  });
+  if (!report) return true;
+  const blocking = report.causes.filter(({ severity, message }) => severity === 'failure' && !UP_TO_HELM.test(message));
+  if (blocking.length > 0) {
+    printTree(upgrade, report, preflightChunks);
+    await fail('The preflight failed, so Helm was not run (--no-preflight skips it)', { ...report, causes: blocking });
+    return false;
+  }
+  for (const warning of report.warnings) warn(warning);
+  for (const cause of report.causes) warn(`${labelOf(cause)}: ${cause.message}`);
+  say('The preflight passed');
+  return true;
 }
 
 function timeoutOf({ helmFlags }: Upgrade): number {
@@ -126,6 +151,7 @@ async function explainHelmFailure(upgrade: Upgrade, before: readonly Revision[],
 async function run(upgrade: Upgrade): Promise<number> {
   const { release, verb, chart, helmFlags, flags, judging } = upgrade;
   const before = await readHistory(release);
+  if (flags.preflight && !(await passesPreflight(upgrade, before))) return EXIT.failed;
   const args = [verb, ...wordsOf(helmFlags), '--', release.name, chart];
   if (isOn(helmFlags, 'dry-run')) return runHelm(release, args);
 
