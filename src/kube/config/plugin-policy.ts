@@ -20,7 +20,7 @@ async function readPreference(path: string, isRequired: boolean): Promise<unknow
   if (!text.includes('credentialPlugin')) return undefined;
   // A misspelt kind must not switch the policy off.
   return parseYaml(text, path).find(
-    (document) => at(document, 'credentialPluginPolicy') ?? at(document, 'credentialPluginAllowlist'),
+    (document) => at(document, 'credentialPluginPolicy') || at(document, 'credentialPluginAllowlist'),
   );
 }
 
