@@ -32,6 +32,7 @@ export function readPortError(error: unknown, port: number): PortAnswer {
   if (message.includes(`:${port}: connect: connection refused`)) return { outcome: 'refused' };
   if (code === 403 && message.includes('pods/proxy')) return FORBIDDEN;
   const isOfProxy = message.includes('error trying to reach service');
+  if (isOfProxy && /handshake timeout|i\/o timeout/.test(message)) return NO_ANSWER;
   if (isOfProxy && WAS_CONNECTED.test(message)) return { outcome: 'listening' };
   // Go's and nginx's TLS servers answer plain HTTP with 400.
   const isPodsAnswer = !isOfProxy && textAt(details, 'kind') === undefined && message.startsWith('The server answered');

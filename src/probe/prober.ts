@@ -8,13 +8,14 @@ import type { Resource } from '../model/resource.ts';
 import { latest, SECOND, timeOf } from '../model/time.ts';
 import { at, textAt } from '../model/untrusted.ts';
 import type { Observer } from '../observe/observer.ts';
+import { serviceReferencesOf } from '../rules/built-in/cluster/serving.ts';
 import { hasEnded, isReady, lastStep } from '../rules/built-in/pod/containers.ts';
 import { editedAt } from '../rules/timestamps.ts';
 import { probeAdmission } from './admission.ts';
 import { probeApiService, probeCrd } from './extensions.ts';
 import type { Probing, Proof } from './probing.ts';
 import { reach } from './reach.ts';
-import { podsBehind, serviceReferencesOf, servicesOf, webhookPortOf } from './subjects.ts';
+import { podsBehind, servicesOf, webhookPortOf } from './subjects.ts';
 
 const RETRY = { first: SECOND / 2, last: 5 * SECOND, share: 1 / 60 };
 /** The API server takes a moment to start calling a new webhook, and until then every dry run succeeds. */

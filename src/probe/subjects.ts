@@ -8,18 +8,9 @@ import { type GroupKind, kindKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import { at, listAt, textAt, textMapAt } from '../model/untrusted.ts';
 import type { View } from '../observe/view.ts';
+import { serviceReferencesOf } from '../rules/built-in/cluster/serving.ts';
 
 const EXTENSIONS = new Set([VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS, API_SERVICE, CRD].map(kindKey));
-
-/** The references to the Services through which the API server calls it. */
-export function serviceReferencesOf({ body }: Resource): unknown[] {
-  const converts = listAt(body, 'spec', 'versions').length > 1;
-  return [
-    ...listAt(body, 'webhooks').map((webhook) => at(webhook, 'clientConfig', 'service')),
-    at(body, 'spec', 'service'),
-    converts ? at(body, 'spec', 'conversion', 'webhook', 'clientConfig', 'service') : undefined,
-  ].filter((reference) => reference !== undefined);
-}
 
 export function servicesOf(subject: Resource, graph: Graph): Resource[] {
   if (subject.kind === SERVICE.kind) return [subject];

@@ -88,6 +88,9 @@ function advisoriesOn(served: Served, all: readonly Served[], route: Resource<un
   return advisories;
 }
 
+/** Users waive a missing address where traffic works without one. */
+const mayPass = ({ state, reason }: Finding): boolean => state === 'working' || reason === 'NoAddress';
+
 /** Amends the finding of an object that serves these Secrets. A Secret that is absent is no matter for it. */
 export function withCertificateCheck(
   finding: Finding,
@@ -111,7 +114,7 @@ export function withCertificateCheck(
   for (const served of all) {
     const refused = readDates(served, context);
     if (!refused) advisories.push(...advisoriesOn(served, all, route, context));
-    else if (served.isUnused || amended.state !== 'working') advisories.push(refused);
+    else if (served.isUnused || !mayPass(amended)) advisories.push(refused);
     else {
       const renewals = linksTo(context.producersOf(SECRET, served.name, served.namespace), 'explains');
       const links = [...(finding.links ?? []), ...renewals];
@@ -125,9 +128,10 @@ export function withCertificateCheck(
       };
     }
   }
-  if (amended.state === 'working' && all.some(({ fact }) => !fact))
+  if (mayPass(amended) && all.some(({ fact }) => !fact))
     amended = {
-      ...amended,
+      links: finding.links,
+      advisories: finding.advisories,
       state: 'waiting',
       reason: 'NotServing',
       message: 'Its certificate has not been read yet',

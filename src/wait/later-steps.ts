@@ -6,6 +6,7 @@ import { type Labels, selects } from '../model/selector.ts';
 import { type Fields, textMapAt } from '../model/untrusted.ts';
 import { isCustomGroup } from '../objects/api-groups.ts';
 import { podTemplateOf } from '../objects/pod-template.ts';
+import { serviceKeysOf } from '../rules/built-in/cluster/serving.ts';
 
 function podSelectorOf({ group, kind, body }: Resource): Labels {
   if (group === '' && kind === 'Service') return textMapAt(body, 'spec', 'selector');
@@ -26,6 +27,7 @@ export function ignoreLaterSteps(later: readonly Fields[], own: ReadonlySet<stri
     .map((pod) => textMapAt(pod, 'metadata', 'labels'));
   const hasCustomKind = coming.some((resource) => isCustomGroup(resource.group));
   const hasVolume = coming.some(({ kind }) => kind === 'PersistentVolume');
+  const servers = serviceKeysOf(coming);
   return ({ key, resource, finding, asked = [] }) => {
     if (keys.has(key)) return 'object';
     if (!resource || runsPods(resource)) return undefined;
@@ -35,6 +37,8 @@ export function ignoreLaterSteps(later: readonly Fields[], own: ReadonlySet<stri
     if (selectsComing) return 'object';
     if (finding.state === 'working' || finding.state === 'suspended') return undefined;
     const lacksComing =
+      // A webhook may listen only once its configuration is there, and is probed then.
+      (servers.has(key) && finding.confirmed === true) ||
       (hasCustomKind && finding.reason === 'SelectorMatchesNothing') ||
       (hasVolume && finding.reason === 'NoMatchingVolume') ||
       [...asked].some((other) => keys.has(other) && !graph.resource(other));

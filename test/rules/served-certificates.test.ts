@@ -63,6 +63,12 @@ test.each([
   );
 });
 
+test('a missing address, which users may waive, hides no expired certificate', () => {
+  const unpublished = { ...ingress('shop.example.com'), status: {} };
+  expect(serving(unpublished, certificate(-90, -1))).toBe('Degraded, Secret CertificateExpired');
+  expect(serving(unpublished, undefined)).toBe('Progressing');
+});
+
 test('an expired certificate for a host that is not routed is an advisory', () => {
   expect(serving(ingress('old.example.com', 'shop.example.com'), certificate(-90, -1))).toBe(
     'Healthy, CertificateExpired',

@@ -146,6 +146,18 @@ describe('what ends a wait', () => {
   ])('a Service with no pod, when a later step brings %s', (_, later, decision) => {
     expect(waitOn([service()], { later }).look([service(), endpointSlice([])]).decision).toBe(decision);
   });
+
+  test.each([
+    ['web', 'passed'],
+    ['other', 'failed'],
+  ])('a Service that refuses, when a later step brings a webhook of Service %s', (name, decision) => {
+    const webhooks = [{ name: 'a.example.com', clientConfig: { service: { namespace: 'shop', name } } }];
+    const later = [object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'guard', { webhooks })];
+    const { graph, look } = waitOn([service()], { later, settings: { probes: true } });
+    graph.putFact({ fact: 'list', group: 'networking.k8s.io', kind: 'NetworkPolicy' });
+    graph.putFact({ fact: 'port', subject: 'Pod/shop/a', version: '/0', port: 80, outcome: 'refused' });
+    expect(look([service(), endpointSlice({ a: true }), healthy]).decision).toBe(decision);
+  });
 });
 
 describe('a failure that may still recover', () => {

@@ -42,8 +42,13 @@ export function findMiddleware(
   // Other providers' are no objects. With `safeNaming` the names have another form.
   if ((reference.includes('@') && !reference.endsWith(PROVIDER)) || reference.includes('_')) return {};
   const allIn = (namespace?: string): Resource[] => MIDDLEWARE_KINDS.flatMap((kind) => context.all(kind, namespace));
-  const isNamed = (one: Resource): boolean => referenceTo(one) === reference;
-  const found = allIn().find(isNamed) ?? allIn(EVERYWHERE).find(isNamed);
+  const findIn = (namespace?: string): Resource | undefined =>
+    MIDDLEWARE_KINDS.map((kind) => {
+      const index = (): Map<string, Resource> =>
+        new Map(context.all(kind, namespace).map((one) => [referenceTo(one), one]));
+      return context.memo(kind, 'by-reference', namespace, index).get(reference);
+    }).find((one) => one !== undefined);
+  const found = findIn() ?? findIn(EVERYWHERE);
   if (found) return { found };
   const id = reference.replace(PROVIDER, '');
   const own = id.startsWith(`${route.namespace}-`) ? id.slice(`${route.namespace}-`.length) : undefined;

@@ -71,6 +71,12 @@ describe('what is probed', () => {
     expect(probed({ ports: [port] }, web(container), []).asked[0].speaksTls).toBe(expected);
   });
 
+  test("a webhook's Service is left to the webhook's own probe", () => {
+    const webhooks = [{ name: 'a.example.com', clientConfig: { service: { namespace: 'shop', name: 'web' } } }];
+    const beside = [made('ValidatingWebhookConfiguration.admissionregistration.k8s.io', { namespace: null, webhooks })];
+    expect(probed({}, web(probing(8081)), [], { beside })).toMatchObject({ status: 'Healthy', asked: [] });
+  });
+
   test('it is Progressing until the answer is in', () => {
     expect(judgeProbed([service(), endpointSlice({ a: true }), web()], () => undefined).status).toBe('Progressing');
   });

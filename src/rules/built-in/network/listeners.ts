@@ -10,6 +10,7 @@ import { allows, isolating } from '../../network-policies/evaluate.ts';
 import { endpointOf } from '../../network-policies/policies.ts';
 import { type Context, EVERYWHERE } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
+import { servesExtension } from '../cluster/serving.ts';
 import { isReady, readySince } from '../pod/containers.ts';
 import { isTask } from '../pod/lifecycle.ts';
 import { type PortState, portNumberIn, portState } from '../pod/ports.ts';
@@ -117,7 +118,9 @@ const FIRMNESS: readonly Finding['state'][] = ['slow', 'struggling', 'blocked'];
 
 /** Amends the finding of a Service that has ready endpoints. Without probing, only specs and callers' logs can speak. */
 export function withListenerCheck(serving: Finding, service: Service, pods: readonly Pod[], context: Context): Finding {
-  if (!context.settings.probes) return withPortCheck(serving, service, pods, context);
+  // An operator is often Ready long before its webhook has a certificate to listen with.
+  if (!context.settings.probes || servesExtension(service, context))
+    return withPortCheck(serving, service, pods, context);
   const targets = targetsOf(service, pods, context);
   const advisories: Advisory[] = [];
   const faults: Finding[] = [];
