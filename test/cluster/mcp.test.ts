@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, it } from 'vitest';
+import { describe, it, vi } from 'vitest';
 import { parseYaml } from '../../src/syntax/yaml.ts';
 import { cluster, hasCluster } from '../support/cluster.ts';
 import { configMap, site, workload } from '../support/deploying.ts';
@@ -24,7 +24,10 @@ describe.skipIf(!hasCluster).concurrent('verdict mcp', () => {
       job('migrate', 'echo "fatal: no schema at postgres://app:$(echo KAEL1 | rev)@localhost/shop"; exit 1'),
     );
     expect((await call('wait', { targets: ['job/migrate'], timeoutSeconds: 180 })).data.outcome).toBe('failed');
-    for (const { text, data } of [await call('check'), await call('explain', { target: 'job/migrate' })]) {
+    for (const [tool, input] of [['check'], ['explain', { target: 'job/migrate' }]]) {
+      // A busy kubelet may not give the log in time.
+      const withLog = async () => call(tool, input).then((answer) => answer.text.includes('no schema') && answer);
+      const { text, data } = await vi.waitUntil(withLog, { timeout: 120_000, interval: 1000 });
       expect(data).toMatchObject({ status: 'Degraded', causes: [{ kind: 'Pod', blocks: ['Job/migrate'] }] });
       expect(text).toContain('postgres://app:***@localhost/shop');
       expect(text + JSON.stringify(data)).not.toContain('LEAK');
