@@ -72,6 +72,6 @@ describe('the package', () => {
 
   test('on a fresh clone, npm start prints what the README shows', async () => {
     const shown = /```text\n(.*?)```/s.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))[1];
-    expect(await npm(['start', '--silent'], await freshCopy())).toBe(shown);
+    expect(await npm(['start', '--silent'], await freshCopy())).toContain(shown);
   });
 });

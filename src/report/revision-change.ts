@@ -3,6 +3,8 @@ import { formatDuration, timeOf } from '../model/time.ts';
 import { listing } from '../model/wording.ts';
 
 const MOST_LINES = 8;
+/** The summary names this many fields. */
+const NAMED_IN_FULL = 3;
 
 type Field = RevisionChange['fields'][number];
 
@@ -29,7 +31,8 @@ export function changedLines({ change }: Cause, now: string): string[] {
   const before = `revision ${previous} ${previousServes ? 'still serves' : 'no longer serves'}`;
   const lines = fields.slice(0, MOST_LINES).map(fieldLine);
   const saysMore =
-    fields.length > 1 || fields.some(({ path, from, to }) => (from ?? to) !== undefined || path.includes(' '));
+    fields.length > NAMED_IN_FULL ||
+    fields.some(({ path, from, to }) => (from ?? to) !== undefined || path.includes(' '));
   return [
     `Revision ${revision}${origin ? ` (${origin})` : ''} changed ${what}; ${before}`,
     ...(saysMore ? lines : []),

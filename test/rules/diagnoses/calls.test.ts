@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { causesOf, crashing, diagnose, serviceFor, serving, workload } from '../../support/diagnosing.ts';
-import { object } from '../../support/objects.ts';
+import { object, running } from '../../support/objects.ts';
 
 const DB_HOST = { env: { DB_HOST: 'db' } };
 const REFUSED = 'dial tcp 10.96.0.7:5432: connect: connection refused';
@@ -36,6 +36,17 @@ describe('one outage is one cause', () => {
 
   test('a caller with a fault of its own is a second cause', () => {
     expect(causesOf(diagnose(crashing('api', 'panic: nil map', DB_HOST), dbDown))).toHaveLength(2);
+  });
+
+  test('a caller that crashes without a word is a second cause, with the outage as a lead', () => {
+    const { causes } = diagnose(crashing('api', [], DB_HOST), dbDown);
+    expect(causes.map(({ name }) => name)).toEqual(['db-1-0', 'api-1-0']);
+    expect(causes[1].steps[1].text).toContain('DB_HOST names Service db, which has no ready pod');
+  });
+
+  test('so is one that never gets ready', () => {
+    const { causes } = diagnose(workload('api', running(90, { ready: false }), DB_HOST), dbDown);
+    expect(causes[1].steps[1].text).toContain('Service db, which has no ready pod');
   });
 
   test('two workloads that wait for each other still have a cause', () => {

@@ -3,6 +3,7 @@ import { parseQuantity } from '../../../model/quantity.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { withDnsPolicy } from '../../calls/dns.ts';
+import { leadsInCalls } from '../../calls/leads.ts';
 import { describeEvent, eventsSince, withReason } from '../../events.ts';
 import type { Explanation } from '../../explanation.ts';
 import type { Finding } from '../../finding.ts';
@@ -70,6 +71,23 @@ function explainOutOfMemory(pod: Pod, { name, spec }: Container, context: Contex
   };
 }
 
+function explainUnknownExit(
+  pod: Pod,
+  container: Container,
+  ending: Termination,
+  log: ContainerLog,
+  context: Context,
+): Exit {
+  if (ending.exitCode === 0)
+    return { fix: editFix('Keep the process in the foreground, or run it as a Job,', pod, context) };
+  const previous = ending === container.status.state?.terminated ? [] : ['--previous'];
+  const command = kubectlOn(context, 'logs', pod, '-c', container.name, ...previous);
+  const crash: Exit = log.telling
+    ? { fix: { text: 'Fix the error that its log shows', command }, confirmed: true }
+    : { fix: [{ text: 'Find the error in its log', command }, ...leadsInCalls(pod, container, context)] };
+  return withDnsPolicy(crash, pod, log, context);
+}
+
 function findCause(pod: Pod, container: Container, ending: Termination, log: ContainerLog, context: Context): Exit {
   const { name, status } = container;
   if (ending.reason === 'OOMKilled') return explainOutOfMemory(pod, container, context);
@@ -105,20 +123,7 @@ function findCause(pod: Pod, container: Container, ending: Termination, log: Con
       evidence: [...(kill.failure ? [describeEvent(kill.failure)] : []), ...(found.evidence ?? [])],
     };
   }
-  const logged = explainLog(pod, container, log, context);
-  if (logged) return logged;
-  if (ending.exitCode === 0)
-    return { fix: editFix('Keep the process in the foreground, or run it as a Job,', pod, context) };
-  const command = kubectlOn(
-    context,
-    'logs',
-    pod,
-    '-c',
-    name,
-    ...(ending === status.state?.terminated ? [] : ['--previous']),
-  );
-  const fix = { text: log.telling ? 'Fix the error that its log shows' : 'Find the error in its log', command };
-  return withDnsPolicy({ fix, confirmed: log.telling && true }, pod, log, context);
+  return explainLog(pod, container, log, context) ?? explainUnknownExit(pod, container, ending, log, context);
 }
 
 /** What to show and do about one ending of a container. */

@@ -1,7 +1,10 @@
 import { NODE } from '../../../graph/kinds/cluster.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
+import type { FixStep } from '../../../model/report.ts';
+import { ORDINARY_START } from '../../../model/root-causes.ts';
 import { formatDuration, latest, MINUTE, SECOND, timeOf } from '../../../model/time.ts';
 import { listing } from '../../../model/wording.ts';
+import { leadsInCalls } from '../../calls/leads.ts';
 import { conditionOf, describeCondition } from '../../conditions.ts';
 import { describeEvent, warningsSince, withReason } from '../../events.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
@@ -55,6 +58,14 @@ function confirmWrongPort(
   };
 }
 
+function whereToLook(pod: Pod, container: Container, context: Context): FixStep[] {
+  const text =
+    container.role === 'init' ? 'See what it waits for in its log' : "Check the probe's path and port against its log";
+  const isLate = context.hasPassed((startedAt(container) ?? 0) + ORDINARY_START);
+  const leads = isLate ? leadsInCalls(pod, container, context) : [];
+  return [{ text, command: kubectlOn(context, 'logs', pod, '-c', container.name) }, ...leads];
+}
+
 /** Reads a container that runs but is not ready. */
 export function readUnreadyContainer(pod: Pod, container: Container, context: Context): Finding {
   const { name, role, status } = container;
@@ -69,8 +80,8 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
   const wrongProbe = failure && explainWrongProbe({ pod, container, kind, failure, log, context });
   const { why, fixedAt, evidence = [], ...explained } = wrongProbe ?? explainLog(pod, container, log, context) ?? {};
   const isInit = role === 'init';
-  const symptom = `${titleOf(container)} ${isInit ? 'has not finished' : `has not passed its ${kind} probe`}`;
-  const text = isInit ? 'See what it waits for in its log' : "Check the probe's path and port against its log";
+  const unready = wrongProbe ? 'is not ready' : `has not passed its ${kind} probe`;
+  const symptom = `${titleOf(container)} ${isInit ? 'has not finished' : unready}`;
   const finding: Finding = {
     state: 'slow',
     reason: isInit ? 'Initializing' : 'NotReady',
@@ -79,7 +90,7 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
     // After a restart the budget is known to have been spent, and the crashes decide.
     budget: status.restartCount ? undefined : budget,
     evidence: [...(failure ? [describeEvent(failure)] : []), ...evidence, ...(wrongProbe ? [] : logEvidence(log))],
-    fix: { text, command: kubectlOn(context, 'logs', pod, '-c', name) },
+    fix: why ? undefined : whereToLook(pod, container, context),
     container: name,
     ...explained,
   };

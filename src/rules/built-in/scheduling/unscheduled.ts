@@ -101,7 +101,7 @@ function readUnanswered(pod: Pod, context: Context): Finding {
     fix: `Check that the scheduler ${scheduler} is running`,
     links: pvcLinks(pod, context),
   };
-  if (!context.hasPassed((lastStep(pod) ?? 0) + SCHEDULER_SILENCE)) return finding;
+  if (!context.hasPassed((lastStep(pod) ?? Infinity) + SCHEDULER_SILENCE)) return finding;
   if (scheduler !== DEFAULT_SCHEDULER) {
     return {
       ...finding,

@@ -1,0 +1,28 @@
+/** A failure that no log explains may still come from what the container calls. That is a lead, not a diagnosis. */
+
+import type { Pod } from '../../graph/kinds/pods.ts';
+import type { FixStep } from '../../model/report.ts';
+import type { Container } from '../built-in/pod/containers.ts';
+import { kubectlOn } from '../fixes.ts';
+import type { Context } from '../rule.ts';
+import { hasNoBackend, isOwnService } from './callee.ts';
+import { callsOf, describeSetting, findDestination } from './calls.ts';
+import { explainWrongAddress } from './wrong-address.ts';
+
+const MOST_LEADS = 2;
+
+export function leadsInCalls(pod: Pod, container: Container, context: Context): FixStep[] {
+  const calls = callsOf(pod, container, context).filter(
+    ({ setting, isOff, isInFile }) => setting && !isOff && !isInFile,
+  );
+  const leads = calls.flatMap((call): FixStep[] => {
+    const destination = findDestination(call.host, pod.namespace, context);
+    const wrong = destination && explainWrongAddress(pod, call, destination, context);
+    if (wrong) return [{ text: `It may matter that ${wrong.why}` }];
+    const service = destination?.service;
+    if (!service || !hasNoBackend(service, context) || isOwnService(pod, service)) return [];
+    const text = `It may matter that ${describeSetting(call)} names Service ${service.name}, which has no ready pod`;
+    return [{ text, command: kubectlOn(context, 'describe', service) }];
+  });
+  return leads.slice(0, MOST_LEADS);
+}
