@@ -38,6 +38,8 @@ export class VerdictStore {
   view: View | undefined;
   /** Logs are on their way, which may show that several causes are one. */
   awaitsEvidence = false;
+  /** Grows whenever `failing` may give something else. */
+  failingVersion = 0;
   readonly #log: ChangeLog;
   readonly #entries = new Map<string, StoredVerdict>();
   readonly #failing = new Set<string>();
@@ -108,8 +110,7 @@ export class VerdictStore {
       const release = resource && releaseOf(resource);
       const entry = entryAfter(before, { context, graph: view.graph, judgement, release, now: view.judge.now });
       this.#entries.set(judgement.key, entry);
-      if (entry.summary.causes) this.#failing.add(judgement.key);
-      else this.#failing.delete(judgement.key);
+      this.#noteFailing(judgement.key, entry.summary.causes !== undefined);
       if (!before) this.#sortedKeys = undefined;
       if (isFirst) continue;
       const summary = this.summaryOf(entry);
@@ -125,6 +126,7 @@ export class VerdictStore {
     const hasChanged = JSON.stringify(source) !== JSON.stringify(this.#source);
     this.#source = source;
     this.#staleness = staleness;
+    if (stalenessChanged) this.failingVersion += 1;
     if (stalenessChanged) this.#log.startOver();
     else if (hasChanged) this.#log.append('source', source);
   }
@@ -136,11 +138,16 @@ export class VerdictStore {
     } else if (this.plans.delete(id)) this.#log.append('removed', [id]);
   }
 
+  #noteFailing(key: string, isFailing: boolean): void {
+    if (this.#failing.delete(key) || isFailing) this.failingVersion += 1;
+    if (isFailing) this.#failing.add(key);
+  }
+
   #drop(key: string): void {
     const entry = this.#entries.get(key);
     if (!entry) return;
     this.#entries.delete(key);
-    this.#failing.delete(key);
+    this.#noteFailing(key, false);
     this.#sortedKeys = undefined;
     this.#log.append('removed', [entry.summary.id]);
   }

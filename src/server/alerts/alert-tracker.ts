@@ -64,6 +64,7 @@ export class AlertTracker {
   /** Both by the key of the subject. */
   readonly #tracked = new Map<string, Tracked>();
   readonly #resolved = new Map<string, Alert>();
+  #grouped: { version: number; outages: Map<string, Outage> } | undefined;
 
   constructor(store: VerdictStore, settings: AlertSettings) {
     this.store = store;
@@ -88,7 +89,9 @@ export class AlertTracker {
 
   /** True if an alert began or ended. `now` is this machine's time. */
   update(now: number): boolean {
-    const outages = this.#outages();
+    const version = this.store.failingVersion;
+    if (this.#grouped?.version !== version) this.#grouped = { version, outages: this.#outages() };
+    const { outages } = this.#grouped;
     let isNews = false;
     for (const [key, outage] of outages) isNews = this.#see(key, outage, now) || isNews;
     for (const [key, tracked] of this.#tracked) if (!outages.has(key)) isNews = this.#miss(key, tracked, now) || isNews;

@@ -34,7 +34,8 @@ export class Alertmanager {
   readonly name: string;
   /** Why the last attempt to send failed. */
   trouble: string | undefined;
-  readonly #headers: Record<string, string> = { 'content-type': 'application/json' };
+  /** A connection that is kept between sends may be closing just as it is used again. */
+  readonly #headers: Record<string, string> = { 'content-type': 'application/json', connection: 'close' };
 
   constructor(address: string, token: string | undefined) {
     const { origin, pathname, username, password } = parseHttpUrl(
