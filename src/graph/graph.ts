@@ -8,8 +8,9 @@ import { type Fact, factKey, type LogFact, logKey, type Scope } from './facts.ts
 import { KindIndex } from './kind-index.ts';
 import { KindMap } from './kind-map.ts';
 import { NamespacedIndex } from './namespaced-index.ts';
+import { PodLabelIndex } from './pod-label-index.ts';
 import { SetIndex } from './set-index.ts';
-import { callerTopicsOf, eventTopic, logTopics, topicsOf } from './topics.ts';
+import { callerTopicsOf, eventTopic, logTopics, podLabelsTopic, topicsOf } from './topics.ts';
 
 function refersTo({ apiVersion, kind, name, uid }: OwnerReference, owner: Resource): boolean {
   const isSameObject = uid === undefined || owner.metadata.uid === undefined || uid === owner.metadata.uid;
@@ -32,6 +33,8 @@ export class Graph {
   readonly #logsByTopic = new SetIndex<LogFact>();
   /** Built when it is first asked for. */
   #callersByTopic: SetIndex<Resource> | undefined;
+  /** By topic. Each is built when it is first asked for. */
+  readonly #podLabels = new Map<string, PodLabelIndex>();
   readonly #listeners = new Set<(topics: string[]) => void>();
 
   constructor(mask = new Mask()) {
@@ -45,6 +48,8 @@ export class Graph {
   }
 
   put(resource: Resource): void {
+    // Before the old version goes, so that labels which stay are never seen to go.
+    this.#indexPodLabels(resource, 'add');
     this.remove(resource.key);
     this.#resources.set(resource.key, resource);
     (this.#kinds.get(resource) ?? this.#kinds.set(resource, new KindIndex())).add(resource);
@@ -76,6 +81,7 @@ export class Graph {
       this.#kinds.get(resource)?.delete(resource);
       for (const { name = '' } of resource.metadata.ownerReferences ?? []) this.#byOwnerName.delete(name, resource);
       this.#indexCaller(resource, 'delete');
+      this.#indexPodLabels(resource, 'delete');
       this.#announce(() => topicsOf(resource));
       return;
     }
@@ -132,6 +138,14 @@ export class Graph {
     return index ? index.memo(scope.namespace, key, compute) : compute();
   }
 
+  podLabels(scope: Scope): PodLabelIndex {
+    const topic = podLabelsTopic(scope);
+    const index = this.#podLabels.get(topic) ?? new PodLabelIndex();
+    if (index.isEmpty) for (const resource of this.inScope(scope)) index.add(resource);
+    if (!index.isEmpty) this.#podLabels.set(topic, index);
+    return index;
+  }
+
   ownedBy(owner: Resource): Resource[] {
     return this.#byOwnerName
       .get(owner.name, owner.namespace)
@@ -179,6 +193,18 @@ export class Graph {
       const fact = this.#facts.get(key);
       return fact?.fact === 'list' && fact.refusal === undefined;
     });
+  }
+
+  #indexPodLabels(resource: Resource, verb: 'add' | 'delete'): void {
+    if (this.#podLabels.size + this.#listeners.size === 0) return;
+    const { group, kind } = resource;
+    for (const namespace of new Set([resource.namespace, undefined])) {
+      const topic = podLabelsTopic({ group, kind, namespace });
+      const index = this.#podLabels.get(topic);
+      // An empty index is not kept, as namespaces come and go, so a reader may be waiting where there is none.
+      if (!index || index[verb](resource)) this.#announce(() => [topic]);
+      if (index?.isEmpty) this.#podLabels.delete(topic);
+    }
   }
 
   #indexCaller(resource: Resource, verb: 'add' | 'delete'): void {

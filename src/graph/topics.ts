@@ -16,6 +16,11 @@ export function labelTopic(scope: Scope, label: string, value: string): string {
   return `label:${scopeKey(scope)}/${label}=${value}`;
 }
 
+/** Which labels the pods or the pod templates of a scope have. */
+export function podLabelsTopic(scope: Scope): string {
+  return `pod-labels:${scopeKey(scope)}`;
+}
+
 export function ownerTopic(kind: string, namespace: string | undefined, name: string): string {
   return `owner:${kind}/${namespace ?? '*'}/${name}`;
 }

@@ -6,6 +6,7 @@ import type { Graph } from '../graph/graph.ts';
 import type { Kind } from '../graph/kind.ts';
 import { POD, type Pod } from '../graph/kinds/pods.ts';
 import { DAEMON_SET, DEPLOYMENT } from '../graph/kinds/workloads.ts';
+import type { PodLabelIndex } from '../graph/pod-label-index.ts';
 import {
   callerTopic,
   eventTopic,
@@ -15,6 +16,7 @@ import {
   labelTopic,
   logTopics,
   ownerTopic,
+  podLabelsTopic,
 } from '../graph/topics.ts';
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
@@ -106,6 +108,12 @@ export class RecordingContext implements Context {
     const scope = this.#ask(kind, namespace);
     this.topics?.add(kindTopic(kind, scope.namespace));
     return this.#inputs.graph.memo(scope, key, compute);
+  }
+
+  podLabels(kind: GroupKind, namespace?: string): PodLabelIndex {
+    const scope = this.#ask(kind, namespace);
+    this.topics?.add(podLabelsTopic(scope));
+    return this.#inputs.graph.podLabels(scope);
   }
 
   isListed(kind: GroupKind, namespace?: string): boolean {

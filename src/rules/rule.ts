@@ -3,6 +3,7 @@ import type { CertificateFact, ChangeFact, LogFact, PortFact, ProbeFact } from '
 import type { Kind } from '../graph/kind.ts';
 import type { IngressController } from '../graph/kinds/ingress-controller.ts';
 import type { Pod } from '../graph/kinds/pods.ts';
+import type { PodLabelIndex } from '../graph/pod-label-index.ts';
 import type { GroupKind } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
@@ -58,6 +59,8 @@ export interface Context {
    * `compute` may read nothing but that kind in that namespace, and what `key` holds.
    */
   memo<Result>(kind: GroupKind, key: string, namespace: string | undefined, compute: () => Result): Result;
+  /** The labels of pods, or of the pod templates of a kind of workload. Unlike with `all`, no status re-judges the object. */
+  podLabels(kind: GroupKind, namespace?: string): Pick<PodLabelIndex, 'matching' | 'withValues' | 'nearValue'>;
   /** Whether the kind was really listed there. If not, finding none proves nothing. */
   isListed(kind: GroupKind, namespace?: string): boolean;
   /** What the object, or another, owns of one kind. The kind `*` stands for every kind of its group. */

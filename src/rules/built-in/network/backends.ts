@@ -1,4 +1,4 @@
-import type { BodyOf } from '../../../graph/kind.ts';
+import type { BodyOf, Kind } from '../../../graph/kind.ts';
 import { ENDPOINT_SLICE, ENDPOINTS, type SERVICE } from '../../../graph/kinds/network.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import {
@@ -9,9 +9,10 @@ import {
   REPLICATION_CONTROLLER,
   STATEFUL_SET,
 } from '../../../graph/kinds/workloads.ts';
+import type { LabelSet } from '../../../graph/pod-label-index.ts';
 import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
-import { type Labels, selects } from '../../../model/selector.ts';
+import type { Labels } from '../../../model/selector.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import type { Context } from '../../rule.ts';
 import { hasEnded, isLive, isReady } from '../pod/containers.ts';
@@ -75,19 +76,20 @@ export function readyCount({ endpoints, pods }: Backends): number | undefined {
   return new Set(endpoints.filter((endpoint) => endpoint.isReady).map((endpoint) => endpoint.pod ?? endpoint)).size;
 }
 
+export function workloadsWith<Body>(kind: Kind<Body>, sets: readonly LabelSet[], context: Context): Resource<Body>[] {
+  return sets.flatMap(({ workload }) => (workload && context.get(kind, workload.name, workload.namespace)) ?? []);
+}
+
 /** The workloads whose pods the selector would match, and whether each is meant to have none now. */
 export function workloadsBehind(
   matchLabels: Labels,
   context: Context,
   namespace?: string,
 ): { workload: Resource<unknown>; isIdle: boolean }[] {
-  const fits = (template?: { metadata?: { labels?: Labels } }): boolean =>
-    selects({ matchLabels }, template?.metadata?.labels);
-  const scaled = [...context.all(DEPLOYMENT, namespace), ...context.all(STATEFUL_SET, namespace)].filter(({ body }) =>
-    fits(body.spec?.template),
-  );
-  const daemons = context.all(DAEMON_SET, namespace).filter(({ body }) => fits(body.spec?.template));
-  const scheduled = context.all(CRON_JOB, namespace).filter(({ body }) => fits(body.spec?.jobTemplate?.spec?.template));
+  const behind = <Body>(kind: Kind<Body>): Resource<Body>[] =>
+    workloadsWith(kind, context.podLabels(kind, namespace).matching(matchLabels), context);
+  const scaled = [...behind(DEPLOYMENT), ...behind(STATEFUL_SET)];
+  const [daemons, scheduled] = [behind(DAEMON_SET), behind(CRON_JOB)];
   const usual = [
     ...scaled.map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 })),
     ...daemons.map((workload) => ({ workload, isIdle: workload.body.status?.desiredNumberScheduled === 0 })),
@@ -95,17 +97,25 @@ export function workloadsBehind(
   ];
   if (usual.length > 0) return usual;
   // Argo Rollouts and OpenShift run their pods through these.
-  const sets = [...context.all(REPLICA_SET, namespace), ...context.all(REPLICATION_CONTROLLER, namespace)];
+  const sets = [...behind(REPLICA_SET), ...behind(REPLICATION_CONTROLLER)];
   const ownerOf = ({ metadata }: Resource<unknown>): string | undefined => {
     const owner = metadata.ownerReferences?.[0];
     return owner && `${owner.kind}/${owner.name}`;
   };
-  const atWork = new Set(sets.filter(({ body }) => body.spec?.replicas !== 0).flatMap((set) => ownerOf(set) ?? []));
+  const ownersAtWork = ({ kind }: Resource<unknown>): Set<string> => {
+    const type = kind === REPLICA_SET.kind ? REPLICA_SET : REPLICATION_CONTROLLER;
+    return context.memo(type, 'owners at work', namespace, () => {
+      const atWork = context
+        .all<(typeof sets)[number]['body']>(type, namespace)
+        .filter(({ body }) => body.spec?.replicas !== 0);
+      return new Set(atWork.flatMap((set) => ownerOf(set) ?? []));
+    });
+  };
   // A revision that was left behind has labels that the current one may have lost.
   const isLeftBehind = (set: (typeof sets)[number]): boolean =>
     set.metadata.ownerReferences?.[0]?.kind === DEPLOYMENT.kind ||
-    (set.body.spec?.replicas === 0 && atWork.has(ownerOf(set) ?? ''));
+    (set.body.spec?.replicas === 0 && ownersAtWork(set).has(ownerOf(set) ?? ''));
   return sets
-    .filter((set) => fits(set.body.spec?.template) && !isLeftBehind(set))
+    .filter((set) => !isLeftBehind(set))
     .map((workload) => ({ workload, isIdle: workload.body.spec?.replicas === 0 }));
 }

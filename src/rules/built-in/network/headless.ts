@@ -3,18 +3,19 @@
  * cluster's scheduler. One that selects nothing is a fault only if something shows that it should.
  */
 
-import { kindOf } from '../../../graph/kind.ts';
+import { type Kind, kindOf } from '../../../graph/kind.ts';
 import { API_SERVICE, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../../graph/kinds/cluster.ts';
 import { INGRESS } from '../../../graph/kinds/network.ts';
 import { POD } from '../../../graph/kinds/pods.ts';
 import { DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../../../graph/kinds/workloads.ts';
-import { labelOf } from '../../../model/ref.ts';
+import type { LabelSet } from '../../../graph/pod-label-index.ts';
+import { type GroupKind, labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { formatLabels, type Labels } from '../../../model/selector.ts';
 import { listAt, textAt } from '../../../model/untrusted.ts';
 import { nearMatch } from '../../../model/wording.ts';
 import type { Context } from '../../rule.ts';
-import type { Service } from './backends.ts';
+import { type Service, workloadsWith } from './backends.ts';
 import { backendsIn } from './ingress.ts';
 
 const ROUTES = ['HTTPRoute', 'GRPCRoute'].map((kind) => kindOf('gateway.networking.k8s.io/v1', kind));
@@ -48,14 +49,22 @@ function nearlySelects(selector: Labels, labels: Labels = {}): boolean {
   return hasSynonym || Boolean(nearMatch(key, keys) ?? nearMatch(value, [labels[key] ?? ''].filter(Boolean)));
 }
 
+/** The sets of labels of a kind that the selector nearly matches. */
+function nearlySelected(kind: GroupKind, selector: Labels, context: Context): LabelSet[] {
+  const index = context.podLabels(kind);
+  const values = Object.entries(selector).flatMap(([label, value]) => [value, index.nearValue(label, value) ?? value]);
+  return index.withValues(values).filter(({ labels }) => nearlySelects(selector, labels));
+}
+
 function describeSlip(service: Service, selector: Labels, context: Context): string | undefined {
   const stem = service.name.replace(/-(headless|hl)$/, '');
-  const workload = [...context.all(DEPLOYMENT), ...context.all(STATEFUL_SET), ...context.all(DAEMON_SET)].find(
-    ({ name, body }) => name === stem || nearlySelects(selector, body.spec?.template?.metadata?.labels),
-  );
+  const suspect = <Body>(kind: Kind<Body>): Resource<Body> | undefined =>
+    context.get(kind, stem) ?? workloadsWith(kind, nearlySelected(kind, selector, context).slice(0, 1), context)[0];
+  const workload = suspect(DEPLOYMENT) ?? suspect(STATEFUL_SET) ?? suspect(DAEMON_SET);
   if (workload)
     return `The pods of ${labelOf(workload)} have the labels ${formatLabels(workload.body.spec?.template?.metadata?.labels ?? {})}`;
-  const pod = context.all(POD).find(({ metadata }) => nearlySelects(selector, metadata.labels));
+  const [near] = nearlySelected(POD, selector, context);
+  const [pod] = near ? context.select(POD, { matchLabels: near.labels }) : [];
   return pod && `${labelOf(pod)} has the labels ${formatLabels(pod.metadata.labels ?? {})}`;
 }
 

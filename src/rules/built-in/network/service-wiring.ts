@@ -127,7 +127,13 @@ export function withIdleCheck(idle: Finding, service: Service, context: Context)
   const workload = scaledToZero(service, context);
   if (!workload || workload.metadata.ownerReferences?.length) return idle;
   const atHand = context.atHand();
-  if (atHand.all(HPA).some(({ body }) => body.spec?.scaleTargetRef?.name === workload.name)) return idle;
+  const autoscaled = atHand.memo(
+    HPA,
+    'target names',
+    undefined,
+    () => new Set(atHand.all(HPA).map(({ body }) => body.spec?.scaleTargetRef?.name)),
+  );
+  if (autoscaled.has(workload.name)) return idle;
   const scalings = withReason(atHand.events(workload as Resource), 'ScalingReplicaSet').filter(({ message }) =>
     message.startsWith('Scaled down'),
   );

@@ -3,7 +3,7 @@ import { POD } from '../../../graph/kinds/pods.ts';
 import { formatLabels, type Labels } from '../../../model/selector.ts';
 import { latest } from '../../../model/time.ts';
 import { at } from '../../../model/untrusted.ts';
-import { count, didYouMean, nearMatch } from '../../../model/wording.ts';
+import { count, didYouMean } from '../../../model/wording.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
@@ -17,17 +17,8 @@ import { type Backends, backendsOf, readyCount, type Service, workloadsBehind } 
 import { whyPodsAreExpected } from './headless.ts';
 import { withListenerCheck } from './listeners.ts';
 import { readAddressRefusal, readFailureBehindAddress } from './load-balancer.ts';
+import { namesakeHint, typoHint } from './selector-slip.ts';
 import { withIdleCheck } from './service-wiring.ts';
-
-function selectorHint(selector: Labels, context: Context): string {
-  const pods = context.all(POD);
-  for (const [label, value] of Object.entries(selector)) {
-    const values = new Set(pods.flatMap(({ metadata }) => metadata.labels?.[label] ?? []));
-    const match = values.has(value) ? undefined : nearMatch(value, values);
-    if (match) return `; did you mean ${label}=${match}?`;
-  }
-  return '';
-}
 
 /** An indexed Job's pods, or a Spark driver, have a Service of their own. A hook's pod may only share the labels. */
 function hasOutlivedTask({ metadata }: Service, matchLabels: Labels, context: Context): boolean {
@@ -57,22 +48,26 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
   }
   if (hasOutlivedTask(service, selector, context))
     return { state: 'working', reason: 'Idle', message: 'Its pods have finished their work' };
-  const hint = selectorHint(selector, context);
+  const typo = typoHint(selector, context);
   const isOwned = Boolean(service.metadata.ownerReferences?.length);
-  const mayBeUnused = service.body.spec?.clusterIP === 'None' && !isOwned && !hint;
+  const mayBeUnused = service.body.spec?.clusterIP === 'None' && !isOwned && !typo;
   const expectation = mayBeUnused ? whyPodsAreExpected(service, selector, context) : undefined;
   if (mayBeUnused && !expectation) {
     const notes = [`No pod matches its selector ${formatLabels(selector)}`];
     return { state: 'working', reason: 'Idle', message: 'Is headless, and nothing needs it to have pods', notes };
   }
+  const namesake = typo ? '' : namesakeHint(service.name, selector, context);
+  const instruction = namesake
+    ? 'Correct the selector'
+    : 'Deploy the pods that it should reach, or correct the selector';
   return {
     // An operator adds and relabels the pods of its own Services in its own time.
     state: isOwned ? 'slow' : 'blocked',
     reason: 'SelectorMatchesNothing',
-    message: `No pod matches its selector ${formatLabels(selector)}${hint}`,
+    message: `No pod matches its selector ${formatLabels(selector)}${typo}${namesake}`,
     evidence: expectation ? [expectation] : undefined,
     since,
-    fix: editFix('Deploy the pods that it should reach, or correct the selector', service, context),
+    fix: editFix(instruction, service, context),
   };
 }
 
@@ -80,7 +75,7 @@ function readWithoutPods(service: Service, selector: Labels, changedAt: number |
 function readUnseen(selector: Labels | undefined, context: Context): Finding {
   const behind = selector ? workloadsBehind(selector, context) : [];
   const workloads = behind.flatMap(({ workload, isIdle }) => (isIdle ? [] : workload));
-  const hint = selector && behind.length === 0 && selectorHint(selector, context);
+  const hint = selector && behind.length === 0 && typoHint(selector, context);
   if (hint) {
     const message = `Its endpoints could not be seen, and no pod in sight matches ${formatLabels(selector)}${hint}`;
     return { state: 'unknown', reason: 'NotSeen', message };
@@ -171,6 +166,7 @@ function read(service: Service, context: Context): Finding {
   const balancer =
     spec?.type === 'LoadBalancer' &&
     backends.state !== 'blocked' &&
+    backends.reason !== 'NotServing' &&
     !backends.confirmed &&
     readLoadBalancer(service, context);
   return balancer ? { ...balancer, links: backends.links, advisories: backends.advisories } : backends;
