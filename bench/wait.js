@@ -85,6 +85,15 @@ const SCENARIOS = [
   failing('Missing StorageClass', 'sts-missing-storageclass', /StorageClass standrad does not exist/, {
     workload: 'statefulset/db',
   }),
+  {
+    title: 'Missing StorageClass, before the deploy',
+    manifest: () => fixture('sts-missing-storageclass'),
+    isDryRun: true,
+    isAlone: true,
+    describe: ({ ended, started }) =>
+      `exit ${ended.code} in ${seconds(ended.at - started, 1)}${/standrad; did you mean/.test(ended.output) ? ', with the cause' : ': false success'}`,
+  },
+  failing('Pod that no node could take', 'nodeselector-typo', /did you mean linux|node affinity\/selector/),
   failing('Missing Secret', 'missing-secret-env', /db-login/),
   failing('Missing key', 'missing-configmap-key', /has no key|find key/),
   failing('Crash loop', 'crash-loop', /exited with code/),
@@ -149,6 +158,20 @@ const TOOLS = {
   },
 };
 
+const helmDryRun =
+  (version) =>
+  (_scenario, { namespace, folder }) =>
+    start(`helm${version}`, ['install', 'demo', join(folder, 'chart'), '-n', namespace, '--dry-run=server']).done;
+
+/** What each tool can say without deploying. */
+const DRY_RUNS = {
+  Verdict: (_scenario, { namespace, file }) => start('verdict', ['preflight', file, '-n', namespace]).done,
+  'Helm 4 `--wait`': helmDryRun(4),
+  'Helm 3 `--wait`': helmDryRun(3),
+  '`kubectl rollout status`': (_scenario, { namespace, file }) =>
+    start('kubectl', ['apply', '--dry-run=server', '-f', file, '-n', namespace]).done,
+};
+
 async function measure(scenario, deploy) {
   const namespace = `bench-${randomBytes(3).toString('hex')}`;
   const folder = mkdtempSync(join(tmpdir(), 'bench-wait-'));
@@ -164,7 +187,7 @@ async function measure(scenario, deploy) {
       scenario.meanwhile?.({ namespace }),
       deploy(scenario, { namespace, folder, file, manifest, timeout: `${scenario.timeout}s` }),
     ]);
-    if (scenario.describe) return await scenario.describe({ namespace, ended, meanwhile });
+    if (scenario.describe) return await scenario.describe({ namespace, started, ended, meanwhile });
     const took = `exit ${ended.code} in ${seconds(ended.at - started)}`;
     if (!scenario.cause) return took;
     return ended.code === 0
@@ -189,7 +212,13 @@ export async function run(only = /./) {
   for (const [tool, deploy] of Object.entries(TOOLS)) {
     const fill = async (scenario, delay) => {
       const isWanted = only.test(`${tool} ${scenario.title}`);
-      rows.get(scenario).push(isWanted ? await sleep(delay).then(() => measure(scenario, deploy)) : 'not run');
+      rows
+        .get(scenario)
+        .push(
+          isWanted
+            ? await sleep(delay).then(() => measure(scenario, scenario.isDryRun ? DRY_RUNS[tool] : deploy))
+            : 'not run',
+        );
     };
     for (const scenario of SCENARIOS.filter(({ isAlone }) => isAlone)) await fill(scenario, 0);
     // The rest mostly wait, so they overlap. They start apart, so that start-up does not load the kubelet.

@@ -139,10 +139,12 @@ export async function preflightSource(
     const tasks = await gatherTasks(timed, source, event);
     const manifests = tasks.flatMap(manifestsOf);
     const request = { ...judging, namespace: timed.release.namespace };
-    const [checked, { problems, blindSpots }] = await Promise.all([
+    const [checked, { problems, blindSpots, sawNothing }] = await Promise.all([
       tryAll(timed, tasks),
       findProblems(timed.client, manifests, request),
     ]);
+    if (sawNothing && checked.length > 0 && checked.every(({ error }) => error instanceof ClusterError))
+      throw new ClusterError(`Nothing could be checked. ${timed.mask.text(messageOf(checked[0]?.error))}`);
     const refusals = (await Promise.all(checked.map((each) => readDryRun(timed, each)))).flat();
     const counted = withoutRepeats(refusals, problems).filter((problem) => !isIgnored(problem, judging.settings));
     const notes = [...warnings, ...untried(checked), ...blindSpots];

@@ -73,7 +73,7 @@ export async function findProblems(
   client: KubeClient,
   manifests: readonly Manifest[],
   { rules, settings, namespace }: ProblemRequest,
-): Promise<{ problems: Problem[]; blindSpots: string[] }> {
+): Promise<{ problems: Problem[]; blindSpots: string[]; sawNothing: boolean }> {
   const overlay = new Overlay(client, await client.discover(), manifests);
   const aimed = { ...settings, context: client.context };
   const found = await Promise.all([
@@ -87,5 +87,6 @@ export async function findProblems(
   return {
     problems: found.flat().filter((problem) => !isIgnored(problem, settings)),
     blindSpots: overlay.blindSpots(),
+    sawNothing: overlay.sawNothing,
   };
 }

@@ -28,6 +28,8 @@ export class Overlay {
   readonly #shelves = new Map<string, Manifest[]>();
   readonly #answers = new Map<string, unknown>();
   readonly #unread = new Set<string>();
+  #reads = 0;
+  #refusals = 0;
 
   constructor(client: KubeClient, served: ServedTypes, manifests: readonly Manifest[]) {
     this.client = client;
@@ -58,6 +60,7 @@ export class Overlay {
     return this.once(`get ${refKey(ref)}`, async () => {
       const type = this.served.byKind(groupKindOf(ref));
       if (!type) return 'absent';
+      this.#reads += 1;
       const found = getObject(this.client, type, ref).then(
         (object): Found => (object as Manifest | undefined) ?? 'absent',
       );
@@ -76,6 +79,7 @@ export class Overlay {
       async () => {
         const type = this.served.byKind(groupKindOf(wanted));
         if (!type) return this.served.failed.some(({ group }) => group === groupOf(wanted.apiVersion)) ? undefined : [];
+        this.#reads += 1;
         const objects = listAll(this.client, type, options) as Promise<Manifest[]>;
         return objects.catch((error: unknown) => this.#refused(type.plural, error));
       },
@@ -113,6 +117,10 @@ export class Overlay {
     });
   }
 
+  get sawNothing(): boolean {
+    return this.#refusals === this.#reads;
+  }
+
   /** Says what could not be read, and so was not checked. */
   blindSpots(): string[] {
     const kinds = listing([...this.#unread].sort(), 20);
@@ -122,6 +130,7 @@ export class Overlay {
   /** A lost connection or a refused login ends the whole check. */
   #refused(plural: string, error: unknown): undefined {
     if (!(error instanceof ApiError) || error.code === 401) throw error;
+    this.#refusals += 1;
     this.#unread.add(plural);
     return undefined;
   }

@@ -98,16 +98,18 @@ export async function checkPresent(manifest: Manifest, need: Need, overlay: Over
   const isClass = need.kind.endsWith('Class');
   const existing = isClass && others.size > 0 ? [`Classes that exist: ${listing([...others], 6)}`] : [];
   const forPulls = need.use === 'pull' ? 'It is an imagePullSecret, which a public image does not need' : undefined;
+  const expected = await whyExpected(need, manifest, guess !== '', overlay);
+  const supply = expected
+    ? 'If it is not there after the deploy, check what should make it'
+    : `Create ${labelOf(need)} first, add it to the source, or name another`;
   return [
     {
       manifest,
       reason: REASONS[need.kind] ?? 'DependencyMissing',
       message: `Neither the cluster nor the source has ${labelOf(need)}${guess}`,
       evidence: [...(need.evidence ?? []), ...existing],
-      fix: guess
-        ? 'Correct the name in the source'
-        : `Create ${labelOf(need)} first, add it to the source, or name another`,
-      doubt: need.doubt ?? forPulls ?? whyIdle(manifest) ?? (await whyExpected(need, manifest, guess !== '', overlay)),
+      fix: guess && !expected ? 'Correct the name in the source' : supply,
+      doubt: need.doubt ?? forPulls ?? whyIdle(manifest) ?? expected,
     },
   ];
 }

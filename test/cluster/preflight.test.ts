@@ -86,6 +86,7 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
     const limited = await exits(preflight(space, web, '-o', 'json', ...reader), 1);
     expect(reportIn(limited).causes.map(({ reason }) => reason)).toEqual(['ConfigMapMissing']);
     expect(limited.stderr).toMatch(/dry run did not check 1 object.*Could not read .*secrets/s);
+    expect((await exits(preflight(space, web, '--as', 'nobody'), 4)).stderr).toContain('Nothing could be checked');
     const full = await exits(preflight(space, web), 1);
     expect(full.stdout).toContain('Secret db has no key password; did you mean pasword?');
     expect(full.stdout + full.stderr).not.toMatch(/hunter2|aHVudGVy/);

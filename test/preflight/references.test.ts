@@ -101,6 +101,7 @@ test.each([
 test('what may not be read is not called missing, and that is said', async () => {
   expect(await problemsOf(web, [], { forbidden: ['secrets'] })).toEqual({
     problems: [],
+    sawNothing: false,
     blindSpots: ['Could not read secrets, so what depends on them was not checked'],
   });
 });
@@ -108,4 +109,9 @@ test('what may not be read is not called missing, and that is said', async () =>
 test('a problem can be ignored by its reason', async () => {
   const overrides = [{ match: { reason: 'SecretMissing' }, ignore: true }];
   expect(await outcome([web, pvc('standrad')], [], { overrides })).toMatch(fails('standrad'));
+});
+
+test('what a hook makes is not to be made by hand', async () => {
+  const { problems } = await problemsOf([web, job('kubectl create secret generic db-login')]);
+  expect(problems[0].fix).toContain('check what should make it');
 });

@@ -1,8 +1,8 @@
-import type * as apps from 'kubernetes-types/apps/v1.d.ts';
-import type * as autoscaling from 'kubernetes-types/autoscaling/v2.d.ts';
-import type * as batch from 'kubernetes-types/batch/v1.d.ts';
-import type * as core from 'kubernetes-types/core/v1.d.ts';
-import type * as policy from 'kubernetes-types/policy/v1.d.ts';
+import type * as apps from 'kubernetes-models/apps/v1';
+import type * as autoscaling from 'kubernetes-models/autoscaling/v2';
+import type * as batch from 'kubernetes-models/batch/v1';
+import type * as policy from 'kubernetes-models/policy/v1';
+import type * as core from 'kubernetes-models/v1';
 import type { Resource } from '../../model/resource.ts';
 import { at } from '../../model/untrusted.ts';
 import { fingerprintOfTemplate } from '../../objects/fingerprint.ts';
