@@ -28,7 +28,10 @@ async function findHelmValues(session: Session, source: Source): Promise<Fields 
   const owner = owners.find((each) => each?.tool === 'helm');
   if (!owner) return undefined;
   const found = await fetchHelmRelease(client, { name: owner.name, namespace: owner.namespace ?? release.namespace });
-  if (!found) throw new InputError(`Helm has no record of ${owner.name} in a Secret, so its values cannot be reused`);
+  if (!found)
+    throw new InputError(
+      `Helm has no record of ${owner.name} in a Secret or ConfigMap, so its values cannot be reused`,
+    );
   return found.values;
 }
 

@@ -114,20 +114,22 @@ function summarize(secret: Fields, storage = 'Secret'): Revision | undefined {
 export interface HelmRelease {
   values: Fields;
   members: Ref[];
+  /** The kind of its records: Secret or ConfigMap. */
+  storage: string;
 }
 
 /** `secrets` are all revisions of one release; the deployed one counts, or else the last. */
-export function readHelmRelease(secrets: readonly Fields[]): HelmRelease | undefined {
+export function readHelmRelease(secrets: readonly Fields[], storage: string): HelmRelease | undefined {
   const label = (secret: Fields, key: string): string | undefined => textAt(secret, 'metadata', 'labels', key);
   const deployed = secrets.filter((secret) => label(secret, 'status') === 'deployed');
   const secret = maxBy(deployed.length > 0 ? deployed : secrets, (each) => Number(label(each, 'version')));
   if (!secret || label(secret, 'status') === 'uninstalled') return undefined;
   try {
-    const release = unpack(textAt(secret, 'data', 'release') ?? '', 'Secret');
+    const release = unpack(textAt(secret, 'data', 'release') ?? '', storage);
     const members = membersIn(textAt(release, 'manifest'), textAt(secret, 'metadata', 'namespace'));
-    return { values: fieldsAt(release, 'config'), members: members.map(refOf) };
+    return { values: fieldsAt(release, 'config'), members: members.map(refOf), storage };
   } catch {
-    throw new InputError(`Helm's record in Secret ${textAt(secret, 'metadata', 'name')} is damaged`);
+    throw new InputError(`Helm's record in ${storage} ${textAt(secret, 'metadata', 'name')} is damaged`);
   }
 }
 

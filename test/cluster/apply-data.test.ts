@@ -4,7 +4,7 @@ import { describe, it } from 'vitest';
 import { decodeHead, decodeRender, encodeHead, encodeRender, partNames } from '../../src/releases/record-secrets.ts';
 import { apply as applyTask, packageFiles, serial } from '../sources/kudo/packages.ts';
 import { application, fileOf, gitRepository } from '../sources/support.ts';
-import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
+import { cluster, hasCluster, tool, uniqueName } from '../support/cluster.ts';
 import {
   asText,
   claimSpec,
@@ -17,6 +17,7 @@ import {
   provider,
   site,
 } from '../support/deploying.ts';
+import { succeed } from '../support/process.ts';
 
 const secret = (name, stringData, rest = {}) => manifest('v1', 'Secret', name, { stringData, ...rest });
 const decoded = ({ data }) => Object.fromEntries(Object.entries(data).map(([key, value]) => [key, atob(value)]));
@@ -307,6 +308,16 @@ kind: ConfigMap
 metadata: {name: extra}
 {{- end }}
 `;
+
+  it('that Helm keeps in ConfigMaps are not dropped either', async ({ expect }) => {
+    const { writeChart, folder, namespace, apply, find } = await site();
+    writeChart(TEMPLATES);
+    const install = ['install', 'app', folder, '--set', 'database=prod', '-n', namespace];
+    await succeed(tool('helm3'), install, { env: { HELM_DRIVER: 'configmap', KUBECONFIG: cluster.kubeconfig } });
+    expect(exited(await apply(null, '--adopt'), 1)).toContain('has a value for database');
+    expect(exited(await apply(null, '--adopt', '--reuse-values'))).toContain('Helm keeps app in ConfigMaps');
+    expect((await find('cm/settings')).data).toEqual({ database: 'prod' });
+  });
 
   it.for([3, 4])('of Helm %i are not dropped by an adoption', async (version, { expect }) => {
     const { writeChart, helm, folder, withHelm, verdict, find } = await site();

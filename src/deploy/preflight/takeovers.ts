@@ -122,11 +122,16 @@ async function checkHelmRelease(
     if (!options.resetValues) refuse(session, `${why}. To adopt it without them, give --reset-values`);
   });
   if (!found) {
-    const message = `Helm's record of ${name.name} was not found in a Secret, so its values were not compared`;
+    const message = `Helm's record of ${name.name} was not found in a Secret or ConfigMap, so its values were not compared`;
     if (ownsObjects && !options.resetValues) emit({ type: 'warning', message });
     return [];
   }
   await checkValues(session, adoption, name, found);
+  if (found.storage === 'ConfigMap')
+    emit({
+      type: 'warning',
+      message: `Helm keeps ${name.name} in ConfigMaps. To remove its record after the adoption, delete those, not Secrets`,
+    });
   const stranded = await findStranded(session, adoption, name.name, found);
   const message =
     `Helm release ${name.name} also has ${listing(stranded.map(labelOf), 20)}, which the source does not have. ` +

@@ -1,11 +1,12 @@
 import type { ApiObject } from '../../kube/api-object.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { hasCode } from '../../kube/errors.ts';
 import { listAll } from '../../kube/list.ts';
 import { deleteObject, getObject } from '../../kube/objects.ts';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
-import { SECRETS } from '../../objects/core-types.ts';
+import { CONFIG_MAPS, SECRETS } from '../../objects/core-types.ts';
 import type { Rendering } from '../../plan/plan.ts';
 import { type HelmRelease, readHelmRelease } from '../../releases/helm.ts';
 import { lastDeployed, type ReleaseName, type ReleaseRecord } from '../../releases/record.ts';
@@ -57,7 +58,15 @@ export async function fetchHelmRelease(
   client: KubeClient,
   { name, namespace }: ReleaseName,
 ): Promise<HelmRelease | undefined> {
-  return readHelmRelease(await listAll(client, SECRETS, { namespace, labelSelector: `owner=helm,name=${name}` }));
+  const query = { namespace, labelSelector: `owner=helm,name=${name}` };
+  const secrets = await listAll(client, SECRETS, query);
+  if (secrets.length > 0) return readHelmRelease(secrets, 'Secret');
+  // With HELM_DRIVER=configmap. A role that cannot list ConfigMaps has not used that driver.
+  const configMaps = await listAll(client, CONFIG_MAPS, query).catch((error: unknown) => {
+    if (hasCode(error, 403)) return [];
+    throw error;
+  });
+  return readHelmRelease(configMaps, 'ConfigMap');
 }
 
 function storedFor(client: KubeClient, { name, namespace }: ReleaseName): Promise<ApiObject[]> {
