@@ -51,12 +51,17 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('the plugin in Helm %i', (m
 
   it('gates an upgrade that Helm calls deployed, and rolls it back after the cause', async ({ expect }) => {
     const { upgrade, plugin, states, names } = await place();
-    const first = await upgrade([workload('Deployment', 'web')], ['-o', 'json']);
+    const first = await upgrade([workload('StatefulSet', 'web')], ['-o', 'json']);
     expect(exited(first)).toContain('Healthy: Revision 1 is deployed');
     expect(JSON.parse(first.stdout)).toMatchObject({ name: 'app', version: 1 });
 
-    const said = exited(await upgrade([broken('web')], ['--rollback-on-failure', '--no-preflight']), 1);
-    expect(said).toMatch(/The wait failed\. Cause: .*not a valid image name(.|\n)*Rolling back(.|\n)*which works/);
+    const said = exited(
+      await upgrade([{ ...broken('web'), kind: 'StatefulSet' }], ['--rollback-on-failure', '--no-preflight']),
+      1,
+    );
+    expect(said).toMatch(
+      /The wait failed\. Cause: .*not a valid image name(.|\n)*Rolling back(.|\n)*Deleted Pod\/web-0(.|\n)*which works/,
+    );
     expect(await states()).toEqual(['superseded', 'superseded', 'deployed']);
     expect(await names('secrets', '-l', 'owner!=helm')).toEqual([]);
     expect(exited(await plugin(['status', 'app']))).toContain('Revision 3 is deployed');

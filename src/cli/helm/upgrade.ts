@@ -1,7 +1,9 @@
-/** `helm verdict upgrade` and `install`. Helm does every write and keeps the release; Verdict only looks. */
+/** `helm verdict upgrade` and `install`. Helm deploys, and keeps the release. */
 
 import { checkLive } from '../../check/check-live.ts';
 import { preflightSource } from '../../deploy/preflight-source.ts';
+import { type DeployEvent, openSession } from '../../deploy/session.ts';
+import { replaceStuckPodsOf } from '../../deploy/write/stuck-pods.ts';
 import { buildReport } from '../../judge/build-report.ts';
 import { ClusterError, InputError } from '../../model/errors.ts';
 import { labelOf } from '../../model/ref.ts';
@@ -107,6 +109,21 @@ async function gate(upgrade: Upgrade, query: Query): Promise<WaitResult> {
   return waited;
 }
 
+/** Helm's rollback leaves a StatefulSet's broken pod in place. This is the plugin's only write. */
+async function freeStatefulSets(upgrade: Upgrade, { targets }: Query): Promise<void> {
+  const { name, namespace, client, signal } = upgrade.release;
+  const onEvent = (event: DeployEvent): void => {
+    if (event.type === 'note') say(event.message);
+    if (event.type === 'warning') warn(event.message);
+  };
+  const options = { client, signal, onEvent, judging: upgrade.judging, timeout: timeoutOf(upgrade) };
+  const objects = targets.filter((target) => 'kind' in target);
+  await replaceStuckPodsOf(openSession({ name, namespace }, options), objects).catch((error: unknown) => {
+    if (!(error instanceof DeployError)) throw error;
+    warn(error.message);
+  });
+}
+
 /** Goes back to the revision that was deployed before, if the latest one is still the one that this command made. */
 async function rollBack(upgrade: Upgrade, before: readonly Revision[], made: Revision): Promise<void> {
   const { release, helmFlags } = upgrade;
@@ -122,9 +139,12 @@ async function rollBack(upgrade: Upgrade, before: readonly Revision[], made: Rev
   const code = await runHelm(release, ['rollback', ...kept, '--', release.name, String(target)], process.stderr.fd);
   if (code !== 0) return complain(`The rollback to revision ${target} failed too`);
   // The release itself may count as RolledBack, so its objects are asked.
-  const { outcome, report } = await gate(upgrade, await queryForObjects(release));
+  const query = await queryForObjects(release);
+  await freeStatefulSets(upgrade, query);
+  const { outcome, report } = await gate(upgrade, query);
+  const state = outcome === 'failed' ? 'it does not work either' : 'it is not shown to work yet';
   if (outcome === 'passed') say(`Rolled back to revision ${target}, which works`);
-  else await fail(`Rolled back to revision ${target}, but it does not work either`, report);
+  else await fail(`Rolled back to revision ${target}, but ${state}`, report);
 }
 
 async function explainHelmFailure(upgrade: Upgrade, before: readonly Revision[], seen?: Report): Promise<void> {

@@ -9,12 +9,12 @@ import { hasCode } from '../../kube/errors.ts';
 import { backoff } from '../../kube/http/timing.ts';
 import { listAll } from '../../kube/list.ts';
 import { PODS } from '../../kube/paths.ts';
-import { labelOf } from '../../model/ref.ts';
+import { labelOf, type Ref } from '../../model/ref.ts';
 import { formatLabels } from '../../model/selector.ts';
 import { listAt, numberAt, textAt, textMapAt } from '../../model/untrusted.ts';
+import { isKind } from '../../objects/core-types.ts';
 import { findLive, remove } from '../prune/remove.ts';
-import type { TaskRun } from '../runner/run-context.ts';
-import { allEnded } from '../session.ts';
+import { allEnded, type Session, withTimeout } from '../session.ts';
 
 const revisionOf = (pod: ApiObject): string | undefined =>
   textAt(pod, 'metadata', 'labels', 'controller-revision-hash');
@@ -39,37 +39,47 @@ export function isStuck(pod: ApiObject, set: ApiObject, isRollback: boolean): bo
 }
 
 /** The StatefulSet, once its status names the revision that was just written. */
-async function awaitObserved(run: TaskRun, written: ApiObject): Promise<ApiObject | undefined> {
+async function awaitObserved(session: Session, written: ApiObject): Promise<ApiObject | undefined> {
   const generation = numberAt(written, 'metadata', 'generation') ?? 0;
   for (let looks = 1; ; looks++) {
-    const set = (await findLive(run, refOfObject(written)))?.live;
+    const set = (await findLive(session, refOfObject(written)))?.live;
     if (!set || (numberAt(set, 'status', 'observedGeneration') ?? 0) >= generation) return set;
-    await pause(backoff(25, looks, 500), [run.signal]);
+    await pause(backoff(25, looks, 500), [session.signal]);
   }
 }
 
 /** Deletes them, so that the StatefulSet makes them again from the template that was just written. Their PVCs stay. */
-export async function replaceStuckPods(run: TaskRun, written: ApiObject): Promise<void> {
-  const isRollback = run.journal.record.event === 'rollback';
+export async function replaceStuckPods(session: Session, written: ApiObject, isRollback: boolean): Promise<void> {
   const hasUnreadyPods =
     (numberAt(written, 'status', 'readyReplicas') ?? 0) < (numberAt(written, 'status', 'replicas') ?? 0);
-  const set = isRollback || hasUnreadyPods ? await awaitObserved(run, written) : undefined;
+  const set = isRollback || hasUnreadyPods ? await awaitObserved(session, written) : undefined;
   if (!set) return;
   const replace = async (pod: ApiObject): Promise<void> => {
-    await remove(run, { type: PODS, live: pod });
+    await remove(session, { type: PODS, live: pod });
     const message = `Deleted ${labelOf(refOfObject(pod))}, which was not ready and held up the rollout of StatefulSet/${set.metadata.name}`;
-    run.emit({ type: 'note', message });
+    session.emit({ type: 'note', message });
   };
   try {
     const labelSelector = formatLabels(textMapAt(set, 'spec', 'selector', 'matchLabels'));
-    const pods = await listAll(run.client, PODS, { namespace: set.metadata.namespace, labelSelector });
+    const pods = await listAll(session.client, PODS, { namespace: set.metadata.namespace, labelSelector });
     await allEnded(pods.filter((pod) => isStuck(pod, set, isRollback)).map(replace));
   } catch (error) {
     // The gate then names the pod, and the command that deletes it.
     if (!hasCode(error, 403)) throw error;
-    run.emit({
+    session.emit({
       type: 'warning',
       message: `Could not replace the pods of StatefulSet/${set.metadata.name}: ${error.message}`,
     });
   }
+}
+
+/** The same after another tool has rolled these objects back. */
+export function replaceStuckPodsOf(session: Session, objects: readonly Ref[]): Promise<void> {
+  const work = async (timed: Session): Promise<void> => {
+    for (const ref of objects.filter((each) => isKind(each, 'StatefulSet.apps'))) {
+      const set = await findLive(timed, { ...ref, namespace: ref.namespace ?? session.release.namespace });
+      if (set) await replaceStuckPods(timed, set.live, true);
+    }
+  };
+  return withTimeout(session, work, 'replacing the stuck pods of a StatefulSet');
 }

@@ -46,6 +46,6 @@ export async function runApply(run: TaskRun, task: ApplyTask): Promise<TaskResul
   };
   for (const objects of runsOfOneKind(task.objects)) written.push(...(await allEnded(objects.map(write))).flat());
   const sets = written.filter((object) => isKind(object, 'StatefulSet.apps'));
-  await allEnded(sets.map((set) => replaceStuckPods(run, set)));
+  await allEnded(sets.map((set) => replaceStuckPods(run, set, run.journal.record.event === 'rollback')));
   return { written, ongoing: async () => void (await Promise.all(expiring.map((finish) => finish?.()))) };
 }
