@@ -1,4 +1,4 @@
-# verdict serve for the cluster that it runs in. It needs a token first: see docs/serve.md.
+# verdict serve for the cluster that it runs in. It needs a token first: see docs/reference/serve.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -1,4 +1,4 @@
-// Holds src/ to the layers of docs/architecture.md. A new folder takes one line in LAYERS.
+// Holds src/ to the layers of docs/internals/architecture.md. A new folder takes one line in LAYERS.
 import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 
@@ -71,7 +71,7 @@ for (const file of readdirSync(root, { recursive: true })) {
   const path = file.replaceAll('\\', '/');
   if (!/\/.*\.tsx?$/.test(path)) continue;
   for (const fault of faultsIn(path, readFileSync(`${root}/${path}`, 'utf8'))) {
-    console.error(`${root}/${path} ${fault}, which docs/architecture.md does not allow`);
+    console.error(`${root}/${path} ${fault}, which docs/internals/architecture.md does not allow`);
     process.exitCode = 1;
   }
 }

@@ -6,13 +6,13 @@ import { REASONS } from '../src/rules/reasons.ts';
 import { ROOT } from './support/process.ts';
 
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
-const DOCS = readdirSync(join(ROOT, 'docs'))
+const DOCS = readdirSync(join(ROOT, 'docs'), { recursive: true })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
 const PAGES = ['README.md', ...DOCS];
 
 test('the docs list every reason, and no other', () => {
-  const firstCells = read('docs/reasons.md')
+  const firstCells = read('docs/reference/reasons.md')
     .match(/^\| `.*?\|/gm)
     .join();
   expect(firstCells.match(/\w+/g).sort()).toEqual([...REASONS].sort());

@@ -28,7 +28,7 @@ export interface RevisionChange {
 /** The object that someone has to fix, at the end of the chain. */
 export interface Cause extends Ref {
   reason: string;
-  /** A stable code that is finer than the reason. docs/diagnoses.md lists them. */
+  /** A stable code that is finer than the reason. docs/reference/diagnoses.md lists them. */
   diagnosis?: string;
   message: string;
   evidence: string[];

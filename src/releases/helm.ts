@@ -1,4 +1,4 @@
-/** Helm 3's and Helm 4's release records. docs/wait.md says what is read from them. */
+/** Helm 3's and Helm 4's release records. docs/reference/wait.md says what is read from them. */
 
 import { gunzip, isGzip } from '../files/bytes/gzip.ts';
 import { HELM_RELEASE } from '../graph/record-kinds.ts';

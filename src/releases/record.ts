@@ -1,4 +1,4 @@
-/** Verdict's release record: one for each revision. docs/releases.md describes how it is stored. */
+/** Verdict's release record: one for each revision. docs/reference/releases.md describes how it is stored. */
 
 import * as v from 'valibot';
 

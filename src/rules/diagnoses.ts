@@ -1,4 +1,4 @@
-/** Every diagnosis that a cause can carry. They are stable, and docs/diagnoses.md gives the evidence for each. */
+/** Every diagnosis that a cause can carry. They are stable, and docs/reference/diagnoses.md gives the evidence for each. */
 export const DIAGNOSES = [
   // Logs
   'LoginRefused',

@@ -1,4 +1,4 @@
-/** Every reason that a verdict can carry. They are stable, and docs/reasons.md explains each. */
+/** Every reason that a verdict can carry. They are stable, and docs/reference/reasons.md explains each. */
 export const REASONS = [
   // Working or at rest
   'Ready',

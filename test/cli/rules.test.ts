@@ -69,7 +69,7 @@ describe.concurrent('rules', () => {
   });
 
   test('in the manual work as written', async () => {
-    const page = readFileSync(join(ROOT, 'docs/custom-rules.md'), 'utf8');
+    const page = readFileSync(join(ROOT, 'docs/reference/custom-rules.md'), 'utf8');
     const [lua, cel] = [...page.matchAll(/```yaml\n([^`]*)```/g)].map(([, text]) => text);
     const cwd = scratch({ 'argocd-cm.yaml': lua, '.verdict.yaml': cel });
     const objects = ['Widget', 'Database'].map((kind) =>

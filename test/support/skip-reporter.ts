@@ -21,7 +21,8 @@ export default class SkipReporter {
     console.log('Skipped tests:');
     for (const { file, count } of skipped) console.log(`  ${file}: ${count}`);
     for (const [name, what] of Object.entries(NEEDS)) {
-      if (!process.env[name]) console.log(`Some need ${what}: ${name} is not set (see docs/contributing.md).`);
+      if (!process.env[name])
+        console.log(`Some need ${what}: ${name} is not set (see docs/internals/contributing.md).`);
     }
     if (process.env.VERDICT_TEST_NO_SKIPS) {
       console.log('VERDICT_TEST_NO_SKIPS is set, so this run fails.');

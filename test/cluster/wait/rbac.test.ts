@@ -6,12 +6,12 @@ import { cluster, hasCluster, scenario } from '../../support/cluster.ts';
 import { ROOT, scratch } from '../../support/process.ts';
 import { configMap, exits, grant, job, reportIn } from './objects.ts';
 
-const blocks = [...readFileSync(join(ROOT, 'docs/rbac.md'), 'utf8').matchAll(/```yaml\n(.*?)```/gs)];
+const blocks = [...readFileSync(join(ROOT, 'docs/reference/rbac.md'), 'utf8').matchAll(/```yaml\n(.*?)```/gs)];
 const [reader, clusterReader, deployer] = blocks.map(
   ([, text]) => parseYaml(text, 'rbac.md')[0] as { rules: object[] },
 );
 
-describe.skipIf(!hasCluster).concurrent('the roles in docs/rbac.md', () => {
+describe.skipIf(!hasCluster).concurrent('the roles in docs/reference/rbac.md', () => {
   test('let a reader check, wait and take a snapshot, down to the cause', async ({ onTestFinished }) => {
     const space = await cluster.newNamespace('rbac');
     const user = space.namespace;

@@ -28,7 +28,9 @@ test.each([
 });
 
 test('each operator has a row in the docs', async () => {
-  const rows = (await readFile('docs/operators.md', 'utf8')).split('\n').map((line) => line.split('|')[1] ?? '');
+  const rows = (await readFile('docs/reference/operators.md', 'utf8'))
+    .split('\n')
+    .map((line) => line.split('|')[1] ?? '');
   const undocumented = CATALOGUE.filter(({ name }) => !rows.some((row) => row.includes(`\`${name}\``)));
   expect(undocumented.map(({ name }) => name)).toEqual([]);
 });

@@ -15,7 +15,7 @@ describe('renderTemplate', () => {
     const wordsOf = (text) => new Set(text.match(/\w+/g));
     const tested = wordsOf(CASES.map(({ template }) => template).join(' '));
     const documented = wordsOf(
-      readFileSync(join(ROOT, 'docs/templates.md'), 'utf8')
+      readFileSync(join(ROOT, 'docs/reference/templates.md'), 'utf8')
         .match(/`[\w ]+`/g)
         .join(' '),
     );
