@@ -134,16 +134,19 @@ async function measureUpdate(strays) {
       while (!(await lines.next()).value.includes(text));
     };
     await until('event: synced');
-    const before = await scrape(url);
-    for (let index = 0; index < UPDATES; index += 1) {
-      cluster.change(index);
-      await until(`"kind":"Deployment","namespace":"team-0","name":"app-${index}"`);
-    }
-    const { cpu } = await scrape(url);
-    return {
-      'Services with no pod': strays,
-      'CPU for an update': `${(((cpu - before.cpu) * 1000) / UPDATES).toFixed(1)} ms`,
+    const update = async (from) => {
+      for (let index = from; index < from + UPDATES; index += 1) {
+        cluster.change(index);
+        await until(`"kind":"Deployment","namespace":"team-0","name":"app-${index}"`);
+      }
     };
+    // The first round warms the code up. Reading the CPU costs a scrape, which is measured and taken off.
+    await update(0);
+    await scrape(url);
+    const [idle, before] = [await scrape(url), await scrape(url)];
+    await update(UPDATES);
+    const seconds = (await scrape(url)).cpu - before.cpu - (before.cpu - idle.cpu);
+    return { 'Services with no pod': strays, 'CPU for an update': `${((seconds * 1000) / UPDATES).toFixed(1)} ms` };
   }).finally(() => alertmanager.close());
 }
 
