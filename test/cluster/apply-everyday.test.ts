@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, it } from 'vitest';
+import { chart as chartFiles, chartRegistry, showing } from '../sources/support.ts';
 import { cluster, hasCluster, tool } from '../support/cluster.ts';
 import {
   asText,
@@ -209,6 +211,20 @@ describe.skipIf(!hasCluster).concurrent('everyday deploys', () => {
     const first = await tokenAfter();
     expect(await tokenAfter()).toBe(first);
     expect(await tokenAfter('--new-revision')).not.toBe(first);
+  });
+
+  it('upgrades a chart from a registry, and reuses what --set-json and --set-string gave', async ({ expect }) => {
+    const { verdict, withHelm, find } = await site();
+    const template = showing('web', { version: '.Chart.Version', values: 'toJson .Values' });
+    const charts = ['1.0.0', '1.1.0'].map((each) =>
+      chartFiles('.', 'web', { 'templates/web.yaml': template }, { version: each }),
+    );
+    const source = [`oci://${await chartRegistry(charts, createServer)}/team/web`, '--plain-http'];
+    const apply = (...flags) => verdict(['apply', ...source, ...flags], { env: withHelm(4) });
+    exited(await apply('--version', '1.0.0', '--set-json', 'limits={"cpu":1}', '--set-string', 'tag=007'));
+    exited(await apply('--version', '1.1.0', '--reuse-values', '-p', 'tag=8'));
+    expect((await find('cm/web')).data).toEqual({ version: '1.1.0', values: '{"limits":{"cpu":1},"tag":8}' });
+    expect(exited(await verdict(['values', 'web']))).toBe('limits:\n  cpu: 1\ntag: 8\n');
   });
 
   it('adopts a repeated variable, and names a repeat that it cannot resolve', async ({ expect }) => {
