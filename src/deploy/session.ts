@@ -70,8 +70,9 @@ export interface Session {
 
 export function openSession(release: ReleaseName, options: DeployOptions): Session {
   const mask = new Mask();
-  const emit = (event: DeployEvent): void =>
-    options.onEvent(event.type === 'object' || event.type === 'step' ? event : mask.texts(event), release);
+  // These hold only names, and a copy would miss the later changes of their record and steps.
+  const isPlain = ({ type }: DeployEvent): boolean => type === 'object' || type === 'step' || type === 'plan';
+  const emit = (event: DeployEvent): void => options.onEvent(isPlain(event) ? event : mask.texts(event), release);
   const signal = options.signal ?? new AbortController().signal;
   return { release, options, client: options.client, signal, mask, emit, pvcSearches: new Map() };
 }

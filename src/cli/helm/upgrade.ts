@@ -15,7 +15,6 @@ import { DeployError } from '../../plan/errors.ts';
 import { withFirstCause } from '../../report/phrases.ts';
 import { terminalText } from '../../report/safe-text.ts';
 import { preflightChunks, treeChunks } from '../../report/tree.ts';
-import { ProgramError } from '../../sources/program.ts';
 import { withScratch } from '../../sources/scratch.ts';
 import { runWait, type WaitResult } from '../../wait/run-wait.ts';
 import { exitCodeOfWait, problemOf } from '../actions/wait.ts';
@@ -79,8 +78,7 @@ async function passesPreflight(upgrade: Upgrade, before: readonly Revision[]): P
     );
   const report = await check().catch((error: unknown) => {
     if (!(error instanceof InputError || error instanceof ClusterError || error instanceof DeployError)) throw error;
-    // Helm is about to say the same, and its error may quote values.
-    warn(`Skipped the preflight: ${error instanceof ProgramError ? "Helm's dry run failed" : error.message}`);
+    warn(`Skipped the preflight: ${error.message}`);
   });
   if (!report) return true;
   const blocking = report.causes.filter(({ severity, message }) => severity === 'failure' && !UP_TO_HELM.test(message));
