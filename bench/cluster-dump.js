@@ -6,7 +6,7 @@ export const DUMP_TIME = '2026-12-25T04:31:00Z';
 
 const REPLICAS = 10;
 const NAMESPACES = 10;
-const templates = JSON.parse(readFileSync(new URL('dump-templates.json', import.meta.url), 'utf8'));
+export const templates = JSON.parse(readFileSync(new URL('dump-templates.json', import.meta.url), 'utf8'));
 
 function scaled(object) {
   object.spec.replicas = REPLICAS;

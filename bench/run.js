@@ -1,7 +1,7 @@
 // Runs the benchmarks that are named, or all of them. Each prints its figures beside their baseline.
 import { cpus } from 'node:os';
 
-const BENCHMARKS = { files: false, check: true, wait: true, apply: true, serve: false };
+const BENCHMARKS = { files: false, growth: false, check: true, wait: true, apply: true, serve: false };
 
 // It triples Node's start-up, which would flatter every ratio.
 delete process.env.NODE_EXTRA_CA_CERTS;

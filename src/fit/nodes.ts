@@ -54,6 +54,7 @@ export function formatTaint({ key, value, effect }: Taint): string {
 
 function whyClosed(spec: PodSpec, node: ClusterNode): ClosedNodes | undefined {
   const { taints = [], unschedulable } = node.body.spec ?? {};
+  if (taints.length === 0 && !unschedulable) return undefined;
   const untolerated = [...taints, ...(unschedulable ? [CORDON] : [])].filter(
     (taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(spec, taint),
   );
@@ -118,8 +119,17 @@ function selectNodes(spec: PodSpec, nodes: ClusterNode[]): ClusterNode[] | NodeO
     : { kind: 'nodeAffinity', requirements: unmet(first, selected), nodes: selected };
 }
 
-function allocatable({ body }: ClusterNode, resource: string): number {
-  return parseQuantity(body.status?.allocatable?.[resource]) ?? 0;
+/** Every pod that cannot be scheduled is compared with every node. */
+const sizes = new WeakMap<ClusterNode, Map<string, number | undefined>>();
+
+function allocatable(node: ClusterNode, resource: string): number {
+  let size = sizes.get(node);
+  if (!size) {
+    const amounts = Object.entries(node.body.status?.allocatable ?? {});
+    size = new Map(amounts.map(([name, amount]) => [name, parseQuantity(amount)]));
+    sizes.set(node, size);
+  }
+  return size.get(resource) ?? 0;
 }
 
 /** Narrows by one resource after another, as each may fit a different node. */
@@ -127,8 +137,8 @@ function largeEnough(requests: Amounts, nodes: ClusterNode[], total: number): Cl
   let remaining = nodes;
   for (const [resource, requested] of requests) {
     const fitting = remaining.filter((node) => allocatable(node, resource) >= requested);
-    const largest = maxBy(remaining, (node) => allocatable(node, resource));
-    if (fitting.length === 0 && largest) {
+    const largest = fitting.length === 0 && maxBy(remaining, (node) => allocatable(node, resource));
+    if (largest) {
       const isNarrowed = remaining.length < total;
       return { kind: 'too-large', resource, requested, largest: allocatable(largest, resource), isNarrowed };
     }
@@ -143,7 +153,7 @@ function withoutControlPlane(spec: PodSpec, nodes: readonly ClusterNode[]): Clus
     ({ key = '', operator }) => NAMES_NODE.test(key) && (operator === 'In' || operator === 'Exists'),
   );
   const workers = nodes.filter(
-    (node) => !isControlPlane(node) || !whyClosed(spec, node) || asked.some((one) => nodeMeets(node, one)),
+    (node) => !whyClosed(spec, node) || !isControlPlane(node) || asked.some((one) => nodeMeets(node, one)),
   );
   return workers.length > 0 ? workers : [...nodes];
 }

@@ -31,6 +31,7 @@ export class Graph {
   readonly #byOwnerName = new NamespacedIndex();
   readonly #eventsByTopic = new SetIndex<KubeEvent>();
   readonly #logsByTopic = new SetIndex<LogFact>();
+  readonly #sortedLogs = new Map<string, readonly LogFact[]>();
   /** Built when it is first asked for. */
   #callersByTopic: SetIndex<Resource> | undefined;
   /** By topic. Each is built when it is first asked for. */
@@ -170,8 +171,13 @@ export class Graph {
       .sort((a, b) => (a.last ?? 0) - (b.last ?? 0) || byKey(a, b));
   }
 
-  logs(topic: string): LogFact[] {
-    return [...this.#logsByTopic.get(topic)].sort((a, b) => compareText(logKey(a), logKey(b)));
+  /** The same array, until one of them changes. */
+  logs(topic: string): readonly LogFact[] {
+    const logs = this.#logsByTopic.get(topic);
+    if (logs.size === 0) return [];
+    const sorted = this.#sortedLogs.get(topic) ?? [...logs].sort((a, b) => compareText(logKey(a), logKey(b)));
+    this.#sortedLogs.set(topic, sorted);
+    return sorted;
   }
 
   callers(topic: string): Resource[] {
@@ -218,6 +224,7 @@ export class Graph {
     const either = fact ?? old;
     const topics = either?.fact === 'log' ? logTopics(either.subject) : [];
     for (const topic of topics) {
+      this.#sortedLogs.delete(topic);
       if (old?.fact === 'log') this.#logsByTopic.delete(topic, old);
       if (fact?.fact === 'log') this.#logsByTopic.add(topic, fact);
     }

@@ -41,6 +41,11 @@ export class KindIndex {
       const candidates = this.#indexOf(label).get(value, namespace);
       if (!fewest || candidates.length < fewest.length) fewest = candidates;
     }
+    for (const { key = '', operator, values = [] } of selector.matchExpressions ?? []) {
+      if (operator !== 'In') continue;
+      const candidates = [...new Set(values)].flatMap((value) => this.#indexOf(key).get(value, namespace));
+      if (!fewest || candidates.length < fewest.length) fewest = candidates;
+    }
     return (fewest?.sort(byKey) ?? this.all(namespace)).filter(({ metadata }) => selects(selector, metadata.labels));
   }
 

@@ -18,10 +18,12 @@ import {
   ownerTopic,
   podLabelsTopic,
 } from '../graph/topics.ts';
+import { complainingOf } from '../logs/mentions.ts';
 import { type GroupKind, groupOf, objectKey } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
 import type { LabelSelector } from '../model/selector.ts';
 import type { Finding } from '../rules/finding.ts';
+import { indexOf } from '../rules/look-ups.ts';
 import type {
   CertificateRequest,
   ControllerWorkload,
@@ -144,13 +146,16 @@ export class RecordingContext implements Context {
   }
 
   producersOf(kind: GroupKind, name: string, namespace?: string): Resource[] {
-    return this.#inputs.rules
-      .producersOf(kind)
-      .flatMap((rule) =>
-        rule.kinds
-          .flatMap((producerKind) => this.all<Resource['body']>(producerKind, namespace))
-          .filter((producer) => rule.produces?.namedBy(producer).includes(name)),
-      );
+    return this.#inputs.rules.producersOf(kind).flatMap((rule) =>
+      rule.kinds.flatMap((producerKind) => {
+        const namesMade = (producer: Resource): (string | undefined)[] => rule.produces?.namedBy(producer) ?? [];
+        return indexOf(producerKind as Kind<Resource['body']>, `what ${rule.name} makes`, namesMade)(
+          name,
+          this,
+          namespace,
+        );
+      }),
+    );
   }
 
   events(about = this.#resource()): KubeEvent[] {
@@ -219,21 +224,32 @@ export class RecordingContext implements Context {
     return fact?.fact === 'log' ? fact : undefined;
   }
 
-  logsAtHand(replicasOf?: Pod): PodLog[] {
-    const [ofNamespace, ofReplicas] = logTopics(replicasOf?.key ?? objectKey(POD, this.#subject.namespace, ''));
-    const topic = replicasOf ? ofReplicas : ofNamespace;
+  findReplicaLog(pod: Pod, fits: (log: PodLog) => boolean): PodLog | undefined {
+    const [, topic] = logTopics(pod.key);
     this.topics?.add(topic);
-    return this.#inputs.graph.logs(topic).flatMap((log) => {
-      this.topics?.add(log.subject);
-      const pod = this.#inputs.graph.resource(log.subject) as Pod | undefined;
-      return pod ? { ...log, pod } : [];
-    });
+    for (const log of this.#inputs.graph.logs(topic)) {
+      const found = this.#withPod(log);
+      if (found && fits(found)) return found;
+    }
+    return undefined;
+  }
+
+  logsComplainingOf(hosts: readonly string[]): PodLog[] {
+    const [topic] = logTopics(objectKey(POD, this.#subject.namespace, ''));
+    this.topics?.add(topic);
+    return complainingOf(this.#inputs.graph.logs(topic), hosts).flatMap((log) => this.#withPod(log) ?? []);
   }
 
   callersAtHand({ namespace, name }: Resource<unknown>): Pod[] {
     const topic = callerTopic(namespace, name);
     this.topics?.add(topic);
     return this.#inputs.graph.callers(topic) as Pod[];
+  }
+
+  #withPod(log: LogFact): PodLog | undefined {
+    this.topics?.add(log.subject);
+    const pod = this.#inputs.graph.resource(log.subject) as Pod | undefined;
+    return pod && { ...log, pod };
   }
 
   #view(onDemand: JudgeInputs['onDemand']): Context {

@@ -92,8 +92,16 @@ export function withOwnChange(
   return isFault || isLate ? withChange(root, findChange(resource, workload, context.ifAllowed())) : root;
 }
 
+/** Every verdict above a root cause has it. */
+const causes = new WeakMap<RootCause, Cause>();
+
 /** As a report has it: without the fields that are not set. */
-export function toCause({ ref, key, container, isRetrying, goBack, ...fields }: RootCause): Cause {
+export function toCause(root: RootCause): Cause {
+  const known = causes.get(root);
+  if (known) return known;
+  const { ref, key, container, isRetrying, goBack, ...fields } = root;
   const present = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return { ...ref, ...(Object.fromEntries(present) as typeof fields) };
+  const cause = { ...ref, ...(Object.fromEntries(present) as typeof fields) };
+  causes.set(root, cause);
+  return cause;
 }

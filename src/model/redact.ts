@@ -96,7 +96,7 @@ interface Value {
 function valueAt(text: string, position: number): Value {
   const [quote] = /^\\{0,7}["']/.exec(text.slice(position, position + 8)) ?? [];
   if (quote === undefined) {
-    const ending = /[\s"'`]|\\+"|[&,;](?=[\w .-]{1,40}=|\s|$)|[\]}]+(?=[\s,:]|$)|$/g;
+    const ending = /[\s"'`]|(?<!\\)\\+"|[&,;](?=[\w .-]{1,40}=|\s|$)|(?<![\]}])[\]}]+(?=[\s,:]|$)|$/g;
     ending.lastIndex = position;
     return { start: position, end: ending.exec(text)?.index ?? text.length, isQuoted: false };
   }

@@ -27,14 +27,20 @@ function neighbours(filed: readonly Filed[], key: string): string[] {
 }
 
 /**
- * `nearMatch` for many questions about many words. A slip leaves a word's start or its end as it was, so among many
- * words only those that sort next to it, forwards or backwards, are compared.
+ * The words that may be a slip away from another. A slip leaves a word's start or its end as it was, so among many
+ * words these are the ones that sort next to it, forwards or backwards.
  */
-export function spellingsOf(words: readonly string[]): (wanted: string) => string | undefined {
-  if (words.length <= 4 * NEIGHBOURS) return (wanted) => nearMatch(wanted, words);
+export function neighboursIn(words: readonly string[]): (wanted: string) => readonly string[] {
+  if (words.length <= 4 * NEIGHBOURS) return () => words;
   const [byStart, byEnd] = [sortedBy(words, (word) => word), sortedBy(words, reversed)];
   return (wanted) => {
     const lower = wanted.toLowerCase();
-    return nearMatch(wanted, [...neighbours(byStart, lower), ...neighbours(byEnd, reversed(lower))]);
+    return [...neighbours(byStart, lower), ...neighbours(byEnd, reversed(lower))];
   };
+}
+
+/** `nearMatch` for many questions about many words. */
+export function spellingsOf(words: readonly string[]): (wanted: string) => string | undefined {
+  const neighboursOf = neighboursIn(words);
+  return (wanted) => nearMatch(wanted, neighboursOf(wanted));
 }

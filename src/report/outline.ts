@@ -7,6 +7,8 @@ import { isFailure, severityOf } from '../model/status.ts';
 const SHORT_REPORT = 10;
 /** The targets of any further causes are shown without evidence and fix. */
 const MOST_CAUSES = 50;
+/** Evicted pods each have their own figures in their message. Those that count for nothing get only this many lines. */
+const MOST_IGNORED_WORDINGS = 3;
 
 /** A verdict as it is shown. */
 export interface Row {
@@ -101,10 +103,13 @@ function worstFirst(verdicts: Verdict[]): Verdict[] {
 /** The first of each set of pods that say the same, with the number of the others. */
 function foldAlike(verdicts: Verdict[], mayFold: (verdict: Verdict) => boolean): [Verdict, number][] {
   const sets = new Map<string | number, [Verdict, number]>();
+  const wordings = new Set<string>();
   for (const [index, verdict] of verdicts.entries()) {
     const { kind, namespace, status, reason, message, ignored, notes } = verdict;
     const isFoldable = kind === 'Pod' && mayFold(verdict);
-    const key = isFoldable ? JSON.stringify([namespace, status, reason, message, ignored, notes]) : index;
+    if (isFoldable && ignored && wordings.size < MOST_IGNORED_WORDINGS) wordings.add(message);
+    const said = !ignored || wordings.has(message) ? message : undefined;
+    const key = isFoldable ? JSON.stringify([namespace, status, reason, said, ignored, notes]) : index;
     const set = sets.get(key);
     if (set === undefined) sets.set(key, [verdict, 0]);
     else set[1] += 1;

@@ -52,6 +52,7 @@ export interface Context {
   readonly now: number;
   hasPassed(time: number): boolean;
   get<Body>(kind: Kind<Body>, name: string, namespace?: string): Resource<Body> | undefined;
+  /** To search them, use src/rules/look-ups.ts, which does not read them all for each object. */
   all<Body>(kind: Kind<Body>, namespace?: string): Resource<Body>[];
   select<Body>(kind: Kind<Body>, selector: LabelSelector, namespace?: string): Resource<Body>[];
   /**
@@ -75,8 +76,10 @@ export interface Context {
   events(about?: Resource): KubeEvent[];
   /** Asks for a log, which on a live cluster is fetched after judging. Undefined until then. */
   log(pod: Pod, request: LogRequest): LogFact | undefined;
-  /** The logs that are at hand: of a pod and its replicas, or else of the whole namespace. */
-  logsAtHand(replicasOf?: Pod): PodLog[];
+  /** The first log at hand, of a pod or its replicas, that `fits`. */
+  findReplicaLog(pod: Pod, fits: (log: PodLog) => boolean): PodLog | undefined;
+  /** The logs at hand in the namespace that failed to reach one of these: an IP address, or the first label of a host. */
+  logsComplainingOf(hosts: readonly string[]): PodLog[];
   /** The pods at hand whose env or arguments name a host that may be this Service. */
   callersAtHand(service: Resource<unknown>): Pod[];
   /** The same questions, answered only from what is already in the graph. They cost no request. */

@@ -84,6 +84,16 @@ describe('the tree', () => {
     expect(text).toContain('Pod/p50 in shop and 2949 more like it  Degraded: Container app keeps crashing');
   });
 
+  it('folds ignored pods whose messages all differ, but no pod that counts', () => {
+    const pods = (ignored) =>
+      many(1000, (index) => ({ ...crashing(`web-${index}`), message: `Was evicted, using ${index}Ki`, ignored }));
+    const linesOf = (ignored) => tree([{ ...healthy('Deployment/web'), children: pods(ignored) }]).split('\n');
+    const evicted = linesOf(true).filter((line) => line.includes('Pod/'));
+    expect(evicted).toHaveLength(4);
+    expect(evicted[3]).toContain('Pod/web-3 and 996 more like it  Degraded (ignored)');
+    expect(linesOf(undefined).length).toBeGreaterThan(1000);
+  });
+
   it('counts the targets that it does not list', () => {
     const text = tree(many(30_000, (index) => crashing(`web-${index}`)));
     expect(text).toContain('and 29980 more (Pod ×29980), which --all lists');

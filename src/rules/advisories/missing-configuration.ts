@@ -7,6 +7,7 @@ import type { Resource } from '../../model/resource.ts';
 import { didYouMean, listing } from '../../model/wording.ts';
 import type { Advisory } from '../finding.ts';
 import { createSourceFix, editFix } from '../fixes.ts';
+import { nameHint } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 import { groupBySource, type Workload } from './workload.ts';
 
@@ -41,10 +42,9 @@ function checkSource(workload: Workload, reads: readonly Read[], context: Contex
       fix: editFix(`Add the ${named}`, source, context),
     };
   }
-  const others = context.all<unknown>(type).map((other) => other.name);
   return {
     reason: type === SECRET ? 'SecretMissing' : 'ConfigMapMissing',
-    message: `${kind} ${name} does not exist, so ${outcome}${didYouMean(name, others)}`,
+    message: `${kind} ${name} does not exist, so ${outcome}${nameHint(type, name, context)}`,
     fix: createSourceFix({ kind, name, namespace: workload.namespace }, wanted, context),
   };
 }

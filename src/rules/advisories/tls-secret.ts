@@ -2,9 +2,9 @@ import type { BodyOf } from '../../graph/kind.ts';
 import { SECRET } from '../../graph/kinds/configuration.ts';
 import type { INGRESS } from '../../graph/kinds/network.ts';
 import type { Resource } from '../../model/resource.ts';
-import { nearMatch } from '../../model/wording.ts';
 import type { Advisory } from '../finding.ts';
 import { editFix, kubectl } from '../fixes.ts';
+import { nameMeant } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 
 type Ingress = Resource<BodyOf<typeof INGRESS>>;
@@ -24,10 +24,7 @@ export function findMissingTlsSecrets(ingress: Ingress, context: Context): Advis
     context.isListed(SECRET) &&
     context.producersOf(SECRET, name).length === 0;
   return [...new Set(tls.flatMap(({ secretName }) => secretName || []))].filter(isAbsent).map((name) => {
-    const meant = nearMatch(
-      name,
-      context.all(SECRET).map((secret) => secret.name),
-    );
+    const meant = nameMeant(SECRET, name, context);
     const create = kubectl(
       context,
       ['create', 'secret', 'tls', name, '--cert=tls.crt', '--key=tls.key'],

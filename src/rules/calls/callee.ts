@@ -2,12 +2,13 @@
 
 import type { Pod } from '../../graph/kinds/pods.ts';
 import type { LogLine } from '../../logs/log-line.ts';
+import { addressesIn } from '../../logs/mentions.ts';
 import { connectionErrors } from '../../logs/read-log.ts';
 import { selects } from '../../model/selector.ts';
 import { backendsOf, readyCount, type Service } from '../built-in/network/backends.ts';
 import type { LoggedFault } from '../built-in/pod/container-log.ts';
 import type { Context } from '../rule.ts';
-import { addressesIn, callsOf, type Destination, findDestination, type KnownCall, mentionOf } from './calls.ts';
+import { callsOf, type Destination, findDestination, type KnownCall, mentionOf } from './calls.ts';
 import { explainWrongAddress } from './wrong-address.ts';
 
 export interface Callee {

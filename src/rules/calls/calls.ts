@@ -5,9 +5,11 @@ import type { Call } from '../../graph/kinds/container-setup.ts';
 import { SERVICE } from '../../graph/kinds/network.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
 import type { LogLine } from '../../logs/log-line.ts';
+import { addressesIn } from '../../logs/mentions.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { Service } from '../built-in/network/backends.ts';
 import type { Container } from '../built-in/pod/containers.ts';
+import { indexOf } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 
 export interface KnownCall extends Call {
@@ -59,10 +61,12 @@ const IP_ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}$/;
 /** `example.com` and `main.go` have the form of a Service in another namespace. */
 const NO_NAMESPACE = /^(?:[a-z]{2}|com|org|net|edu|gov|info|cloud|local|internal|lan|java|php|cpp|mjs|cjs)$/;
 
+const servicesAt = indexOf(SERVICE, 'IP', ({ body }) => [body.spec?.clusterIP]);
+
 /** https://kubernetes.io/docs/concepts/services-networking/dns-pod-service/ */
 export function findDestination(host: string, from: string | undefined, context: Context): Destination | undefined {
   if (IP_ADDRESS.test(host)) {
-    const service = context.all(SERVICE, from).find(({ body }) => body.spec?.clusterIP === host);
+    const [service] = servicesAt(host, context, from);
     return service && { name: service.name, namespace: from, service, isAbsent: false };
   }
   const look = (name: string, namespace: string | undefined): Destination => {
@@ -89,18 +93,6 @@ export function offersPort({ body: { spec } }: Service, port: number | undefined
   const ports = spec?.ports ?? [];
   const passesAll = spec?.clusterIP === 'None' || spec?.type === 'ExternalName' || ports.length === 0;
   return port === undefined || passesAll || ports.some((offered) => offered.port === port);
-}
-
-/** The hosts that a log line may name, each with the port that follows it. */
-export function addressesIn({ text }: LogLine): { host: string; port?: number }[] {
-  const words = text
-    .slice(0, 4000)
-    .toLowerCase()
-    .matchAll(/([a-z0-9][\w.-]{0,252})(?:(?::|', port=|\)?,? port |:\[)(\d{2,5})\b)?/g);
-  return [...words].map(([, host = '', port]) => ({
-    host: host.replace(/\.{1,9}$/, ''),
-    port: Number(port) || undefined,
-  }));
 }
 
 /** The place in a log line that names this Service, by name or by IP. */

@@ -2,6 +2,7 @@
 
 import { SERVICE } from '../../graph/kinds/network.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
+import { addressesIn } from '../../logs/mentions.ts';
 import { errorsIn, type LogReading } from '../../logs/read-log.ts';
 import { listing } from '../../model/wording.ts';
 import { blameScaledToZero, scaledToZero } from '../built-in/network/service-wiring.ts';
@@ -12,7 +13,7 @@ import { editFix, fixSteps, kubectl } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import { createdAt } from '../timestamps.ts';
 import { type Callee, hasNoBackend, isOwnService } from './callee.ts';
-import { addressesIn, describeSetting } from './calls.ts';
+import { describeSetting } from './calls.ts';
 import { correctSetting } from './wrong-address.ts';
 
 function explainBypassedDns(pod: Pod, isInCluster: boolean, context: Context): Explanation | undefined {

@@ -86,7 +86,8 @@ export function complaintAbout(
     return log ? { ...log, pod } : [];
   });
   const sought = { name: service.name, service, ...about };
-  const complaints = [...asked, ...context.logsAtHand()].flatMap((log) => {
+  const others = context.logsComplainingOf([service.name, service.body.spec?.clusterIP ?? '']);
+  const complaints = [...asked, ...others].flatMap((log) => {
     const complaint = complaintIn(log, sought, log.pod.name);
     // A caller that it brought down could say so only once.
     return complaint

@@ -5,9 +5,10 @@ import type { Pod } from '../../graph/kinds/pods.ts';
 import { DEPLOYMENT, STATEFUL_SET } from '../../graph/kinds/workloads.ts';
 import { labelOf } from '../../model/ref.ts';
 import type { FixStep } from '../../model/report.ts';
-import { listing, nearMatch } from '../../model/wording.ts';
+import { listing } from '../../model/wording.ts';
 import type { Explanation } from '../explanation.ts';
 import { editFix } from '../fixes.ts';
+import { indexOf, nameMeant } from '../look-ups.ts';
 import { type Context, EVERYWHERE } from '../rule.ts';
 import { type Destination, describeSetting, fullServiceQuota, type KnownCall, offersPort } from './calls.ts';
 
@@ -17,15 +18,24 @@ export function correctSetting(instruction: string, pod: Pod, call: KnownCall, c
   return editFix(instruction, pod, context);
 }
 
+/** `a-b-c` can be cut into `a` and `b-c`, or into `a-b` and `c`. */
+function cutsOf(name: string): { start: string; end: string }[] {
+  const dashes = [...name.matchAll(/-/g)];
+  return dashes.map(({ index }) => ({ start: name.slice(0, index), end: name.slice(index + 1) }));
+}
+
+const servicesNamed = indexOf(SERVICE, 'name', ({ name }) => [name]);
+const servicesEndingIn = indexOf(SERVICE, 'end of name', ({ name }) => cutsOf(name).map(({ end }) => end));
+
 function likelyMeant({ name, namespace }: Destination, context: Context): string | undefined {
-  const names = context.all(SERVICE, namespace).map((service) => service.name);
-  const elsewhere = context
-    .atHand()
-    .all(SERVICE, EVERYWHERE)
-    .filter((service) => service.name === name);
-  const [extended, ...others] = names.filter((other) => name.startsWith(`${other}-`) || other.endsWith(`-${name}`));
+  const elsewhere = servicesNamed(name, context.atHand(), EVERYWHERE);
+  const [extended, ...others] = [
+    ...cutsOf(name).flatMap(({ start }) => servicesNamed(start, context, namespace)),
+    ...servicesEndingIn(name, context, namespace),
+  ];
   const inOtherNamespace = elsewhere.length === 1 ? `${name}.${elsewhere[0]?.namespace}` : undefined;
-  return nearMatch(name, names) ?? (others.length === 0 ? extended : undefined) ?? inOtherNamespace;
+  const near = nameMeant(SERVICE, name, context, namespace);
+  return near ?? (others.length === 0 ? extended?.name : undefined) ?? inOtherNamespace;
 }
 
 function explainAbsent(pod: Pod, call: KnownCall, destination: Destination, context: Context): Explanation {

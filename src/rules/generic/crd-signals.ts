@@ -4,6 +4,7 @@ import { CRD } from '../../graph/kinds/cluster.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import type { Condition } from '../conditions.ts';
+import { indexOf } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 import { conditionSignal, conditionSignals } from './condition-signals.ts';
 import { stateLevel, stateSignal } from './field-signals.ts';
@@ -13,8 +14,10 @@ import { isFault, isHealthyLevel, type Signal } from './signal.ts';
 
 type Crd = Resource<BodyOf<typeof CRD>>;
 
+const crdsFor = indexOf(CRD, 'kind', ({ body: { spec } }) => [`${spec?.names?.kind}.${spec?.group}`]);
+
 export function crdOf({ group, kind }: Resource, context: Context): Crd | undefined {
-  return context.all(CRD).find(({ body: { spec } }) => spec?.group === group && spec.names?.kind === kind);
+  return crdsFor(`${kind}.${group}`, context)[0];
 }
 
 function columnsOf(crd: Crd | undefined, { apiVersion }: Resource): { name?: string; jsonPath?: string }[] {

@@ -2,9 +2,9 @@ import { kindOf } from '../../graph/kind.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { textAt } from '../../model/untrusted.ts';
-import { didYouMean } from '../../model/wording.ts';
 import { type Finding, linksTo, withLinks } from '../finding.ts';
 import { editFix } from '../fixes.ts';
+import { nameHint } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 
 /** Reads a reference such as `{kind, name, namespace}`, with defaults for what it leaves out. Gives one or none. */
@@ -22,11 +22,10 @@ export function refIn(reference: unknown, defaults: Partial<Ref>): Ref[] {
 export function missingDependency(target: Ref, resource: Resource, context: Context): Partial<Finding> | undefined {
   const kind = kindOf(target.apiVersion, target.kind);
   if (context.get(kind, target.name, target.namespace) || !context.isListed(kind, target.namespace)) return undefined;
-  const names = context.all(kind, target.namespace).map(({ name }) => name);
   return {
     state: 'blocked',
     reason: 'DependencyMissing',
-    message: `${target.kind} ${target.name} does not exist${didYouMean(target.name, names)}`,
+    message: `${target.kind} ${target.name} does not exist${nameHint(kind, target.name, context, target.namespace)}`,
     fix: editFix(`Create ${target.kind} ${target.name}, or correct the name`, resource, context),
   };
 }

@@ -9,10 +9,10 @@ import type { FixStep } from '../../model/report.ts';
 import { selects } from '../../model/selector.ts';
 import { latest, timeOf } from '../../model/time.ts';
 import { textMapAt } from '../../model/untrusted.ts';
-import { didYouMean } from '../../model/wording.ts';
 import type { Service } from '../built-in/network/backends.ts';
 import { type Finding, linksTo, withLinks } from '../finding.ts';
 import { editFix, fixSteps, kubectl, kubectlOn } from '../fixes.ts';
+import { nameHint } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 import type { Controller } from './find.ts';
 import { lastChangeOf } from './outage.ts';
@@ -89,10 +89,7 @@ function publishSomething(controller: Controller, context: Context): FixStep {
 
 function readAbsentService(controller: Controller, namespace: string, name: string, context: Context): Reading {
   const { workload, program } = controller;
-  const hint = didYouMean(
-    name,
-    context.all(SERVICE, namespace).map((other) => other.name),
-  );
+  const hint = nameHint(SERVICE, name, context, namespace);
   const message = `Publishes the address of Service ${namespace}/${name}, which does not exist${hint}`;
   return {
     state: 'blocked',

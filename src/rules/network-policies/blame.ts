@@ -2,12 +2,14 @@
 
 import { NETWORK_POLICY } from '../../graph/kinds/network.ts';
 import { POD } from '../../graph/kinds/pods.ts';
-import { maxBy } from '../../model/order.ts';
+import { byKey, maxBy } from '../../model/order.ts';
 import { labelOf } from '../../model/ref.ts';
 import { formatLabels, type Labels } from '../../model/selector.ts';
+import { neighboursIn } from '../../model/spellings.ts';
 import { nearMatch } from '../../model/wording.ts';
 import type { Advisory } from '../finding.ts';
 import { editFix } from '../fixes.ts';
+import { indexOf } from '../look-ups.ts';
 import type { Context } from '../rule.ts';
 import { appliesTo, type Direction, type Endpoint, type NetworkPolicy, rulesOf } from './evaluate.ts';
 
@@ -41,13 +43,27 @@ function labelsMeant({ body }: NetworkPolicy, labels: Labels): Labels | undefine
   return own !== undefined && !more && nearMatch(value, [own]) ? { [key]: own } : undefined;
 }
 
+const pairsOf = (labels: Labels = {}): string[] => Object.entries(labels).map((pair) => pair.join('='));
+const pairsSelected = ({ body }: NetworkPolicy): string[] => pairsOf(body.spec?.podSelector?.matchLabels);
+const policiesSelecting = indexOf(NETWORK_POLICY, 'each label', pairsSelected);
+
+/** The policies that ask for a label that the pod lacks, and that may be a slip away from one that it has. */
+function policiesAlike({ namespace, labels }: Endpoint, context: Context): NetworkPolicy[] {
+  const neighboursOf = context.memo(NETWORK_POLICY, 'spellings of labels', namespace, () =>
+    neighboursIn([...new Set(context.all(NETWORK_POLICY, namespace).flatMap(pairsSelected))]),
+  );
+  const own = pairsOf(labels);
+  const alike = [...new Set(own.flatMap(neighboursOf))].filter((pair) => !own.includes(pair));
+  return [...new Set(alike.flatMap((pair) => policiesSelecting(pair, context, namespace)))].sort(byKey);
+}
+
 /** A policy that allows something, selects no pod, and was most likely meant for this one. */
 export function findMisspelledPolicy(
   pod: Endpoint,
   direction: Direction,
   context: Context,
 ): { remark: string; fix: Advisory['fix'] } | undefined {
-  for (const policy of context.all(NETWORK_POLICY, pod.namespace)) {
+  for (const policy of policiesAlike(pod, context)) {
     const allowsSome = appliesTo(policy, direction) && rulesOf(policy, direction).length > 0;
     const meant = allowsSome ? labelsMeant(policy, pod.labels ?? {}) : undefined;
     const selector = policy.body.spec?.podSelector ?? {};

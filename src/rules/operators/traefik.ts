@@ -102,7 +102,9 @@ function withTargets(finding: Finding, resource: Resource, context: Context): Fi
 }
 
 function readMatchers(route: Resource, context: Context): Finding | undefined {
-  const unquoted = routesOf(route).map((one) => (textAt(one, 'match') ?? '').replace(/`[^`]*`|"(?:[^"\\]|\\.)*"/g, ''));
+  const unquoted = routesOf(route).map((one) =>
+    (textAt(one, 'match') ?? '').replace(/`[^`]*`|"(?:[^"\\]|\\.)*"?/g, ''),
+  );
   for (const name of unquoted.join(' ').match(/[A-Za-z]+/g) ?? []) {
     if (MATCHERS.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
     // A name that is like none of them may be newer than this list.

@@ -32,7 +32,7 @@ function read(namespace: Namespace, context: Context): Finding {
   const evidence = obstacles.map(describeCondition);
   const discovery = obstacles.find(({ type }) => type === 'NamespaceDeletionDiscoveryFailure');
   if (discovery) {
-    const apis = [...new Set(discovery.message?.match(/[\w.-]+\/v\d\w*(?=:|,|$)/g))];
+    const apis = [...new Set(discovery.message?.match(/(?<![\w.-])[\w.-]+\/v\d\w*(?=:|,|$)/g))];
     const services = apis.flatMap((api) => context.get(API_SERVICE, api.split('/').reverse().join('.')) ?? []);
     return {
       state: 'struggling',
@@ -48,7 +48,9 @@ function read(namespace: Namespace, context: Context): Finding {
     };
   }
   if (obstacles.length === 0) return readDeletion(namespace, context);
-  const remaining = obstacles.flatMap(({ message = '' }) => message.match(/[\w.-]+(?= has \d+ resource)/g) ?? []);
+  const remaining = obstacles.flatMap(
+    ({ message = '' }) => message.match(/(?<![\w.-])[\w.-]+(?= has \d+ resource)/g) ?? [],
+  );
   const kinds = remaining.flatMap((resource) => kindNamed(resource, context) ?? []);
   const held = kinds
     .flatMap((kind) => context.all(kind, namespace.name))

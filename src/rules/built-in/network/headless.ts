@@ -5,7 +5,6 @@
 
 import { type Kind, kindOf } from '../../../graph/kind.ts';
 import { API_SERVICE, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../../graph/kinds/cluster.ts';
-import { INGRESS } from '../../../graph/kinds/network.ts';
 import { POD } from '../../../graph/kinds/pods.ts';
 import { DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from '../../../graph/kinds/workloads.ts';
 import type { LabelSet } from '../../../graph/pod-label-index.ts';
@@ -14,12 +13,15 @@ import type { Resource } from '../../../model/resource.ts';
 import { formatLabels, type Labels } from '../../../model/selector.ts';
 import { listAt, textAt } from '../../../model/untrusted.ts';
 import { nearMatch } from '../../../model/wording.ts';
+import { indexOf } from '../../look-ups.ts';
 import type { Context } from '../../rule.ts';
 import { type Service, workloadsWith } from './backends.ts';
-import { backendsIn } from './ingress.ts';
+import { ingressesTo } from './ingress.ts';
 
 const ROUTES = ['HTTPRoute', 'GRPCRoute'].map((kind) => kindOf('gateway.networking.k8s.io/v1', kind));
 const NAME_LABELS = ['app', 'name', 'app.kubernetes.io/name'];
+
+const setsGovernedBy = indexOf(STATEFUL_SET, 'serviceName', ({ body }) => [body.spec?.serviceName]);
 
 function findUser(service: Service, context: Context): Resource<unknown> | undefined {
   const isThis = (reference: unknown): boolean =>
@@ -28,8 +30,8 @@ function findUser(service: Service, context: Context): Resource<unknown> | undef
   const routesHere = ({ body }: Resource): boolean =>
     listAt(body, 'spec', 'rules').some((rule) => listAt(rule, 'backendRefs').some(isThis));
   return (
-    context.all(STATEFUL_SET).find(({ body }) => body.spec?.serviceName === service.name) ??
-    context.all(INGRESS).find((ingress) => backendsIn(ingress, context).some(isThis)) ??
+    setsGovernedBy(service.name, context)[0] ??
+    ingressesTo(service.name, context)[0] ??
     ROUTES.flatMap((kind) => context.all(kind)).find(routesHere) ??
     context.all(API_SERVICE).find(({ body }) => isThis(body.spec?.service)) ??
     [...context.all(VALIDATING_WEBHOOKS), ...context.all(MUTATING_WEBHOOKS)].find(({ body }) =>

@@ -21,6 +21,7 @@ import {
   MIDDLEWARES,
   readEntryPoints,
 } from '../../ingress-controllers/traefik.ts';
+import { indexOf, type LookUp, nameHint } from '../../look-ups.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { type ServedSecret, withCertificateCheck } from '../../served-certificates.ts';
 import { editedAt } from '../../timestamps.ts';
@@ -43,26 +44,32 @@ function parsePort(text: string | undefined): Backend['port'] {
   return /^\d+$/.test(text) ? { number: Number(text) } : { name: text };
 }
 
-export function backendsIn({ body: { spec } }: Ingress, context: Context): Backend[] {
+function backendsNamedIn({ body: { spec } }: Ingress): Pick<Backend, 'name' | 'port'>[] {
   const paths = (spec?.rules ?? []).flatMap(({ http }) => http?.paths ?? []);
   return [spec?.defaultBackend, spec?.backend, ...paths.map(({ backend }) => backend)].flatMap((backend) => {
     const { name = backend?.serviceName, port = parsePort(backend?.servicePort) } = backend?.service ?? {};
     // The AWS controller's way to name an action in place of a Service.
-    return name === undefined || port?.name === 'use-annotation'
-      ? []
-      : { name, port, service: context.get(SERVICE, name) };
+    return name === undefined || port?.name === 'use-annotation' ? [] : { name, port };
   });
 }
+
+export function backendsIn(ingress: Ingress, context: Context): Backend[] {
+  return backendsNamedIn(ingress).map((backend) => ({ ...backend, service: context.get(SERVICE, backend.name) }));
+}
+
+/** The Ingresses that send traffic to the Service of this name. */
+export const ingressesTo: LookUp<Ingress['body']> = indexOf(INGRESS, 'backend', (ingress) =>
+  backendsNamedIn(ingress).map(({ name }) => name),
+);
 
 function readBackend(ingress: Ingress, { name, port, service }: Backend, context: Context): Finding | undefined {
   if (!service) {
     if (!context.isListed(SERVICE)) return undefined;
-    const others = context.all(SERVICE).map((other) => other.name);
     const fix = editFix(`Create Service ${name}, or correct the backend`, ingress, context);
     return {
       state: 'blocked',
       reason: 'ServiceMissing',
-      message: `Service ${name} does not exist${didYouMean(name, others)}`,
+      message: `Service ${name} does not exist${nameHint(SERVICE, name, context)}`,
       fix,
     };
   }
@@ -169,12 +176,12 @@ function servedSecretsOf({ body: { spec }, namespace }: Ingress): ServedSecret[]
   });
 }
 
+const certificatesFor = indexOf(CERTIFICATE, 'Secret', ({ body }) => [textAt(body, 'spec', 'secretName')]);
+
 /** The Secrets themselves are not looked for: controllers fall back on a default, or keep them in a namespace of their own. */
 function certificatesOf({ body, metadata }: Ingress, context: Context): Resource[] {
   const secrets = (body.spec?.tls ?? []).flatMap(({ secretName }) => secretName ?? []);
-  const makesOne = (certificate: Resource): boolean =>
-    secrets.includes(textAt(certificate.body, 'spec', 'secretName') ?? '');
-  const named = secrets.length === 0 ? [] : context.all(CERTIFICATE).filter(makesOne);
+  const named = secrets.flatMap((secret) => certificatesFor(secret, context));
   const isIssued = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith('cert-manager.io/'));
   return [...new Set([...named, ...(isIssued ? context.owned(CERTIFICATE) : [])])];
 }

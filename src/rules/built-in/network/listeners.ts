@@ -7,7 +7,7 @@ import { maxBy } from '../../../model/order.ts';
 import { type Advisory, type Finding, withAdvisories, withNotes } from '../../finding.ts';
 import { editFix } from '../../fixes.ts';
 import { allows, isolating } from '../../network-policies/evaluate.ts';
-import { endpointOf } from '../../network-policies/policies.ts';
+import { endpointOf, policiesNear } from '../../network-policies/policies.ts';
 import { type Context, EVERYWHERE } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import { servesExtension } from '../cluster/serving.ts';
@@ -58,9 +58,9 @@ const ANTREA_CLUSTER_POLICY = kindOf('crd.antrea.io/v1beta1', 'ClusterNetworkPol
 
 /** Some network plugins reject what a policy forbids, which looks just like a closed port. */
 function whyRefusalMayMislead(pod: Pod, number: number, context: Context): string | undefined {
-  const policies = context.all(NETWORK_POLICY, pod.namespace);
-  if (!context.isListed(NETWORK_POLICY, pod.namespace)) return 'it was refused, but NetworkPolicies cannot be seen';
   const endpoint = endpointOf(pod);
+  const policies = policiesNear(endpoint, context);
+  if (!context.isListed(NETWORK_POLICY, pod.namespace)) return 'it was refused, but NetworkPolicies cannot be seen';
   const port = { number, protocol: 'TCP' };
   const isOpen = allows(policies, { pod: endpoint, direction: 'Ingress', other: 'outside', port }) === 'yes';
   const [policy] = isOpen

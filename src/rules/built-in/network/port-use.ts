@@ -1,7 +1,6 @@
 /** Whether a Service is of no use without one of its ports. Stock charts are full of ports that nothing listens on. */
 
 import { kindOf } from '../../../graph/kind.ts';
-import { INGRESS } from '../../../graph/kinds/network.ts';
 import { labelOf } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { at, listAt, numberAt, textAt } from '../../../model/untrusted.ts';
@@ -9,7 +8,7 @@ import { findDestination } from '../../calls/calls.ts';
 import { callersOf } from '../../calls/witness.ts';
 import type { Context } from '../../rule.ts';
 import type { Service, ServicePort } from './backends.ts';
-import { backendsIn } from './ingress.ts';
+import { backendsIn, ingressesTo } from './ingress.ts';
 
 const ROUTES = [
   ...['HTTP', 'GRPC', 'TLS', 'TCP'].map((protocol) => kindOf('gateway.networking.k8s.io/v1', `${protocol}Route`)),
@@ -48,13 +47,11 @@ export function describeUser(service: Service, { name, port }: ServicePort, cont
         isThisPort(at(backend, 'port')),
     );
   const user =
-    context
-      .all(INGRESS)
-      .find((ingress) =>
-        backendsIn(ingress, context).some(
-          (backend) => backend.name === service.name && isThisPort(backend.port?.name ?? backend.port?.number),
-        ),
-      ) ??
+    ingressesTo(service.name, context).find((ingress) =>
+      backendsIn(ingress, context).some(
+        (backend) => backend.name === service.name && isThisPort(backend.port?.name ?? backend.port?.number),
+      ),
+    ) ??
     ROUTES.flatMap((kind) => context.all(kind)).find(routesHere) ??
     // A headless Service's own pods name each other, also on ports for features that are off.
     (service.body.spec?.clusterIP === 'None' ? undefined : caller?.pod);

@@ -54,9 +54,10 @@ export function readContainerLog(
   // A container that has never ended has one run, whatever its log is marked as.
   const isOfRun = (running: boolean | undefined): boolean => (ending ? !running : running || !status.restartCount);
   const symptom = symptomOf(pod, name);
-  const borrowed = context
-    .logsAtHand(pod)
-    .find((log) => log.container === name && isOfRun(log.running) && symptomOf(log.pod, name) === symptom);
+  const borrowed = context.findReplicaLog(
+    pod,
+    (log) => log.container === name && isOfRun(log.running) && symptomOf(log.pod, name) === symptom,
+  );
   if (borrowed) return { ...readLog(borrowed.lines), replica: borrowed.pod === pod ? undefined : borrowed.pod.name };
   // With terminationMessagePolicy FallbackToLogsOnError, this is the end of the log.
   return readLog(redactText(ending?.message ?? '').split('\n'));

@@ -12,7 +12,7 @@ import { readFinalExit } from './exits.ts';
  * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/kubelet.go
  */
 const REMEDIES: [trouble: RegExp, remedy: string][] = [
-  [/^Evicted: .*exceed.* limit/, 'Write less to the node, or raise that storage limit,'],
+  [/^Evicted: .{0,400}?exceed.{0,400}? limit/, 'Write less to the node, or raise that storage limit,'],
   [/^Evicted:/, 'Request as much as the pod uses'],
   [/^DeadlineExceeded:/, 'Make the work faster, or raise activeDeadlineSeconds,'],
   [/^OutOf|Pod was rejected/, 'Ask only for what its node allows, or let it run on another,'],

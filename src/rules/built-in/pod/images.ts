@@ -19,7 +19,7 @@ const PULL_TROUBLE =
  * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/kubelet_pods.go
  */
 function secretsNamedBy(lack: KubeEvent | undefined): string[] {
-  return /\((.*?)\)/.exec(lack?.message ?? '')?.[1]?.split(', ') ?? [];
+  return /\(([^()]*)\)/.exec(lack?.message ?? '')?.[1]?.split(', ') ?? [];
 }
 
 /** The kubelet's next try may be minutes away, and its error stands until then. */

@@ -7,10 +7,11 @@ import { labelOf } from '../../../model/ref.ts';
 import type { FixStep } from '../../../model/report.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { listAt, textAt } from '../../../model/untrusted.ts';
-import { didYouMean, nearMatch } from '../../../model/wording.ts';
+import { didYouMean } from '../../../model/wording.ts';
 import { describeEvent, withReason } from '../../events.ts';
 import { type Finding, type Fix, linksTo } from '../../finding.ts';
 import { createSourceFix, editFix, kubectlOn } from '../../fixes.ts';
+import { nameMeant } from '../../look-ups.ts';
 import type { Context } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { SECRETS_STORE_DRIVER, volumeNamed, volumeNameIn } from './volumes.ts';
@@ -90,8 +91,7 @@ function missingObject(pod: Pod, kind: SourceKind, name: string, context: Contex
   const present = context.get<unknown>(kind, name);
   if (present) return arrived(present);
   const byController = controllerFix(pod, kind, name, context);
-  const others = context.all<unknown>(kind).map((other) => other.name);
-  const meant = byController ? undefined : nearMatch(name, others);
+  const meant = byController ? undefined : nameMeant(kind, name, context);
   const rename = meant ? [editFix(`If it should read ${meant}, correct the name`, pod, context)] : [];
   const refusal = withReason(context.events(), 'FailedToCreateSecret').at(-1);
   return {

@@ -4,9 +4,10 @@ import type { BodyOf } from '../../../graph/kind.ts';
 import { DEVICE_CLASS, RESOURCE_CLAIM, RESOURCE_SLICE } from '../../../graph/kinds/devices.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
 import type { Resource } from '../../../model/resource.ts';
-import { didYouMean, listing } from '../../../model/wording.ts';
+import { listing } from '../../../model/wording.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
+import { nameHint } from '../../look-ups.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import type { Explanation } from './explanation.ts';
@@ -25,12 +26,11 @@ function readResourceClaim(claim: ResourceClaim, context: Context): Finding {
   const absent = deviceClassesOf(claim).find((name) => !context.get(DEVICE_CLASS, name));
   if (absent === undefined || !context.isListed(DEVICE_CLASS))
     return { state: 'working', reason: 'Exists', message: 'Is allocated when a pod that uses it is scheduled' };
-  const others = context.all(DEVICE_CLASS).map(({ name }) => name);
   return {
     state: 'blocked',
     reason: 'DependencyMissing',
     diagnosis: 'DeviceClassMissing',
-    message: `DeviceClass ${absent} does not exist${didYouMean(absent, others)}`,
+    message: `DeviceClass ${absent} does not exist${nameHint(DEVICE_CLASS, absent, context)}`,
     since: createdAt(claim),
     fix: editFix(`Install the driver that provides DeviceClass ${absent}, or correct deviceClassName`, claim, context),
   };

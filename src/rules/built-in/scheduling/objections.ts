@@ -20,7 +20,7 @@ interface Objection {
 }
 
 function explainInsufficient({ pod }: Placement, context: Context, message: string): Explanation {
-  const lacking = [...message.matchAll(/(\d+) Insufficient ([\w./-]*\w)/g)];
+  const lacking = [...message.matchAll(/(?<!\d)(\d+) Insufficient ([\w./-]*\w)/g)];
   // A node may lack several resources. The one that most nodes lack is the one to change.
   const most = Math.max(...lacking.map(([, nodes]) => Number(nodes)));
   const resources = lacking.filter(([, nodes]) => Number(nodes) === most).map(([, , resource = '']) => resource);
@@ -62,7 +62,7 @@ function explainSelection({ pod }: Placement, context: Context): Explanation {
 
 function explainTaint({ pod }: Placement, context: Context, message: string): Explanation {
   // Since 1.34 the message names no taint.
-  const named = [...message.matchAll(/taint \{([^:}]+): ([^}]*)\}/g)].map(
+  const named = [...message.matchAll(/taint \{([^:{}]+): ([^{}]*)\}/g)].map(
     ([, key, value]) => `${key}${value && `=${value}`}`,
   );
   const own = named.filter((taint) => !taint.startsWith('node-role.kubernetes.io/'));

@@ -101,13 +101,13 @@ export function explainAntiAffinity(placement: Placement, context: Context): Exp
 
 /** Another pod's anti-affinity works both ways. Only those of the pod's own namespace are looked at. */
 export function explainOthersAntiAffinity({ pod }: Placement, context: Context): Explanation | undefined {
+  const repelling = context.memo(POD, 'repelling', pod.namespace, () =>
+    context.all(POD).filter((one) => one.body.spec?.nodeName && !hasEnded(one) && antiAffinityOf(one).length > 0),
+  );
   const other = context.memo(POD, `repelling ${JSON.stringify(pod.metadata.labels)}`, pod.namespace, () =>
-    context
-      .all(POD)
-      .filter((one) => one.body.spec?.nodeName && !hasEnded(one))
-      .find((one) =>
-        antiAffinityOf(one).some(({ labelSelector }) => labelSelector && selects(labelSelector, pod.metadata.labels)),
-      ),
+    repelling.find((one) =>
+      antiAffinityOf(one).some(({ labelSelector }) => labelSelector && selects(labelSelector, pod.metadata.labels)),
+    ),
   );
   if (!other) return undefined;
   return {

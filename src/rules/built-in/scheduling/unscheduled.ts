@@ -13,6 +13,7 @@ import { withReason } from '../../events.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
 import { readQueued } from '../../kueue.ts';
+import { nameHint } from '../../look-ups.ts';
 import type { Context } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { lastStep } from '../pod/containers.ts';
@@ -58,8 +59,7 @@ function withStorageQuota(finding: Finding, name: string, context: Context): Fin
 }
 
 function missingPvc(pod: Pod, name: string, context: Context): Finding {
-  const others = context.all(PVC).map((pvc) => pvc.name);
-  const hint = didYouMean(name, others);
+  const hint = nameHint(PVC, name, context);
   const producers = context.producersOf(PVC, name);
   const finding: Finding = {
     state: 'blocked',

@@ -2,12 +2,12 @@ import { storageClassOf } from '../../../fit/volumes.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import { type Pvc, STORAGE_CLASS } from '../../../graph/kinds/storage.ts';
 import { STATEFUL_SET } from '../../../graph/kinds/workloads.ts';
-import { SetIndex } from '../../../graph/set-index.ts';
 import { latest } from '../../../model/time.ts';
-import { didYouMean, listing } from '../../../model/wording.ts';
+import { listing } from '../../../model/wording.ts';
 import { describeEvent, firstSeen, withReason } from '../../events.ts';
 import { type Finding, type Fix, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
+import { indexOf, nameHint } from '../../look-ups.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import { hasEnded } from '../pod/containers.ts';
@@ -21,20 +21,21 @@ const CLASS_NOT_FOUND = /storageclass\S* "[^"]*" not found/;
 /** A CSI driver answers so while it is still making a volume that takes long. */
 const STILL_PROVISIONING = /code = (DeadlineExceeded|Aborted)\b/;
 
+const podsMounting = indexOf(POD, 'PVC', (pod) => (hasEnded(pod) ? [] : pvcNamesOf(pod)));
+const setsMaking = indexOf(STATEFUL_SET, 'stem of PVCs', ({ name, body }) =>
+  (body.spec?.volumeClaimTemplates ?? []).map(({ metadata }) => `${metadata?.name}-${name}`),
+);
+
 export function usersOf(pvc: Pvc, context: Context): Pod[] {
-  const byPvc = context.memo(POD, 'by PVC', pvc.namespace, () => {
-    const users = new SetIndex<Pod>();
-    for (const pod of context.all(POD)) if (!hasEnded(pod)) for (const name of pvcNamesOf(pod)) users.add(name, pod);
-    return users;
-  });
-  return [...byPvc.get(pvc.name)];
+  return podsMounting(pvc.name, context, pvc.namespace);
 }
 
 /** A PVC's class cannot be changed, and a StatefulSet never replaces a PVC: the old one has to be deleted. */
 function classFix(pvc: Pvc, className: string, context: Context): Fix {
-  for (const set of context.all(STATEFUL_SET)) {
+  const stem = pvc.name.replace(/-\d+$/, '');
+  for (const set of setsMaking(stem, context)) {
     const template = set.body.spec?.volumeClaimTemplates?.find(
-      ({ metadata }) => pvc.name.replace(/-\d+$/, '') === `${metadata?.name}-${set.name}`,
+      ({ metadata }) => stem === `${metadata?.name}-${set.name}`,
     );
     if (!template) continue;
     const pod = `${set.name}-${pvc.name.split('-').at(-1)}`;
@@ -52,12 +53,12 @@ function classFix(pvc: Pvc, className: string, context: Context): Fix {
 }
 
 function missingClass(pvc: Pvc, className: string, context: Context): Finding {
-  const others = context.all(STORAGE_CLASS).map(({ name }) => name);
   const event = context.events().findLast(({ message }) => CLASS_NOT_FOUND.test(message));
+  const others = context.all(STORAGE_CLASS).map(({ name }) => name);
   return {
     state: 'blocked',
     reason: 'StorageClassMissing',
-    message: `StorageClass ${className} does not exist${didYouMean(className, others)}`,
+    message: `StorageClass ${className} does not exist${nameHint(STORAGE_CLASS, className, context)}`,
     evidence: [
       ...(event ? [describeEvent(event)] : []),
       ...(others.length > 0 ? [`Classes that exist: ${listing(others, 6)}`] : []),

@@ -1,11 +1,11 @@
 import { PVC, type Pvc, VOLUME_ATTRIBUTES_CLASS } from '../../../graph/kinds/storage.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
-import { didYouMean } from '../../../model/wording.ts';
 import { type Condition, conditionsOf, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
 import { describeEvent, withReason } from '../../events.ts';
 import type { Finding } from '../../finding.ts';
 import { kubectlOn } from '../../fixes.ts';
+import { nameHint } from '../../look-ups.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { readPending, usersOf } from './pending-pvc.ts';
@@ -40,13 +40,12 @@ function readAttributesClass(pvc: Pvc, context: Context): Finding | undefined {
   const { status, targetVolumeAttributesClassName: name } = pvc.body.status?.modifyVolumeStatus ?? {};
   if (status !== 'Pending' || !name) return undefined;
   const isAbsent = !context.get(VOLUME_ATTRIBUTES_CLASS, name) && context.isListed(VOLUME_ATTRIBUTES_CLASS);
-  const others = context.all(VOLUME_ATTRIBUTES_CLASS).map((other) => other.name);
   return {
     state: isAbsent ? 'blocked' : 'slow',
     reason: isAbsent ? 'ResizeFailed' : 'Resizing',
     diagnosis: isAbsent ? 'AttributesClassMissing' : undefined,
     message: isAbsent
-      ? `VolumeAttributesClass ${name} does not exist${didYouMean(name, others)}`
+      ? `VolumeAttributesClass ${name} does not exist${nameHint(VOLUME_ATTRIBUTES_CLASS, name, context)}`
       : `Waits to be moved to VolumeAttributesClass ${name}`,
     since: editedAt(pvc),
     fix: {

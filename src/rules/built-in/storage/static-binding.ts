@@ -9,10 +9,10 @@ import {
 } from '../../../fit/volumes.ts';
 import { PERSISTENT_VOLUME, type Pvc } from '../../../graph/kinds/storage.ts';
 import { latest } from '../../../model/time.ts';
-import { didYouMean } from '../../../model/wording.ts';
 import { describeEvent, withReason } from '../../events.ts';
 import type { Finding, Fix } from '../../finding.ts';
 import { editFix, kubectlOn } from '../../fixes.ts';
+import { nameHint } from '../../look-ups.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 
@@ -110,8 +110,7 @@ export function readNamedVolume(pvc: Pvc, name: string, context: Context): Findi
   };
   if (!volume) {
     if (!context.isListed(PERSISTENT_VOLUME)) return finding;
-    const others = context.all(PERSISTENT_VOLUME).map((other) => other.name);
-    const message = `PersistentVolume ${name} does not exist${didYouMean(name, others)}`;
+    const message = `PersistentVolume ${name} does not exist${nameHint(PERSISTENT_VOLUME, name, context)}`;
     return { ...finding, state: 'struggling', diagnosis: 'NoVolumes', message };
   }
   const mismatches = volumeMismatches(pvc, volume);

@@ -2,11 +2,12 @@ import { SERVICE_ACCOUNT } from '../../../graph/kinds/configuration.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
-import { count, didYouMean } from '../../../model/wording.ts';
+import { count } from '../../../model/wording.ts';
 import { readAdmissionRefusal } from '../../admission.ts';
 import { firstSeen, warningsSince, withReason } from '../../events.ts';
 import { type Finding, type Link, type LinkRole, linksTo } from '../../finding.ts';
 import { editFix, kubectl } from '../../fixes.ts';
+import { nameHint } from '../../look-ups.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt, staleStatus } from '../../timestamps.ts';
 import { hasEnded, isLive, isReady, lastStep } from '../pod/containers.ts';
@@ -50,11 +51,10 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
     const present = context.get(SERVICE_ACCOUNT, account);
     const message = `Waits for its controller to notice that ServiceAccount ${account} is there now`;
     if (present) return { state: 'slow', reason: 'Starting', message, since: createdAt(present) };
-    const others = context.all(SERVICE_ACCOUNT).map(({ name }) => name);
     return {
       state: 'blocked',
       reason: 'ServiceAccountMissing',
-      message: `Its pods cannot be created: ServiceAccount ${account} does not exist${didYouMean(account, others)}`,
+      message: `Its pods cannot be created: ServiceAccount ${account} does not exist${nameHint(SERVICE_ACCOUNT, account, context)}`,
       fix: {
         text: 'Create the ServiceAccount ahead of this object',
         command: kubectl(context, ['create', 'serviceaccount', account], owner.namespace),

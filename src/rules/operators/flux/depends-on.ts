@@ -1,5 +1,5 @@
 import { kindOf } from '../../../graph/kind.ts';
-import { labelOf, type Ref, refKey } from '../../../model/ref.ts';
+import { labelOf, type Ref } from '../../../model/ref.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { flagAt, listAt } from '../../../model/untrusted.ts';
 import { conditionOf } from '../../conditions.ts';
@@ -19,14 +19,17 @@ export function awaitedAtHand(resource: Resource, context: Context): Resource[] 
   return awaitedBy(resource).flatMap(({ name, namespace }) => context.get(kind, name, namespace) ?? []);
 }
 
+/** Every waiting object searches, so each stops here. A cycle that is not found still fails at its deadline. */
+const MOST_SEARCHED = 100;
+
 /** The names along the shortest chain of waits that leads back to the object. */
 function cycleFrom(start: Resource, context: Context): string[] | undefined {
-  const reached = new Map([[refKey(start), { resource: start, names: [start.name] }]]);
+  const reached = new Map([[start.key, { resource: start, names: [start.name] }]]);
   for (const { resource, names } of reached.values()) {
     for (const next of awaitedAtHand(resource, context)) {
-      const key = refKey(next);
-      if (key === refKey(start)) return [...names, next.name];
-      if (!reached.has(key)) reached.set(key, { resource: next, names: [...names, next.name] });
+      if (next.key === start.key) return [...names, next.name];
+      if (reached.has(next.key) || reached.size === MOST_SEARCHED) continue;
+      reached.set(next.key, { resource: next, names: [...names, next.name] });
     }
   }
   return undefined;

@@ -112,7 +112,10 @@ export function readEarlierRevision(resource: Resource, context: Context): Findi
     return { state: 'slow', reason: 'NotObserved', message, since, fix };
   }
   if (EARLY_FAILURES.test(conditionOf(resource.body, 'Ready')?.reason ?? '')) return undefined;
-  const present = (attemptedBy(resource) ?? appliedBy(resource) ?? 'none').replace(/([0-9a-f]{12})[0-9a-f]+$/, '$1');
+  const present = (attemptedBy(resource) ?? appliedBy(resource) ?? 'none').replace(
+    /(?<![0-9a-f])([0-9a-f]{12})[0-9a-f]+$/,
+    '$1',
+  );
   // A Kustomization that it depends on may fail at an earlier commit, which the wanted one is there to fix.
   const awaited = awaitedAtHand(resource, context).filter(
     (other) => resource.kind === 'HelmRelease' || hasAttempted(other, wanted, context),
