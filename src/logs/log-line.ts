@@ -26,7 +26,7 @@ const COLOUR = /\u001b\[[\d;]{0,20}m/g;
 
 /** Java, .NET and Node; Python; Go; Rust; Ruby; PHP. */
 const STACK_FRAME =
-  /^\s{1,16}at |^\s{1,16}\.\.\. \d{1,5} (?:more|common)|^\s{0,16}--- End of |^\s{1,8}File "|^\s{1,80}[~^]{1,200}$|^goroutine \d|^\t\/|^created by |^[\w./*()-]{1,200}\((?:0x|\{0x|\.\.\.|\))[^ ]{0,200}(?: [^ ]{1,60}){0,20}$|^\s{1,4}\d{1,3}: (?:0x|\w{1,40}::|<)|^\s{1,8}from [\w/.-]{1,300}:\d|^#\d{1,3} [/{]/;
+  /^\s{1,16}at |^\s{1,16}\.\.\. \d{1,5} (?:more|common)|^\s{0,16}--- End of |^\s{1,8}File "|^\s{1,80}[~^]{1,200}$|^goroutine \d|^\t\/|^created by |^[\w./*()-]{1,200}\((?:0x|\{0x|\.\.\.|\))[^ ]{0,200}(?: [^ ]{1,60}){0,20}$|^\s{1,4}\d{1,3}: (?:0x|\w{1,40}::|<)|^\s{1,8}from [\w/.-]{1,300}:\d|^\/[\w/.-]{1,300}\.rb:\d{1,6}:in [`'][^']{1,200}'$|^#\d{1,3} [/{]/;
 
 const LEVEL_WORDS: [Level, RegExp][] = [
   ['fatal', /^(?:fatal|ftl|panic|crit|emerg|alert|severe|f$)/],
@@ -35,9 +35,9 @@ const LEVEL_WORDS: [Level, RegExp][] = [
   ['info', /^(?:inf|note|notice|debug|dbg|dbug|trace|log$|i$)/],
 ];
 
-/** `ERROR`, `[error]`, `error:` at the start, or klog's `E0102`. */
+/** `ERROR`, `[error]`, `error:` at the start or after a program's name, or klog's `E0102`. */
 const LEVEL_MARK =
-  /^([IWEF])\d{4} |\b(FATAL|PANIC|CRITICAL|SEVERE|ERROR|ERR|FTL|WARN(?:ING)?|WRN|INFO|INF|NOTICE|DEBUG|DBG|TRACE|LOG(?=:))\b|\[([A-Za-z]{3,8})\]|^([A-Za-z]{4,7}):/;
+  /^([IWEF])\d{4} |\b(FATAL|PANIC|CRITICAL|SEVERE|ERROR|ERR|FTL|WARN(?:ING)?|WRN|INFO|INF|NOTICE|DEBUG|DBG|TRACE|LOG(?=:))\b|\[([A-Za-z]{3,8})\]|^([A-Za-z]{4,7}):|^[\w./-]{1,80}: (info|warning|error):/;
 
 function levelNamed(word: unknown): Level | undefined {
   // pino and bunyan use numbers.

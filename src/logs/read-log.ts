@@ -26,7 +26,7 @@ const AFTERMATH = 5;
 
 /** The head of an exception or a panic, in Java, .NET, Python, Node, Ruby, PHP, Go and Rust. */
 const EXCEPTION =
-  /^Caused by: |^Exception in thread |^Unhandled exception|^---> |^(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception)(?: \[\w{1,60}\]| \(\w{1,20}\))?(?::|$)|^\[cause\]: |\((?:\w{1,40}::){0,5}\w{1,60}Error\)$|PHP Fatal error|^panic: |^fatal error: |panicked at /;
+  /^Caused by: |^Exception in thread |^Unhandled exception|^---> |^django\.[\w.]{1,80}: |^(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception)(?: \[\w{1,60}\]| \(\w{1,20}\))?(?::|$)|^\[cause\]: |\((?:\w{1,40}::){0,5}\w{1,60}Error\)$|PHP Fatal error|^panic: |^fatal error: |panicked at /;
 /** Lines whose news is on the next line: Spring Boot's analysis, and Rust's panics and error chains. */
 const HEADING = /^Description:$|^Caused by:$|panicked at [^ ]{1,300}:$/;
 const ERROR_WORDS =
@@ -37,6 +37,13 @@ const EPILOGUE =
 /** A fault in the program, which an earlier error does not explain. */
 const BUG =
   /^panic: (?:runtime error|assignment to|nil )|NullPointerException|NullReferenceException|^(?:Type|Syntax|Reference|Name|Attribute|Import|ModuleNotFound)Error|segmentation fault/i;
+/** Says what failed, and not why. Only such a line leaves room for an earlier error to be the reason. */
+const GIVING_UP =
+  /\b(?:g[ia]v(?:e|ing) up|exit|abort|shut|terminat|stopping|start|init|boot|retr[iy]|attempts|tries|connect|unavailable|not (?:ready|available)|unhealthy|bind)|\b(?:fail(?:ed|ure)|error|exception)\W{0,3}$|(?:not|n't|(?:unable|failed) to) (?:open|reach|create|load|get|obtain|acquire|ping|set ?up|run|read|write|continue|proceed|sync)/i;
+const OUT_OF_TIME = /time(?:d )?out|deadline exceeded/i;
+/** The program says that it can do without, or only its telemetry is lost. */
+const HARMLESS =
+  /fall(?:s|ing)?[ -]?back|\b(?:is|are) (?:off|disabled|optional)|\(optional\)|non-?fatal|skipping|ignoring|continuing|export (?:spans|traces|metrics|logs)|traces export/i;
 const RECOVERY = /\b(?:connected|connection established|start completed|started|listening|ready to|is (?:up|ready))\b/i;
 const LISTENING =
   /\b(?:listen(?:ing|s)?|serving|(?:running|started|starting [\w ]{0,20}server) (?:on|at)|bound to)\b[^\n]{0,60}?(?:(?<host>[\w.]{1,40}|\[[\da-f:]{1,40}\])?(?<![\d:]\d\d):|port(?:\(s\))?[:= ]{1,3}|\bon |(?<=listening ))(?<port>\d{2,5})\b(?![.:]\d)/i;
@@ -75,16 +82,35 @@ function findTelling(lines: readonly LogLine[]): LogLine | undefined {
   );
 }
 
+function mayFollowFrom(telling: LogLine, earlier: LogLine): boolean {
+  const text = opening(telling);
+  if (HARMLESS.test(opening(earlier))) return false;
+  const isOneChain = EXCEPTION.test(text) && EXCEPTION.test(opening(earlier));
+  // A wrapped error ends with its reason.
+  const reason = text.split(': ').at(-1) ?? '';
+  return telling.signature !== undefined || isOneChain || GIVING_UP.test(reason) || OUT_OF_TIME.test(text);
+}
+
 function findKnown(telling: LogLine, lines: readonly LogLine[]): LogLine | undefined {
   const isExact = ({ signature }: LogLine): boolean => signature !== undefined && signature.code !== 'ConnectionFailed';
+  if (!isException(telling) && HARMLESS.test(opening(telling))) return undefined;
   if (isExact(telling)) return telling;
   if (BUG.test(opening(telling))) return undefined;
   const end = lines.indexOf(telling);
   const above = lines.slice(Math.max(0, end - NEARBY), end);
   const recovered = above.findLastIndex((line) => !isError(line) && !line.signature && RECOVERY.test(opening(line)));
-  const earlier = above.slice(recovered + 1).filter((line) => isError(line) && isExact(line));
-  if (!telling.signature) return earlier.at(-1);
-  return earlier.at(-1) ?? telling;
+  const earlier = above
+    .slice(recovered + 1)
+    .filter((line) => isError(line) && isExact(line) && mayFollowFrom(telling, line));
+  if (telling.signature) return earlier.at(-1) ?? telling;
+  // The advice under an error may name the setting, and a client's last warnings the server that it waited for.
+  const advice = lines.slice(end + 1, end + 3).find(({ signature }) => signature?.code === 'SettingMissing');
+  const awaited = OUT_OF_TIME.test(opening(telling))
+    ? above
+        .slice(recovered + 1)
+        .findLast((line) => isConnectionFault(line.signature?.code) && mayFollowFrom(telling, line))
+    : undefined;
+  return earlier.at(-1) ?? advice ?? awaited;
 }
 
 function findListeners(lines: readonly LogLine[]): Listener[] {

@@ -19,6 +19,8 @@ export interface Details {
 const HOST = String.raw`(?<host>[a-z0-9][\w.-]{0,252})`;
 const PATH = String.raw`(?<path>\/[\w.@+/-]{0,300})`;
 const SETTING = '(?<setting>[A-Z][A-Z0-9]{0,40}(?:_[A-Z0-9]{1,40}){1,8})';
+/** A name such as PORT counts only where the line calls it a variable. */
+const VARIABLE = '(?<setting>[A-Z][A-Z0-9_]{2,80})';
 const QUOTE = String.raw`\\?["'\x60]?`;
 
 const anyCase = (source: string): RegExp => new RegExp(source, 'i');
@@ -53,34 +55,40 @@ const SIGNATURES = {
     anyCase(
       `lookup ${HOST}(?: on [\\w.:[\\]]{1,60})?: (?:no such host|server misbehaving|i/o timeout|(?:read|write|dial) udp|try again|temporary)`,
     ),
-    anyCase(`(?:UnknownHostException:|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)) ${HOST}`),
+    anyCase(`(?:failed to|can't) resolve \\\\?["']${HOST}`),
+    anyCase(`(?:UnknownHostException:|getaddrinfo (?:ENOTFOUND|EAI_AGAIN|for)) ${HOST}(?![\\w.-]| to )`),
     anyCase(
       `(?:could not translate host name|bad address|(?:could not|unable to) resolve host(?: address|name)?:?|host not found in upstream|unknown (?:mysql )?(?:server )?host|DNS resolution failed for|server can't find) ${QUOTE}${HOST}`,
     ),
-    anyCase(`(?:failed to|can't) resolve \\\\?["']${HOST}`),
     /name or service not known|temporary failure in name resolution|no such host|name does not resolve|failed to lookup address|NXDOMAIN|name resolution failed|name resolver error|UnresolvedAddressException/i,
   ],
-  ConnectionRefused: [/connection refused|ECONNREFUSED|actively refused|ConnectionRefusedError/i],
+  ConnectionRefused: [/connection (?:to [^ ]{1,300} )?refused|ECONNREFUSED|actively refused|ConnectionRefusedError/i],
   ConnectionTimedOut: [
     /dial tcp [^ ]{1,300} i\/o timeout|connect(?:ion)? time(?:d out|out expired)|ETIMEDOUT|ConnectTimeout(?:Error|Exception)|no route to host|EHOSTUNREACH|network is unreachable/i,
   ],
   PermissionDenied: [
     /permission denied|\bEACCES\b|AccessDeniedException: \/|operation not permitted|access to the path [^ ]{1,300} is denied/i,
   ],
-  HeapExhausted: [/java\.lang\.OutOfMemoryError|JavaScript heap out of memory|System\.OutOfMemoryException/],
+  HeapExhausted: [
+    /java\.lang\.OutOfMemoryError(?!: (?:[Uu]nable to create|Metaspace|Direct buffer|Cannot reserve))|JavaScript heap out of memory|System\.OutOfMemoryException/,
+  ],
   SettingMissing: [
-    new RegExp(`KeyError: ['"]${SETTING}['"]`),
+    new RegExp(`(?:KeyError:|key not found:) ['"]${VARIABLE}['"]`),
+    new RegExp(`(?:must (?:specify|set|provide)|[Pp]lease set|[Ss]et the) ${QUOTE}${SETTING}\\b`),
+    new RegExp(
+      `[Vv]ar(?:iable)? ${QUOTE}${VARIABLE}${QUOTE} (?:is |was )?(?:not set|not defined|not found|required|missing|empty|must be set)`,
+    ),
     /Could not resolve placeholder '(?<setting>[\w.-]{1,100})'/,
     new RegExp(
       String.raw`\b${SETTING}${QUOTE}:?(?: env(?:ironment)?(?: var(?:iable)?)?)? (?:is |was )?(?:not set|not defined|required|missing|undefined|empty|unset|must be set|must be provided|unbound variable|parameter not set|parameter null or not set)`,
     ),
     new RegExp(
-      String.raw`(?:[Mm]issing|[Rr]equired|[Uu]ndefined|[Uu]nset)(?: required)?(?: [Ee]nv(?:ironment)?)?(?: [Vv]ar(?:iable)?| key| setting| config(?:uration)?)?:? ${QUOTE}${SETTING}\b`,
+      String.raw`(?:[Mm]issing|[Rr]equired|[Uu]ndefined|[Uu]nset)(?: required)?(?: [Ee]nv(?:ironment)?)?(?: [Vv]ar(?:iable)?s?| key| setting| config(?:uration)?)?:? ${QUOTE}${SETTING}\b`,
     ),
   ],
   /** Says that something could not be reached, but not why. */
   ConnectionFailed: [
-    /(?:can ?not|can't|could ?not|couldn't|unable to|failed to|error) (?:connect|reach|dial)|UnableToConnect|communications link failure|connection (?:to [^ ]{1,300} )?failed|no (?:servers|instances) available|no healthy upstream|code = Unavailable|\b14 UNAVAILABLE|StatusCode\.UNAVAILABLE|is (?:unavailable|unreachable|not reachable)/i,
+    /(?:can ?not|can't|could ?not|couldn't|unable to|failed to|error) (?:connect|reach|dial)|UnableToConnect|communications link failure|connection (?:to [^ ]{1,300} )?failed|no (?:servers|instances) available|no healthy upstream|code = Unavailable|\b14 UNAVAILABLE|StatusCode\.UNAVAILABLE|is (?:unavailable|unreachable|not reachable)|server selection (?:timed out|timeout|error)|ServerSelectionTimeoutError|connection to [^\n]{1,300}? could not be established|error occurred while establishing a connection|NoBrokersAvailable|run out of available brokers/i,
     anyCase(`waiting (?:for|on) (?:the )?(?:service )?${HOST}`),
   ],
 } satisfies Record<string, RegExp[]>;
@@ -93,12 +101,26 @@ export interface Signature extends Details {
   index: number;
 }
 
+/** Lines that have a signature's words, and mean something else. */
+const LOOK_ALIKES: Partial<Record<SignatureCode, RegExp>> = {
+  DiskFull: /inotify|file watcher/i,
+  // A database, an API or an SSH server said so, and not the file system.
+  PermissionDenied:
+    /permission denied (?:for (?:schema|table|relation|database|sequence|function|view)|to create|on resource|\(publickey)|code = PermissionDenied|PERMISSION_DENIED|Code: 403/i,
+  // The server did answer; or gunicorn cannot bind; or the wait is for something other than a connection.
+  ConnectionFailed:
+    /server error[ :(]{1,3}FATAL|(?:role|database) \\?"[\w-]{1,64}\\?" does not exist|unknown database|connect to \('0\.0\.0\.0'|waiting for \w{1,40} to (?:warm|sync|finish|complete|load|drain|stop|exit)/i,
+  SettingMissing: /deprecated|\bdefault(?:s|ing)? to|using (?:the )?default/i,
+};
+/** IPv6's loopback address, or a Unix socket. */
+const OWN_POD = /[ [("]::1[\]:)"]|(?:on|through) socket ["']\/|dial unix /;
+
 const TABLE = Object.entries(SIGNATURES) as [SignatureCode, RegExp[]][];
 const QUOTED_PATH = new RegExp(String.raw`(?:^|[\s"'=(\x60])${PATH}`);
 const FILE_FAULTS: readonly SignatureCode[] = ['ReadOnlyFileSystem', 'DiskFull', 'PermissionDenied'];
 
 /** The file that a line is about: not the script that a shell names first. */
-function pathIn(line: string): string | undefined {
+export function pathIn(line: string): string | undefined {
   const withoutProgram = line.replace(/^\/[\w./-]{1,300}: (?=.{0,200}\/)/, '');
   return QUOTED_PATH.exec(withoutProgram)?.groups?.path?.replace(/\.$/, '');
 }
@@ -107,9 +129,10 @@ export function findSignature(line: string): Signature | undefined {
   for (const [code, patterns] of TABLE) {
     for (const pattern of patterns) {
       const match = pattern.exec(line);
-      if (!match) continue;
+      if (!match || LOOK_ALIKES[code]?.test(line)) continue;
       const signature: Signature = { code, index: match.index, ...match.groups };
       if (signature.host) signature.host = signature.host.replace(/\.{1,9}$/, '').toLowerCase();
+      if (isConnectionFault(code) && OWN_POD.test(line) && code !== 'NameNotResolved') signature.host = 'localhost';
       if (FILE_FAULTS.includes(code)) signature.path = pathIn(line);
       if (code === 'PortInUse')
         signature.port ??= /(?:tcp6? |[\d\]*]|host):?:(\d{2,5})\b|', (\d{2,5})\)/.exec(line)?.slice(1).find(Boolean);

@@ -13,11 +13,13 @@ export const DIAGNOSES = [
   'CertificateError',
   'WrongArchitecture',
   'SettingMissing',
+  'FileMissing',
   'HeapExhausted',
   // Probes and restarts
   'ProbePortWrong',
   'ProbeProtocolWrong',
   'ProbePathWrong',
+  'ProbeCommandMissing',
   'ProbeTooEarly',
   'ProbeTimesOut',
   'KilledByProbe',

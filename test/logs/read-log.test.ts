@@ -116,8 +116,29 @@ describe('the line that explains it', () => {
     expect(readLog([refused, 'FATAL giving up']).known.text).toBe(refused);
   });
 
+  test('may be a warning before a timeout, or the advice under the error', () => {
+    const warning = 'WARN cannot connect to kafka:9092';
+    expect(readLog([warning, 'TimeoutException: no metadata after 60000 ms']).known.text).toBe(warning);
+    const advice = 'You must specify POSTGRES_PASSWORD to a non-empty value';
+    expect(readLog(['Error: Database is uninitialized', advice]).known.text).toBe(advice);
+  });
+
   test.each([
     ['an error that the program got over', [refused, 'INFO connected', 'FATAL no licence']],
+    ['an error before one that has its own reason', [refused, 'FATAL cannot start: workers must be positive']],
+    [
+      "a client's error before the server's own",
+      ['FATAL:  password authentication failed for user "a"', 'PANIC:  could not locate a valid checkpoint record'],
+    ],
+    ['lost telemetry', ['ERROR Failed to export spans: connection refused', 'FATAL startup failed']],
+    ['what it can do without', ['WARN statsd: connection refused, metrics are off']],
+    [
+      "a note of nginx's start script",
+      [
+        '10-listen.sh: info: can not modify /etc/nginx/a.conf (read-only file system?)',
+        'nginx: [emerg] still could not bind()',
+      ],
+    ],
     ['an error before a bug', [refused, 'panic: runtime error: index out of range']],
   ])('is not %s', (_, lines) => {
     expect(readLog(lines).known).toBeUndefined();

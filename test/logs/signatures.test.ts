@@ -49,6 +49,19 @@ test.each([
   ['SettingMissing', 'panic: environment variable "API_KEY" not set', { setting: 'API_KEY' }],
   ['SettingMissing', 'Missing required environment variable: SMTP_HOST', { setting: 'SMTP_HOST' }],
   ['SettingMissing', 'Could not resolve placeholder \'jwt.issuer\' in value "x"', { setting: 'jwt.issuer' }],
+  ['SettingMissing', 'You must specify POSTGRES_PASSWORD to a non-empty value', { setting: 'POSTGRES_PASSWORD' }],
+  ['SettingMissing', 'ImproperlyConfigured: Set the SECRET_KEY environment variable', { setting: 'SECRET_KEY' }],
+  ['SettingMissing', 'key not found: "REDIS_URL" (KeyError)', { setting: 'REDIS_URL' }],
+  ['SettingMissing', 'required environment variable "PORT" is not set', { setting: 'PORT' }],
+  ['SettingMissing', 'Missing required environment variables: JWT_SECRET, SMTP_HOST', { setting: 'JWT_SECRET' }],
+  ['NameNotResolved', "UnknownHostException: Failed to resolve 'cache' after 4 queries", { host: 'cache' }],
+  ['NameNotResolved', 'getaddrinfo for db failed: Name or service not known', { host: 'db' }],
+  ['ConnectionRefused', 'PSQLException: Connection to db:5432 refused.', {}],
+  ['ConnectionRefused', 'Error: connect ECONNREFUSED ::1:6379', { host: 'localhost' }],
+  ['ConnectionRefused', 'dial tcp [::1]:5432: connect: connection refused', { host: 'localhost' }],
+  ['ConnectionFailed', "Can't connect to local MySQL server through socket '/run/mysqld.sock'", { host: 'localhost' }],
+  ['ConnectionFailed', 'MongooseServerSelectionError: Server selection timed out after 30000 ms', {}],
+  ['ConnectionFailed', 'Connection to node -1 (kafka/10.96.0.7:9092) could not be established.', {}],
 ])('%s: %s', (code, line, details) => {
   expect(findSignature(line)).toMatchObject({ code, ...details });
 });
@@ -58,6 +71,15 @@ test.each([
   'Error: ENOSPC: System limit for number of file watchers reached',
   'panic: runtime error: index out of range [3] with length 3',
   'connected to db:5432',
+  'ProgrammingError: permission denied for schema public',
+  'git@example.com: Permission denied (publickey).',
+  'rpc error: code = PermissionDenied desc = Permission denied',
+  'failed to connect to `host=db`: server error (FATAL: role "app" does not exist)',
+  "[ERROR] Can't connect to ('0.0.0.0', 80)",
+  'Waiting for cache to warm up',
+  'inotify_add_watch /app: no space left on device',
+  'java.lang.OutOfMemoryError: unable to create native thread',
+  'LOG_LEVEL is not set, defaulting to info',
 ])('no signature: %s', (line) => {
   expect(findSignature(line)).toBeUndefined();
 });

@@ -87,6 +87,13 @@ describe('a refusal of the only port', () => {
     ['it answers on the port that it declares', web(declaring(3000)), [3000], 'Degraded', 'TargetPortWrong'],
     ['the same, within the grace', web(declaring(3000), { age: 5 }), [3000], 'Progressing blocked', 'TargetPortWrong'],
     ['it passes a probe on another port', web(probing(3000)), [], 'Degraded', 'TargetPortWrong'],
+    [
+      'only its port for metrics answers',
+      web(declaring({ name: 'metrics', containerPort: 9090 })),
+      [9090],
+      'Progressing slow',
+      undefined,
+    ],
     ['it refuses the port that it declares too', web(declaring(3000)), [], 'Progressing slow', undefined],
     [
       'it declares the port as UDP',

@@ -62,6 +62,16 @@ test.each([
     'fsGroup',
   ],
   ['PermissionDenied', 'listen tcp :80: bind: permission denied', {}, 'port below 1024', 'NET_BIND_SERVICE'],
+  ['PermissionDenied', 'SocketException (13): Permission denied', {}, 'port below 1024', 'NET_BIND_SERVICE'],
+  ['PermissionDenied', 'failed switching to "redis": operation not permitted', {}, 'securityContext', 'capabilities'],
+  ['PermissionDenied', 'mkdir /var/lib/db: permission denied', {}, '/var/lib/db', 'own /var/lib/db'],
+  ['ReadOnlyFileSystem', 'open /app/app.log: read-only file system', {}, '/app/app.log', 'to another folder'],
+  ['ReadOnlyFileSystem', 'open /etc/nginx/nginx.pid: read-only file system', {}, 'nginx.pid', 'to another folder'],
+  ['ReadOnlyFileSystem', 'mkdir /app/cache: read-only file system', {}, '/app/cache', 'emptyDir at /app/cache '],
+  ['ReadOnlyFileSystem', 'open /var/lib/mysql/ibdata1: read-only file system', {}, 'ibdata1', 'PVC at /var/lib/mysql '],
+  ['DiskFull', 'could not resize shared memory segment: No space left on device', {}, '/dev/shm', 'medium Memory'],
+  ['LoginRefused', "Access denied for user 'app'@'%' to database 'shop'", {}, 'as app', 'Grant'],
+  ['LoginRefused', 'FATAL: no pg_hba.conf entry for host "10.0.0.4"', {}, 'login', 'pg_hba.conf'],
   ['CertificateError', 'x509: certificate has expired or is not yet valid', {}, 'expired', 'Renew'],
   ['CertificateError', 'x509: certificate signed by unknown authority', {}, 'does not trust', 'CA certificate'],
   ['WrongArchitecture', 'exec /app: exec format error', {}, 'CPU architecture', 'Build image shop/web:1'],
@@ -86,6 +96,20 @@ test.each([
       fix: expect.stringContaining(fix),
       evidence: expect.arrayContaining([`Log: ${line}`]),
     },
+  ]);
+});
+
+test.each([
+  ['/data/config.yaml', 'FileMissing'],
+  ['/data/config.yml', undefined],
+  ['/etc/config.yaml', undefined],
+])('a file that is not found, beside a mounted ConfigMap: %s', (path, diagnosis) => {
+  const settings = object('v1', 'ConfigMap', 'settings', { data: { 'config.yml': 'a: 1' } });
+  const line = `panic: open ${path}: no such file or directory`;
+  const [cause] = diagnose(crashing('web', line, mounted({ configMap: { name: 'settings' } })), settings).causes;
+  expect([cause.diagnosis, cause.message.includes('did you mean config.yml?')]).toEqual([
+    diagnosis,
+    Boolean(diagnosis),
   ]);
 });
 

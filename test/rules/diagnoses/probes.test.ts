@@ -19,6 +19,8 @@ describe('a readiness probe that fails is explained at once, as the suspect', ()
       'speaks plain HTTP',
     ],
     ['ProbeProtocolWrong', httpGet(8080), 'malformed HTTP response "\\x00\\x00\\x06\\x04"', [], 'speaks gRPC'],
+    ['ProbeCommandMissing', { exec: {} }, 'exec: "curl": executable file not found in $PATH', [], 'runs curl'],
+    ['ProbeCommandMissing', { exec: {} }, '/bin/sh: 1: pg_isready: not found', [], 'runs pg_isready'],
     ['ListensOnLoopback', httpGet(8080), REFUSED, ['listening on 127.0.0.1:8080'], 'loopback only'],
   ])('%s: %j', (diagnosis, readinessProbe, said, lines, message) => {
     const unready = pod('p', running(20, { ready: false }), { age: 25, container: { ports, readinessProbe } });

@@ -14,6 +14,7 @@ import { editedAt } from '../../timestamps.ts';
 import { containersOf, declaredPorts, readySince, startedAt } from '../pod/containers.ts';
 import { portState, vouchedPorts } from '../pod/ports.ts';
 import type { Service, ServicePort } from './backends.ts';
+import { isOnlyScraped } from './port-use.ts';
 import { findPortMismatch } from './service-wiring.ts';
 
 export interface Refusal {
@@ -67,8 +68,12 @@ function readWrongPort(
     .flatMap((container) => readLog(runningLog(pod, container, context)?.lines ?? []).listeners)
     .flatMap((listener) => (listener.isLoopback || listener.port === port ? [] : listener.port));
   const candidates = new Set([...vouchedPorts(pod, context).map((one) => one.port), ...declared, ...logged]);
+  // A port for metrics often opens long before the main one, and is not where its traffic should go.
+  const scraped = declaredPorts(pod).filter(({ name }) => isOnlyScraped(service, { name }));
+  const isBeside = (other: number): boolean =>
+    !isOnlyScraped(service, servicePort) && scraped.some(({ number }) => number === other);
   const others = [...candidates]
-    .filter((other) => other !== port)
+    .filter((other) => other !== port && !isBeside(other))
     .slice(0, MOST_OTHER_PORTS)
     .map((other) => ({ port: other, ...portState(pod, other, context) }));
   const open = others.filter(({ outcome }) => outcome === 'listening');

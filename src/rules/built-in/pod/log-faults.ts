@@ -3,8 +3,9 @@
 import { NODE } from '../../../graph/kinds/cluster.ts';
 import { CONFIG_MAP } from '../../../graph/kinds/configuration.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
+import { LONGEST_SEARCH } from '../../../logs/log-line.ts';
 import type { LogReading } from '../../../logs/read-log.ts';
-import { isConnectionFault, type SignatureCode } from '../../../logs/signatures.ts';
+import { isConnectionFault, pathIn, type SignatureCode } from '../../../logs/signatures.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import { explainServerFault } from '../../calls/server-faults.ts';
 import { explainUnreachable } from '../../calls/unreachable.ts';
@@ -18,7 +19,10 @@ import { explainForbidden } from './forbidden.ts';
 type Mount = NonNullable<Container['setup']['mounts']>[number];
 
 /** The mount that holds a path. A relative path is most likely in the container's only data volume. */
-function findMount({ pod, container, signature: { path } }: LoggedFault): Mount | undefined {
+function findMount(
+  { pod, container }: Pick<LoggedFault, 'pod' | 'container'>,
+  path: string | undefined,
+): Mount | undefined {
   const mounts = container.setup.mounts ?? [];
   if (path === undefined) {
     const isData = ({ volume, readOnly }: Mount): boolean => {
@@ -37,11 +41,31 @@ function pvcOf(pod: Pod, { volume }: Mount): string | undefined {
   return pod.body.spec?.volumes?.find(({ name }) => name === volume)?.persistentVolumeClaim?.claimName;
 }
 
+/** An emptyDir here would hide the image's own files. */
+const IMAGE_FOLDER =
+  /^\/(?:(?:app|code|srv|opt|src|workspace|home|var|var\/lib|var\/www(?:\/html)?|opt\/[^/]+)?$|(?:etc|usr|bin|lib)(?:\/|$))/;
+/** An emptyDir here would lose data at each restart. */
+const DATA_FOLDER = /^\/var\/lib\/(?!nginx)|\/(?:data|db|uploads|storage)(?:\/|$)/;
+
+/** How to give a path that is in no volume a place that can be written. */
+function makeWritable(path: string | undefined): string {
+  if (path === undefined) return 'Mount an emptyDir at the folder that it writes to';
+  const parent = /^\/tmp\b|^.+(?=\/)/.exec(path)?.[0] ?? path;
+  const isFile = /[^/]\.\w{1,8}$/.test(path);
+  const folder = IMAGE_FOLDER.test(parent) && !isFile ? path : parent;
+  if (IMAGE_FOLDER.test(folder) || (isFile && folder === path))
+    return `Make it write ${path} to another folder, and mount a volume there,`;
+  return DATA_FOLDER.test(folder) && !folder.startsWith('/tmp')
+    ? `Mount a PVC at ${folder}`
+    : `Mount an emptyDir at ${folder}`;
+}
+
 function explainReadOnly(fault: LoggedFault): Explanation {
   const { pod, container, signature, context } = fault;
   const writes = `it cannot write ${signature.path ?? 'a file'}`;
   const diagnosis = 'ReadOnlyFileSystem';
-  const mount = signature.path === undefined && container.setup.readOnlyRoot ? undefined : findMount(fault);
+  const mount =
+    signature.path === undefined && container.setup.readOnlyRoot ? undefined : findMount(fault, fault.signature.path);
   if (mount) {
     const source = pod.body.spec?.volumes?.find(({ name }) => name === mount.volume);
     const why = `${writes}, as volume ${mount.volume} at ${mount.path} is read-only`;
@@ -63,14 +87,19 @@ function explainReadOnly(fault: LoggedFault): Explanation {
       fix: `Check volume ${mount.volume} and its disk: the kernel makes a file system read-only after an I/O error`,
     };
   }
-  const folder = signature.path?.match(/^\/tmp\b|^.+(?=\/)/)?.[0] ?? signature.path ?? 'the folder that it writes to';
   const why = `${writes}, as ${container.setup.readOnlyRoot ? 'readOnlyRootFilesystem forbids it' : 'the file system is read-only'}`;
-  return { diagnosis, why, fix: editFix(`Mount an emptyDir at ${folder}`, pod, context) };
+  return { diagnosis, why, fix: editFix(makeWritable(signature.path), pod, context) };
 }
 
 function explainDiskFull(fault: LoggedFault): Explanation {
-  const { pod, context } = fault;
-  const mount = findMount(fault);
+  const { pod, line, context } = fault;
+  if (/shared memory|\/dev\/shm/.test(line.text))
+    return {
+      diagnosis: 'DiskFull',
+      why: 'its shared memory, /dev/shm, is full',
+      fix: editFix('Mount a larger emptyDir with medium Memory at /dev/shm', pod, context),
+    };
+  const mount = findMount(fault, fault.signature.path);
   const pvc = mount && pvcOf(pod, mount);
   if (pvc === undefined) {
     const fix = mount
@@ -90,27 +119,52 @@ function explainPermission(fault: LoggedFault): Explanation {
   const diagnosis = 'PermissionDenied';
   const { user } = container.setup;
   const who = user === undefined ? 'its user' : `user ${user}`;
-  if (/\b(?:bind|listen)\b/i.test(line.text)) {
+  if (/\b(?:bind|listen)\b|(?:Socket|Bind)Exception/i.test(line.text)) {
     return {
       diagnosis,
       why: `${who} has no permission to listen on a port below 1024`,
       fix: editFix('Listen on a port above 1024, or add the capability NET_BIND_SERVICE,', pod, context),
     };
   }
-  const mount = findMount(fault);
+  if (
+    /operation not permitted/i.test(line.text) &&
+    /^exec |switching to|setuid|setgid|setgroups|capset/.test(line.text)
+  ) {
+    const remedy = `Give container ${container.name} the capabilities that its image needs, or run it as the image's own user,`;
+    return {
+      diagnosis,
+      why: 'its securityContext forbids what it does at its start',
+      fix: editFix(remedy, pod, context),
+    };
+  }
+  const mount = findMount(fault, fault.signature.path);
+  const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume);
+  const isConfiguration = Boolean(source?.configMap ?? source?.secret);
+  if (
+    signature.path &&
+    (container.status.lastState?.terminated ?? container.status.state?.terminated)?.exitCode === 126
+  ) {
+    const fix = isConfiguration
+      ? editFix(`Set defaultMode 0555 on volume ${mount?.volume}`, pod, context)
+      : `Make ${signature.path} executable (chmod +x)`;
+    return { diagnosis, why: `${who} may not run ${signature.path}`, fix };
+  }
   if (!mount) {
     const fix = editFix(
-      `Run container ${container.name} as the user that the image expects, or mount an emptyDir where it writes,`,
+      `Run container ${container.name} as the user that the image expects, or let ${who} own ${signature.path ?? 'that file'},`,
       pod,
       context,
     );
     return { diagnosis, why: `${who} has no permission for ${signature.path ?? 'a file that it needs'}`, fix };
   }
   const group = pod.body.spec?.securityContext?.fsGroup;
+  const withGroup = isConfiguration
+    ? `Set defaultMode 0440 on volume ${mount.volume}`
+    : `fsGroup ${group} has no effect on this volume: change the owner of ${mount.path} with an init container`;
   const remedy =
     group === undefined
       ? `Set securityContext.fsGroup${user ? ` to ${user}` : ''}, so that ${who} may use the volume,`
-      : `fsGroup ${group} has no effect on this volume: change the owner of ${mount.path} with an init container`;
+      : withGroup;
   return {
     diagnosis,
     why: `${who} has no permission for volume ${mount.volume} at ${mount.path}`,
@@ -152,15 +206,26 @@ function explainPortInUse({ pod, container, signature, context }: LoggedFault): 
   };
 }
 
-function explainLogin({ container, signature }: LoggedFault): Explanation {
+function explainLogin({ container, line, signature }: LoggedFault): Explanation {
+  const refusal: Explanation = {
+    diagnosis: 'LoginRefused',
+    why: `the server refuses its login${signature.user ? ` as ${signature.user}` : ''}`,
+  };
+  // The password is right, or was never asked for.
+  const database = /denied for user [^ ]{1,200} to database '([\w-]{1,64})'/.exec(line.text)?.[1];
+  if (database) return { ...refusal, fix: `Grant its user access to database ${database}, or correct that name` };
+  if (line.text.includes('no pg_hba.conf entry') && !line.text.includes('password authentication failed'))
+    return {
+      ...refusal,
+      fix: "Connect with TLS if the server asks for it, or allow this client in the server's pg_hba.conf",
+    };
   const secrets = (container.setup.envSources ?? []).filter(({ kind }) => kind === 'Secret');
   const passwords = secrets.filter(({ variable }) => variable === undefined || /pass|pwd|url|uri|dsn/i.test(variable));
   const places = passwords.map(({ name, key }) => (key ? `key ${key} of Secret ${name}` : `Secret ${name}`));
   const literal = container.setup.variables?.filter((name) => /pass|pwd/i.test(name)) ?? [];
   const where = listing([...new Set(places.length > 0 ? places : literal)]) || 'its settings';
   return {
-    diagnosis: 'LoginRefused',
-    why: `the server refuses its login${signature.user ? ` as ${signature.user}` : ''}`,
+    ...refusal,
     fix: `Make the user and password in ${where} match those that the server has`,
   };
 }
@@ -238,9 +303,39 @@ const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanat
   }),
 };
 
+const NO_SUCH_FILE = /no such file|\bENOENT\b|FileNotFound|NoSuchFile/i;
+
+/** Programs often look for files that need not be there. So this counts only as the last word, about a mounted ConfigMap. */
+function explainMissingFile(
+  pod: Pod,
+  container: Container,
+  { telling }: LogReading,
+  context: Context,
+): Explanation | undefined {
+  const text = telling?.text.slice(0, LONGEST_SEARCH) ?? '';
+  const path = NO_SUCH_FILE.test(text) ? pathIn(text) : undefined;
+  const mount = path === undefined ? undefined : findMount({ pod, container }, path);
+  const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume)?.configMap;
+  const configMap = source?.name && !mount?.isSubPath ? context.get(CONFIG_MAP, source.name) : undefined;
+  if (!path || !mount?.path || !configMap) return undefined;
+  const file = path.slice(mount.path.length).replace(/^\//, '');
+  const keys = Object.keys({ ...configMap.body.data, ...configMap.body.binaryData });
+  if (file === '' || keys.length === 0 || keys.includes(file)) return undefined;
+  return {
+    diagnosis: 'FileMissing',
+    why: `it needs ${path}, and ConfigMap ${configMap.name}, which is mounted at ${mount.path}, has no key ${file}${didYouMean(file, keys)}`,
+    evidence: [`The ConfigMap has ${listing(keys)}`],
+    fix: [
+      editFix(`Add the key ${file}, or rename a key,`, configMap, context),
+      { text: 'If the file is part of the image, the mount hides it: mount each key with subPath' },
+    ],
+    confirmed: true,
+  };
+}
+
 export function explainLog(pod: Pod, container: Container, log: LogReading, context: Context): Explanation | undefined {
   const line = log.known;
-  if (!line?.signature) return undefined;
+  if (!line?.signature) return explainMissingFile(pod, container, log, context);
   const fault = { pod, container, log, line, signature: line.signature, context };
   const explain = isConnectionFault(line.signature.code) ? explainUnreachable : EXPLAINERS[line.signature.code];
   const explanation = explain?.(fault);

@@ -184,6 +184,19 @@ export function explainWrongProbe(subject: Subject): Explanation | undefined {
       confirmed: true,
     };
   }
+  const absent =
+    /exec: \\?"([\w./-]{1,100})\\?": (?:executable file not found|stat )|sh: (?:(?:line )?\d{1,3}: )?([\w./-]{1,100}): (?:command )?not found/.exec(
+      failure?.message ?? '',
+    );
+  if (absent) {
+    const program = absent[1] ?? absent[2];
+    return {
+      diagnosis: 'ProbeCommandMissing',
+      why: `its ${kind} probe runs ${program}, which its image does not have`,
+      fix: editFix(`Use httpGet, tcpSocket, grpc or a command that the image has in the ${kind} probe,`, pod, context),
+      confirmed: true,
+    };
+  }
   const code = /statuscode: (40[134])/.exec(failure?.message ?? '')?.[1];
   if (code === undefined) return explainPort(subject, probe);
   const remedy404 = code === '404' ? 'one that the server has' : 'one that needs no login';
