@@ -43,8 +43,10 @@ const GIVING_UP =
 const OUT_OF_TIME = /time(?:d )?out|deadline exceeded/i;
 /** The program says that it can do without, or only its telemetry is lost. */
 const HARMLESS =
-  /fall(?:s|ing)?[ -]?back|\b(?:is|are) (?:off|disabled|optional)|\(optional\)|non-?fatal|skipping|ignoring|continuing|export (?:spans|traces|metrics|logs)|traces export/i;
+  /f[ae]ll(?:s|ing)?[ -]?back|(?:using|serving from) (?:the |an? )?(?:default|local|in-memory|cached|built-in|stale)|\b(?:is|are) (?:off|disabled|optional)|\(optional\)|non-?fatal|skipping|ignoring|continuing|export (?:spans|traces|metrics|logs)|traces export/i;
 const RECOVERY = /\b(?:connected|connection established|start completed|started|listening|ready to|is (?:up|ready))\b/i;
+/** Database images set themselves up through a server on loopback, and start the real one afterwards. */
+const SET_UP_SERVER = /temporary server|init process (?:complete|done)/i;
 const LISTENING =
   /\b(?:listen(?:ing|s)?|serving|(?:running|started|starting [\w ]{0,20}server) (?:on|at)|bound to)\b[^\n]{0,60}?(?:(?<host>[\w.]{1,40}|\[[\da-f:]{1,40}\])?(?<![\d:]\d\d):|port(?:\(s\))?[:= ]{1,3}|\bon |(?<=listening ))(?<port>\d{2,5})\b(?![.:]\d)/i;
 
@@ -114,7 +116,8 @@ function findKnown(telling: LogLine, lines: readonly LogLine[]): LogLine | undef
 }
 
 function findListeners(lines: readonly LogLine[]): Listener[] {
-  return lines.flatMap((line) => {
+  const setUp = lines.findLastIndex((line) => SET_UP_SERVER.test(opening(line)));
+  return lines.slice(setUp + 1).flatMap((line) => {
     const { host = '', port } = (line.signature ? undefined : LISTENING.exec(line.text.slice(0, 400))?.groups) ?? {};
     return port ? { port: Number(port), isLoopback: /^(?:127\.|localhost$|\[::1\])/.test(host), line } : [];
   });
@@ -142,6 +145,12 @@ export function connectionErrors({ lines }: LogReading): LogLine[] {
   return lines.filter(({ signature }) => isConnectionFault(signature?.code));
 }
 
+/** The line with which the program says that it can do without what it failed to reach: that one, or the next. */
+export function shrugAfter(error: LogLine, { lines }: LogReading): LogLine | undefined {
+  const at = lines.indexOf(error);
+  return lines.slice(at, at + 2).find((line) => HARMLESS.test(opening(line)) && (line === error || !line.signature));
+}
+
 const KEPT_OF_EACH = 12;
 const KEPT_AT_END = 5;
 
@@ -154,7 +163,9 @@ export function linesWorthKeeping(rawLines: readonly string[]): number[] {
   const kept = [
     ...[heading, telling, known, recovery].filter((line) => line !== undefined),
     ...listeners.slice(-KEPT_OF_EACH).map(({ line }) => line),
-    ...connectionErrors(reading).slice(-KEPT_OF_EACH),
+    ...connectionErrors(reading)
+      .slice(-KEPT_OF_EACH)
+      .flatMap((line) => [line, shrugAfter(line, reading) ?? line]),
     ...errorsIn(reading).slice(-KEPT_AT_END),
     ...lines.slice(-KEPT_AT_END),
   ];

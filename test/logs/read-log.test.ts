@@ -154,6 +154,15 @@ test.each([
   expect(readLog([line]).listeners).toMatchObject([{ port, isLoopback }]);
 });
 
+test('the server that an image sets itself up with is no listener', () => {
+  expect(readLog(['listening on 127.0.0.1:5432', 'Temporary server stopped']).listeners).toEqual([]);
+});
+
+test('the line that says that it falls back is kept', () => {
+  const lines = ['lookup flags: no such host', 'INFO using default flags', ...frames((n) => `INFO request ${n}`)];
+  expect(linesWorthKeeping(lines)).toContain(1);
+});
+
 test('any log is read, and only its own lines are kept', () => {
   const pieces = LOGS.flatMap(([, lines]) => lines).flatMap((line) => [line, ...line.split(' ')]);
   const line = fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ unit: 'binary' }), fc.json()), {

@@ -1,14 +1,27 @@
 import type { Pod } from '../../graph/kinds/pods.ts';
+import { connectionErrors, readLog, shrugAfter } from '../../logs/read-log.ts';
 import { type Container, readySince, titleOf } from '../built-in/pod/containers.ts';
 import type { Advisory, Finding } from '../finding.ts';
 import type { Context } from '../rule.ts';
-import { callsOf, findDestination, type KnownCall } from './calls.ts';
+import { callsOf, type Destination, findDestination, type KnownCall, mentionOf } from './calls.ts';
 import { complaintIn, runningLog } from './witness.ts';
 import { explainWrongAddress } from './wrong-address.ts';
 
 /** A program serves without these, however often it complains. */
 const TELEMETRY =
   /otel|otlp|telemetry|jaeger|zipkin|tempo|trac(?:e|ing)|metric|statsd|sentry|datadog|collector|loki|fluent|profil/i;
+
+const LAST_COMPLAINTS = 3;
+
+/** It says that it falls back; or it only warns, of something that was never installed. */
+function doesWithout(lines: readonly string[], destination: Destination, isMistyped: boolean): boolean {
+  const log = readLog(lines);
+  const complaints = connectionErrors(log)
+    .filter((line) => mentionOf(line, destination))
+    .slice(-LAST_COMPLAINTS);
+  const onlyWarns = complaints.every(({ level }) => level === 'warning' || level === 'info');
+  return (onlyWarns && !isMistyped) || complaints.some((line) => shrugAfter(line, log));
+}
 
 function checkCall(
   pod: Pod,
@@ -24,15 +37,19 @@ function checkCall(
     destination && explainWrongAddress(pod, call, destination, destination.isAbsent && call.port ? context : atHand);
   if (!destination || !wrong) return undefined;
   const sought = { ...destination, port: call.port, since: readySince(pod) };
-  const complaint = complaintIn(runningLog(pod, container, context), sought);
+  const log = runningLog(pod, container, context);
+  const complaint = complaintIn(log, sought);
   // A bare word in a variable may be anything.
   if (!complaint && call.port === undefined && !call.host.includes('.')) return undefined;
   const { why, diagnosis, blames, fix = '' } = wrong;
   const evidence = [...(wrong.evidence ?? []), ...(complaint?.evidence ?? [])];
   const message = `${titleOf(container)} ${complaint ? 'cannot reach what it calls' : 'has a wrong address'}: ${why}`;
+  const isMistyped = diagnosis !== 'ServiceNotFound' || why.includes('did you mean');
+  const isNeeded =
+    !TELEMETRY.test(`${call.setting} ${call.host}`) && !doesWithout(log?.lines ?? [], destination, isMistyped);
   return {
     advisory: { reason: 'AddressWrong', diagnosis, message, evidence, fix, blames, confirmed: complaint && true },
-    fails: complaint?.isSerious === true && !TELEMETRY.test(`${call.setting} ${call.host}`),
+    fails: complaint?.isSerious === true && isNeeded,
   };
 }
 

@@ -1,5 +1,6 @@
 /** Explains a container that fails because it cannot reach something: which Service, and whose fault that is. */
 
+import { SERVICE } from '../../graph/kinds/network.ts';
 import { labelOf } from '../../model/ref.ts';
 import { earliest, latest } from '../../model/time.ts';
 import { listing } from '../../model/wording.ts';
@@ -11,6 +12,7 @@ import type { Explanation } from '../explanation.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, kubectlOn } from '../fixes.ts';
 import { explainBlockedCall, explainBlockedDns, explainBlockedEgress } from '../network-policies/blocked-call.ts';
+import { EVERYWHERE } from '../rule.ts';
 import { editedAt } from '../timestamps.ts';
 import { type Callee, findCallee, hasNoBackend, isOwnService, LOOPBACK } from './callee.ts';
 import { describeSetting, type KnownCall } from './calls.ts';
@@ -140,6 +142,8 @@ export function explainUnreachable(fault: LoggedFault): Explanation | undefined 
   // A name that was refused did resolve, to something that is no Service.
   const hasResolved = signature.code === 'ConnectionRefused' && destination?.isAbsent;
   const isAboutPort = signature.code === 'NameNotResolved' && !destination?.isAbsent;
+  // The Service may be in another namespace. That is worth a list only now that the container fails.
+  if (destination?.isAbsent && !hasResolved) context.ifAllowed().isListed(SERVICE, EVERYWHERE);
   const wrong =
     call && destination && !hasResolved && !isAboutPort
       ? explainWrongAddress(pod, call, destination, context)

@@ -114,7 +114,7 @@ describe('a refusal of the only port', () => {
       'it is ready by another port',
       web({ ...declaring(8080, 9090), ...probing(9090) }),
       [],
-      'Degraded',
+      'Progressing struggling',
       'NotListening',
     ],
     ['it is ready by a command', web({ ...declaring(8080), ...EXEC }), [], 'Progressing struggling', 'NotListening'],
@@ -173,7 +173,7 @@ describe('a refusal of the only port', () => {
 });
 
 describe('which port matters', () => {
-  const server = web({ ...declaring(8080, 8081), ...probing(9000) });
+  const server = web({ ...declaring(8080, 8081), ...probing(9000) }, { age: 70 });
   const two = {
     ports: [
       { name: 'http', port: 80, targetPort: 8080 },

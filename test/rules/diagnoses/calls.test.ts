@@ -139,6 +139,21 @@ describe('while all is Ready', () => {
       [serving('api', thrice(`${UNRESOLVED('dbb')}; falling back`), TYPO), dbUp],
       'advisory Pod/api-1-0 ServiceNotFound',
     ],
+    [
+      'one that it does without, by its next line',
+      [serving('api', thrice([UNRESOLVED('dbb'), 'using default flags']).flat(), TYPO), dbUp],
+      'advisory Pod/api-1-0 ServiceNotFound',
+    ],
+    [
+      'warnings of what was never installed',
+      [serving('api', thrice(`WARN ${UNRESOLVED('cache')}`), { env: { CACHE_ADDR: 'cache:6379' } }), dbUp],
+      'advisory Pod/api-1-0 ServiceNotFound',
+    ],
+    [
+      'warnings of a mistyped name',
+      [serving('api', thrice(`WARN ${UNRESOLVED('dbb')}`), TYPO), dbUp],
+      'failure Pod/api-1-0 ServiceNotFound',
+    ],
     ['a wrong targetPort alone', wrongPort, 'advisory Service/db TargetPortWrong'],
     [
       'a wrong targetPort that refuses a caller',

@@ -106,10 +106,11 @@ function readClosedPort({ pod, port }: Refusal, context: Context): Reading {
   const own = containersOf(pod).filter(({ name, role }) => (declarer ? name === declarer : role === 'main'));
   const other = vouchedPorts(pod, context).find(({ container }) => own.some(({ name }) => name === container));
   // A probe that runs a command inside the pod passes for a server on loopback, but also for one that is not up yet.
+  // So does a management port, which may open well before the main one.
   const callsItselfReady = own.every(({ spec }) => spec.readinessProbe);
   const subject = own.length === 1 ? `container ${own[0]?.name}` : 'the server';
   return {
-    state: other ? 'blocked' : callsItselfReady ? 'struggling' : 'slow',
+    state: other || callsItselfReady ? 'struggling' : 'slow',
     reason: 'PortClosed',
     diagnosis: other || callsItselfReady ? 'NotListening' : undefined,
     message: `Nothing listens at its pods' address on port ${port}${other || callsItselfReady ? ', although they are ready' : ''}`,
