@@ -16,14 +16,16 @@ function start(name, args, input = '') {
     env: { ...process.env, KUBECONFIG, PATH: `${VERDICT_TEST_TOOLS}:${PATH}` },
   });
   const running = { child, output: '' };
+  const printed = [];
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (text) => {
       running.output += text;
+      printed.push({ text: String(text), at: Date.now() });
     });
   }
   child.stdin.on('error', () => {}).end(input);
   running.done = new Promise((resolve, reject) => {
-    child.on('error', reject).on('close', (code) => resolve({ code, output: running.output, at: Date.now() }));
+    child.on('error', reject).on('close', (code) => resolve({ code, output: running.output, printed, at: Date.now() }));
   });
   return running;
 }
@@ -63,12 +65,11 @@ async function slowDatabase({ namespace }) {
   return `${after(`timeout 3 wget -q -O /dev/null http://${address} || exit 1`)}---\n${after('sleep 90').replaceAll('web', 'db')}`;
 }
 
-/** Gives the time at which a watch first shows the pod Ready. */
-function watchForReady({ namespace }) {
-  const condition = 'jsonpath={.status.conditions[?(@.type=="Ready")].status}{"\\n"}';
-  const watch = start('kubectl', ['get', 'pods', '-n', namespace, '--watch', '-o', condition]);
+/** Gives the time at which a watch first prints `text`. */
+function watchFor(text, kind, path, { namespace }) {
+  const watch = start('kubectl', ['get', kind, '-n', namespace, '--watch', '-o', `jsonpath={${path}}{"\\n"}`]);
   return new Promise((resolve) => {
-    watch.child.stdout.on('data', () => watch.output.includes('True') && resolve(Date.now()));
+    watch.child.stdout.on('data', () => watch.output.includes(text) && resolve(Date.now()));
   }).finally(() => watch.child.kill());
 }
 
@@ -96,11 +97,21 @@ const SCENARIOS = [
   failing('Pod that no node could take', 'nodeselector-typo', /did you mean linux|node affinity\/selector/),
   failing('Missing Secret', 'missing-secret-env', /db-login/),
   failing('Missing key', 'missing-configmap-key', /has no key|find key/),
-  failing('Crash loop', 'crash-loop', /exited with code/),
-  failing('Container dies after 5 s', 'crash-after-5s', /exited with code/),
+  failing('Crash loop', 'crash-loop', /DATABASE_URL/),
+  failing('Container dies after 5 s', 'crash-after-5s', /DATABASE_URL/),
   failing('Unpullable image', 'unpullable-image', /cannot be pulled|ImagePull/),
   failing('Wrong `targetPort`', 'svc-targetport-wrong', /did you mean 8080/),
   failing('App listens on 127.0.0.1', 'bind-localhost', /loopback/),
+  {
+    title: 'Probe asks a wrong path',
+    manifest: () => fixture('probe-path-wrong'),
+    timeout: 40,
+    meanwhile: (place) => watchFor('statuscode: 404', 'events', '.message', place),
+    describe({ ended, meanwhile }) {
+      const suspect = ended.printed.find(({ text }) => text.includes('gets 404'));
+      return suspect ? `the suspect ${seconds(Math.max(0, suspect.at - meanwhile), 1)} after the event` : 'no suspect';
+    },
+  },
   { title: 'Crashes twice, then works', manifest: () => fixture('crash-twice'), timeout: 100 },
   {
     title: 'Secret arrives 10 s late',
@@ -134,7 +145,7 @@ const SCENARIOS = [
     manifest: () => fixture('healthy').replace('echo ok', 'sleep 5; echo ok'),
     timeout: 100,
     isAlone: true,
-    meanwhile: watchForReady,
+    meanwhile: (place) => watchFor('True', 'pods', '.status.conditions[?(@.type=="Ready")].status', place),
     describe: ({ ended, meanwhile }) => `exit ${ended.code}, ${seconds(ended.at - meanwhile, 2)} after Ready`,
   },
 ];

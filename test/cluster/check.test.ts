@@ -24,8 +24,8 @@ async function report(run) {
 describe.skipIf(!hasCluster).concurrent('check on a real cluster, as an admin and as a viewer of one namespace', () => {
   test.for([
     ['crash-loop', 'deploy/web', [], 'Pod', 'CrashLoop', 'Log: fatal: DATABASE_URL is not set'],
-    ['crash-after-5s', 'deploy/web', [], 'Pod', 'CrashLoop', 'exited with code 1'],
-    ['rollout-new-pods-crash', 'svc/web', [], 'Pod', 'CrashLoop', 'exited with code 1'],
+    ['crash-after-5s', 'deploy/web', [], 'Pod', 'CrashLoop', 'exit code 1: it needs the setting DATABASE_URL'],
+    ['rollout-new-pods-crash', 'svc/web', [], 'Pod', 'CrashLoop', 'exit code 1'],
     ['unpullable-image', 'deploy/web', [], 'Pod', 'ImagePullFailing', 'connection refused'],
     ['missing-secret-env', 'deploy/web', ['--grace', '5s'], 'Pod', 'SecretMissing', 'db-login'],
     ['missing-secret-volume', 'deploy/web', ['--grace', '5s'], 'Pod', 'SecretMissing', 'web-tls'],
@@ -40,7 +40,7 @@ describe.skipIf(!hasCluster).concurrent('check on a real cluster, as an admin an
     ],
     ['quota', 'deploy/web', ['--grace', '5s'], 'ReplicaSet', 'QuotaExceeded', 'requests.memory'],
     ['job-failed', 'job/migrate', [], 'Pod', 'ContainerFailed', 'migration 0042 failed'],
-    ['unschedulable-cpu', 'deploy/web', SHORT, 'Pod', 'Unschedulable', 'cpu=64'],
+    ['unschedulable-cpu', 'deploy/web', SHORT, 'Pod', 'Unschedulable', 'asks for 64 of cpu'],
     ['unschedulable-selector', 'deploy/web', SHORT, 'Pod', 'Unschedulable', 'disktype=ssd'],
     ['readiness-failing', 'deploy/web', SHORT, 'Pod', 'NotReady', '404'],
     ['init-never-ends', 'deploy/web', SHORT, 'Pod', 'Initializing', 'waiting for db'],
