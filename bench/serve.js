@@ -156,7 +156,7 @@ function printTable(rows) {
     console.log(`| ${cells.join(' | ')} |`);
 }
 
-export async function runUpdates() {
+async function runUpdates() {
   printTable([await measureUpdate(0), await measureUpdate(50)]);
 }
 

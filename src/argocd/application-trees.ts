@@ -1,4 +1,4 @@
-import { type Ref, refKey } from '../model/ref.ts';
+import { isApplication, type Ref, refKey } from '../model/ref.ts';
 import { type Fields, listAt, textAt } from '../model/untrusted.ts';
 import { listing } from '../model/wording.ts';
 import { clusterOf, withSight } from '../rules/operators/argo-cd/destination.ts';
@@ -41,9 +41,6 @@ const MOST_APPLICATIONS = 20;
 /** A command without a context would run on whichever cluster is the current one, which may be the wrong one. */
 const UNKNOWN_CONTEXT = 'YOUR-CONTEXT';
 
-export const isApplication = ({ group, ref }: TreeNode): boolean =>
-  group === 'argoproj.io' && ref.kind === 'Application';
-
 function refOfApplication(object: Fields): Ref {
   const [namespace, name = ''] = ['namespace', 'name'].map((field) => textAt(object, 'metadata', field));
   return { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', namespace, name };
@@ -65,7 +62,7 @@ class Forest {
     if (nodes && !isSeen) this.clashing.push(ref.name);
     if (!isSeen) return [];
     for (const node of nodes) if (!this.located.has(node.key)) this.located.set(node.key, { node, api });
-    return clusterOf(object) === 'in-cluster' ? nodes.filter(isApplication) : [];
+    return clusterOf(object) === 'in-cluster' ? nodes.filter((node) => isApplication(node.ref)) : [];
   }
 
   /** `argocd cluster add` names a cluster after its context. */

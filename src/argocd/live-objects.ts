@@ -1,12 +1,12 @@
 import { isMetadataOnly } from '../graph/built-in-kinds.ts';
 import type { Graph } from '../graph/graph.ts';
 import { resourceOf } from '../graph/resource-of.ts';
-import { groupKindOf, labelOf, type Ref } from '../model/ref.ts';
+import { groupKindOf, isApplication, labelOf, type Ref } from '../model/ref.ts';
 import type { Fields } from '../model/untrusted.ts';
 import { withSight } from '../rules/operators/argo-cd/destination.ts';
 import type { RuleBook } from '../rules/rule-book.ts';
 import { hasLeftTree } from './api.ts';
-import { isApplication, type Located, type Trees } from './application-trees.ts';
+import type { Located, Trees } from './application-trees.ts';
 import type { Requests } from './requests.ts';
 import type { TreeNode } from './resource-tree.ts';
 
@@ -63,7 +63,7 @@ export class LiveObjects {
     );
     // An old copy must not speak for what can no longer be read.
     if (!object) return this.#remove(node.key);
-    this.#put(isApplication(node) ? withSight(object, 'unseen') : object);
+    this.#put(isApplication(node.ref) ? withSight(object, 'unseen') : object);
     this.#versions.set(node.key, versionOf(node));
   }
 

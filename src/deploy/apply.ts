@@ -160,7 +160,7 @@ export async function deploy(source: Source, target: ReleaseTarget, options: Dep
   });
 }
 
-export async function requireHistory(session: Session): Promise<ReleaseRecord[]> {
+async function requireHistory(session: Session): Promise<ReleaseRecord[]> {
   const history = await loadHistory(session);
   if (history.length === 0) throw await noSuchRelease(session.client, session.release);
   return history;

@@ -86,7 +86,7 @@ function isControlPlane({ metadata: { labels = {} }, body }: ClusterNode): boole
   return labels['kubernetes.io/role'] === 'master' || keys.some((key) => CONTROL_PLANE.test(key));
 }
 
-export function nodeMeets({ name, metadata }: ClusterNode, requirement: LabelRequirement): boolean {
+function nodeMeets({ name, metadata }: ClusterNode, requirement: LabelRequirement): boolean {
   return meets(requirement, requirement.key === 'metadata.name' ? { 'metadata.name': name } : (metadata.labels ?? {}));
 }
 
@@ -170,4 +170,10 @@ export function fitOnNodes(spec: PodSpec, allNodes: readonly ClusterNode[]): Nod
   const usable = fitting.filter((node) => !whyClosed(spec, node));
   const closed = groupClosed(spec, fitting);
   return usable.length > 0 ? { usable, closed } : { usable, obstacle: closed[0], closed: closed.slice(1) };
+}
+
+/** The same for pods that `fitOnNodes` cannot tell apart. */
+export function fitKey(spec: PodSpec): string {
+  const requests = [...podResources(spec, 'requests')];
+  return `fit ${JSON.stringify([spec.nodeSelector, spec.affinity?.nodeAffinity, spec.tolerations, requests])}`;
 }

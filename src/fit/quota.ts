@@ -1,19 +1,15 @@
-/** Whether a ResourceQuota admits an object. */
+/** What an object counts for in a ResourceQuota, and how full that quota is. */
 
 import type { QuotaBody } from '../graph/kinds/configuration.ts';
 import type { PodSpec } from '../graph/kinds/pods.ts';
 import type { PvcSpec } from '../graph/kinds/storage.ts';
 import { parseQuantity } from '../model/quantity.ts';
-import { type Amounts, parseAmounts, podResources, sum } from './requests.ts';
+import { type Amounts, parseAmounts, podResources } from './requests.ts';
 
 export interface QuotaUse {
   resource: string;
   used: number;
   hard: number;
-}
-
-export interface QuotaExcess extends QuotaUse {
-  requested: number;
 }
 
 /** What a pod counts for, under every name that a quota may give it. */
@@ -38,12 +34,4 @@ export function quotaUses({ spec, status }: QuotaBody): QuotaUse[] {
   const used = parseAmounts(status?.used);
   const limits = [...parseAmounts(spec?.hard ?? status?.hard)];
   return limits.map(([resource, hard]) => ({ resource, hard, used: used.get(resource) ?? 0 }));
-}
-
-/** The resources that this usage would take over the quota. A quota with scopes may not apply, so none is claimed. */
-export function quotaExcesses(quota: QuotaBody, usage: Amounts): QuotaExcess[] {
-  if (quota.spec?.scopes?.length || quota.spec?.scopeSelector) return [];
-  return quotaUses(quota)
-    .map((use) => ({ ...use, requested: usage.get(use.resource) ?? 0 }))
-    .filter(({ requested, used, hard }) => requested > 0 && sum(used, requested) > hard);
 }

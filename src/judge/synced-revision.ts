@@ -1,4 +1,4 @@
-import { groupOf, type Ref, refKey } from '../model/ref.ts';
+import { isApplication, type Ref, refKey } from '../model/ref.ts';
 import type { Finding } from '../rules/finding.ts';
 import { hasDelivered } from '../rules/operators/argo-cd/revision.ts';
 import { hasApplied, wantedByFlux } from '../rules/operators/flux/revision.ts';
@@ -8,11 +8,12 @@ import type { JudgeInputs } from './recording-context.ts';
 export function awaitedRevision(ref: Ref, { graph, settings }: JudgeInputs): string | undefined {
   const { revision } = settings;
   if (!revision) return undefined;
-  const isApplication = ref.kind === 'Application' && groupOf(ref.apiVersion) === 'argoproj.io';
-  const isHeld = isApplication ? revision.applications.includes(ref.name) : wantedByFlux(ref, settings) !== undefined;
+  const isHeld = isApplication(ref)
+    ? revision.applications.includes(ref.name)
+    : wantedByFlux(ref, settings) !== undefined;
   if (!isHeld) return undefined;
   const resource = graph.resource(refKey(ref));
-  const isDelivered = isApplication ? hasDelivered : hasApplied;
+  const isDelivered = isApplication(ref) ? hasDelivered : hasApplied;
   return resource && isDelivered(resource, revision.wanted) ? undefined : revision.wanted;
 }
 

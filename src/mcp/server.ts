@@ -47,7 +47,7 @@ const HEARTBEAT = 5 * SECOND;
 const LONGEST_ERROR = 1000;
 
 /** Tells a client that asked for progress of each change, and now and then that the call is still alive. */
-function progressOf({ mcpReq }: ServerContext): { say(message: string): void; stop(): void } {
+function progressOf({ mcpReq }: ServerContext): { update(message: string): void; stop(): void } {
   const progressToken = mcpReq._meta?.progressToken;
   let progress = 0;
   let message = 'Working';
@@ -59,7 +59,7 @@ function progressOf({ mcpReq }: ServerContext): { say(message: string): void; st
   };
   const timer = setInterval(send, HEARTBEAT);
   return {
-    say(news): void {
+    update(news): void {
       if (news === message) return;
       message = news;
       send();
@@ -69,9 +69,12 @@ function progressOf({ mcpReq }: ServerContext): { say(message: string): void; st
 }
 
 async function respond(context: ServerContext, work: (call: Call) => Promise<Findings>): Promise<CallToolResult> {
-  const { say, stop } = progressOf(context);
+  const progress = progressOf(context);
   try {
-    const found = await work({ signal: context.mcpReq.signal, onChange: (report) => say(summaryLine(report)) });
+    const found = await work({
+      signal: context.mcpReq.signal,
+      onChange: (report) => progress.update(summaryLine(report)),
+    });
     const answer = buildAnswer(found);
     return { content: [{ type: 'text', text: answerText(answer) }], structuredContent: answer };
   } catch (error) {
@@ -79,7 +82,7 @@ async function respond(context: ServerContext, work: (call: Call) => Promise<Fin
     const text = `The call failed. ${asData([brief(terminalText(messageOf(error)), LONGEST_ERROR)])}`;
     return { content: [{ type: 'text', text }], isError: true };
   } finally {
-    stop();
+    progress.stop();
   }
 }
 

@@ -26,6 +26,11 @@ export function kindKey({ group, kind }: GroupKind): string {
   return group === '' ? kind : `${kind}.${group}`;
 }
 
+/** Argo CD's. Other groups have a kind of this name too. */
+export function isApplication({ apiVersion, kind }: Pick<Ref, 'apiVersion' | 'kind'>): boolean {
+  return kind === 'Application' && groupOf(apiVersion) === 'argoproj.io';
+}
+
 /** The same for every version of one object. */
 export function objectKey(type: GroupKind, namespace: string | undefined, name: string): string {
   return `${kindKey(type)}/${namespace ?? ''}/${name}`;

@@ -50,7 +50,7 @@ export function causeKey(cause: Cause): string {
 }
 
 /** Whether a delay is worth explaining. A task that runs, with no deadline, is not late. */
-export function isSuspicious({ suspect, patience, since, deadline }: Verdict, now: string): boolean {
+function isSuspicious({ suspect, patience, since, deadline }: Verdict, now: string): boolean {
   if (suspect?.diagnosis !== undefined || patience !== 'slow') return true;
   return deadline !== null && (timeOf(now) ?? 0) - (timeOf(since) ?? Infinity) >= ORDINARY_START;
 }

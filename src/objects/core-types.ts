@@ -9,7 +9,6 @@ export const SECRETS = core('Secret');
 export const CONFIG_MAPS = core('ConfigMap');
 export const PVCS = core('PersistentVolumeClaim');
 export const NAMESPACES = core('Namespace', false);
-export const STATEFUL_SETS: Addressable = { ...core('StatefulSet'), apiVersion: 'apps/v1' };
 export const LEASES: Addressable = {
   apiVersion: 'coordination.k8s.io/v1',
   kind: 'Lease',

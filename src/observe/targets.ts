@@ -42,14 +42,16 @@ export function buildSelection(query: Query, defaultNamespace?: string): Selecti
   };
 }
 
+export const spellingOf = (target: Target): string => ('spelling' in target ? target.spelling : target.kind);
+
 export function describeTarget(target: Target): string {
-  const kind = 'spelling' in target ? target.spelling : target.kind;
+  const kind = spellingOf(target);
   return target.name === undefined ? kind : `${kind}/${target.name}`;
 }
 
 /** Whether the kind is one of kubectl's spellings of Argo CD's Application. */
 export function isApplicationTarget(target: Target): boolean {
-  return /^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i.test('spelling' in target ? target.spelling : target.kind);
+  return /^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i.test(spellingOf(target));
 }
 
 /** Such as `pods in namespace shop`. */

@@ -12,7 +12,10 @@ export function refOfManifest({ apiVersion, kind, metadata: { namespace, name = 
 
 export const keyOfManifest = (manifest: Manifest): string => refKey(refOfManifest(manifest));
 
-export const labelOfManifest = (manifest: Manifest): string => labelOf(refOfManifest(manifest));
+export const nameOfManifest = ({ metadata }: Manifest): string => metadata.name || (metadata.generateName ?? '');
+
+export const labelOfManifest = (manifest: Manifest): string =>
+  labelOf({ kind: manifest.kind, name: nameOfManifest(manifest) });
 
 export function objectsOf(task: Task): PlannedObject[] {
   if (task.kind === 'apply') return task.objects;

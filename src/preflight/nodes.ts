@@ -1,6 +1,6 @@
 /** A pod that no node could take, whatever else runs there. */
 
-import { fitOnNodes, type NodeFit, type NodeObstacle } from '../fit/nodes.ts';
+import { fitKey, fitOnNodes, type NodeFit, type NodeObstacle } from '../fit/nodes.ts';
 import { podResources } from '../fit/requests.ts';
 import type { ClusterNode } from '../graph/kinds/cluster.ts';
 import type { PodSpec } from '../graph/kinds/pods.ts';
@@ -93,13 +93,7 @@ export async function checkNodes(manifest: Manifest, overlay: Overlay, settings:
   const nodes = admitted && !admitted.nodeName ? await nodesOf(overlay) : undefined;
   if (!admitted || !nodes) return [];
   const spec = withDeviceTolerations(admitted);
-  const demands = [
-    spec.nodeSelector,
-    spec.affinity?.nodeAffinity,
-    spec.tolerations,
-    [...podResources(spec, 'requests')],
-  ];
-  const fit = overlay.once(`fit ${JSON.stringify(demands)}`, () => fitOnNodes(spec, nodes));
+  const fit = overlay.once(fitKey(spec), () => fitOnNodes(spec, nodes));
   if (!fit.obstacle) return checkAntiAffinity(manifest, spec, fit.usable);
   const edit = (instruction: string): { text: string } => ({ text: `${instruction} in the source` });
   const { why, diagnosis, evidence, fix = '' } = explainObstacle(fit.obstacle, { edit, settings });

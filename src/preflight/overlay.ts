@@ -16,7 +16,7 @@ export type Type = Pick<Ref, 'apiVersion' | 'kind'>;
 /** Only a request that was answered proves that an object is absent. */
 export type Found = Manifest | 'absent' | 'unseen';
 
-const shelfOf = (type: Type, namespace: string | undefined): string =>
+const listKey = (type: Type, namespace: string | undefined): string =>
   `${kindKey(groupKindOf(type))}/${namespace ?? ''}`;
 
 export class Overlay {
@@ -25,7 +25,7 @@ export class Overlay {
   /** Each object once, with its name and namespace filled in. */
   readonly manifests: readonly Manifest[];
   readonly #byKey: Map<string, Manifest>;
-  readonly #shelves = new Map<string, Manifest[]>();
+  readonly #lists = new Map<string, Manifest[]>();
   readonly #answers = new Map<string, unknown>();
   readonly #unread = new Set<string>();
   #reads = 0;
@@ -37,8 +37,8 @@ export class Overlay {
     this.#byKey = new Map(manifests.map((manifest) => [keyOfManifest(manifest), manifest]));
     this.manifests = [...this.#byKey.values()];
     for (const manifest of this.manifests) {
-      const shelf = shelfOf(manifest, manifest.metadata.namespace);
-      if (!this.#shelves.get(shelf)?.push(manifest)) this.#shelves.set(shelf, [manifest]);
+      const key = listKey(manifest, manifest.metadata.namespace);
+      if (!this.#lists.get(key)?.push(manifest)) this.#lists.set(key, [manifest]);
     }
   }
 
@@ -53,7 +53,7 @@ export class Overlay {
   }
 
   allPlanned(type: Type, namespace?: string): readonly Manifest[] {
-    return this.#shelves.get(shelfOf(type, namespace)) ?? [];
+    return this.#lists.get(listKey(type, namespace)) ?? [];
   }
 
   live(ref: Ref): Promise<Found> {
@@ -75,7 +75,7 @@ export class Overlay {
   /** Undefined where it may not be listed. */
   allLive(wanted: Type, options: ListOptions = {}): Promise<Manifest[] | undefined> {
     return this.once(
-      `list ${shelfOf(wanted, options.namespace)} ${options.metadataOnly} ${options.labelSelector}`,
+      `list ${listKey(wanted, options.namespace)} ${options.metadataOnly} ${options.labelSelector}`,
       async () => {
         const type = this.served.byKind(groupKindOf(wanted));
         if (!type) return this.served.failed.some(({ group }) => group === groupOf(wanted.apiVersion)) ? undefined : [];
@@ -88,7 +88,7 @@ export class Overlay {
 
   /** The source's objects, and the live ones that they do not replace, as far as those can be seen. */
   all(type: Type, options: ListOptions = {}): Promise<Manifest[]> {
-    return this.once(`all ${shelfOf(type, options.namespace)} ${options.metadataOnly}`, async () => {
+    return this.once(`all ${listKey(type, options.namespace)} ${options.metadataOnly}`, async () => {
       const planned = this.allPlanned(type, options.namespace);
       const replaced = new Set(planned.map(({ metadata }) => metadata.name));
       const live = (await this.allLive(type, options)) ?? [];
@@ -98,7 +98,7 @@ export class Overlay {
 
   /** One list answers for a whole kind, and fetches no content. */
   names(type: Type, namespace?: string): Promise<Set<string>> {
-    return this.once(`names ${shelfOf(type, namespace)}`, async () => {
+    return this.once(`names ${listKey(type, namespace)}`, async () => {
       const objects = await this.all(type, { namespace, metadataOnly: true });
       return new Set(objects.map(({ metadata }) => metadata.name ?? ''));
     });

@@ -6,10 +6,11 @@ import { readObjects } from '../files/read-objects.ts';
 import { InputError } from '../model/errors.ts';
 import { podTemplateOf } from '../objects/pod-template.ts';
 import type { Manifest } from '../plan/plan.ts';
+import { labelOfManifest, nameOfManifest } from '../plan/plan-contents.ts';
 import type { Source } from '../plan/source.ts';
 import { identityOfPath, releaseNameFrom } from './identity.ts';
 import { kustomizationIn } from './kustomize.ts';
-import { labelOfManifest, manifestOf, nameOf } from './manifest.ts';
+import { manifestOf } from './manifest.ts';
 import type { SourceOptions } from './options.ts';
 
 export async function readManifests(
@@ -47,7 +48,7 @@ export async function namingOfFiles(
   const stats = /^(-$|\/dev\/)/.test(path) ? undefined : await stat(path);
   const main = manifests.find(podTemplateOf) ?? manifests[0];
   if (main && !stats?.isFile() && !stats?.isDirectory()) {
-    return { name: releaseNameFrom(nameOf(main)), identity: `piped objects with ${labelOfManifest(main)}` };
+    return { name: releaseNameFrom(nameOfManifest(main)), identity: `piped objects with ${labelOfManifest(main)}` };
   }
   const name = basename(resolve(path)).replace(/\.(ya?ml|json|jsonl|ndjson)(\.gz)?$/i, '');
   return { name: releaseNameFrom(name), identity: await identityOfPath(path, options) };

@@ -1,7 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { type RunOptions, runProgram } from './program.ts';
-import { repositoryName } from './redact.ts';
+import { repositoryName } from './repository-url.ts';
 
 /** The limit of Helm, which leaves room for a suffix in a 63-character name. */
 const MAX_NAME_LENGTH = 53;

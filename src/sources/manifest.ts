@@ -1,5 +1,4 @@
 import { ObjectSink } from '../files/object-sink.ts';
-import { groupOf } from '../model/ref.ts';
 import { type Fields, textAt } from '../model/untrusted.ts';
 import type { Manifest } from '../plan/plan.ts';
 import { parseYaml } from '../syntax/yaml.ts';
@@ -17,14 +16,6 @@ export function parseOutput(text: string, origin: string): Manifest[] {
   return manifests;
 }
 
-export function nameOf({ metadata }: Manifest): string {
-  return metadata.name || (metadata.generateName ?? '');
-}
-
-export function labelOfManifest(manifest: Manifest): string {
-  return `${manifest.kind}/${nameOf(manifest)}`;
-}
-
 export function annotationOf(manifest: Manifest, key: string): string | undefined {
   return textAt(manifest, 'metadata', 'annotations', key);
 }
@@ -32,8 +23,4 @@ export function annotationOf(manifest: Manifest, key: string): string | undefine
 /** The items of a comma-separated annotation. */
 export function annotationList(manifest: Manifest, key: string): string[] {
   return (annotationOf(manifest, key) ?? '').split(',').flatMap((item) => item.trim() || []);
-}
-
-export function isApplication({ apiVersion, kind }: Manifest): boolean {
-  return kind === 'Application' && groupOf(apiVersion) === 'argoproj.io';
 }

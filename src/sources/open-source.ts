@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { InputError } from '../model/errors.ts';
+import { isApplication } from '../model/ref.ts';
 import type { ChildTask } from '../plan/plan.ts';
 import type { Resolver, Source } from '../plan/source.ts';
 import { applicationIn } from './argocd/child.ts';
@@ -11,9 +12,8 @@ import { openChart } from './helm/open-chart.ts';
 import { pullIfRemote } from './helm/pull.ts';
 import { packageAt } from './kudo/detect.ts';
 import { KUSTOMIZATION_NAMES, kustomizationIn, openKustomization } from './kustomize.ts';
-import { isApplication } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
-import { withoutCredentials } from './redact.ts';
+import { withoutCredentials } from './repository-url.ts';
 import { collectSkipped, noteMissingSubmodules } from './skipped.ts';
 
 /** Naming one of these means its folder. */

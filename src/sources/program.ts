@@ -2,7 +2,7 @@ import { type ExecFileException, execFile } from 'node:child_process';
 import type { Environment } from '../kube/config/kubeconfig.ts';
 import { InputError } from '../model/errors.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
-import { withoutCredentials } from './redact.ts';
+import { withoutCredentials } from './repository-url.ts';
 
 const MAX_OUTPUT = 256 * 2 ** 20;
 const MAX_COMPLAINT = 4000;

@@ -1,8 +1,8 @@
+import { isApplication } from '../model/ref.ts';
 import { type Manifest, type PlannedObject, type Task, tasksOf } from '../plan/plan.ts';
 import type { Resolver, Source } from '../plan/source.ts';
 import { applicationIn } from './argocd/child.ts';
-import { isApplication } from './manifest.ts';
-import { withoutCredentials } from './redact.ts';
+import { withoutCredentials } from './repository-url.ts';
 
 interface RenderOptions {
   resolver: Resolver;

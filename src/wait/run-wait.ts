@@ -7,7 +7,7 @@ import type { Report } from '../model/report.ts';
 import { formatDuration, MINUTE, SECOND } from '../model/time.ts';
 import { misspelledMatches } from '../observe/misspellings.ts';
 import { foundNothing, namespaceHint } from '../observe/namespace-hint.ts';
-import { buildSelection, type Query } from '../observe/targets.ts';
+import { buildSelection, isApplicationTarget, type Query, spellingOf, type Target } from '../observe/targets.ts';
 import type { Judging } from '../observe/view.ts';
 import type { Settings } from '../rules/settings.ts';
 import {
@@ -40,18 +40,20 @@ export interface WaitResult extends Pick<Waited, 'outcome' | 'trouble'> {
   report: Report;
 }
 
+/** As kubectl spells Flux's kinds. */
+const KUSTOMIZATION = /^(ks|kustomizations?)(\.(v\w+\.)?kustomize(\.toolkit(\.fluxcd(\.io)?)?)?)?$/i;
+const FLUX_HELM_RELEASE = /^(hr|helmreleases?)(\.(v\w+\.)?helm(\.toolkit(\.fluxcd(\.io)?)?)?)?$/i;
+
 export function revisionFor({ targets, revision, for: goal }: WaitRequest): Settings['revision'] {
   if (revision === undefined) return undefined;
   // An unset variable in a pipeline must not turn into a wait for any revision.
   if (revision.trim() === '') throw new InputError('The revision is empty');
-  const named = (type: RegExp): string[] =>
-    targets.flatMap((target) =>
-      type.test('spelling' in target ? target.spelling : target.kind) ? (target.name ?? []) : [],
-    );
+  const namesOf = (isOfKind: (target: Target) => boolean): string[] =>
+    targets.filter(isOfKind).flatMap(({ name }) => name ?? []);
   const held = {
-    applications: named(/^(app|apps|applications?)(\..*argoproj(\.io)?)?$/i),
-    kustomizations: named(/^(ks|kustomizations?)(\.(v\w+\.)?kustomize(\.toolkit(\.fluxcd(\.io)?)?)?)?$/i),
-    helmReleases: named(/^(hr|helmreleases?)(\.(v\w+\.)?helm(\.toolkit(\.fluxcd(\.io)?)?)?)?$/i),
+    applications: namesOf(isApplicationTarget),
+    kustomizations: namesOf((target) => KUSTOMIZATION.test(spellingOf(target))),
+    helmReleases: namesOf((target) => FLUX_HELM_RELEASE.test(spellingOf(target))),
   };
   if (Object.values(held).flat().length === 0 || goal === 'delete')
     throw new InputError(

@@ -1,6 +1,6 @@
 /** Which objects make a release, and what can be said of it. */
 
-import { groupOf, type Ref } from '../model/ref.ts';
+import { isApplication, type Ref } from '../model/ref.ts';
 import type { Status } from '../model/report.ts';
 import { isHealthyOrSuspended, severityOf, worstOf } from '../model/status.ts';
 import type { Release, ReleasePlan, Summary } from '../wire/served.ts';
@@ -23,9 +23,6 @@ export const isRelease = ({ apiVersion }: Ref): boolean => apiVersion === RECORD
 
 /** A release that is known only by its plan. The server has no details of it. */
 export const isPlanOnly = (summary: Summary): boolean => isRelease(summary) && summary.id.startsWith('plan:');
-
-const isApplication = ({ apiVersion, kind }: Ref): boolean =>
-  kind === 'Application' && groupOf(apiVersion) === 'argoproj.io';
 
 const releaseOfPlan = ({ namespace, name }: ReleasePlan): Release => ({ tool: 'verdict', namespace, name });
 

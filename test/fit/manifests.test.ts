@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { podUsage, pvcUsage, quotaExcesses } from '../../src/fit/quota.ts';
+import { podUsage, pvcUsage } from '../../src/fit/quota.ts';
 import { podResources } from '../../src/fit/requests.ts';
 import { formatQuantity } from '../../src/model/quantity.ts';
 
@@ -17,28 +17,23 @@ test.each([
   expect(podResources(spec, 'requests').get('cpu')).toBe(cores);
 });
 
-const quota = (hard, used, more = {}) => ({ spec: { hard, ...more }, status: { used } });
-const exceeded = (...args) => quotaExcesses(...args).map(({ resource }) => resource);
-
-test('a quota admits a pod that exactly fills it, and no larger one', () => {
-  const team = quota(
-    { cpu: '0.7', 'requests.cpu': '700m', pods: '2' },
-    { cpu: '600m', 'requests.cpu': '600m', pods: '1' },
-  );
-  expect(exceeded(team, podUsage({ containers: [cpu('100m')] }))).toEqual([]);
-  expect(exceeded(team, podUsage({ containers: [cpu('101m')] }))).toEqual(['cpu', 'requests.cpu']);
-});
-
-test('a quota with scopes is not claimed to refuse', () => {
-  expect(exceeded(quota({ pods: '0' }, {}), podUsage({}))).toEqual(['pods']);
-  expect(exceeded(quota({ pods: '0' }, {}, { scopes: ['BestEffort'] }), podUsage({}))).toEqual([]);
+test('a pod counts under each name that a quota may use', () => {
+  const usage = podUsage({ containers: [{ resources: { requests: { cpu: '100m' }, limits: { cpu: '1' } } }] });
+  expect(Object.fromEntries(usage)).toEqual({
+    pods: 1,
+    'count/pods': 1,
+    cpu: 0.1,
+    'requests.cpu': 0.1,
+    'limits.cpu': 1,
+  });
 });
 
 test("a PVC counts against its own class's quota", () => {
-  const team = quota({ 'ssd.storageclass.storage.k8s.io/requests.storage': '1Gi' }, {});
-  const usage = (storageClassName) => pvcUsage({ storageClassName, resources: { requests: { storage: '2Gi' } } });
-  expect(exceeded(team, usage('ssd'))).toHaveLength(1);
-  expect(exceeded(team, usage('hdd'))).toEqual([]);
+  const ofSsd = (storageClassName) =>
+    pvcUsage({ storageClassName, resources: { requests: { storage: '2Gi' } } }).get(
+      'ssd.storageclass.storage.k8s.io/requests.storage',
+    );
+  expect([ofSsd('ssd'), ofSsd('hdd')]).toEqual([2 * 1024 ** 3, undefined]);
 });
 
 test.each([

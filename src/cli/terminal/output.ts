@@ -27,14 +27,14 @@ function writeOut(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
-function say(prefix: string, message: string): void {
+function writeMessage(prefix: string, message: string): void {
   process.stderr.write(`${prefix}: ${redactText(message).split('\n').map(terminalText).join('\n  ')}\n`);
 }
 
 export function warn(message: string): void {
-  say('warning', message);
+  writeMessage('warning', message);
 }
 
 export function complain(message: string): void {
-  say('error', message);
+  writeMessage('error', message);
 }

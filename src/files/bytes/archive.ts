@@ -4,7 +4,7 @@ import { brief } from '../../model/wording.ts';
 import { LimitError, MAX_FILES, MAX_INPUT_SIZE, requireSaneGrowth } from '../limits.ts';
 import { type ByteStream, inputTooLarge } from './byte-stream.ts';
 import { isHidden } from './inputs.ts';
-import { isTar, streamTar } from './tar.ts';
+import { isPlainFile, isTar, streamTar } from './tar.ts';
 
 export interface ArchivedFile {
   /** With a slash before it, and between its parts. */
@@ -12,8 +12,6 @@ export interface ArchivedFile {
   size: number;
   open(): AsyncIterable<Buffer>;
 }
-
-const TAR_FILE_TYPES = ['File', 'OldFile', 'ContiguousFile'];
 
 function isZip(start: Buffer): boolean {
   return start.toString('latin1', 0, 4) === 'PK\x03\x04';
@@ -49,7 +47,7 @@ export function archiveError(error: unknown, name: string): InputError {
 
 async function* tarFiles(chunks: AsyncIterable<Buffer>): AsyncGenerator<ArchivedFile> {
   for await (const entry of streamTar(chunks, { strict: true, needsEnd: true })) {
-    if (TAR_FILE_TYPES.includes(entry.type))
+    if (isPlainFile(entry.type))
       yield { path: entry.path, size: entry.size, open: (): AsyncIterable<Buffer> => entry.chunks };
   }
 }

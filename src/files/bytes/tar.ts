@@ -22,6 +22,11 @@ export function isTar(start: Buffer): boolean {
   return ['ustar\x0000', 'ustar  \0'].includes(start.toString('latin1', 257, 265));
 }
 
+/** Of an entry's type: no folder, link or device. */
+export function isPlainFile(type: string): boolean {
+  return ['File', 'OldFile', 'ContiguousFile'].includes(type);
+}
+
 /** The parser pushes. This lets the reader pull, so only one chunk is in memory. */
 async function* tarEvents(
   chunks: AsyncIterable<Buffer> | Buffer[],

@@ -8,7 +8,7 @@ import { changedLines } from '../../report/revision-change.ts';
 import { terminalText } from '../../report/safe-text.ts';
 import type { Summary } from '../../wire/served.ts';
 
-export const ALERT_NAME = 'VerdictRootCause';
+const ALERT_NAME = 'VerdictRootCause';
 /** The labels that say which cause it is. */
 export const OWN_LABELS = ['alertname', 'context', 'namespace', 'kind', 'name'];
 

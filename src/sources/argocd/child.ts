@@ -1,8 +1,9 @@
 import { InputError } from '../../model/errors.ts';
 import { fieldsAt, flagAt, textAt, textsAt } from '../../model/untrusted.ts';
 import type { ChildTask, Manifest } from '../../plan/plan.ts';
+import { nameOfManifest } from '../../plan/plan-contents.ts';
 import { releaseNameFrom } from '../identity.ts';
-import { manifestOf, nameOf } from '../manifest.ts';
+import { manifestOf } from '../manifest.ts';
 import type { SourceObject } from '../order/order-objects.ts';
 
 const MAX_NESTING = 10;
@@ -26,7 +27,7 @@ export function childOf(manifest: Manifest, lineage: Lineage, parentNamespace: s
   if (lineage.ancestors.length > MAX_NESTING) throw new InputError(`Applications nest more than ${MAX_NESTING} deep`);
   const spec = { source: 'argocd', application: manifest, ...lineage };
   const namespace = textAt(manifest, 'spec', 'destination', 'namespace') ?? parentNamespace;
-  return { manifest, child: { kind: 'child', name: releaseNameFrom(nameOf(manifest)), namespace, spec } };
+  return { manifest, child: { kind: 'child', name: releaseNameFrom(nameOfManifest(manifest)), namespace, spec } };
 }
 
 /** Undefined for the child of another kind of source. */

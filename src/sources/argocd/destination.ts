@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../kube/client.ts';
 import { InputError } from '../../model/errors.ts';
 import type { SourceOptions } from '../options.ts';
-import { withoutCredentials } from '../redact.ts';
+import { withoutCredentials } from '../repository-url.ts';
 import type { Application } from './application.ts';
 
 const IN_CLUSTER = /^https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?$/;

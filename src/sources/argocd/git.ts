@@ -9,8 +9,8 @@ import { didYouMean } from '../../model/wording.ts';
 import { addToCache, findCached } from '../cache.ts';
 import { digestOf } from '../digest.ts';
 import { failedTo, ProgramError, type RunOptions, runProgram } from '../program.ts';
-import { repositoryName, withoutCredentials } from '../redact.ts';
 import type { Repository } from '../repository.ts';
+import { repositoryName, withoutCredentials } from '../repository-url.ts';
 
 export interface Checkout extends Repository {
   /** Absent for a working tree that has none. */

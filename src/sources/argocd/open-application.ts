@@ -1,15 +1,15 @@
 import pLimit from 'p-limit';
 import { InputError } from '../../model/errors.ts';
-import { groupKindOf } from '../../model/ref.ts';
+import { groupKindOf, isApplication } from '../../model/ref.ts';
 import { type Manifest, type Rendering, tasksOf } from '../../plan/plan.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 import type { CompileContext, Source } from '../../plan/source.ts';
 import { digestOf } from '../digest.ts';
 import { releaseNameFrom } from '../identity.ts';
-import { isApplication, labelOfManifest } from '../manifest.ts';
 import { refuseValues, type SourceOptions } from '../options.ts';
 import { typesAmong } from '../order/kinds.ts';
 import { orderObjects, type SourceObject } from '../order/order-objects.ts';
-import { repositoryName, withoutCredentials } from '../redact.ts';
+import { repositoryName, withoutCredentials } from '../repository-url.ts';
 import { parseApplication } from './application.ts';
 import { applicationIn, type Child, childOf, type Lineage } from './child.ts';
 import { checkDestination } from './destination.ts';

@@ -1,4 +1,4 @@
-import { withoutCredentials } from '../redact.ts';
+import { withoutCredentials } from '../repository-url.ts';
 import type { Application, AppSource } from './application.ts';
 
 export type Expand = (text: string) => string;

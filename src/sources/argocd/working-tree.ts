@@ -5,7 +5,7 @@ import { fileError } from '../../files/bytes/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { listing } from '../../model/wording.ts';
 import { type RunOptions, runProgram } from '../program.ts';
-import { repositoryName } from '../redact.ts';
+import { repositoryName } from '../repository-url.ts';
 import { type Checkout, gitEnvironment } from './git.ts';
 
 /** The folder need not be a Git repository, and git need not be installed. */

@@ -1,6 +1,6 @@
 import type { KubeClient } from '../../kube/client.ts';
 import { listAt, textAt } from '../../model/untrusted.ts';
-import { labelOfManifest } from '../manifest.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { CRD, kindDefinedBy } from '../order/kinds.ts';
 import type { RunOptions } from '../program.ts';
 import { apisOf, capabilityFlags, fetchCapabilities } from './capabilities.ts';

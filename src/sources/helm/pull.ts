@@ -9,8 +9,8 @@ import { parseYaml } from '../../syntax/yaml.ts';
 import { addToCache } from '../cache.ts';
 import type { SourceOptions } from '../options.ts';
 import { failedTo, MissingProgramError, ProgramError, type RunOptions, runProgram } from '../program.ts';
-import { withoutCredentials } from '../redact.ts';
 import { filesIn } from '../repository.ts';
+import { withoutCredentials } from '../repository-url.ts';
 
 export interface ChartAddress {
   /** A URL, an OCI registry with or without `oci://`, or `@name` for one that Helm knows. */

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { gunzip, isGzip } from '../../files/bytes/gzip.ts';
 import { readSmallFile } from '../../files/bytes/read-file.ts';
-import { tarEntries } from '../../files/bytes/tar.ts';
+import { isPlainFile, tarEntries } from '../../files/bytes/tar.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { brief } from '../../model/wording.ts';
 import { MAX_ARCHIVE_ENTRIES, MAX_PACKAGE_SIZE } from './limits.ts';
 
 /** The files of a `.tgz` by path. */
 export async function readArchive(path: string): Promise<Map<string, Buffer>> {
-  const tar = gunzipped(await readSmallFile(path, path, MAX_PACKAGE_SIZE), path);
+  const tar = tarIn(await readSmallFile(path, path, MAX_PACKAGE_SIZE), path);
   let seen = 0;
   const wants = (written: string, type: string): boolean => {
     const problem = ++seen > MAX_ARCHIVE_ENTRIES ? TOO_MANY : problemOf(normalized(written), type);
@@ -29,12 +29,12 @@ const TOO_MANY = `holds more than ${MAX_ARCHIVE_ENTRIES} entries`;
 function problemOf(name: string, type: string): string | undefined {
   const quoted = JSON.stringify(brief(name, 200));
   if (/^(\/|[a-z]:\/|\.\.(\/|$))/i.test(name)) return `the entry ${quoted} is outside the package`;
-  if (['File', 'OldFile', 'ContiguousFile', 'Directory'].includes(type)) return undefined;
+  if (isPlainFile(type) || type === 'Directory') return undefined;
   return `the entry ${quoted} is a link or a device; pack plain files only`;
 }
 
 /** A browser may have unpacked the download and kept its name. */
-function gunzipped(bytes: Buffer, path: string): Buffer {
+function tarIn(bytes: Buffer, path: string): Buffer {
   const tar = isGzip(bytes) ? gunzip(bytes, MAX_PACKAGE_SIZE, path) : bytes;
   // The tar parser would unpack a second layer, with no bound on its size.
   if (isGzip(tar)) throw new InputError(`${path}: is compressed twice; run gunzip on it once`);

@@ -1,5 +1,5 @@
 import type { Manifest } from '../../plan/plan.ts';
-import { labelOfManifest } from '../manifest.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 
 type Removal = readonly [apiVersion: RegExp, kind: RegExp, release: string, replacement: string];
 

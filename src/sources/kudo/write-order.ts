@@ -6,7 +6,7 @@
 import { labelOf } from '../../model/ref.ts';
 import { configurationOf } from '../../objects/references.ts';
 import type { PlannedObject, Step, Task } from '../../plan/plan.ts';
-import { labelOfManifest } from '../manifest.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { groupBy } from '../order/item.ts';
 
 function writtenBy(tasks: readonly Task[]): Set<string> {

@@ -3,8 +3,8 @@ import { groupKindOf, objectKey } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { isMarkedToKeep } from '../../objects/keep-marks.ts';
 import type { ChildTask, Plan, PlannedObject, Rendering } from '../../plan/plan.ts';
+import { labelOfManifest, nameOfManifest } from '../../plan/plan-contents.ts';
 import type { CompileContext } from '../../plan/source.ts';
-import { labelOfManifest, nameOf } from '../manifest.ts';
 import type { Item } from './item.ts';
 import { typesAmong } from './kinds.ts';
 import { type Dialect, type PhaseName, type Placement, placementsOf } from './placement.ts';
@@ -43,7 +43,12 @@ export async function orderObjects(
         `${labelOfManifest(manifest)} has only a generateName, which only a hook may; give it a name`,
       );
     }
-    const naming = { ...groupKindOf(manifest), name: nameOf(manifest), namespace: child?.namespace ?? own, plural };
+    const naming = {
+      ...groupKindOf(manifest),
+      name: nameOfManifest(manifest),
+      namespace: child?.namespace ?? own,
+      plural,
+    };
     return placements.map((placement) => ({
       ...placement,
       ...naming,

@@ -4,7 +4,8 @@ import { InputError } from '../../model/errors.ts';
 import { at } from '../../model/untrusted.ts';
 import { didYouMean } from '../../model/wording.ts';
 import type { HookDeletePolicy, HookEvent, Manifest } from '../../plan/plan.ts';
-import { annotationList, annotationOf, labelOfManifest } from '../manifest.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
+import { annotationList, annotationOf } from '../manifest.ts';
 
 const PHASES = ['Setup', 'PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete'] as const;
 export type PhaseName = (typeof PHASES)[number];

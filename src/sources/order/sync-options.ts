@@ -1,6 +1,7 @@
 import { didYouMean } from '../../model/wording.ts';
 import type { Manifest, PlannedObject } from '../../plan/plan.ts';
-import { annotationList, labelOfManifest } from '../manifest.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
+import { annotationList } from '../manifest.ts';
 
 const SWITCHES = [
   'ApplyOutOfSyncOnly',

@@ -1,7 +1,7 @@
 import { compareText } from '../../model/order.ts';
 import { listing } from '../../model/wording.ts';
 import type { Phase, Plan, Step, Task } from '../../plan/plan.ts';
-import { labelOfManifest } from '../manifest.ts';
+import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { isExtension } from './extensions.ts';
 import { groupBy, type Item } from './item.ts';
 import { isDefinition, writeRank } from './kinds.ts';

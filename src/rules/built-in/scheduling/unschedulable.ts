@@ -1,7 +1,6 @@
 /** A pod that the scheduler has found no node for. */
 
-import { fitOnNodes, type NodeFit } from '../../../fit/nodes.ts';
-import { podResources } from '../../../fit/requests.ts';
+import { fitKey, fitOnNodes, type NodeFit } from '../../../fit/nodes.ts';
 import { EVENT } from '../../../graph/event.ts';
 import { type ClusterNode, NODE } from '../../../graph/kinds/cluster.ts';
 import { type Pod, unscheduledSpec } from '../../../graph/kinds/pods.ts';
@@ -43,13 +42,7 @@ function readCluster(message: string, context: Context): Cluster | undefined {
 /** The replicas of a workload share one answer. */
 function fitOf(pod: Pod, { nodes }: Cluster, context: Context): NodeFit {
   const spec = unscheduledSpec(pod);
-  const demands = [
-    spec.nodeSelector,
-    spec.affinity?.nodeAffinity,
-    spec.tolerations,
-    [...podResources(spec, 'requests')],
-  ];
-  return context.memo(NODE, `fit ${JSON.stringify(demands)}`, undefined, () => fitOnNodes(spec, nodes));
+  return context.memo(NODE, fitKey(spec), undefined, () => fitOnNodes(spec, nodes));
 }
 
 function explain(pod: Pod, objections: string, cluster: Cluster | undefined, context: Context): Explanation {

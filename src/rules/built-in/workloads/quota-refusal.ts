@@ -3,7 +3,7 @@
  * https://github.com/kubernetes/apiserver/blob/24a394e516/pkg/admission/plugin/resourcequota/controller.go
  */
 
-import { type QuotaExcess, quotaUses } from '../../../fit/quota.ts';
+import { type QuotaUse, quotaUses } from '../../../fit/quota.ts';
 import { type Amounts, parseAmounts, sum } from '../../../fit/requests.ts';
 import { RESOURCE_QUOTA } from '../../../graph/kinds/configuration.ts';
 import { formatQuantity } from '../../../model/quantity.ts';
@@ -20,6 +20,10 @@ import { editedAt } from '../../timestamps.ts';
 function amountsAfter(label: string, why: string): Amounts {
   const list = why.split(`${label}: `)[1]?.split(/,?\s/)[0] ?? '';
   return parseAmounts(Object.fromEntries(list.split(',').flatMap((pair) => (pair ? [pair.split('=')] : []))));
+}
+
+interface QuotaExcess extends QuotaUse {
+  requested: number;
 }
 
 function excessesIn(why: string): QuotaExcess[] {
