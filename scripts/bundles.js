@@ -7,6 +7,9 @@ import { dump } from 'js-yaml';
 const LOADED_ON_DEMAND =
   /^(@hono\/.*|@marcbachmann\/cel-js|diff|hono|https-proxy-agent|prom-client|re2js|socks-proxy-agent|tar\/parse|ws|yauzl)$/;
 
+/** The same, for code that cannot wait for an import. Only the default export works, and its first use loads it. */
+const LOADED_ON_FIRST_USE = /^(chardet|iconv-lite)$/;
+
 const ENTRIES = ['all', 'check'];
 
 // The CommonJS build of jsonc-parser hides its imports from a bundler.
@@ -44,6 +47,14 @@ export async function bundleCommand(options) {
         setAside[name] = path;
         return { path: `./packages/${name}.js`, external: true };
       });
+      bundler.onResolve({ filter: LOADED_ON_FIRST_USE }, ({ path }) => {
+        setAside[path] = path;
+        return { path, namespace: 'first-use' };
+      });
+      bundler.onLoad({ filter: /./, namespace: 'first-use' }, ({ path }) => ({
+        contents: `export default new Proxy({}, { get: (_, name) => require('./packages/${path}.js')[name] });`,
+      }));
+      bundler.onResolve({ filter: /./, namespace: 'first-use' }, ({ path }) => ({ path, external: true }));
       bundler.onResolve({ filter: /^@modelcontextprotocol\// }, () => {
         setAside['mcp-sdk'] = './scripts/mcp-sdk.js';
         return { path: './packages/mcp-sdk.js', external: true };

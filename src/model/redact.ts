@@ -154,7 +154,9 @@ export function redactText(text: string): string {
   if (text.includes('@')) prefixed.push(BARE_LOGIN);
   if (/Secret\b|stringData/.test(text)) prefixed.push(SECRET_DATA);
   const masked = prefixed.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), plain);
-  return maskAfter(maskAfter(masked, NAMED_VALUE), ASSIGNMENT, isAssignedSecret);
+  // Compiling that pattern is a good part of a small run.
+  const withoutVariables = /value/i.test(masked) ? maskAfter(masked, NAMED_VALUE) : masked;
+  return maskAfter(withoutVariables, ASSIGNMENT, isAssignedSecret);
 }
 
 /** Redacts the lines of one log, in order: a private key spans several. */

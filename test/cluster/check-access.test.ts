@@ -99,6 +99,24 @@ describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
     ]);
   });
 
+  test('a healthy check asks for nothing that only a diagnosis needs', async ({ expect, onTestFinished }) => {
+    const space = await cluster.newNamespace('access');
+    await space.apply(scenario('healthy'));
+    await space.kubectl(['rollout', 'status', 'deploy/web']);
+    await expect.poll(async () => (await space.verdict(['check'])).code, { interval: 1000 }).toBe(0);
+    const { proxy, run } = await proxied(space, onTestFinished);
+    const asked = async (...targets) => {
+      const before = proxy.requests.length;
+      expect(await run('check', ...targets)).toMatchObject({ code: 0 });
+      return proxy.requests.slice(before).map(({ path }) => path.split('/').at(-1));
+    };
+    const listed = (await asked('deploy/web')).sort();
+    expect(listed).toEqual(['api', 'apis', 'deployments', 'pods', 'readyz', 'replicasets']);
+    // The kinds of a whole namespace depend on the CRDs that other tests install.
+    const evidence = /^(?:log|events|secrets|nodes|controllerrevisions|storageclasses|customresourcedefinitions)$/;
+    expect((await asked()).filter((last) => evidence.test(last) || last.startsWith('web'))).toEqual([]);
+  });
+
   test('faults give the true verdict or exit 4, never a false Healthy', async ({ expect, onTestFinished }) => {
     const space = await cluster.newNamespace('access');
     await space.apply(scenario('job-failed'));

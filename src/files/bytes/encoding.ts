@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { detect } from 'chardet';
+import chardet from 'chardet';
 import iconv from 'iconv-lite';
 
 export interface Decoder {
@@ -18,7 +18,7 @@ export function decoderFor(start: Buffer): Decoder {
   const mayBeWide = start.subarray(0, 2).some((byte) => byte === 0 || byte === 0xff);
   if (!mayBeWide) return utf8Decoder();
   // chardet does not know UTF-16 with no byte order mark. iconv-lite finds the byte order of both.
-  return iconv.getDecoder(detect(start.subarray(0, 64))?.startsWith('UTF-32') ? 'utf-32' : 'utf-16');
+  return iconv.getDecoder(chardet.detect(start.subarray(0, 64))?.startsWith('UTF-32') ? 'utf-32' : 'utf-16');
 }
 
 function utf8Decoder(): Decoder {
