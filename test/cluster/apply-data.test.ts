@@ -123,6 +123,20 @@ describe.skipIf(!hasCluster).concurrent('a bound PVC', () => {
     expect(await find(`providers.${group}/core`)).toBeUndefined();
   });
 
+  it('that cannot be seen outlives the ConfigMap that owns it, with a warning', async ({ expect }) => {
+    const { apply, kubectl, createOwned, pvc, find, names } = await owningSite();
+    await kubectl(['create', 'role', 'ci', '--verb=*', '--resource=secrets,leases,configmaps']);
+    await kubectl(['create', 'rolebinding', 'ci', '--role', 'ci', '--user=ci']);
+    exited(await apply([configMap('one'), configMap('owner')]));
+    await createOwned(pvc('data'), 'cm/owner');
+    expect(exited(await apply([configMap('one')], '--prune', '--as=ci'))).toMatch(
+      /Could not check whether a bound PVC depends on ConfigMap\/owner: .*cannot list/,
+    );
+    expect(await names('configmaps')).toEqual(['configmap/one']);
+    const { metadata } = await find('pvc/data');
+    expect([metadata.ownerReferences, metadata.deletionTimestamp]).toEqual([undefined, undefined]);
+  });
+
   it("and a Secret with someone else's keys outlive a KUDO Delete task", async ({ expect }) => {
     const here = await owningSite();
     const { apply, create, createOwned, pvc, names } = here;
@@ -242,6 +256,22 @@ describe.skipIf(!hasCluster).concurrent('an object that existed before the relea
     expect(await find('secret/db')).toBeUndefined();
   });
 
+  it('keeps the keys of a hand-made Secret through --adopt', async ({ expect }) => {
+    const { apply, verdict, create, find } = await site();
+    const byHand = (name) => secret(name, { backup: 'irreplaceable', password: 'old' });
+    await create(asText([byHand('db'), byHand('hook')]));
+    const retyped = secret('db', { password: 'new' }, { type: 'example.com/other' });
+    expect(exited(await apply([retyped], '--adopt', '--recreate'), 1)).toContain('does not have its key backup');
+
+    const annotations = { 'helm.sh/hook': 'pre-install,pre-upgrade' };
+    const objects = [secret('db', { password: 'new' }), secret('hook', { password: 'new' }, { annotations })];
+    expect(exited(await apply(objects, '--adopt'))).toContain('Secret/db keeps its key backup');
+    exited(await apply([...objects, configMap('more')]));
+    exited(await verdict(['delete', 'app']));
+    for (const name of ['db', 'hook'])
+      expect(decoded(await find(`secret/${name}`))).toEqual({ backup: 'irreplaceable', password: 'new' });
+  });
+
   it.for(['a new', 'an older'])('is deleted by %s record only if it was adopted', async (age, { expect }) => {
     const here = await site();
     const { apply, verdict, create, names } = here;
@@ -257,6 +287,20 @@ describe.skipIf(!hasCluster).concurrent('an object that existed before the relea
 });
 
 describe.skipIf(!hasCluster).concurrent('a failed install that is tried again', () => {
+  it('keeps a key that the chart generates only on install, and no other', async ({ expect }) => {
+    const { apply, writeChart, job, find } = await site();
+    const existing = '{{ (lookup `v1` `Secret` .Release.Namespace `db`).data.key | b64dec }}';
+    const key = `{{ if .Release.IsInstall }}{{ randAlphaNum 12 }}{{ else }}${existing}{{ end }}`;
+    writeChart([
+      secret('db', { key, config: '{{ randAlphaNum 12 }} exit {{ .Values.exit }}' }),
+      job('seed', { 'helm.sh/hook': 'post-install' }, 'exit {{ .Values.exit }}'),
+    ]);
+    exited(await apply(null, '-p', 'exit=1'), 1);
+    const first = decoded(await find('secret/db'));
+    exited(await apply(null, '-p', 'exit=0'));
+    expect(decoded(await find('secret/db'))).toEqual({ key: first.key, config: expect.stringContaining('exit 0') });
+  });
+
   it('keeps generated keys and finished install hooks, and takes the fix', async ({ expect }) => {
     const { apply, writeChart, job, runs, find, verdict, helm, folder } = await site();
     const on = (events) => ({ 'helm.sh/hook': events });

@@ -71,6 +71,17 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('the plugin in Helm %i', (m
     expect([status.code, JSON.parse(status.stdout).causes[0].reason]).toEqual([1, 'InvalidImageName']);
   });
 
+  it('does not let a rollback delete a bound PVC', async ({ expect }) => {
+    const { upgrade, states, find, namespace } = await place();
+    exited(await upgrade([configMap('app')], ['--no-preflight']));
+    // A PVC that names a volume counts as bound.
+    const pvc = manifest('v1', 'PersistentVolumeClaim', 'data', { spec: { ...claimSpec(''), volumeName: namespace } });
+    const said = exited(await upgrade([pvc, broken('web')], ['--rollback-on-failure', '--no-preflight']), 1);
+    expect(said).toContain('Helm would delete PersistentVolumeClaim/data, and it is a bound PVC');
+    expect(await states()).toEqual(['superseded', 'deployed']);
+    expect((await find('pvc/data')).metadata.deletionTimestamp).toBeUndefined();
+  });
+
   it('stops before Helm if the chart cannot work, also one that brings its own CRD', async ({
     expect,
     onTestFinished,

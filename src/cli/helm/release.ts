@@ -7,6 +7,7 @@ import { onAbort } from '../../async/abort.ts';
 import { connect, type KubeClient } from '../../kube/client.ts';
 import type { Environment } from '../../kube/config/kubeconfig.ts';
 import { InputError } from '../../model/errors.ts';
+import type { Ref } from '../../model/ref.ts';
 import { numberAt, textAt } from '../../model/untrusted.ts';
 import type { Query } from '../../observe/targets.ts';
 import { refOfManifest } from '../../plan/plan-contents.ts';
@@ -93,12 +94,17 @@ export async function readHistory(release: HelmRelease): Promise<Revision[]> {
     .map((entry) => ({ revision: numberAt(entry, 'revision') ?? 0, status: textAt(entry, 'status') ?? '' }));
 }
 
-/** The objects of the latest revision, without its hooks. */
-export async function queryForObjects(release: HelmRelease): Promise<Query> {
-  const text = await askHelm(release, ['get', 'manifest', '--', release.name]).catch(
+/** The objects of a revision, by default the latest, without its hooks. */
+export async function readObjects(release: HelmRelease, revision?: number): Promise<Ref[]> {
+  const flags = revision === undefined ? [] : [`--revision=${revision}`];
+  const text = await askHelm(release, ['get', 'manifest', ...flags, '--', release.name]).catch(
     failedTo(`read the objects of ${release.name}`),
   );
-  const targets = parseOutput(text, 'helm get manifest').map(refOfManifest);
+  return parseOutput(text, 'helm get manifest').map(refOfManifest);
+}
+
+export async function queryForObjects(release: HelmRelease): Promise<Query> {
+  const targets = await readObjects(release);
   // No targets would mean the whole namespace.
   return targets.length > 0 ? { targets, namespace: release.namespace } : queryForRelease(release);
 }

@@ -2,13 +2,16 @@
 
 import { checkLive } from '../../check/check-live.ts';
 import { preflightSource } from '../../deploy/preflight-source.ts';
-import { type DeployEvent, openSession } from '../../deploy/session.ts';
+import { findProtection } from '../../deploy/prune/protection.ts';
+import { findLive } from '../../deploy/prune/remove.ts';
+import { type DeployEvent, openSession, type Session } from '../../deploy/session.ts';
 import { replaceStuckPodsOf } from '../../deploy/write/stuck-pods.ts';
 import { buildReport } from '../../judge/build-report.ts';
 import { ClusterError, InputError } from '../../model/errors.ts';
-import { labelOf } from '../../model/ref.ts';
+import { labelOf, type Ref, refKey } from '../../model/ref.ts';
 import type { Report } from '../../model/report.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
+import { textAt } from '../../model/untrusted.ts';
 import type { Query } from '../../observe/targets.ts';
 import type { Judging } from '../../observe/view.ts';
 import { DeployError } from '../../plan/errors.ts';
@@ -26,7 +29,15 @@ import { complain, wantsColour, warn } from '../terminal/output.ts';
 import { changeLines } from '../terminal/waiting/change-lines.ts';
 import { tellGithubActions } from '../terminal/waiting/github-actions.ts';
 import { isOn, parseHelmArguments, valueOfFlag, withPipesSaved, wordsOf } from './arguments.ts';
-import { queryForObjects, queryForRelease, type Revision, readHistory, runHelm, withRelease } from './release.ts';
+import {
+  queryForObjects,
+  queryForRelease,
+  type Revision,
+  readHistory,
+  readObjects,
+  runHelm,
+  withRelease,
+} from './release.ts';
 import { type HelmCommand, renderAsHelm } from './render.ts';
 import { isRelease, watchHelm } from './watch.ts';
 
@@ -107,16 +118,40 @@ async function gate(upgrade: Upgrade, query: Query): Promise<WaitResult> {
   return waited;
 }
 
-/** Helm's rollback leaves a StatefulSet's broken pod in place. This is the plugin's only write. */
-async function freeStatefulSets(upgrade: Upgrade, { targets }: Query): Promise<void> {
+function sessionFor(upgrade: Upgrade): Session {
   const { name, namespace, client, signal } = upgrade.release;
   const onEvent = (event: DeployEvent): void => {
     if (event.type === 'note') say(event.message);
     if (event.type === 'warning') warn(event.message);
   };
   const options = { client, signal, onEvent, judging: upgrade.judging, timeout: timeoutOf(upgrade) };
+  // Of Verdict's guards, only that of the PVCs applies to what Helm deletes.
+  return openSession({ name, namespace }, { ...options, mayDelete: ['namespaces', 'crds', 'kept'] });
+}
+
+/** Helm's rollback deletes what the target revision lacks. Says how that would take a bound PVC, if it would. */
+async function findPvcAtRisk(upgrade: Upgrade, target: number): Promise<string | undefined> {
+  const { release } = upgrade;
+  const session = sessionFor(upgrade);
+  const placed = (ref: Ref): Ref => ({ ...ref, namespace: ref.namespace ?? release.namespace });
+  const [latest, earlier] = await Promise.all([readObjects(release), readObjects(release, target)]);
+  const staying = new Set(earlier.map(placed).map(refKey));
+  const risks = latest
+    .map(placed)
+    .filter((ref) => !staying.has(refKey(ref)))
+    .map(async (ref) => {
+      const live = (await findLive(session, ref))?.live;
+      if (!live || textAt(live, 'metadata', 'annotations', 'helm.sh/resource-policy') === 'keep') return undefined;
+      const protection = await findProtection(session, live);
+      return protection && `Helm would delete ${labelOf(ref)}, and ${protection.why}`;
+    });
+  return (await Promise.all(risks)).find((risk) => risk !== undefined);
+}
+
+/** Helm's rollback leaves a StatefulSet's broken pod in place. This is the plugin's only write. */
+async function freeStatefulSets(upgrade: Upgrade, { targets }: Query): Promise<void> {
   const objects = targets.filter((target) => 'kind' in target);
-  await replaceStuckPodsOf(openSession({ name, namespace }, options), objects).catch((error: unknown) => {
+  await replaceStuckPodsOf(sessionFor(upgrade), objects).catch((error: unknown) => {
     if (!(error instanceof DeployError)) throw error;
     warn(error.message);
   });
@@ -131,6 +166,11 @@ async function rollBack(upgrade: Upgrade, before: readonly Revision[], made: Rev
   if (latest?.revision !== made.revision || latest.status !== made.status) {
     const state = latest ? `at revision ${latest.revision}, which is ${latest.status}` : 'uninstalled';
     return warn(`Verdict did not roll back: release ${release.name} is now ${state}`);
+  }
+  const risk = await findPvcAtRisk(upgrade, target);
+  if (risk) {
+    const fix = `To keep it, annotate it with helm.sh/resource-policy=keep. Then use helm rollback to go to revision ${target}`;
+    return complain(`Verdict did not roll back: ${risk}. ${fix}`);
   }
   say(`Rolling back ${release.name} to revision ${target}`);
   const kept = wordsOf(helmFlags.filter(({ name }) => FOR_ROLLBACK.test(name)));

@@ -6,7 +6,7 @@ import { ClusterError } from '../../model/errors.ts';
 import type { Addressable } from '../../model/resource-type.ts';
 import { at, type Fields, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import type { Session } from '../session.ts';
-import { isDeployToolEntry } from '../write/adopt.ts';
+import { adoptedFieldsOf, isDeployToolEntry } from '../write/adopt.ts';
 import { itemOf } from '../write/ignored-fields.ts';
 import { managerOf } from '../write/ownership.ts';
 
@@ -43,7 +43,7 @@ export async function withoutAdoptedFields(
   const isTaken = (entry: unknown): boolean =>
     isDeployToolEntry(entry) && textAt(entry, 'manager') !== managerOf(session.release);
   const staying = entries.filter((entry) => !isTaken(entry)).map((entry) => at(entry, 'fieldsV1'));
-  for (const entry of entries.filter(isTaken)) removeFields(result, fieldsAt(entry, 'fieldsV1'), staying);
+  for (const entry of entries.filter(isTaken)) removeFields(result, adoptedFieldsOf(applied, entry), staying);
   if (!session.options.isDiff) return result;
   // Helm 3 and kubectl own the defaults too, which the server puts back.
   try {

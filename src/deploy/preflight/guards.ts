@@ -10,7 +10,7 @@ import { labelOfManifest } from '../../plan/plan-contents.ts';
 import { findProtection } from '../prune/protection.ts';
 import type { Session } from '../session.ts';
 import { describeOwner, type Owner, otherOwnerOf } from '../write/ownership.ts';
-import { dataKeysOf, foreignKeysOf } from '../write/takeover.ts';
+import { keysMissingFrom } from '../write/takeover.ts';
 
 export function refuse({ options, emit }: Session, message: string): void {
   if (!options.isDiff) throw new DeployError(message);
@@ -30,13 +30,14 @@ export function checkOwner(session: Session, live: ApiObject): Owner | undefined
 export async function checkRecreatable(
   session: Session,
   object: PlannedObject,
-  { live, adopts }: { live: ApiObject; adopts?: boolean },
+  { live, adopts, owner }: { live: ApiObject; adopts?: boolean; owner?: Owner },
   fields: string[],
 ): Promise<void> {
   const stuck = `${labelOfManifest(object.manifest)}: ${listing(fields)} cannot be changed`;
   const keepsDependents = keepsItsPods(object.manifest, live);
-  const lostKeys = foreignKeysOf(live, session.release).filter((key) => !dataKeysOf(object.manifest).includes(key));
-  const losesKeys = lostKeys.length > 0 && !adopts && !session.options.mayDelete?.includes('kept');
+  const lostKeys = keysMissingFrom(object.manifest, live, session.release);
+  const adoptsKeys = adopts && (owner !== undefined || !isKind(live, 'Secret'));
+  const losesKeys = lostKeys.length > 0 && !adoptsKeys && !session.options.mayDelete?.includes('kept');
   const protection = losesKeys
     ? { why: `the source does not have its key ${listing(lostKeys)}`, flag: '--delete-kept' }
     : await findProtection(session, live, { keep: object.keep, keepsDependents });

@@ -18,7 +18,7 @@ import { allEnded, type Session } from '../session.ts';
 import { fetchHelmRelease } from '../store/record-store.ts';
 import { valuesFrom } from '../values.ts';
 import { otherOwnerOf } from '../write/ownership.ts';
-import { dataKeysOf, isTakeover } from '../write/takeover.ts';
+import { dataKeysOf, isTakeover, keysMissingFrom } from '../write/takeover.ts';
 import { refuse } from './guards.ts';
 import type { Checked } from './preflight.ts';
 
@@ -35,6 +35,9 @@ export function warnOfTakeovers({ release, emit }: Session, checked: readonly Ch
     const lost = owner?.tool === 'helm' ? [] : dataKeysOf(live).filter((key) => !remaining.has(key));
     const message = `Adopting ${label} removes its key ${listing(lost, 10)}, which the source does not have`;
     if (lost.length > 0) emit({ type: 'warning', message });
+    const kept = keysMissingFrom(object.manifest, live, release).filter((key) => remaining.has(key));
+    const note = `${label} keeps its key ${listing(kept, 10)}, which the source does not have`;
+    if (adopts && kept.length > 0) emit({ type: 'note', message: note });
   }
   const message =
     `Taking over ${count(taken.length, 'object')} that this release did not create: ${listing(taken, 10)}. ` +

@@ -1,6 +1,7 @@
 /** The one place that says what must not be deleted. Every deletion of a user's object asks here first. */
 
 import type { ApiObject } from '../../kube/api-object.ts';
+import type { ClusterError } from '../../model/errors.ts';
 import { groupKindOf, kindKey } from '../../model/ref.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { isCustom } from '../../objects/api-groups.ts';
@@ -58,6 +59,8 @@ function protectedKindOf(live: ApiObject): { what: Protected; why: string } | un
 export interface DeletionFacts extends Pick<OwnedObject, 'keep' | 'predates' | 'adopted'> {
   /** It would be deleted without what it owns. */
   keepsDependents?: boolean;
+  /** Called for an object that may be deleted although the PVCs could not be checked. */
+  onUnchecked?(error: ClusterError): void;
 }
 
 export async function findProtection(
@@ -77,7 +80,8 @@ export async function findProtection(
   const { pvc, error } = await findDependentPvc(session, live);
   const flag = '--delete-claims';
   if (pvc) return { why: `the bound PVC ${pvc} would be deleted with it`, flag };
-  if (!error || !mayHoldPvcs(live)) return undefined;
+  if (!error) return undefined;
+  if (!mayHoldPvcs(live)) return void facts.onUnchecked?.(error);
   return {
     why: `a bound PVC may depend on it, and that cannot be checked (${error.message})`,
     flag,

@@ -1,6 +1,9 @@
 /** Deleting what a release owns, for a prune or for `delete`. */
 
+import type { DeleteOptions } from '../../kube/objects.ts';
+import type { ClusterError } from '../../model/errors.ts';
 import { labelOf } from '../../model/ref.ts';
+import { listing } from '../../model/wording.ts';
 import { isCustom } from '../../objects/api-groups.ts';
 import { CRDS, isKind, isWorkload } from '../../objects/core-types.ts';
 import { isMarkedNoPrune } from '../../objects/keep-marks.ts';
@@ -93,19 +96,28 @@ export async function removeAll(
   toDelete: readonly ObjectToDelete[],
   propagation?: Rendering['prunePropagation'],
 ): Promise<void> {
-  for (const tier of inDeletionOrder(toDelete)) {
-    await allEnded(
-      tier.map(async ({ owned }) => {
-        // Earlier tiers may have taken minutes, in which a PVC was bound or a mark added.
-        const found = await findOwned(session, owned);
-        const protection = found && (await findProtection(session, found.live));
-        if (protection) return warnOfKept(session, { owned, why: whyKept(protection) });
-        if (found) await remove(session, found, propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background'));
-        session.journal.forget(owned);
-        session.emit({ type: 'object', ref: owned, action: 'deleted' });
-      }),
-    );
-  }
+  const unchecked = new Map<OwnedObject, ClusterError>();
+  const propagationFor = (owned: OwnedObject): DeleteOptions['propagation'] => {
+    // Nothing runs below these, so it is safe to leave behind whatever they own.
+    if (unchecked.has(owned) && isKind(owned, 'ConfigMap', 'Secret')) return 'Orphan';
+    return propagation ?? (isWorkload(owned) ? 'Foreground' : 'Background');
+  };
+  const removeOne = async ({ owned }: ObjectToDelete): Promise<void> => {
+    // Earlier tiers may have taken minutes, in which a PVC was bound or a mark added.
+    const found = await findOwned(session, owned);
+    const onUnchecked = (error: ClusterError): void => void unchecked.set(owned, error);
+    const protection = found && (await findProtection(session, found.live, { onUnchecked }));
+    if (protection) return warnOfKept(session, { owned, why: whyKept(protection) });
+    if (found) await remove(session, found, propagationFor(owned));
+    session.journal.forget(owned);
+    session.emit({ type: 'object', ref: owned, action: 'deleted' });
+  };
+  for (const tier of inDeletionOrder(toDelete)) await allEnded(tier.map(removeOne));
+  const [error] = unchecked.values();
+  if (!error) return;
+  const names = listing([...unchecked.keys()].map(labelOf), 5);
+  const message = `Could not check whether a bound PVC depends on ${names}: ${error.message}`;
+  session.emit({ type: 'warning', message });
 }
 
 export function warnOfKept({ emit }: Session, { owned, why }: Pick<KeptObject, 'owned' | 'why'>): void {

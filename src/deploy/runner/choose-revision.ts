@@ -133,6 +133,8 @@ export async function chooseRevision(
     compiled,
   };
   if (draft.event !== 'install') return planned;
-  await keepGeneratedValues(session, compiled, () => compile(session, source, draft, past, true));
+  const compileAgain = (event: PlannedRevision['event']): Promise<Rendering> =>
+    compile(session, source, { ...draft, event }, past, true);
+  await keepGeneratedValues(session, compiled, compileAgain, kind === 'helm' && isLive);
   return { ...planned, tasks: await tasksDoneBefore(session, past.at(-1), planned) };
 }

@@ -13,6 +13,7 @@ import { checkCreatable, discoverType, type Inspection, inspect } from '../prefl
 import { findProtection } from '../prune/protection.ts';
 import type { Session } from '../session.ts';
 import { isMarkedAs } from '../write/ownership.ts';
+import { keysMissingFrom } from '../write/takeover.ts';
 
 /** It does its work and ends, so making it again is running it again. */
 export function runsToEnd({ object: { manifest } }: HookTask): boolean {
@@ -56,8 +57,10 @@ export async function replaces(
   const isHook = ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) =>
     textAt(live, 'metadata', 'annotations', key),
   );
-  if (owner || isHook || isMarkedAs(live, session.release) || session.options.force || session.options.adopt)
-    return true;
+  if (owner || isHook || isMarkedAs(live, session.release)) return true;
+  // Keys that were written by hand may exist nowhere else.
+  if (session.options.force || session.options.adopt)
+    return keysMissingFrom(hook.object.manifest, live, session.release).length === 0;
   const label = labelOfManifest(hook.object.manifest);
   throw new DeployError(
     `${label} exists and is not a hook, but the hook of that name would delete it. Allow that with --force`,

@@ -1,10 +1,12 @@
 /** An install that is tried again must not replace the keys that the first try made, and that data may depend on. */
 
+import { isDeepStrictEqual } from 'node:util';
+import { InputError } from '../../model/errors.ts';
 import { type Fields, fieldsAt, textAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
 import { isKind } from '../../objects/core-types.ts';
 import { type Manifest, type Rendering, stepsOf, type Task, tasksOf } from '../../plan/plan.ts';
-import { keyOfManifest, labelOfManifest, refOfManifest } from '../../plan/plan-contents.ts';
+import { keyOfManifest, labelOfManifest, manifestsOf, refOfManifest } from '../../plan/plan-contents.ts';
 import type { ReleaseRecord } from '../../releases/record.ts';
 import { findLive } from '../prune/remove.ts';
 import type { Session } from '../session.ts';
@@ -63,14 +65,28 @@ function installOnlyData(rendering: Rendering): Manifest[] {
     .filter((manifest) => isKind(manifest, 'Secret', 'ConfigMap') && manifest.metadata.name);
 }
 
+const DATA_FIELDS = ['data', 'stringData', 'binaryData'];
+
+/** In base64, where the live object has it so. */
+function storedValue(object: Fields | undefined, key: string): string | undefined {
+  const plain = textAt(object, 'stringData', key);
+  if (plain !== undefined) return Buffer.from(plain).toString('base64');
+  return textAt(object, 'data', key) ?? textAt(object, 'binaryData', key);
+}
+
 /** Gives each key that differs between the two renders its live value. Returns those keys. */
-export function restoreRandomKeys(manifest: Manifest, again: Manifest | undefined, live: Fields): string[] {
+export function restoreRandomKeys(
+  manifest: Manifest,
+  again: Manifest | undefined,
+  live: Fields,
+  mayRestore = (_key: string): boolean => true,
+): string[] {
   const restored: string[] = [];
-  for (const field of ['data', 'stringData', 'binaryData']) {
+  for (const field of DATA_FIELDS) {
     const values = fieldsAt(manifest, field);
     for (const key of Object.keys(values)) {
       const old = textAt(live, field === 'stringData' ? 'data' : field, key);
-      if (!again || old === undefined || values[key] === fieldsAt(again, field)[key]) continue;
+      if (!again || old === undefined || values[key] === fieldsAt(again, field)[key] || !mayRestore(key)) continue;
       values[key] = field === 'stringData' ? Buffer.from(old, 'base64').toString() : old;
       restored.push(key);
     }
@@ -78,21 +94,52 @@ export function restoreRandomKeys(manifest: Manifest, again: Manifest | undefine
   return restored;
 }
 
-/** Changes `compiled`, so that the record holds the values that are in use. The user's own changes still apply. */
+/** Not those with a certificate: its CA is often in a webhook of the same render, and no data depends on it. */
+function plainSecrets(rendering: Rendering): Manifest[] {
+  const hasCertificate = (secret: Manifest): boolean =>
+    DATA_FIELDS.some((field) => Object.keys(fieldsAt(secret, field)).some((key) => /\.(crt|pem)$/.test(key)));
+  return tasksOf(rendering.plans.deploy)
+    .flatMap(manifestsOf)
+    .filter((manifest) => isKind(manifest, 'Secret') && manifest.metadata.name && !hasCertificate(manifest));
+}
+
+function twinOf(manifest: Manifest, rendering: Rendering | undefined): Manifest | undefined {
+  const others = rendering ? tasksOf(rendering.plans.deploy).flatMap(manifestsOf) : [];
+  return others.find((other) => keyOfManifest(other) === keyOfManifest(manifest));
+}
+
+/**
+ * Changes `compiled`, so that the record holds the values that are in use. The user's own changes still apply.
+ * Helm tries a failed install again as an upgrade. So with `isRetry`, a key that an upgrade would leave alone is kept too.
+ */
 export async function keepGeneratedValues(
   session: Session,
   compiled: Rendering,
-  compileAgain: () => Promise<Rendering>,
+  compileAgain: (event: 'install' | 'upgrade') => Promise<Rendering>,
+  isRetry: boolean,
 ): Promise<void> {
-  let again: Manifest[] | undefined;
-  for (const manifest of installOnlyData(compiled)) {
+  const hooks = installOnlyData(compiled);
+  let again: Rendering | undefined;
+  let upgrade: Promise<Rendering | undefined> | undefined;
+  for (const manifest of new Set([...hooks, ...(isRetry ? plainSecrets(compiled) : [])])) {
     const ref = refOfManifest(manifest);
     const live = (await findLive(session, { ...ref, namespace: ref.namespace || session.release.namespace }))?.live;
     if (!live) continue;
-    again ??= installOnlyData(await compileAgain());
-    const twin = again.find((other) => keyOfManifest(other) === keyOfManifest(manifest));
-    const keys = restoreRandomKeys(manifest, twin, live);
+    again ??= await compileAgain('install');
+    const twin = twinOf(manifest, again);
+    if (isDeepStrictEqual(manifest, twin)) continue;
+    const isHook = hooks.includes(manifest);
+    // A chart may refuse to upgrade unless it is given the password that it generated.
+    if (!isHook) upgrade ??= compileAgain('upgrade').catch(unlessRefused);
+    const upgraded = isHook ? undefined : twinOf(manifest, await upgrade);
+    const staysInUpgrade = (key: string): boolean =>
+      [undefined, storedValue(live, key)].includes(storedValue(upgraded, key));
+    const keys = restoreRandomKeys(manifest, twin, live, staysInUpgrade);
     const message = `${labelOfManifest(manifest)} keeps its generated ${listing(keys)}. Delete it to generate a new one`;
     if (keys.length > 0) session.emit({ type: 'note', message });
   }
+}
+
+function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof InputError)) throw error;
 }

@@ -6,6 +6,7 @@ import { getObject, patchObject } from '../../kube/objects.ts';
 import type { Addressable } from '../../model/resource-type.ts';
 import { type Fields, fieldsAt, isFields, listAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
+import { isKind } from '../../objects/core-types.ts';
 import {
   ARGO_INSTANCE,
   ARGO_MANAGERS,
@@ -36,6 +37,15 @@ export function isDeployTool(manager: string): boolean {
 
 export function isDeployToolEntry(entry: unknown): boolean {
   return isDeployTool(textAt(entry, 'manager') ?? '') && textAt(entry, 'subresource') === undefined;
+}
+
+/** The fields that an adoption takes. Keys that kubectl wrote into a Secret may exist nowhere else, so they stay. */
+export function adoptedFieldsOf(live: ApiObject, entry: unknown): Fields {
+  const fields = fieldsAt(entry, 'fieldsV1');
+  const isByHand = /^(kubectl|before-first-apply)/.test(textAt(entry, 'manager') ?? '');
+  if (!isByHand || !isKind(live, 'Secret')) return fields;
+  const { 'f:data': _, ...rest } = fields;
+  return rest;
 }
 
 function union(a: Fields, b: Fields): Fields {
@@ -82,7 +92,7 @@ export function takeOver(session: Session, type: Addressable, live: ApiObject): 
       operation: 'Apply',
       apiVersion: textAt(taken[0], 'apiVersion') ?? type.apiVersion,
       fieldsV1: taken
-        .map((entry) => fieldsAt(entry, 'fieldsV1'))
+        .map((entry) => adoptedFieldsOf(live, entry))
         .reduce(union, fieldsAt(placeholder(type), 'fieldsV1')),
     };
     const marks = [HELM_RELEASE, HELM_NAMESPACE, ARGO_TRACKING, 'kubectl.kubernetes.io/last-applied-configuration'];

@@ -3,6 +3,7 @@
 import type { ApiObject } from '../../kube/api-object.ts';
 import { at, fieldsAt, listAt, textAt } from '../../model/untrusted.ts';
 import { isKind } from '../../objects/core-types.ts';
+import type { Manifest } from '../../plan/plan.ts';
 import type { OwnedObject, ReleaseName } from '../../releases/record.ts';
 import type { Inspection } from '../preflight/inspect.ts';
 import { isMarkedAs, managerOf } from './ownership.ts';
@@ -23,9 +24,15 @@ export function dataKeysOf(object: Pick<ApiObject, 'apiVersion' | 'kind'>): stri
 }
 
 /** The keys that the release did not write. */
-export function foreignKeysOf(live: ApiObject, release: ReleaseName): string[] {
+function foreignKeysOf(live: ApiObject, release: ReleaseName): string[] {
   const ours = listAt(live, 'metadata', 'managedFields').find((it) => textAt(it, 'manager') === managerOf(release));
   return dataKeysOf(live).filter((key) => !DATA_FIELDS.some((field) => at(ours, 'fieldsV1', `f:${field}`, `f:${key}`)));
+}
+
+/** The keys that the release did not write, and that replacing `live` with `manifest` would lose. */
+export function keysMissingFrom(manifest: Manifest, live: ApiObject, release: ReleaseName): string[] {
+  const written = new Set(dataKeysOf(manifest));
+  return foreignKeysOf(live, release).filter((key) => !written.has(key));
 }
 
 function hasForeignContent(live: ApiObject, release: ReleaseName): boolean {
