@@ -1,5 +1,5 @@
 import { isFields } from '../model/untrusted.ts';
-import { findSignature, type Signature } from './signatures.ts';
+import { findSignature, isConnectionFault, type Signature } from './signatures.ts';
 
 export type Level = 'fatal' | 'error' | 'warning' | 'info';
 
@@ -100,7 +100,12 @@ function readStructured(line: string): Pick<LogLine, 'text' | 'level'> | undefin
       fields.s,
   );
   const parts = error !== undefined && message?.includes(error) ? [message] : [message, error];
-  return { text: parts.filter(Boolean).join(': '), level };
+  const text = parts.filter(Boolean).join(': ');
+  // A failed connection often has its address in a field of its own.
+  const address = firstText(fields, ['addr', 'address', 'host', 'endpoint', 'target', 'upstream']);
+  const isNeeded = address !== undefined && !text.includes(address) && /^[\w.-]{1,253}(?::\d{1,5})?$/.test(address);
+  const isOfCall = isNeeded && isConnectionFault(findSignature(text.slice(0, LONGEST_SEARCH))?.code);
+  return { text: isOfCall ? `${text} (${address})` : text, level };
 }
 
 function readPlain(text: string): Pick<LogLine, 'text' | 'level'> {

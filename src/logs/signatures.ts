@@ -60,17 +60,21 @@ const SIGNATURES = {
     anyCase(
       `(?:could not translate host name|bad address|(?:could not|unable to) resolve host(?: address|name)?:?|host not found in upstream|unknown (?:mysql )?(?:server )?host|DNS resolution failed for|server can't find) ${QUOTE}${HOST}`,
     ),
-    /name or service not known|temporary failure in name resolution|no such host|name does not resolve|failed to lookup address|NXDOMAIN|name resolution failed|name resolver error|UnresolvedAddressException/i,
+    /name or service not known|temporary failure in name resolution|no such host|name does not resolve|failed to lookup address|NXDOMAIN|no servers could be reached|name resolution failed|name resolver error|UnresolvedAddressException/i,
   ],
   ConnectionRefused: [/connection (?:to [^ ]{1,300} )?refused|ECONNREFUSED|actively refused|ConnectionRefusedError/i],
   ConnectionTimedOut: [
-    /dial tcp [^ ]{1,300} i\/o timeout|connect(?:ion)? time(?:d out|out expired)|ETIMEDOUT|ConnectTimeout(?:Error|Exception)|no route to host|EHOSTUNREACH|network is unreachable/i,
+    /dial tcp [^ ]{1,300} i\/o timeout|connect(?:ion)? time(?:d out|out expired)|ETIMEDOUT|:\d{2,5}\)?: operation timed out|download timed out|"https?:\/\/[^ ]{1,300}": context deadline exceeded|ConnectTimeout(?:Error|Exception)|no route to host|EHOSTUNREACH|network is unreachable/i,
   ],
   PermissionDenied: [
     /permission denied|\bEACCES\b|AccessDeniedException: \/|operation not permitted|access to the path [^ ]{1,300} is denied/i,
   ],
   HeapExhausted: [
     /java\.lang\.OutOfMemoryError(?!: (?:[Uu]nable to create|Metaspace|Direct buffer|Cannot reserve))|JavaScript heap out of memory|System\.OutOfMemoryException/,
+  ],
+  /** The kubelet sets NAME_PORT=tcp://IP:PORT for each Service, where many programs expect a number. */
+  ServiceLinkClash: [
+    /(?:invalid literal for int|Atoi|ParseU?Int|NumberFormatException|invalid port|not a valid (?:port|integer|number))[^\n]{0,80}?tcp:\/\/(?<host>\d[\d.]{6,14}):/i,
   ],
   SettingMissing: [
     new RegExp(`(?:KeyError:|key not found:) ['"]${VARIABLE}['"]`),
@@ -89,7 +93,9 @@ const SIGNATURES = {
   /** Says that something could not be reached, but not why. */
   ConnectionFailed: [
     /(?:can ?not|can't|could ?not|couldn't|unable to|failed to|error) (?:connect|reach|dial)|UnableToConnect|communications link failure|connection (?:to [^ ]{1,300} )?failed|no (?:servers|instances) available|no healthy upstream|code = Unavailable|\b14 UNAVAILABLE|StatusCode\.UNAVAILABLE|is (?:unavailable|unreachable|not reachable)|server selection (?:timed out|timeout|error)|ServerSelectionTimeoutError|connection to [^\n]{1,300}? could not be established|error occurred while establishing a connection|NoBrokersAvailable|run out of available brokers/i,
+    /:\d{2,5} - no response|waiting \d{1,5} seconds for [\w.-]{1,253}:\d|Max retries exceeded with url|AMQPConnectionError/,
     anyCase(`waiting (?:for|on) (?:the )?(?:service )?${HOST}`),
+    /not (?:yet )?(?:ready|up|available)(?: yet)?[,;. -]{1,5}(?:sleep|wait|retr)/i,
   ],
 } satisfies Record<string, RegExp[]>;
 

@@ -14,6 +14,7 @@ export const DIAGNOSES = [
   'WrongArchitecture',
   'SettingMissing',
   'FileMissing',
+  'ServiceLinkClash',
   'HeapExhausted',
   // Probes and restarts
   'ProbePortWrong',

@@ -89,6 +89,11 @@ const LOGS = [
     ['ts=1 level=error msg="cannot start" err="say \\"no\\""', 'ts=2 level=info msg=bye'],
     'cannot start: say "no"',
   ],
+  [
+    'a JSON line with an address',
+    ['{"level":"error","msg":"connection refused","addr":"db:5432"}'],
+    'connection refused (db:5432)',
+  ],
   ['a coloured line', ['\u001b[31mERROR\u001b[0m no licence\r', 'INFO bye'], 'ERROR no licence'],
 ];
 

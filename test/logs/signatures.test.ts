@@ -62,6 +62,14 @@ test.each([
   ['ConnectionFailed', "Can't connect to local MySQL server through socket '/run/mysqld.sock'", { host: 'localhost' }],
   ['ConnectionFailed', 'MongooseServerSelectionError: Server selection timed out after 30000 ms', {}],
   ['ConnectionFailed', 'Connection to node -1 (kafka/10.96.0.7:9092) could not be established.', {}],
+  ['ConnectionFailed', 'db:5432 - no response', {}],
+  ['ConnectionFailed', 'db is not ready yet, sleeping', {}],
+  ['ConnectionFailed', 'wait-for-it.sh: timeout occurred after waiting 15 seconds for db:5432', {}],
+  ['ConnectionFailed', "HTTPConnectionPool(host='api', port=80): Max retries exceeded with url: /", {}],
+  ['ConnectionTimedOut', 'nc: db (10.96.0.7:5432): Operation timed out', {}],
+  ['ConnectionTimedOut', 'Get "http://api/x": context deadline exceeded', {}],
+  ['NameNotResolved', ';; connection timed out; no servers could be reached', {}],
+  ['ServiceLinkClash', 'strconv.Atoi: parsing "tcp://10.96.0.8:6379": invalid syntax', { host: '10.96.0.8' }],
 ])('%s: %s', (code, line, details) => {
   expect(findSignature(line)).toMatchObject({ code, ...details });
 });

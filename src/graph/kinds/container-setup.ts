@@ -1,12 +1,12 @@
 /** How a container is wired: what it calls, reads, mounts and is probed by. Of its env and arguments no value is kept. */
 
 import { at, type Fields, flagAt, listAt, numberAt, textAt, textsAt } from '../../model/untrusted.ts';
-import { type Address, addressesInSetting, addressesInUrls } from '../../objects/addresses.ts';
+import { type Address, addressesInSetting, addressesInUrls, parseAddress } from '../../objects/addresses.ts';
 import { derived } from '../kind.ts';
 import type { Projected } from '../projection.ts';
 
-/** `setting` is the variable, flag or key that holds the address. `isOff` says that a switch beside it turns it off. */
-export const CALL = { setting: 'text', host: 'text', port: 'number', isOff: 'flag' } as const;
+/** `setting` is the variable, flag or key that holds the address. `portSetting` holds the port, if another does. `isOff` says that a switch beside it turns it off. */
+export const CALL = { setting: 'text', host: 'text', port: 'number', portSetting: 'text', isOff: 'flag' } as const;
 
 /** A ConfigMap or Secret in its env: all of it, or one `key` as one `variable`. */
 const ENV_SOURCE = { kind: 'text', name: 'text', key: 'text', variable: 'text', optional: 'flag' } as const;
@@ -51,7 +51,8 @@ export function callsIn(settings: ReadonlyMap<string, string>): Call[] {
       const beside = (word: string): string | undefined => settings.get(`${stemOf(setting)}_${word}`);
       const switched = beside('ENABLED') ?? settings.get(`ENABLE_${stemOf(setting)}`);
       const isOff = /^(?:false|0|no|off)$/i.test(switched ?? '') || undefined;
-      return { setting, host, port: port ?? (Number(beside('PORT')) || undefined), isOff };
+      const apart = port === undefined ? Number(beside('PORT')) || undefined : undefined;
+      return { setting, host, port: port ?? apart, portSetting: apart ? `${stemOf(setting)}_PORT` : undefined, isOff };
     }),
   );
 }
@@ -83,6 +84,28 @@ function callsInArguments(container: unknown, env: ReadonlyMap<string, string>):
       /^(--?[\w.-]{1,80})=(.*)$/s.exec(word) ?? [];
     if (flag === undefined || /\s/.test(value)) return addressesInUrls(word);
     return addressesInSetting(flag, value).map((address: Address) => ({ setting: flag, ...address }));
+  });
+}
+
+/** `nc -z db 5432`, `nslookup db`, `pg_isready -h db` and `wait-for-it db:5432`. */
+const WAIT_COMMANDS = [
+  /\bnc (?:-[a-z]{1,4} ?\d{0,3} ){0,4}([a-z][\w.-]{0,252}) (\d{2,5})\b/g,
+  /\b(?:nslookup|getent hosts|(?:pg_isready|mysqladmin ping|redis-cli) -h) ([a-z][\w.-]{0,252})(?=[\s;]|$)/g,
+  /\bwait-for(?:-it)?(?:\.sh)? ([a-z][\w.-]{0,252}):(\d{2,5})\b/g,
+];
+
+export const WAIT_SETTING = 'its command';
+
+/** What an init container waits for. Such a loop often prints nothing. */
+function callsInWait(container: unknown, env: ReadonlyMap<string, string>): Call[] {
+  if (textAt(container, 'restartPolicy') === 'Always') return [];
+  const script = expand(
+    [...textsAt(container, 'command'), ...textsAt(container, 'args')].join(' ').slice(0, 4000),
+    env,
+  );
+  return WAIT_COMMANDS.flatMap((pattern) => [...script.matchAll(pattern)]).flatMap(([, host = '', port]) => {
+    const address = parseAddress(port ? `${host}:${port}` : host);
+    return address ? { setting: WAIT_SETTING, ...address } : [];
   });
 }
 
@@ -134,13 +157,14 @@ function probesIn(container: unknown): Probe[] {
 }
 
 export function readSetup(pod: Fields): ContainerSetup[] {
-  const containers = [...listAt(pod, 'spec', 'initContainers'), ...listAt(pod, 'spec', 'containers')];
-  return containers.map((container) => {
+  const initContainers = listAt(pod, 'spec', 'initContainers');
+  return [...initContainers, ...listAt(pod, 'spec', 'containers')].map((container, index) => {
+    const isInit = index < initContainers.length;
     const variables = listAt(container, 'env');
     const env = literalEnv(variables, textAt(pod, 'metadata', 'namespace'));
     return {
       name: textAt(container, 'name'),
-      calls: [...callsIn(env), ...callsInArguments(container, env)],
+      calls: [...callsIn(env), ...callsInArguments(container, env), ...(isInit ? callsInWait(container, env) : [])],
       variables: variables.flatMap((variable) => textAt(variable, 'name') ?? []),
       envSources: envSourcesIn(container),
       mounts: listAt(container, 'volumeMounts')

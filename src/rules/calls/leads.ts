@@ -1,8 +1,10 @@
 /** A failure that no log explains may still come from what the container calls. That is a lead, not a diagnosis. */
 
+import { WAIT_SETTING } from '../../graph/kinds/container-setup.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
 import type { FixStep } from '../../model/report.ts';
 import type { Container } from '../built-in/pod/containers.ts';
+import type { Explanation } from '../explanation.ts';
 import { kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import { hasNoBackend, isOwnService } from './callee.ts';
@@ -10,6 +12,17 @@ import { callsOf, describeSetting, findDestination } from './calls.ts';
 import { explainWrongAddress } from './wrong-address.ts';
 
 const MOST_LEADS = 2;
+
+/** An init container whose command waits for a Service that does not exist needs no log to explain it. */
+export function explainWait(pod: Pod, container: Container, context: Context): Explanation | undefined {
+  const awaited = callsOf(pod, container, context.atHand()).filter(({ setting }) => setting === WAIT_SETTING);
+  for (const call of awaited) {
+    const destination = findDestination(call.host, pod.namespace, context);
+    const wrong = destination && explainWrongAddress(pod, call, destination, context);
+    if (wrong) return wrong;
+  }
+  return undefined;
+}
 
 export function leadsInCalls(pod: Pod, container: Container, context: Context): FixStep[] {
   const calls = callsOf(pod, container, context).filter(

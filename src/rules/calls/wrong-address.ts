@@ -85,12 +85,13 @@ export function explainWrongAddress(
   const behind = ports.find(({ targetPort }) => targetPort === String(call.port));
   const offered = listing([...new Set(ports.map(({ port }) => String(port)))]);
   const right = behind?.port ?? (ports.length === 1 ? ports[0]?.port : 'one of those');
-  const setting = describeSetting(call);
+  const holder = call.portSetting ?? call.setting;
+  const setting = describeSetting({ ...call, setting: holder });
   return {
     diagnosis: 'ServicePortWrong',
     why: `${setting ? `${setting} names` : 'it calls'} port ${call.port} of Service ${service.name}, which has only ${offered}`,
     fix: correctSetting(
-      `Change the port ${call.port} to ${right}${call.setting ? ` in ${call.setting},` : ''}`,
+      `Change the port ${call.port} to ${right}${holder ? ` in ${holder},` : ''}`,
       pod,
       call,
       context,

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { causesOf, crashing, diagnose, serviceFor, serving, workload } from '../../support/diagnosing.ts';
-import { object, running } from '../../support/objects.ts';
+import { object, pod, running } from '../../support/objects.ts';
 
 const DB_HOST = { env: { DB_HOST: 'db' } };
 const REFUSED = 'dial tcp 10.96.0.7:5432: connect: connection refused';
@@ -88,10 +88,30 @@ describe('names', () => {
     expect(causesOf(report)).toEqual(['failure ResourceQuota/few ServiceQuotaFull']);
   });
 
+  test.each([
+    ['until nc -z -w 1 dbb 5432; do sleep 1; done', 'ServiceNotFound'],
+    ['until nslookup dbb.shop.svc.cluster.local; do sleep 1; done', 'ServiceNotFound'],
+    ['wait-for-it.sh db:5433', 'ServicePortWrong'],
+    ['until pg_isready -h db; do sleep 1; done', undefined],
+    ['until nslookup dbb.$NAMESPACE.svc; do sleep 1; done', undefined],
+  ])('an init container that waits in silence: %s', (script, diagnosis) => {
+    const waiting = pod(
+      'api',
+      { state: { waiting: { reason: 'PodInitializing' } } },
+      {
+        spec: { initContainers: [{ name: 'wait', command: ['sh', '-c', script] }] },
+        status: { phase: 'Pending', initContainerStatuses: [{ name: 'wait', ...running(20, { ready: false }) }] },
+        age: 25,
+      },
+    );
+    const { suspect } = diagnose(waiting, dbUp).resources.find(({ name }) => name === 'api');
+    expect([suspect.reason, suspect.diagnosis]).toEqual(['Initializing', diagnosis]);
+  });
+
   test('a port that the Service does not have', () => {
     const caller = crashing('api', 'dial tcp 10.96.0.7:5433: i/o timeout', { env: { DB_HOST: 'db', DB_PORT: '5433' } });
     expect(diagnose(caller, dbUp).causes).toMatchObject([
-      { diagnosis: 'ServicePortWrong', fix: expect.stringContaining('5433 to 5432') },
+      { diagnosis: 'ServicePortWrong', fix: expect.stringContaining('5433 to 5432 in DB_PORT') },
     ]);
   });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { causesOf, crashing, diagnose } from '../../support/diagnosing.ts';
-import { object } from '../../support/objects.ts';
+import { causesOf, crashing, diagnose, logOf, workload } from '../../support/diagnosing.ts';
+import { crashLooping, object } from '../../support/objects.ts';
 
 const mounted = (source, mount) => ({
   spec: { volumes: [{ name: 'data', ...source }] },
@@ -72,6 +72,20 @@ test.each([
   ['DiskFull', 'could not resize shared memory segment: No space left on device', {}, '/dev/shm', 'medium Memory'],
   ['LoginRefused', "Access denied for user 'app'@'%' to database 'shop'", {}, 'as app', 'Grant'],
   ['LoginRefused', 'FATAL: no pg_hba.conf entry for host "10.0.0.4"', {}, 'login', 'pg_hba.conf'],
+  [
+    'ServiceLinkClash',
+    "invalid literal for int() with base 10: 'tcp://10.96.0.8:6379'",
+    {},
+    '_PORT',
+    'enableServiceLinks',
+  ],
+  [
+    'FileMissing',
+    'panic: open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory',
+    {},
+    'token',
+    'automountServiceAccountToken',
+  ],
   ['CertificateError', 'x509: certificate has expired or is not yet valid', {}, 'expired', 'Renew'],
   ['CertificateError', 'x509: certificate signed by unknown authority', {}, 'does not trust', 'CA certificate'],
   ['WrongArchitecture', 'exec /app: exec format error', {}, 'CPU architecture', 'Build image shop/web:1'],
@@ -111,6 +125,15 @@ test.each([
     diagnosis,
     Boolean(diagnosis),
   ]);
+});
+
+test.each([
+  [{ exitCode: 126 }, 'sh: /data/run.sh: Permission denied'],
+  [{ exitCode: 128, reason: 'StartError', message: 'exec: "/data/run.sh": permission denied: unknown' }, []],
+])('a script in a ConfigMap that may not be run: %j', (terminated, lines) => {
+  const state = { ...crashLooping(), lastState: { terminated } };
+  const web = workload('web', state, mounted({ configMap: { name: 'scripts' } }));
+  expect(diagnose(web, logOf('web-1-0', lines)).causes[0].fix).toContain('defaultMode 0555 on volume data');
 });
 
 const DENIED =

@@ -109,7 +109,11 @@ function closedSidePort(service: Service, { servicePort, pod, port }: Target, co
     reason: 'PortClosed',
     message: `Its port ${name} leads to port ${port}, where nothing listens, so whatever uses it is refused`,
     evidence: [`Pod ${pod.name} refused a connection to port ${port}`],
-    fix: editFix(`Turn on what should listen there, or remove port ${servicePort.port},`, service, context),
+    fix: editFix(
+      `Correct its targetPort, turn on what should listen there, or remove port ${servicePort.port},`,
+      service,
+      context,
+    ),
     confirmed: true,
   };
 }

@@ -66,5 +66,5 @@ export function readContainerLog(
 /** The telling line and the line that explains it, or else the last lines. */
 export function logEvidence({ lines, telling, known, replica }: ContainerLog): string[] {
   const quoted = telling ? [...new Set([known ?? telling, telling])] : lines.slice(-LAST_LINES);
-  return quoted.map((line) => quoteLog(line, replica));
+  return [...new Set(quoted.map((line) => quoteLog(line, replica)))];
 }

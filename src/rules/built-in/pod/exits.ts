@@ -11,7 +11,7 @@ import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { type ContainerLog, logEvidence, readContainerLog } from './container-log.ts';
 import { type Container, eventsOf, lengthOf, titleOf } from './containers.ts';
-import { explainArchitecture, explainLog } from './log-faults.ts';
+import { explainArchitecture, explainLog, explainNotExecutable } from './log-faults.ts';
 import { explainKill, explainWrongProbe, findProbeKill } from './probes.ts';
 
 const EXIT_MEANINGS: Record<number, string> = {
@@ -93,6 +93,8 @@ function findCause(pod: Pod, container: Container, ending: Termination, log: Con
   if (ending.reason === 'OOMKilled') return explainOutOfMemory(pod, container, context);
   if (neverStarted(ending)) {
     if (ending.message?.includes('exec format error')) return explainArchitecture({ pod, container, context });
+    const denied = /exec: "([\w./-]{1,300})": permission denied/.exec(ending.message ?? '')?.[1];
+    if (denied) return explainNotExecutable({ pod, container, context }, denied);
     return (
       explainLowMemory(pod, ending.message ?? '', context) ?? {
         fix: editFix(`Correct the command of container ${name}`, pod, context),

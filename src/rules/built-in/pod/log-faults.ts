@@ -7,6 +7,7 @@ import { LONGEST_SEARCH } from '../../../logs/log-line.ts';
 import type { LogReading } from '../../../logs/read-log.ts';
 import { isConnectionFault, pathIn, type SignatureCode } from '../../../logs/signatures.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
+import { findDestination } from '../../calls/calls.ts';
 import { explainServerFault } from '../../calls/server-faults.ts';
 import { explainUnreachable } from '../../calls/unreachable.ts';
 import type { Explanation } from '../../explanation.ts';
@@ -114,6 +115,20 @@ function explainDiskFull(fault: LoggedFault): Explanation {
   return { diagnosis: 'DiskFull', why: `PVC ${pvc}, at ${mount?.path}, is full`, fix };
 }
 
+export function explainNotExecutable(
+  subject: Pick<LoggedFault, 'pod' | 'container' | 'context'>,
+  path: string,
+): Explanation {
+  const { pod, context } = subject;
+  const mount = findMount(subject, path);
+  const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume);
+  const fix =
+    (source?.configMap ?? source?.secret)
+      ? editFix(`Set defaultMode 0555 on volume ${mount?.volume}`, pod, context)
+      : `Make ${path} executable (chmod +x)`;
+  return { diagnosis: 'PermissionDenied', why: `its user may not run ${path}`, fix };
+}
+
 function explainPermission(fault: LoggedFault): Explanation {
   const { pod, container, line, signature, context } = fault;
   const diagnosis = 'PermissionDenied';
@@ -140,15 +155,9 @@ function explainPermission(fault: LoggedFault): Explanation {
   const mount = findMount(fault, fault.signature.path);
   const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume);
   const isConfiguration = Boolean(source?.configMap ?? source?.secret);
-  if (
-    signature.path &&
-    (container.status.lastState?.terminated ?? container.status.state?.terminated)?.exitCode === 126
-  ) {
-    const fix = isConfiguration
-      ? editFix(`Set defaultMode 0555 on volume ${mount?.volume}`, pod, context)
-      : `Make ${signature.path} executable (chmod +x)`;
-    return { diagnosis, why: `${who} may not run ${signature.path}`, fix };
-  }
+  const { state, lastState } = container.status;
+  if (signature.path && (state?.terminated ?? lastState?.terminated)?.exitCode === 126)
+    return explainNotExecutable(fault, signature.path);
   if (!mount) {
     const fix = editFix(
       `Run container ${container.name} as the user that the image expects, or let ${who} own ${signature.path ?? 'that file'},`,
@@ -284,6 +293,16 @@ export function explainArchitecture({
   };
 }
 
+function explainServiceLink({ pod, signature: { host = '' }, context }: LoggedFault): Explanation {
+  const name = findDestination(host, pod.namespace, context)?.name;
+  const variable = name ? `${name.toUpperCase().replaceAll('-', '_')}_PORT` : 'a variable that ends in _PORT';
+  return {
+    diagnosis: 'ServiceLinkClash',
+    why: `it expects a number in ${variable}, which Kubernetes sets to the address of ${name ? `Service ${name}` : 'a Service'}`,
+    fix: editFix('Set enableServiceLinks to false', pod, context),
+  };
+}
+
 const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanation>> = {
   RbacForbidden: explainForbidden,
   TooManyConnections: explainServerFault,
@@ -296,6 +315,7 @@ const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanat
   CertificateError: explainCertificate,
   PermissionDenied: explainPermission,
   SettingMissing: explainMissingSetting,
+  ServiceLinkClash: explainServiceLink,
   HeapExhausted: ({ pod, container, context }) => ({
     diagnosis: 'HeapExhausted',
     why: 'its heap ran out of memory',
@@ -305,7 +325,7 @@ const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanat
 
 const NO_SUCH_FILE = /no such file|\bENOENT\b|FileNotFound|NoSuchFile/i;
 
-/** Programs often look for files that need not be there. So this counts only as the last word, about a mounted ConfigMap. */
+/** Programs often look for files that need not be there. So this counts only as the last word, about a file that Kubernetes supplies. */
 function explainMissingFile(
   pod: Pod,
   container: Container,
@@ -314,6 +334,13 @@ function explainMissingFile(
 ): Explanation | undefined {
   const text = telling?.text.slice(0, LONGEST_SEARCH) ?? '';
   const path = NO_SUCH_FILE.test(text) ? pathIn(text) : undefined;
+  if (path?.includes('/secrets/kubernetes.io/serviceaccount/'))
+    return {
+      diagnosis: 'FileMissing',
+      why: 'it needs the token of its ServiceAccount, which is not mounted',
+      fix: editFix('Set automountServiceAccountToken to true', pod, context),
+      confirmed: true,
+    };
   const mount = path === undefined ? undefined : findMount({ pod, container }, path);
   const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume)?.configMap;
   const configMap = source?.name && !mount?.isSubPath ? context.get(CONFIG_MAP, source.name) : undefined;

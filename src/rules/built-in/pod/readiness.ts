@@ -4,7 +4,7 @@ import type { FixStep } from '../../../model/report.ts';
 import { ORDINARY_START } from '../../../model/root-causes.ts';
 import { formatDuration, latest, MINUTE, SECOND, timeOf } from '../../../model/time.ts';
 import { listing } from '../../../model/wording.ts';
-import { leadsInCalls } from '../../calls/leads.ts';
+import { explainWait, leadsInCalls } from '../../calls/leads.ts';
 import { conditionOf, describeCondition } from '../../conditions.ts';
 import { describeEvent, warningsSince, withReason } from '../../events.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
@@ -78,7 +78,15 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
   const isDue = context.hasPassed((startedAt(container) ?? 0) + QUICK_START);
   const log = readContainerLog(pod, container, undefined, isDue ? context : context.atHand());
   const wrongProbe = failure && explainWrongProbe({ pod, container, kind, failure, log, context });
-  const { why, fixedAt, evidence = [], ...explained } = wrongProbe ?? explainLog(pod, container, log, context) ?? {};
+  const {
+    why,
+    fixedAt,
+    evidence = [],
+    ...explained
+  } = wrongProbe ??
+  explainLog(pod, container, log, context) ??
+  (isDue ? explainWait(pod, container, context) : undefined) ??
+  {};
   const isInit = role === 'init';
   const unready = wrongProbe ? 'is not ready' : `has not passed its ${kind} probe`;
   const symptom = `${titleOf(container)} ${isInit ? 'has not finished' : unready}`;
