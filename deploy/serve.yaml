@@ -1,4 +1,4 @@
-# verdict serve for the cluster that it runs in. It needs a token first: see docs/reference/serve.md.
+# verdict serve for the cluster that it runs in. It needs a token first: see docs/guide/run-for-a-team.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -96,7 +96,7 @@ spec:
       containers:
         - name: verdict
           image: kube-verdict
-          # For alerts, add --alertmanager=URL, --alert-label=cluster=NAME and --external-url=URL: see docs/guide/alerts.md.
+          # For alerts, add --alertmanager=URL, --alert-label=cluster=NAME and --external-url=URL: see docs/reference/alerts.md.
           args: [serve, --all-namespaces, --address=0.0.0.0, --token-file=/etc/verdict/token]
           ports:
             - name: http

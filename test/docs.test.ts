@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../src/cli/program.ts';
+import { DIAGNOSES } from '../src/rules/diagnoses.ts';
 import { REASONS } from '../src/rules/reasons.ts';
 import { ROOT } from './support/process.ts';
 
@@ -11,11 +12,29 @@ const DOCS = readdirSync(join(ROOT, 'docs'), { recursive: true })
   .map((name) => `docs/${name}`);
 const PAGES = ['README.md', ...DOCS];
 
-test('the docs list every reason, and no other', () => {
-  const firstCells = read('docs/reference/reasons.md')
+test.each([
+  ['docs/reference/reasons.md', REASONS],
+  ['docs/reference/diagnoses.md', DIAGNOSES],
+])('%s lists every code, and no other', (page, codes) => {
+  const firstCells = read(page)
     .match(/^\| `.*?\|/gm)
     .join();
-  expect(firstCells.match(/\w+/g).sort()).toEqual([...REASONS].sort());
+  expect(firstCells.match(/\w+/g).sort()).toEqual([...codes].sort());
+});
+
+test('the architecture names every folder of src/', () => {
+  const named = read('docs/internals/architecture.md').match(/^(?:[a-z]+\/ +)+/gm);
+  const folders = readdirSync(join(ROOT, 'src')).filter((name) => !name.includes('.'));
+  expect(named.join().match(/\w+/g).sort()).toEqual(folders.sort());
+});
+
+test('the source files that the docs name exist, except those that a how-to creates', () => {
+  const paths = PAGES.flatMap((page) => read(page).match(/(?<=`)(?:src|test|scripts)\/[\w./-]*(?=`)/g) ?? []);
+  expect(paths.filter((path) => !existsSync(join(ROOT, path))).sort()).toEqual([
+    'src/rules/advisories/external-name.ts',
+    'src/rules/operators/acme-queues.ts',
+    'test/rules/operators/acme-queues.test.ts',
+  ]);
 });
 
 test('the README links to every page', () => {
