@@ -30,11 +30,20 @@ test('the architecture names every folder of src/', () => {
 
 test('the source files that the docs name exist, except those that a how-to creates', () => {
   const paths = PAGES.flatMap((page) => read(page).match(/(?<=`)(?:src|test|scripts)\/[\w./-]*(?=`)/g) ?? []);
-  expect(paths.filter((path) => !existsSync(join(ROOT, path))).sort()).toEqual([
+  const created = [
     'src/rules/advisories/external-name.ts',
     'src/rules/operators/acme-queues.ts',
     'test/rules/operators/acme-queues.test.ts',
-  ]);
+  ];
+  expect(paths.filter((path) => !created.includes(path) && !existsSync(join(ROOT, path)))).toEqual([]);
+});
+
+test('the pages that code and manifests name exist', () => {
+  const files = ['src', 'deploy', 'integrations', 'schema', 'bench', 'examples', 'scripts']
+    .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name)))
+    .filter((path) => /\.(?:tsx?|js|json|ya?ml|sh)$/.test(path));
+  const named = files.flatMap((path) => read(path).match(/(?<![\w/])docs\/[\w/-]+\.md/g) ?? []);
+  expect(named.filter((page) => !DOCS.includes(page))).toEqual([]);
 });
 
 test('the README links to every page', () => {
