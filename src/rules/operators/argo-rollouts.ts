@@ -91,6 +91,12 @@ function workLeft(rollout: Resource): string | undefined {
   return isPromoted(rollout) ? undefined : 'the new revision is not promoted yet';
 }
 
+/** The controller sets no deadline on such a step, which lasts as long as its template says. */
+function isMeasuring({ body: { status } }: Resource): boolean {
+  const analysis = textAt(status, 'canary', 'currentStepAnalysisRunStatus', 'status');
+  return analysis === 'Running' || textAt(status, 'canary', 'currentExperiment') !== undefined;
+}
+
 function readUnobserved(rollout: Resource): Finding | undefined {
   const { body, metadata } = rollout;
   const workload = numberAt(metadata.annotations, 'rollout.argoproj.io/workload-generation');
@@ -111,6 +117,8 @@ function readRollout(rollout: Resource, context: Context): Finding | undefined {
   if (settled) return settled;
   const left = workLeft(rollout);
   if (!left) return { state: 'working', reason: 'Ready', message: 'Is fully promoted' };
+  if (isMeasuring(rollout))
+    return { state: 'running', reason: 'RollingOut', message: 'Is rolling out: a step is measuring the new revision' };
   const progress = timeOf(at(conditionOf(rollout.body, 'Progressing')?.entry, 'lastUpdateTime'));
   return {
     state: 'slow',
@@ -137,6 +145,7 @@ function withCurrentRevision(finding: Finding, rollout: Resource, context: Conte
 
 export const argoRollouts = operator('argo-rollouts', [
   // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/utils/rollout/rolloututil.go
+  // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/rollout/sync.go
   // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/pkg/apis/rollouts/v1alpha1/types.go
   {
     kinds: ['Rollout.argoproj.io'],

@@ -69,3 +69,15 @@ describe('a Rollout', () => {
     expect(blamed(judge([aborted, analysis]))).toBe('AnalysisRun/one');
   });
 });
+
+test('a canary step that analyses or experiments has no deadline while it runs', () => {
+  const at = (step, canary) => {
+    const conditions = [stated('Progressing=True/ReplicaSetUpdated', HOUR, { lastUpdateTime: ago(HOUR) })];
+    const status = { phase: 'Progressing', currentStepIndex: 0, canary, conditions };
+    return judge(made('Rollout.argoproj.io', { spec: { strategy: { canary: { steps: [step] } } }, status }));
+  };
+  const running = { status: 'Progressing', deadline: null };
+  expect(at({ analysis: {} }, { currentStepAnalysisRunStatus: { status: 'Running' } })).toMatchObject(running);
+  expect(at({ experiment: {} }, { currentExperiment: 'one' })).toMatchObject(running);
+  expect([at({ analysis: {} }, {}).status, at({ setWeight: 10 }, {}).status]).toEqual(['Degraded', 'Degraded']);
+});
