@@ -1,7 +1,7 @@
 import { kindOf } from '../../graph/kind.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
-import { at, numberAt, textAt } from '../../model/untrusted.ts';
+import { at, listAt, numberAt, textAt, textsAt } from '../../model/untrusted.ts';
 import { conditionOf, describeCondition } from '../conditions.ts';
 import { type Finding, withNotes } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
@@ -26,6 +26,49 @@ function instanceSignals({ body }: Resource): Signal[] {
   return [readyCount(numberAt(body, 'status', 'readyInstances') ?? 0, wanted, 'instance')];
 }
 
+/** A Cluster has no observed generation, but its status repeats the image that it is about. */
+function imageSignals({ body }: Resource): Signal[] {
+  const wanted = textAt(body, 'spec', 'imageName');
+  const seen = textAt(body, 'status', 'image');
+  return wanted && seen && wanted !== seen ? [{ level: 'busy', source: `it has not begun to use ${wanted}` }] : [];
+}
+
+// Roles and tablespaces fail beside a healthy phase. Their last error can outlive their place in the spec.
+
+function roleSignals({ body }: Resource): Signal[] {
+  return listAt(body, 'spec', 'managed', 'roles').flatMap((role): Signal[] => {
+    const name = textAt(role, 'name') ?? '';
+    const [text] = textsAt(body, 'status', 'managedRolesStatus', 'cannotReconcile', name);
+    return text ? [{ level: 'error', source: `role ${name} cannot be reconciled`, text }] : [];
+  });
+}
+
+function tablespaceSignals({ body }: Resource): Signal[] {
+  const wanted = listAt(body, 'spec', 'tablespaces').map((tablespace) => at(tablespace, 'name'));
+  return listAt(body, 'status', 'tablespacesStatus')
+    .filter((entry) => at(entry, 'state') === 'pending' && wanted.includes(at(entry, 'name')))
+    .map((entry) => {
+      const text = textAt(entry, 'error');
+      return { level: text ? 'error' : 'busy', source: `tablespace ${textAt(entry, 'name')} is pending`, text };
+    });
+}
+
+function clusterPause(cluster: Resource): string | undefined {
+  // Only a healthy cluster is put to sleep.
+  const staysAwake = conditionOf(cluster.body, 'cnpg.io/hibernation')?.reason === 'WaitingForHealthy';
+  return annotationPause(cluster, {
+    ...(!staysAwake && { 'cnpg.io/hibernation': 'on' }),
+    'cnpg.io/reconciliationLoop': 'disabled',
+    'cnpg.io/fencedInstances': '["*"]',
+  });
+}
+
+/** A spec that is refused leaves the phase as it was. */
+function refusalSignals({ body }: Resource): Signal[] {
+  const text = textAt(body, 'status', 'error');
+  return text ? [{ level: 'blocked', source: 'error is set', text }] : [];
+}
+
 function amendCluster(finding: Finding, { body }: Resource): Finding {
   const backup = conditionOf(body, 'LastBackupSucceeded');
   const noted = withNotes(finding, backup?.reason === 'LastBackupFailed' ? [describeCondition(backup)] : []);
@@ -34,6 +77,9 @@ function amendCluster(finding: Finding, { body }: Resource): Finding {
 
 export const cloudnativePg = operator('cloudnative-pg', [
   // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/cluster_types.go
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/internal/controller/cluster_image.go
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/internal/management/controller/roles/runnable.go
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/pkg/reconciler/hibernation/status.go
   {
     kinds: [`Cluster.${GROUP}`],
     conditions: {
@@ -64,13 +110,9 @@ export const cloudnativePg = operator('cloudnative-pg', [
       },
     },
     explanation: ({ body }) => textAt(body, 'status', 'phaseReason'),
-    signals: instanceSignals,
-    pausedBy: (cluster) =>
-      annotationPause(cluster, {
-        'cnpg.io/hibernation': 'on',
-        'cnpg.io/reconciliationLoop': 'disabled',
-        'cnpg.io/fencedInstances': '["*"]',
-      }),
+    signals: (cluster) =>
+      [instanceSignals, imageSignals, roleSignals, tablespaceSignals].flatMap((read) => read(cluster)),
+    pausedBy: clusterPause,
     amend: amendCluster,
     fix: ({ name, namespace }, context) => ({
       text: "Fix the reported error; the instances' logs say more",
@@ -117,11 +159,13 @@ export const cloudnativePg = operator('cloudnative-pg', [
     dependencies: clusterOf,
   },
   // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/pooler_types.go
+  // https://github.com/cloudnative-pg/cloudnative-pg/blob/a95a534dbe/api/v1/pooler_funcs.go
   {
     kinds: [`Pooler.${GROUP}`],
     reports: false,
     // Inactive means that its Cluster or a Secret is not there yet.
     fields: { phase: { active: 'ready', paused: 'paused', inactive: 'unready', failed: 'error' } },
+    signals: refusalSignals,
     explanation: ({ body }) => textAt(body, 'status', 'phaseReason'),
     dependencies: clusterOf,
   },

@@ -42,3 +42,23 @@ reads('Pooler.postgresql.cnpg.io', [
   [UNREADY, 'no Secret', { phase: 'inactive', phaseReason: 'no Secret' }],
   [PAUSED, 'paused', { phase: 'paused' }],
 ]);
+
+const refusedRole = { ...healthy(), managedRolesStatus: { cannotReconcile: { app: ['role "x" does not exist'] } } };
+const tablespace = (error) => ({ ...healthy(), tablespacesStatus: [{ name: 'cold', state: 'pending', error }] });
+const wantsTablespace = { spec: { tablespaces: [{ name: 'cold' }] } };
+reads(POSTGRES, [
+  [ERROR, 'role "x" does not exist', refusedRole, { spec: { managed: { roles: [{ name: 'app' }] } } }],
+  [READY, 'Ready=True', refusedRole],
+  [ERROR, 'no owner', tablespace('no owner'), wantsTablespace],
+  [BUSY, 'tablespace cold', tablespace(), wantsTablespace],
+  [BUSY, 'postgres:17.2', { ...healthy(), image: 'postgres:17.1' }, { spec: { imageName: 'postgres:17.2' } }],
+  [READY, 'Ready=True', { ...healthy(), image: 'postgres:17.2' }, { spec: { imageName: 'postgres:17.2' } }],
+  [
+    BLOCKED,
+    'disk space',
+    { phase: 'Not enough disk space', ...freshly('cnpg.io/hibernation=False/WaitingForHealthy') },
+    annotated({ 'cnpg.io/hibernation': 'on' }),
+  ],
+]);
+reads('Pooler.postgresql.cnpg.io', [[BLOCKED, 'bad parameter', { phase: 'active', error: 'bad parameter' }]]);
+reads('ScheduledBackup.postgresql.cnpg.io', [[ERROR, 'bad schedule', { error: 'bad schedule' }]]);
