@@ -1,9 +1,10 @@
+import { kindOf } from '../../graph/kind.ts';
 import { SECRET } from '../../graph/kinds/configuration.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
-import type { Finding } from '../finding.ts';
+import { asParts, type Finding } from '../finding.ts';
 import { refIn } from '../generic/references.ts';
 import { staleStatus } from '../timestamps.ts';
 import { fixIn } from './parts/declaring.ts';
@@ -57,6 +58,7 @@ export const externalSecrets = operator('external-secrets', [
     fix: fixIn("Correct the provider's address, role or credentials"),
   },
   // https://github.com/external-secrets/external-secrets/blob/cc5bfbc223/apis/externalsecrets/v1/clusterexternalsecret_types.go
+  // https://github.com/external-secrets/external-secrets/blob/cc5bfbc223/pkg/controllers/clusterexternalsecret/util.go
   {
     kinds: ['ClusterExternalSecret.external-secrets.io', 'ClusterPushSecret.external-secrets.io'],
     // Older versions append a condition for each change and never take one back.
@@ -67,6 +69,10 @@ export const externalSecrets = operator('external-secrets', [
         source: `Failed in namespace ${textAt(failure, 'namespace')}`,
         text: textAt(failure, 'reason'),
       })),
+    // Ready only says that one was made in each namespace, and not that it has synced.
+    owns: false,
+    links: ({ apiVersion, kind }, context, finding) =>
+      asParts(context.owned(kindOf(apiVersion, kind.replace(/^Cluster/, ''))), finding),
   },
   { kinds: ['*.generators.external-secrets.io'], configuration: true },
 ]);

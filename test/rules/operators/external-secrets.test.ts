@@ -32,3 +32,9 @@ reads('ExternalSecret.external-secrets.io', [
   [STALE, 'generation 2', syncedBefore, edited({ refreshPolicy: 'OnChange' })],
 ]);
 reads('PushSecret.external-secrets.io', [[STALE, 'generation 2', syncedBefore, edited()]]);
+
+test.each(['ExternalSecret', 'PushSecret'])('a ready Cluster%s waits for those that it made', (kind) => {
+  const parent = made(`Cluster${kind}.external-secrets.io`, { namespace: null, status: saying('Ready=True') });
+  const withChild = (status) => judge([parent, made(`${kind}.external-secrets.io`, { owner: parent, age: 5, status })]);
+  expect([withChild(undefined).status, withChild(freshly('Ready=True')).status]).toEqual(['Progressing', 'Healthy']);
+});
