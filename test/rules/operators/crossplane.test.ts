@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { outcome } from '../../support/judging.ts';
 import { made, saying } from '../../support/objects.ts';
-import { EXISTS, freshly, IDLE, judge, PAUSED, READY, reads, UNREADY } from './readings.ts';
+import { BLOCKED, BUSY, ERROR, EXISTS, freshly, IDLE, judge, PAUSED, READY, reads, UNREADY } from './readings.ts';
 
 reads('Provider.pkg.crossplane.io', [[UNREADY, 'no Healthy condition', freshly('Installed=True')]]);
 reads('ProviderConfig.aws.upbound.io', [[EXISTS, 'configuration', { users: 3 }]]);
@@ -41,4 +41,24 @@ reads('ProviderRevision.pkg.crossplane.io', [
     'AwaitingActivation',
     freshly('RevisionHealthy=True', 'RuntimeHealthy=True', 'RuntimeActive=False/AwaitingActivation'),
   ],
+]);
+
+const installed = { ...freshly('Installed=True', 'Healthy=True'), currentIdentifier: 'acme/aws:v1' };
+reads('Provider.pkg.crossplane.io', [
+  [BUSY, 'acme/aws:v2', installed, { spec: { package: 'acme/aws:v2' } }],
+  [READY, '=True', installed, { spec: { package: 'acme/aws:v1' } }],
+  [READY, '=True', freshly('Installed=True', 'Healthy=True/AwaitingActivation')],
+  [ERROR, 'cannot unpack', freshly('Installed=False/UnpackingPackage: cannot unpack package: DENIED')],
+]);
+const withClaim = { spec: { claimNames: { kind: 'Store' } } };
+reads('CompositeResourceDefinition.apiextensions.crossplane.io', [
+  [UNREADY, 'no Offered condition', freshly('Established=True'), withClaim],
+  [READY, 'Established', freshly('Established=True', 'Offered=True/WatchingCompositeResourceClaim'), withClaim],
+  [READY, 'Established', freshly('Established=True')],
+]);
+reads('ManagedResourceDefinition.apiextensions.crossplane.io', [
+  [ERROR, 'unable to apply', freshly('Established=False/PendingManagedResource: unable to apply it, see events')],
+]);
+reads('CompositionRevision.apiextensions.crossplane.io', [
+  [BLOCKED, 'lacks composition', freshly('Synced=True', 'ValidPipeline=False/MissingCapabilities: lacks composition')],
 ]);
