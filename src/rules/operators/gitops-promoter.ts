@@ -1,9 +1,9 @@
 import type { Resource } from '../../model/resource.ts';
-import { at, listAt, textAt } from '../../model/untrusted.ts';
+import { at, flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import type { Signal } from '../generic/signal.ts';
-import { kindsIn } from './parts/declaring.ts';
+import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
 const GROUP = 'promoter.argoproj.io';
@@ -24,6 +24,26 @@ function promotionSignals(environment: unknown, name: string): Signal[] {
   ];
 }
 
+/** For `pausedBy`. With `autoMerge: false`, a commit that has passed its checks waits for a person. */
+function awaitedMerge({ body }: Resource, environment: unknown, settings: unknown): string | undefined {
+  const proposed = textAt(environment, 'proposed', 'dry', 'sha');
+  const isDue = proposed !== undefined && proposed !== textAt(environment, 'active', 'dry', 'sha');
+  const hasPassed = listAt(environment, 'proposed', 'commitStatuses').every(
+    (check) => at(check, 'phase') === 'success',
+  );
+  const waits = isDue && hasPassed && flagAt(settings, 'autoMerge') === false && conditionOf(body, 'Ready')?.holds;
+  return waits ? `autoMerge: false, until ${proposed.slice(0, 7)} is merged by hand` : undefined;
+}
+
+/** The later environments wait for the first that is not done. */
+function strategyPause(strategy: Resource): string | undefined {
+  const next = environmentsOf(strategy).find((one) => promotionSignals(one, '').length > 0);
+  const settings = listAt(strategy.body, 'spec', 'environments').find(
+    (one) => at(one, 'branch') === at(next, 'branch'),
+  );
+  return awaitedMerge(strategy, next, settings);
+}
+
 function strategySignals(strategy: Resource): Signal[] {
   const environments = environmentsOf(strategy);
   const signals = environments.flatMap((one) => promotionSignals(one, textAt(one, 'branch') ?? 'an environment'));
@@ -37,7 +57,9 @@ function strategySignals(strategy: Resource): Signal[] {
 }
 
 function gateSignals(gate: Resource): Signal[] {
-  return environmentsOf(gate).flatMap((environment): Signal[] => {
+  // A web request that is made once for the whole strategy reports here instead.
+  const shared = listAt(gate.body, 'status', 'promotionStrategyContext', 'phasePerBranch');
+  return [...environmentsOf(gate), ...shared].flatMap((environment): Signal[] => {
     const phase = textAt(environment, 'phase');
     // A timed gate is meant to stay shut for a while.
     const shut = /^(Timed|Scheduled)/.test(gate.kind) ? 'running' : 'busy';
@@ -50,15 +72,25 @@ const reporting: KindConventions = { requires: ['Ready'], conditions: { 'Ready=F
 
 export const gitopsPromoter = operator('gitops-promoter', [
   // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/promotionstrategy_types.go
-  { ...reporting, kinds: [`PromotionStrategy.${GROUP}`], signals: strategySignals },
+  {
+    ...reporting,
+    kinds: [`PromotionStrategy.${GROUP}`],
+    signals: strategySignals,
+    pausedBy: strategyPause,
+    amend: markUndelivered,
+  },
   // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/changetransferpolicy_types.go
+  // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/internal/controller/changetransferpolicy_controller.go
   {
     ...reporting,
     kinds: [`ChangeTransferPolicy.${GROUP}`],
     signals: ({ body }) =>
       body.status ? promotionSignals(body.status, textAt(body, 'spec', 'activeBranch') ?? 'its branch') : [],
+    pausedBy: (policy) => awaitedMerge(policy, policy.body.status, policy.body.spec),
+    amend: markUndelivered,
   },
   // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/api/v1alpha1/scheduledcommitstatus_types.go
+  // https://github.com/argoproj-labs/gitops-promoter/blob/7456cfed13/internal/webrequest/reconcile.go
   {
     ...reporting,
     kinds: kindsIn(GROUP, 'GitCommitStatus', 'ScheduledCommitStatus', 'TimedCommitStatus', 'WebRequestCommitStatus'),

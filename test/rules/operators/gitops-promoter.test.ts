@@ -1,4 +1,4 @@
-import { BLOCKED, BUSY, ERROR, freshly, READY, RUNNING, reads } from './readings.ts';
+import { BLOCKED, BUSY, ERROR, freshly, PAUSED, READY, RUNNING, reads } from './readings.ts';
 
 const environment = (active, sha, more) => ({
   branch: 'live',
@@ -24,4 +24,27 @@ reads('CommitStatus.promoter.argoproj.io', [[READY, 'Ready=True', { phase: 'fail
 
 reads('ScheduledCommitStatus.promoter.argoproj.io', [
   [RUNNING, 'live: pending', within({ branch: 'live', phase: 'pending' })],
+]);
+
+const shared = (phase) => ({
+  ...freshly('Ready=True'),
+  promotionStrategyContext: { phasePerBranch: [{ branch: 'live', phase }] },
+});
+reads('WebRequestCommitStatus.promoter.argoproj.io', [
+  [ERROR, 'live: failure', shared('failure')],
+  [READY, 'Ready=True', shared('success')],
+]);
+
+const checked = (phase) => environment('aa', 'bb', { commitStatuses: [{ key: 'e2e', phase }] });
+const byHand = { spec: { activeBranch: 'live', autoMerge: false } };
+reads('ChangeTransferPolicy.promoter.argoproj.io', [
+  [PAUSED, 'merged by hand', { ...freshly('Ready=True'), ...checked('success') }, byHand],
+  [BUSY, 'not at bb', { ...freshly('Ready=True'), ...checked('pending') }, byHand],
+  [ERROR, 'no access', { ...freshly('Ready=False: no access'), ...checked('success') }, byHand],
+]);
+const liveByHand = { spec: { environments: [{ branch: 'live', autoMerge: false }] } };
+const other = { ...environment('aa', 'bb'), branch: 'other' };
+reads('PromotionStrategy.promoter.argoproj.io', [
+  [PAUSED, 'merged by hand', within(checked('success'), other), liveByHand],
+  [BUSY, 'other is not at bb', within(other, checked('success')), liveByHand],
 ]);
