@@ -18,15 +18,22 @@ function validitySignals({ body }: Resource): Signal[] {
   return [{ ...conditionSignal(valid, 'blocked'), text: errors.join('; ') || valid.message }];
 }
 
+/** A service with no weight gets no traffic, unless no other has a weight either. */
+function servingIn(route: unknown): unknown[] {
+  const services = listAt(route, 'services').filter((service) => !flagAt(service, 'mirror'));
+  const weighted = services.filter((service) => numberAt(service, 'weight'));
+  return weighted.length > 0 ? weighted : services;
+}
+
 function servicesOf({ body, namespace }: Resource): Ref[] {
   return [...listAt(body, 'spec', 'routes'), at(body, 'spec', 'tcpproxy')]
-    .flatMap((route) => listAt(route, 'services'))
-    .filter((service) => numberAt(service, 'weight') !== 0 && !flagAt(service, 'mirror'))
+    .flatMap(servingIn)
     .flatMap((service) => refIn(service, { ...SERVICE, namespace }));
 }
 
 export const contour = operator('contour', [
   // https://github.com/projectcontour/contour/blob/31c4bb38e0/internal/status/proxystatus.go
+  // https://github.com/projectcontour/contour/blob/31c4bb38e0/internal/envoy/v3/route.go
   {
     kinds: kindsIn('projectcontour.io', 'HTTPProxy', 'ExtensionService'),
     conditions: { 'Valid=True': 'ready', '*': 'ignore' },
