@@ -23,6 +23,8 @@ const common: KindConventions = {
     'Ready=False/DependencyNotReady': 'unready',
     'Ready=False/SourceNotReady': 'unready',
     'Ready=False/Progressing': 'busy',
+    // It gave way to a newer revision.
+    'Ready=False/HealthCheckCanceled': 'busy',
     // A failed release that was rolled back says so here, in a reason that sounds like success.
     'Ready=False/RollbackSucceeded': 'unready',
     'Ready=False/UninstallSucceeded': 'unready',

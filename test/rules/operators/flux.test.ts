@@ -121,10 +121,16 @@ test.each([
     'NotObserved',
   ],
   ['HelmRelease.helm', 'OCIRepository', '1.0.0@sha256:aaa', { lastAttemptedRevisionDigest: 'sha256:aaa' }, 'Ready'],
+  ['HelmRelease.helm', 'ExternalArtifact', 'sha256:bbb', { lastAttemptedRevisionDigest: 'sha256:aaa' }, 'NotObserved'],
 ])('%s, whose %s holds %s, after %j: %s', (type, kind, revision, used, reason) => {
   const artifact = { revision, lastUpdateTime: ago(3) };
   const source = made(`${kind}.source.toolkit.fluxcd.io`, { status: { ...saying('Ready=True'), artifact } });
   const spec = { sourceRef: { kind, name: 'one' } };
   const user = made(`${type}.toolkit.fluxcd.io`, { spec, status: { ...saying('Ready=True'), ...used } });
   expect(judge([user, source]).reason).toBe(reason);
+});
+
+test('a health check that gave way to a newer revision is no error', () => {
+  const canceled = release(saying('Ready=False/HealthCheckCanceled: New reconciliation triggered by HelmChart'));
+  expect(judge(canceled).reason).not.toBe('ReconcileError');
 });

@@ -15,7 +15,8 @@ const lastPart = (revision: string): string | undefined => revision.split(/[:/]/
 function usedRevision({ kind, body: { status } }: Resource, source: Resource): string | undefined {
   if (kind === 'Kustomization') return textAt(status, 'lastAppliedRevision');
   if (source.kind === 'HelmChart') return textAt(status, 'lastAttemptedRevision');
-  return source.kind === 'OCIRepository' ? textAt(status, 'lastAttemptedRevisionDigest') : undefined;
+  const hasDigest = source.kind === 'OCIRepository' || source.kind === 'ExternalArtifact';
+  return hasDigest ? textAt(status, 'lastAttemptedRevisionDigest') : undefined;
 }
 
 /** Ready is about the revision that was last applied, and the source may already hold a newer one. */
