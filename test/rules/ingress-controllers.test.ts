@@ -172,6 +172,11 @@ describe('an Ingress with no address', () => {
     expect(live([ingress({}), ingressClass(TRAEFIK), ...corrected]).status).toBe('Progressing');
   });
 
+  test('a Traefik that serves the nginx class gets advice of its own', () => {
+    const { suspect } = live([young, ingressClass('k8s.io/ingress-nginx'), ...traefik(UP, [`${INGRESS}nginx`])]);
+    expect(suspect.fix).toContain('kubernetesIngressNGINX.publishService.enabled=true');
+  });
+
   test('ingress-nginx waits for its own Service too', () => {
     const nginx = controller(UP, { args: ['/nginx-ingress-controller', '--publish-service=$(POD_NAMESPACE)/lb'] });
     const objects = [ingress({}), ingressClass('k8s.io/ingress-nginx'), ...nginx, own({ type: 'LoadBalancer' })];

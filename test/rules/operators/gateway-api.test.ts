@@ -82,3 +82,20 @@ reads('GatewayClass.gateway.networking.k8s.io', [
   [READY, 'Accepted=True', freshly('Accepted=True', 'SupportedVersion=False/UnsupportedVersion')],
 ]);
 reads('ListenerSet.gateway.networking.k8s.io', [[UNREADY, 'no Programmed', freshly('Accepted=True')]]);
+
+test('a route that is only partly valid is not Healthy', () => {
+  const parentRef = { name: 'one' };
+  const parents = [{ parentRef, ...saying('Accepted=True', 'PartiallyInvalid=True/UnsupportedValue: Dropped Rule 2') }];
+  const route = made('HTTPRoute.gateway.networking.k8s.io', { spec: { parentRefs: [parentRef] }, status: { parents } });
+  expect(judge(route)).toMatchObject({ status: 'Degraded', message: expect.stringContaining('Dropped Rule 2') });
+});
+
+const serving = ['Accepted=True', 'Programmed=True'];
+reads('Gateway.gateway.networking.k8s.io', [
+  [READY, '=True', freshly(...serving, 'InsecureFrontendValidationMode=True/ConfigurationChanged')],
+  [
+    READY,
+    '=True',
+    { ...freshly(...serving), listeners: [freshly(...serving, 'OverlappingTLSConfig=True/OverlappingHostnames')] },
+  ],
+]);
