@@ -111,11 +111,34 @@ test('a pod that does not start shows its last warning, whatever that is', () =>
   expect(judge([stuck, warning]).cause.evidence[0]).toContain('is not registered');
 });
 
-test('a resize that the node cannot grant is a note', () => {
-  const pending = condition('PodResizePending', 'True', 9, { reason: 'Infeasible', message: 'not enough cpu' });
-  const status = { conditions: [pending, condition('Ready', 'True', 99)] };
-  expect(judge(pod('p', running(99), { metadata: { generation: 2 }, status }))).toMatchObject({
-    status: 'Healthy',
-    notes: [expect.stringContaining('not enough cpu')],
+describe('a resize', () => {
+  const resized = (reason: string, age: number) => {
+    const pending = condition('PodResizePending', 'True', age, { reason, message: 'not enough cpu' });
+    const status = { conditions: [pending, condition('Ready', 'True', 999)] };
+    return pod('p', running(999), { metadata: { generation: 2 }, status });
+  };
+
+  test('that waits for room is a note', () => {
+    expect(judge(resized('Deferred', 900))).toMatchObject({
+      status: 'Healthy',
+      notes: [expect.stringContaining('not enough cpu')],
+    });
+  });
+
+  test('that is refused for good fails after the grace', () => {
+    expect(judge(resized('Infeasible', 2)).status).toBe('Progressing');
+    expect(judge(resized('Infeasible', 900))).toMatchObject({
+      status: 'Degraded',
+      cause: {
+        diagnosis: 'ResizeInfeasible',
+        message: expect.stringContaining('not enough cpu'),
+        fix: expect.stringContaining('kubectl edit pod/p --subresource=resize'),
+      },
+    });
+  });
+
+  test('that is refused leaves the Service in front of the pod Healthy', () => {
+    const service = object('v1', 'Service', 'web', { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } });
+    expect(judge([service, resized('Infeasible', 900)]).status).toBe('Healthy');
   });
 });

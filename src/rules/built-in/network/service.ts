@@ -1,5 +1,5 @@
 import { SERVICE } from '../../../graph/kinds/network.ts';
-import { POD } from '../../../graph/kinds/pods.ts';
+import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import { formatLabels, type Labels } from '../../../model/selector.ts';
 import { latest } from '../../../model/time.ts';
 import { at } from '../../../model/untrusted.ts';
@@ -9,7 +9,8 @@ import { editFix } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { withProbe } from '../cluster/serving.ts';
-import { isLive, isReady } from '../pod/containers.ts';
+import { containersOf, isLive, isReady, pendingResizeOf } from '../pod/containers.ts';
+import { REPEATED_RESTARTS } from '../pod/crashes.ts';
 import { isTask, TASK_LABELS } from '../pod/lifecycle.ts';
 import { AMBIENT_MESH } from '../pod/ports.ts';
 import { lastPodChange } from '../workloads/owned-pods.ts';
@@ -105,6 +106,12 @@ function readUnknownPort(service: Service, { pods }: Backends, context: Context)
   };
 }
 
+/** Such a pod fails, as its change is refused, but its callers notice nothing. */
+function servesUnresized(pod: Pod): boolean {
+  if (pendingResizeOf(pod)?.reason !== 'Infeasible') return false;
+  return isReady(pod) && containersOf(pod).every(({ status }) => (status.restartCount ?? 0) < REPEATED_RESTARTS);
+}
+
 function readBackends(service: Service, context: Context): Finding {
   const backends = backendsOf(service, context);
   const { selector, pods, endpoints, changedAt } = backends;
@@ -118,7 +125,7 @@ function readBackends(service: Service, context: Context): Finding {
     // A ready endpoint can be a crash loop between crashes, so the pods have the last word, if all can be seen.
     const names = new Set(live.map(({ name }) => name));
     const seesAll = endpoints?.every(({ isReady: takesTraffic, pod = '' }) => !takesTraffic || names.has(pod)) ?? true;
-    const role = seesAll && !live.some((pod) => isTask(pod, context)) ? 'one-of' : 'shows';
+    const role = seesAll && !live.some((pod) => isTask(pod, context) || servesUnresized(pod)) ? 'one-of' : 'shows';
     const serving: Finding = {
       state: 'working',
       reason: 'Ready',

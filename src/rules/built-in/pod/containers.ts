@@ -95,6 +95,12 @@ export function disruptionOf({ body }: Pod): Condition | undefined {
   return condition?.holds ? condition : undefined;
 }
 
+/** A resize that its node has not granted. Only a pod whose spec was changed can have one. */
+export function pendingResizeOf({ metadata, body }: Pod): Condition | undefined {
+  const condition = (metadata.generation ?? 1) > 1 ? conditionOf(body, 'PodResizePending') : undefined;
+  return condition?.holds ? condition : undefined;
+}
+
 /** Neither ended nor terminating. */
 export function isLive(pod: Pod): boolean {
   return !hasEnded(pod) && pod.metadata.deletionTimestamp === undefined;

@@ -3,15 +3,23 @@ import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import { maxBy } from '../../../model/order.ts';
 import { latest, MINUTE } from '../../../model/time.ts';
 import { withWiring } from '../../calls/miswired-caller.ts';
-import { conditionOf, describeCondition } from '../../conditions.ts';
+import { type Condition, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
 import { describeEvent, warningsSince, withReason } from '../../events.ts';
 import { type Finding, withLinks } from '../../finding.ts';
 import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
-import { fromSeconds } from '../../timestamps.ts';
+import { editedAt, fromSeconds } from '../../timestamps.ts';
 import { readUnscheduled } from '../scheduling/unscheduled.ts';
-import { type Container, containersOf, hasEnded, isReady, lastStep, readySince } from './containers.ts';
+import {
+  type Container,
+  containersOf,
+  hasEnded,
+  isReady,
+  lastStep,
+  pendingResizeOf,
+  readySince,
+} from './containers.ts';
 import { readCrashes } from './crashes.ts';
 import { readFailed } from './failed.ts';
 import { readImage } from './images.ts';
@@ -51,16 +59,34 @@ function readStarting(pod: Pod, containers: readonly Container[], context: Conte
   };
 }
 
-function readServing(pod: Pod): Finding {
+/** https://github.com/kubernetes/kubernetes/blob/0e316aaaa7/pkg/kubelet/allocation/handlers.go */
+function refusedResize(pod: Pod, resize: Condition, context: Context): Finding {
+  return {
+    state: 'blocked',
+    reason: 'ResizeFailed',
+    diagnosis: 'ResizeInfeasible',
+    message: `Keeps its old resources, as its node refuses the resize${resize.message ? `: ${resize.message}` : ''}`,
+    since: latest([resize.since, editedAt(pod)]),
+    evidence: [describeCondition(resize)],
+    fix: {
+      text: 'Ask for resources that its node can give, or replace the pod with one that has the new ones',
+      command: kubectlOn(context, 'edit', pod, '--subresource=resize'),
+    },
+  };
+}
+
+function readServing(pod: Pod, context: Context): Finding {
   const finding: Finding = {
     state: 'working',
     reason: 'Ready',
     message: 'Is running and ready',
     since: readySince(pod),
   };
-  // Only a pod whose spec was changed can be waiting for a resize.
-  const resize = (pod.metadata.generation ?? 1) > 1 ? conditionOf(pod.body, 'PodResizePending') : undefined;
-  return resize?.holds ? { ...finding, notes: [`It keeps its old resources: ${describeCondition(resize)}`] } : finding;
+  const resize = pendingResizeOf(pod);
+  if (!resize) return finding;
+  // The kubelet tries a Deferred one again when there is room, and an Infeasible one never.
+  if (resize.reason === 'Infeasible') return refusedResize(pod, resize, context);
+  return { ...finding, notes: [`It keeps its old resources: ${describeCondition(resize)}`] };
 }
 
 function readContainers(pod: Pod, containers: readonly Container[], context: Context): Finding {
@@ -87,7 +113,7 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const unready = running.find(({ status }) => status.ready === false);
   if (unready) return readUnreadyContainer(pod, unready, context);
   if (!isReady(pod)) return readUnreadyPod(pod, context);
-  return readSettling(pod, containers, context) ?? withWiring(readServing(pod), pod, containers, context);
+  return readSettling(pod, containers, context) ?? withWiring(readServing(pod, context), pod, containers, context);
 }
 
 /** A node that is down leaves its pods' statuses as they were. Nodes are many, so an ordinary start does not ask for them. */
