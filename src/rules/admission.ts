@@ -27,20 +27,26 @@ function brokenPolicy(ref: Ref, why: string, instruction: string, context: Conte
   };
 }
 
-/** https://github.com/kubernetes/apiserver/blob/e5e88b8084/pkg/admission/plugin/policy/validating/dispatcher.go */
+/**
+ * A mutating policy refuses only when it fails, and does not name its kind.
+ * https://github.com/kubernetes/apiserver/blob/e5e88b8084/pkg/admission/plugin/policy/validating/dispatcher.go
+ * https://github.com/kubernetes/apiserver/blob/24a394e516/pkg/admission/plugin/policy/generic/policy_dispatcher.go
+ */
 const readAdmissionPolicy: Reader = (text, requester, context) => {
-  const match = /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')? denied request:/.exec(text);
+  const match =
+    /\b(ValidatingAdmissionPolicy|policy) ['"]([^'"]+)['"](?: with binding '([^']+)')? denied request:/.exec(text);
   if (!match) return undefined;
-  const [, policy = '', binding] = match;
+  const [, word, policy = '', binding] = match;
+  const policyKind = word === 'policy' ? 'MutatingAdmissionPolicy' : 'ValidatingAdmissionPolicy';
   const why = after(text, match);
   const named = (kind: string, name: string): Ref => ({ apiVersion: 'admissionregistration.k8s.io/v1', kind, name });
   if (binding && why.startsWith('failed to configure binding')) {
     const instruction = 'Create the parameter object that the binding names, or correct its paramRef';
-    return brokenPolicy(named('ValidatingAdmissionPolicyBinding', binding), why, instruction, context);
+    return brokenPolicy(named(`${policyKind}Binding`, binding), why, instruction, context);
   }
   if (/^failed to configure policy|^compilation (error|failed)/.test(why)) {
     const instruction = "Correct the policy's expressions or paramKind";
-    return brokenPolicy(named('ValidatingAdmissionPolicy', policy), why, instruction, context);
+    return brokenPolicy(named(policyKind, policy), why, instruction, context);
   }
   // An expression that reads an absent field fails for this object, but may pass for one that has the field.
   const instruction = why.includes('resulted in error')
@@ -48,7 +54,7 @@ const readAdmissionPolicy: Reader = (text, requester, context) => {
     : `Meet the rule of policy ${policy}`;
   return {
     diagnosis: 'PolicyRefuses',
-    message: `ValidatingAdmissionPolicy ${policy}${binding ? ` (binding ${binding})` : ''} refuses: ${why}`,
+    message: `${policyKind} ${policy}${binding ? ` (binding ${binding})` : ''} refuses: ${why}`,
     fix: editFix(instruction, requester, context),
   };
 };
@@ -98,6 +104,7 @@ const readSecurityContextConstraints: Reader = (text, requester, context) => {
   };
 };
 
+/** Since put in lower case: https://github.com/kubernetes/kubernetes/blob/0061479890/plugin/pkg/admission/limitranger/admission.go */
 const readLimitRange: Reader = (text, requester, context) => {
   const bounds =
     /(?:maximum|minimum) \S+ usage per \w+ is \S+ (?:but \w+ is [\w.]*\w|No \w+ is specified)|\S{1,100} max limit to request ratio per \w+ is [^,]{1,40}, but [^,\]]{1,80}/g;
@@ -153,6 +160,7 @@ function readGatekeeper(answer: string, requester: Resource<unknown>, context: C
   };
 }
 
+/** https://github.com/kubernetes/apiserver/blob/24a394e516/pkg/admission/plugin/webhook/errors/statuserror.go */
 const readWebhook: Reader = (text, requester, context) => {
   const match = /admission webhook "([^"]+)" denied the request:?/.exec(text);
   if (!match) return undefined;

@@ -21,8 +21,13 @@ export function firstSeen(events: readonly KubeEvent[]): number | undefined {
   return earliest(events.map(({ first }) => first));
 }
 
+/** The message as its writer worded it. After ten that differ only in their text, the client adds a prefix. */
+export function textOf({ message }: KubeEvent): string {
+  return message.replace(/^\(combined from similar events\): /, '');
+}
+
 /** `Event FailedMount (4 times): message`, as a line of evidence. */
-export function describeEvent({ reason, count, message }: KubeEvent): string {
-  const text = message.replace(/^\(combined from similar events\): /, '');
-  return `Event ${reason}${count > 1 ? ` (${count} times)` : ''}: ${text}`;
+export function describeEvent(event: KubeEvent): string {
+  const { reason, count } = event;
+  return `Event ${reason}${count > 1 ? ` (${count} times)` : ''}: ${textOf(event)}`;
 }

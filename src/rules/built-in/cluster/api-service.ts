@@ -9,6 +9,7 @@ import { serviceLinks, withProbe } from './serving.ts';
 
 type ApiService = Resource<BodyOf<typeof API_SERVICE>>;
 
+/** https://github.com/kubernetes/kube-aggregator/blob/232ca687ab/pkg/controllers/status/remote/remote_available_controller.go */
 function read(apiService: ApiService, context: Context): Finding {
   const service = apiService.body.spec?.service;
   const available = conditionOf(apiService.body, 'Available');

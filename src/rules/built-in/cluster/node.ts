@@ -11,7 +11,7 @@ const TROUBLE = /^(Memory|Disk|PID)Pressure$|^NetworkUnavailable$|^KernelDeadloc
 /** By the message of `Ready=False`: https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/runtime.go */
 const NOT_READY: { pattern: RegExp; diagnosis: Finding['diagnosis']; message: string; fix: string }[] = [
   {
-    pattern: /container runtime is down|PLEG is not healthy/,
+    pattern: /container runtime (is down|not ready)|PLEG is not healthy/,
     diagnosis: 'ContainerRuntimeDown',
     message: 'Its container runtime is down or does not answer',
     fix: 'Restart the container runtime (containerd or CRI-O) on the machine, and read its log',

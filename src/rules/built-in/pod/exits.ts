@@ -22,6 +22,7 @@ const EXIT_MEANINGS: Record<number, string> = {
   143: 'it was told to stop',
 };
 
+/** https://github.com/containerd/containerd/blob/301026e58c/internal/cri/server/helpers.go */
 function neverStarted({ reason }: Termination): boolean {
   return reason === 'StartError' || reason === 'ContainerCannotRun';
 }
@@ -42,14 +43,17 @@ export interface Exit extends Omit<Explanation, 'why'> {
   kill?: ReturnType<typeof findProbeKill>;
 }
 
-/** The runtime's own process must fit into the limit too. The words are runc's and crun's. */
+/**
+ * https://github.com/opencontainers/runc/blob/76d9cf5da5/libcontainer/process_linux.go
+ * https://github.com/containers/crun/blob/ba38286f7d/src/libcrun/container.c
+ * https://github.com/cri-o/cri-o/blob/f954a17e50/internal/config/cgmgr/cgmgr_linux.go
+ */
+const LOW_MEMORY =
+  /memory limit (?:could be |\S{1,30} )?too low|init was OOM-killed|minimum memory limit|unable to set memory limit/i;
+
+/** The runtime's own process must fit into the limit too. */
 export function explainLowMemory(pod: Pod, said: string, context: Context): Explanation | undefined {
-  if (
-    !/memory limit too low|init was OOM-killed|minimum memory limit|memory limit [^ ]{1,30} too low|unable to set memory limit/i.test(
-      said,
-    )
-  )
-    return undefined;
+  if (!LOW_MEMORY.test(said)) return undefined;
   const limits = (pod.body.spec?.containers ?? []).flatMap(({ resources }) => resources?.limits?.memory ?? []);
   const [lowest] = limits.sort((a, b) => (parseQuantity(a) ?? 0) - (parseQuantity(b) ?? 0));
   const slip = lowest?.endsWith('m') ? `; did you mean ${lowest.slice(0, -1)}Mi?` : '';

@@ -9,7 +9,7 @@ import type { Pod, Termination } from '../../../graph/kinds/pods.ts';
 import type { LogReading } from '../../../logs/read-log.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { listing } from '../../../model/wording.ts';
-import { eventsSince, withReason } from '../../events.ts';
+import { eventsSince, textOf, withReason } from '../../events.ts';
 import { type Explanation, quoteLog } from '../../explanation.ts';
 import { editFix } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
@@ -28,7 +28,7 @@ const TIMED_OUT = /deadline exceeded|Client\.Timeout|timed out|timeout/i;
 
 export function probeFailures(container: Container, kind: ProbeKind, context: Context): KubeEvent[] {
   const events = withReason(eventsOf(container, context.events()), 'Unhealthy');
-  return events.filter(({ message }) => message.slice(0, kind.length).toLowerCase() === kind);
+  return events.filter((event) => textOf(event).slice(0, kind.length).toLowerCase() === kind);
 }
 
 function probeOf({ setup }: Container, kind: ProbeKind): Probe {
@@ -61,7 +61,8 @@ export function findProbeKill(
   const killings = withReason(eventsOf(container, context.events()), 'Killing');
   for (const kind of ['liveness', 'startup'] as const) {
     const probe = probeOf(container, kind);
-    const failures = probeFailures(container, kind, context);
+    // The kubelet discards a probe that it could not run, as when the container has just ended.
+    const failures = probeFailures(container, kind, context).filter((one) => !/^\w+ probe errored/.test(textOf(one)));
     const kills = killings.filter(({ message }) => message.includes(`failed ${kind} probe`));
     const isOfRun =
       eventsSince(kills, started && started + 2 * SECOND).length > 0 ||
@@ -184,12 +185,13 @@ export function explainWrongProbe(subject: Subject): Explanation | undefined {
       confirmed: true,
     };
   }
+  // runc's words, a shell's, and crun's: https://github.com/containers/crun/blob/ba38286f7d/src/libcrun/utils.c
   const absent =
-    /exec: \\?"([\w./-]{1,100})\\?": (?:executable file not found|stat )|sh: (?:(?:line )?\d{1,3}: )?([\w./-]{1,100}): (?:command )?not found/.exec(
+    /exec: \\?"([\w./-]{1,100})\\?": (?:executable file not found|stat )|sh: (?:(?:line )?\d{1,3}: )?([\w./-]{1,100}): (?:command )?not found|executable file `([\w./-]{1,100})` not found/.exec(
       failure?.message ?? '',
     );
   if (absent) {
-    const program = absent[1] ?? absent[2];
+    const program = absent[1] ?? absent[2] ?? absent[3];
     return {
       diagnosis: 'ProbeCommandMissing',
       why: `its ${kind} probe runs ${program}, which its image does not have`,

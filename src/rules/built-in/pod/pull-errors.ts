@@ -1,4 +1,8 @@
-/** What a failed image pull means. The texts are the container runtime's and the registry's, passed on by the kubelet. */
+/**
+ * What a failed image pull means. The texts are the container runtime's and the registry's, passed on by the kubelet:
+ * https://github.com/containerd/containerd/blob/301026e58c/core/remotes/docker/resolver.go
+ * https://github.com/cri-o/cri-o/tree/f954a17e50/vendor/go.podman.io/image/v5
+ */
 
 import { SECRET } from '../../../graph/kinds/configuration.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
@@ -18,11 +22,29 @@ export interface FailedPull {
   lackedSecrets: readonly string[];
 }
 
-const NOT_FOUND = /not found|NotFound|manifest unknown|name unknown|no match(ing manifest)? for/i;
+const NOT_FOUND = /not found|NotFound|manifest unknown|name unknown/i;
+const OTHER_PLATFORM = /no match(ing manifest)? for|no image found in (manifest list|image index)/;
+/** containerd says "not found" of its own store too: https://github.com/containerd/containerd/blob/301026e58c/core/metadata/content.go */
+const LOST_ON_NODE = /content digest \S+ not found|parent snapshot \S+ does not exist/;
 const DENIED = /access denied|unauthorized|forbidden|authentication required|no basic auth|insufficient_scope|denied:/i;
 
 /** `REGISTRY` in a text stands for the registry's host. */
-const TROUBLES: { pattern: RegExp; diagnosis: Finding['diagnosis']; why: string; remedy: string }[] = [
+const TROUBLES: { pattern: RegExp; diagnosis?: Finding['diagnosis']; why: string; remedy: string }[] = [
+  {
+    pattern: LOST_ON_NODE,
+    why: "a part of it is missing from the node's image store",
+    remedy: 'Remove the image from the node (crictl rmi) so that it is pulled afresh, or name another image',
+  },
+  {
+    pattern: /short name mode is enforcing/,
+    why: "its name has no registry, and the node's runtime will not choose one",
+    remedy: "Write the image's full name, with its registry,",
+  },
+  {
+    pattern: /Source image rejected/,
+    why: "the node's signature policy rejects it",
+    remedy: "Sign the image as the node's policy asks, or name one that it accepts",
+  },
   {
     pattern: /too ?many ?requests|rate limit/i,
     diagnosis: 'RegistryRateLimit',
@@ -118,8 +140,8 @@ function explainDenied(pull: FailedPull, context: Context): Omit<Finding, 'state
 export function explainPullError(pull: FailedPull, context: Context): Finding {
   const { pod, image, why } = pull;
   if (DENIED.test(why)) return { state: 'blocked', reason: 'ImagePullDenied', ...explainDenied(pull, context) };
-  if (NOT_FOUND.test(why)) {
-    const isOtherPlatform = /no match/.test(why);
+  const isOtherPlatform = OTHER_PLATFORM.test(why);
+  if (isOtherPlatform || (NOT_FOUND.test(why) && !LOST_ON_NODE.test(why))) {
     const remedy = isOtherPlatform
       ? "Build the image for the node's platform, or select nodes by kubernetes.io/arch"
       : 'Push that image, or correct its name or tag';

@@ -152,7 +152,7 @@ export function readReference(pod: Pod, { text, last }: KubeletError, context: C
   // https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/kubelet_pods.go
   const [, key, holder, name] = /couldn't find key (\S+) in (Secret|ConfigMap) [^/\s]+\/(\S+)/.exec(text) ?? [];
   if (key && holder) return missingKey(pod, { kind: kindNamed(holder), name, key, last }, context);
-  const [, mounted, item] = /references non-existent (config|secret) key: (\S+)/.exec(text) ?? [];
+  const [, mounted, item] = /references non-existent (config|secret) key: ([\w.-]+)/.exec(text) ?? [];
   if (!mounted || !item) return undefined;
   const volume = volumeNamed(pod, volumeNameIn(text));
   const source = volume?.secret?.secretName ?? volume?.configMap?.name;

@@ -2,7 +2,7 @@ import type { KubeEvent } from '../../../graph/event.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
 import { latest } from '../../../model/time.ts';
 import { conditionOf } from '../../conditions.ts';
-import { describeEvent, firstSeen, warningsSince, withReason } from '../../events.ts';
+import { describeEvent, firstSeen, textOf, warningsSince, withReason } from '../../events.ts';
 import type { Finding } from '../../finding.ts';
 import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Reason } from '../../reasons.ts';
@@ -13,7 +13,10 @@ import { nodeLinks } from './readiness.ts';
 import { readReference } from './references.ts';
 import { explainAttachFailure, explainMountFailure, readContested } from './volumes.ts';
 
-/** A runtime that does not know image volumes gets a mount with no host path, and fails on that. */
+/**
+ * A runtime that does not know image volumes gets a mount with no host path, and fails on that:
+ * https://github.com/containerd/containerd/blob/301026e58c/internal/cri/opts/spec_linux_opts.go
+ */
 function readImageVolume(pod: Pod, message: string, context: Context): Finding | undefined {
   const volume = pod.body.spec?.volumes?.find(({ image }) => image);
   if (!volume || !message.includes('failed to mkdir ""')) return undefined;
@@ -28,7 +31,7 @@ function readImageVolume(pod: Pod, message: string, context: Context): Finding |
 
 /** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/kuberuntime/security_context_others.go */
 function readNonRoot(pod: Pod, container: Container, message: string, context: Context): Finding | undefined {
-  if (!/has runAsNonRoot|breaks non-root policy/.test(message)) return undefined;
+  if (!/will run as root|has non-numeric user|breaks non-root policy/.test(message)) return undefined;
   const user = /non-numeric user \(([^)]*)\)/.exec(message)?.[1];
   const source = message.includes('runAsUser breaks') ? 'its runAsUser is 0' : 'its image runs as root';
   const why = user ? `its image names the user ${user}, and the kubelet can only check a number` : source;
@@ -69,6 +72,24 @@ export function readCreation(pod: Pod, container: Container, context: Context): 
 
 /** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/kubelet/kuberuntime/kuberuntime_manager.go */
 function explainSandbox(pod: Pod, { message }: KubeEvent, context: Context): Omit<Finding, 'state' | 'reason'> {
+  const node = pod.body.spec?.nodeName;
+  const command = kubectlOn(context, 'describe', pod);
+  // https://github.com/containerd/containerd/blob/301026e58c/internal/cri/config/config.go
+  // https://github.com/cri-o/cri-o/blob/f954a17e50/internal/oci/oci.go
+  const handler = /(?:no runtime for "|failed to find runtime handler )([\w.-]+)/.exec(message)?.[1];
+  if (handler) {
+    return {
+      message: `The container runtime of its node has no handler ${handler}`,
+      fix: editFix(`Set up ${handler} on node ${node}, or change runtimeClassName`, pod, context),
+    };
+  }
+  // https://github.com/containerd/containerd/blob/301026e58c/internal/cri/server/podsandbox/sandbox_run.go
+  if (message.includes('failed to get sandbox image')) {
+    return {
+      message: 'Its node cannot get the image for its sandbox',
+      fix: { text: `Let the container runtime on node ${node} pull its pause image`, command },
+    };
+  }
   const isRuntimeDown = /dial unix \S*(containerd|crio|cri-dockerd)\.sock/.test(message);
   const part = isRuntimeDown ? 'container runtime' : 'network plugin';
   return {
@@ -76,10 +97,12 @@ function explainSandbox(pod: Pod, { message }: KubeEvent, context: Context): Omi
     message: isRuntimeDown
       ? 'The container runtime of its node is down'
       : 'Its node cannot set up its sandbox or network',
-    fix: { text: `Check the ${part} on node ${pod.body.spec?.nodeName}`, command: kubectlOn(context, 'describe', pod) },
+    fix: { text: `Check the ${part} on node ${node}`, command },
     links: isRuntimeDown ? nodeLinks(pod, context) : undefined,
   };
 }
+
+const isTimeOut = (event: KubeEvent): boolean => textOf(event).startsWith('Unable to');
 
 /**
  * Reads a scheduled pod in which nothing has started. Only events say what holds it up:
@@ -109,12 +132,10 @@ export function readMountsAndSandbox(pod: Pod, context: Context): Finding | unde
   const contested = attaching.flatMap((event) => readContested(pod, event, context) ?? []).at(-1);
   if (contested) return contested;
   // The kubelet's time-outs while it waited for a volume are over once that is attached.
-  const mounting = mounts.filter(
-    ({ message, last }) => !message.startsWith('Unable to') || (last ?? Infinity) >= (attached ?? 0),
-  );
+  const mounting = mounts.filter((event) => !isTimeOut(event) || (event.last ?? Infinity) >= (attached ?? 0));
   const trouble = [network, attaching, driverFailures, mounting].find((found) => found.length > 0) ?? [];
   // Those time-outs name no cause.
-  const event = trouble.findLast(({ message }) => !message.startsWith('Unable to')) ?? trouble.at(-1);
+  const event = trouble.findLast((one) => !isTimeOut(one)) ?? trouble.at(-1);
   if (!event) return undefined;
   const isNetwork = trouble === network;
   // The runtime words this failure in several ways, and only some of them name the cause.

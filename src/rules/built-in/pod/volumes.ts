@@ -65,7 +65,8 @@ export function explainAttachFailure(pod: Pod, { message }: KubeEvent, context: 
   const failing = byVolume.filter(({ body }) => volumes.includes(body.spec?.source?.persistentVolumeName ?? ''));
   const links = linksTo(failing, 'explains');
   const command = kubectl(context, ['get', 'volumeattachments']);
-  if (message.startsWith('Multi-Attach')) {
+  // The second wording replaced the first in https://github.com/kubernetes/kubernetes/pull/138837
+  if (/(Multi-Attach error|Waiting for detach) for volume/.test(message)) {
     const fix = { text: 'If it stays attached, check the node that still has it', command };
     return { diagnosis: 'VolumeInUse', message: 'Its volume is still attached to another node', fix, links };
   }

@@ -67,6 +67,7 @@ function missingClass(pvc: Pvc, className: string, context: Context): Finding {
   };
 }
 
+/** https://github.com/kubernetes-sigs/sig-storage-lib-external-provisioner/blob/7b865eb94e/controller/controller.go */
 function readProvisioning(pvc: Pvc, provisioner: string | undefined, context: Context): Finding {
   const events = context.events().filter(({ message }) => !CLASS_NOT_FOUND.test(message));
   const failures = withReason(events, 'ProvisioningFailed', 'FailedBinding', 'VolumeMismatch');

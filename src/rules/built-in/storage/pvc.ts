@@ -55,6 +55,7 @@ function readAttributesClass(pvc: Pvc, context: Context): Finding | undefined {
   };
 }
 
+/** https://github.com/kubernetes-csi/external-resizer/blob/beef24d8/pkg/controller/resize_status.go */
 function readRefusedChange(pvc: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
   const { allocatedResourceStatuses, modifyVolumeStatus, capacity } = pvc.body.status ?? {};
   const error = conditions.find(({ type }) => type.endsWith('Error'));

@@ -5,7 +5,7 @@ import { latest, MINUTE } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { type Condition, conditionOf, conditionsOf, describeCondition } from '../../conditions.ts';
 import { type Finding, linksTo } from '../../finding.ts';
-import { editFix, kubectl } from '../../fixes.ts';
+import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 
 type Hpa = Resource<BodyOf<typeof HPA>>;
@@ -25,7 +25,7 @@ function withoutMetrics(hpa: Hpa, condition: Condition, context: Context): Findi
   const holder = condition.message?.includes('pod-level') ? 'the pod-level spec.resources' : 'every container';
   const services = kubectl(context, ['get', 'apiservices']);
   // Pods that do not run give no samples, so then the fault is the target's.
-  const lacksSamples = /unready|no metrics returned|no pods/.test(condition.message ?? '');
+  const lacksSamples = /unready|any ready pods|no metrics returned|no pods/.test(condition.message ?? '');
   const { apiVersion = 'apps/v1', kind, name } = hpa.body.spec?.scaleTargetRef ?? {};
   const targets = lacksSamples && kind && name ? [{ apiVersion, kind, name, namespace: hpa.namespace }] : [];
   // The condition is False at zero replicas too, so its time does not move when the first pod starts.
@@ -57,13 +57,16 @@ function read(hpa: Hpa, context: Context): Finding {
     conditions.find(({ type }) => type === wanted),
   );
   if (able?.holds === false && able.reason?.startsWith('Failed')) {
+    const isUnreadable = able.reason === 'FailedGetScale';
     return {
-      state: able.reason === 'FailedGetScale' ? 'blocked' : 'struggling',
+      state: isUnreadable ? 'blocked' : 'struggling',
       reason: 'CannotScale',
       message: `Cannot scale ${targetOf(hpa)}`,
       since: able.since,
       evidence: [describeCondition(able)],
-      fix: editFix(`Create ${targetOf(hpa)}, or correct scaleTargetRef`, hpa, context),
+      fix: isUnreadable
+        ? editFix(`Create ${targetOf(hpa)}, or correct scaleTargetRef`, hpa, context)
+        : { text: 'Fix what refuses the new number of replicas', command: kubectlOn(context, 'describe', hpa) },
     };
   }
   if (active?.reason === 'ScalingDisabled')
@@ -79,6 +82,18 @@ function read(hpa: Hpa, context: Context): Finding {
         text: 'Keep one autoscaler for those pods, or give each workload a selector of its own',
         command: kubectl(context, ['get', 'hpa'], hpa.namespace),
       },
+    };
+  }
+  if (active?.holds === false && active.reason === 'InvalidSelector') {
+    return {
+      state: 'blocked',
+      reason: 'CannotScale',
+      message: `Cannot find the pods of ${targetOf(hpa)}, whose scale has no valid selector`,
+      since: active.since,
+      // An operator writes the selector only once it has acted on the target.
+      tolerance: METRICS_GAP,
+      evidence: [describeCondition(active)],
+      fix: `Check that the CRD of ${targetOf(hpa)} sets labelSelectorPath, and that its operator fills that field`,
     };
   }
   if (active?.holds === false) return withoutMetrics(hpa, active, context);

@@ -69,9 +69,33 @@ function readRaised(name: string, excesses: QuotaExcess[], context: Context): Fi
   return { state: 'slow', reason: 'Starting', message, since: editedAt(quota) };
 }
 
+/** Refusals that are not about amounts. */
+function readUncounted(owner: Resource<unknown>, why: string, context: Context): Finding | undefined {
+  const fresh = /status unknown for quota: ([^,\s]+)/.exec(why)?.[1];
+  if (fresh) {
+    return {
+      state: 'struggling',
+      reason: 'CreateRefused',
+      message: `ResourceQuota ${fresh} admits nothing until its usage has been counted`,
+      fix: {
+        text: 'If its usage stays empty, check kube-controller-manager',
+        command: kubectl(context, ['describe', 'resourcequota', fresh], owner.namespace),
+      },
+    };
+  }
+  const scopes = /insufficient quota to match these scopes: (.{1,300})/.exec(why)?.[1];
+  if (scopes === undefined) return undefined;
+  return {
+    state: 'blocked',
+    reason: 'CreateRefused',
+    message: `The cluster admits its pods only under a ResourceQuota with the scopes ${scopes}`,
+    fix: editFix('Create a ResourceQuota with those scopes, or take the pods out of them', owner, context),
+  };
+}
+
 export function readQuotaRefusal(owner: Resource<unknown>, why: string, context: Context): Finding | undefined {
   const name = /(?:exceeded|failed) quota: ([^,:\s]+)/.exec(why)?.[1];
-  if (name === undefined) return undefined;
+  if (name === undefined) return readUncounted(owner, why, context);
   const refused = why.includes('persistentvolumeclaims "') ? 'PVCs' : 'pods';
   const finding: Finding = {
     state: 'blocked',
