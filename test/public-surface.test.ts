@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../src/cli/program.ts';
+import { DIAGNOSES } from '../src/rules/diagnoses.ts';
 import { REASONS } from '../src/rules/reasons.ts';
 import { ROOT, succeed, verdict } from './support/process.ts';
 
@@ -24,8 +25,9 @@ test('the commands have the flags that are pinned', () => {
   expect(Object.fromEntries(leavesOf(createProgram(), []))).toEqual(pinned.commands);
 });
 
-test('the reasons are those that are pinned', () => {
+test('the reasons and diagnoses are those that are pinned', () => {
   expect(sorted([...REASONS])).toBe(pinned.reasons);
+  expect(sorted([...DIAGNOSES])).toBe(pinned.diagnoses);
 });
 
 test('the routes and JSON fields are those that are pinned', () => {

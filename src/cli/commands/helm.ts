@@ -19,7 +19,7 @@ function defineDeploy(helm: Command, verb: 'upgrade' | 'install'): void {
         .default(10 * SECOND, '10s'),
     )
     .option('--allow-paused', 'pass a rollout that is paused with its new revision undelivered')
-    .option('--no-probe', 'send no dry runs to webhooks, APIServices and CRDs')
+    .option('--no-probe', 'do not probe ports, certificates, webhooks, APIServices and CRDs')
     .option('--no-logs', 'quote no container logs');
   withExamples(withJudgingFlags(command), [
     [`helm verdict ${verb} shop ./chart -n shop -f prod.yaml`, `In place of helm ${verb} --wait`],

@@ -6,7 +6,7 @@ import type { Signal, SignalLevel } from './signal.ts';
 
 export type DeclaredLevel = SignalLevel | 'ignore';
 
-/** Where some kinds differ from the general reading. Whatever is left out is read as for any custom resource. */
+/** Where some kinds differ from the general rule. Whatever is left out is read as for any custom resource. */
 export interface KindConventions {
   /** It needs no status: with none that says anything, it is Healthy. Other catalogued kinds must report. */
   configuration?: boolean;

@@ -3,7 +3,7 @@ import { flagAt, listAt, textAt } from '../../model/untrusted.ts';
 import { kindsIn } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
-/** Operators that copy a secret from elsewhere. The general reading fits them, but cannot guess which Secret they make. */
+/** Operators that copy a secret from elsewhere. The general rule fits them, but cannot guess which Secret they make. */
 export const secretSync = operator('secret-sync', [
   // https://github.com/hashicorp/vault-secrets-operator/blob/9b840a5a0c/api/v1beta1/common.go
   {

@@ -3,7 +3,7 @@ import type { KindConventions } from '../../generic/conventions.ts';
 import { readCustom } from '../../generic/general.ts';
 import type { Rule } from '../../rule.ts';
 
-/** One entry of the catalogue: some kinds, and where they differ from the general reading. */
+/** One entry of the catalogue: some kinds, and where they differ from the general rule. */
 export interface OperatorEntry extends KindConventions, Pick<Rule, 'produces' | 'budget' | 'keeps'> {
   /** Each as `Kind.group`. The kind may be `*`, and the group may start with `*.`. */
   kinds: readonly string[];
