@@ -71,6 +71,19 @@ function isNotInEffect(name: string, level: SignalLevel): boolean {
   return (isFault(level) || level === 'busy') && PART_IN_EFFECT.test(name) && !SIDE_ISSUE.test(name);
 }
 
+/** Types that name a part or a step which the whole cannot do without. */
+const NEEDED =
+  /\b(ready|available|healthy|installed|deployed|released|upgraded|provisioned|configured|connected|established|bound|enforced)$/;
+
+/** Whether an unmet condition says that something needed has failed, and not only that it is absent or off. */
+function isNeededAndFailing(condition: Condition, level: SignalLevel): boolean {
+  const name = conditionName(condition);
+  const isFailing = level === 'error' || level === 'failed' || level === 'unhealthy';
+  const isRefused =
+    level === 'blocked' && mentionsError(condition.message ?? '') && !/not ?found/i.test(condition.reason ?? '');
+  return condition.holds === false && (isFailing || isRefused) && NEEDED.test(name) && !SIDE_ISSUE.test(name);
+}
+
 /** Steps of a first start, which some operators leave True for good. */
 const FIRST_STEP = /^(pending|creating|initiali[sz]ing|provisioning|starting|installing|deploying)$/;
 
@@ -126,6 +139,7 @@ function metLevel({ reason, message, entry }: Condition, name: string, typed: Si
   const said = levelOfWords(reason ?? '');
   if (said === 'paused' && SUMMARY.test(name)) return said;
   if (SUMMARY.test(name) && said === 'busy' && namesChange(reason ?? '') && !mentionsSuccess(message)) return said;
+  if (SUMMARY.test(name) && /^(failed|unable) to /i.test(message ?? '')) return 'error';
   // `Completed=True` may only say that it ended, and leave how to its reason.
   const endedBadly = isFault(said) && /\b(failed|failure|errors?)$/.test(toWords(reason ?? ''));
   if (endedBadly && !name.includes(' ')) return typed === 'done' ? 'failed' : 'error';
@@ -154,7 +168,9 @@ function readPositiveCondition(
   if (level === undefined) return undefined;
   // One step that was stopped does not pause the whole.
   if (level === 'paused' && !isCore && name !== 'running') return { level, minor: true };
-  const isAboutReadiness = /\b(ready|available|healthy|installed|deployed)$|^initiali[sz]ed$/.test(name);
+  const isAboutReadiness =
+    /\b(ready|available|healthy|installed|deployed)$|^(initiali[sz]ed|success(ful)?)$/.test(name) ||
+    (NEEDED.test(name) && !name.includes(' '));
   return { level, minor: !isCore && !isNotInEffect(name, level) && (isReady || !(isAboutReadiness || isFault(level))) };
 }
 
@@ -165,6 +181,9 @@ function readChange({ type, holds, reason = '', message, entry }: Condition): Co
   if (said === 'paused' && holds !== false) return { level: said };
   if (type === 'Progressing' && textAt(entry, 'status') === 'Unknown' && message) return { level: 'busy' };
   if (holds === false && /^WaitingFor(Next)?(Schedule|Trigger)$/.test(reason)) return { level: 'idle', minor: true };
+  // `NewReplicaSetCreated` is how a rollout begins.
+  if (holds && reason.endsWith('Created') && !mentionsSuccess(message?.replace(/created/i, '')))
+    return { level: 'busy' };
   if (!holds || (said ? isHealthyLevel(said) : mentionsSuccess(message))) return undefined;
   return { level: opensWithError(message) ? 'error' : 'busy' };
 }
@@ -184,6 +203,11 @@ function readNegativeCondition(
   return { level: isFault(why) ? why : typed };
 }
 
+function isStepToCome({ holds, reason, entry }: Condition, name: string): boolean {
+  const isUndecided = textAt(entry, 'status') === 'Unknown' && namesAchievement(name);
+  return !holds && (NEEDED.test(name) || isUndecided) && !namesUnusedFeature(reason);
+}
+
 /** With no telling which way round the type is meant, only the other fields can speak. */
 function readUnknownCondition(condition: Condition, name: string, isReady: boolean): ConditionLevel {
   const { type, holds, reason, message, entry } = condition;
@@ -198,6 +222,7 @@ function readUnknownCondition(condition: Condition, name: string, isReady: boole
   const isRemark = holds && said === 'blocked';
   const overrulesPhase = isFault(said) && !isRemark && !isReady && !SIDE_ISSUE.test(name);
   if (said && speaks) return { level: said, minor: !overrulesPhase && !isNotInEffect(name, said) };
+  if (isStepToCome(condition, name)) return { level: 'unready', minor: isReady || !NEEDED.test(name) };
   return status === 'Unknown' && message !== undefined ? { level: 'unready', minor: true } : undefined;
 }
 
@@ -254,6 +279,7 @@ export function conditionSignals(conditions: readonly Condition[], conventions: 
     // Some operators never take a condition back, so one that was raised before it became ready may be history.
     const isHistory = condition.holds && (condition.since ?? Infinity) < readySince && condition.type !== 'Degraded';
     const isPast = isHistory && !['paused', 'failed'].includes(reading.level) && condition.type !== 'Reconciling';
-    return [{ ...conditionSignal(condition, reading.level), minor: reading.minor || isPast }];
+    const isNewFailure = (condition.since ?? Infinity) >= readySince && isNeededAndFailing(condition, reading.level);
+    return [{ ...conditionSignal(condition, reading.level), minor: (reading.minor && !isNewFailure) || isPast }];
   });
 }

@@ -1,4 +1,4 @@
-import { at, type Fields, numberAt, textAt } from '../../model/untrusted.ts';
+import { at, type Fields, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import type { Signal } from './signal.ts';
 import { toWords } from './words.ts';
 
@@ -13,12 +13,15 @@ const READY = named(
   `available( ${UNITS})?`,
   'number available',
   `healthy ${UNITS}`,
+  'running (replicas|instances|members)',
 );
 /** Those that were ready, and have since been given work. */
 const IN_USE = new RegExp(`^(allocated|reserved|busy) ${UNITS}$`);
 const UPDATED = named(`(updated|up to date) ${UNITS}`, 'updated number scheduled');
 const WANTED = named(`(desired|expected)( ${UNITS}| number scheduled)?`);
 const PRESENT = named(`(total )?${UNITS}`, 'size|count|total');
+
+const UNREADY = new RegExp(`^(unavailable|unready|not ready) ${UNITS}$|^number unavailable$`);
 
 const MOST_COUNTS = 50;
 
@@ -55,6 +58,14 @@ function fractionSignals(holder: Fields, prefix: string): Signal[] {
     const [, ready, wanted] = /^(\d+)\/([1-9]\d*)$/.exec(textAt(holder, key) ?? '') ?? [];
     return ready && /ready|replicas|available/i.test(key) ? [tally(Number(ready), Number(wanted), prefix)] : [];
   });
+}
+
+/** Members listed by name under their state, as in `members: { ready: [a], unready: [b] }`. */
+function rosterSignals(holder: Fields, prefix: string): Signal[] {
+  if (!/^(members|pods|nodes|pod status)$/.test(toWords(prefix))) return [];
+  const others = ['unready', 'notReady', 'starting', 'failed'].flatMap((key) => listAt(holder, key));
+  const ready = listAt(holder, 'ready').length;
+  return others.length > 0 ? [tally(ready, ready + others.length, prefix)] : [];
 }
 
 const WANTED_WORD = /\b(desired|expected|total)\b/;
@@ -94,13 +105,13 @@ export function countSignals(holder: Fields, spec: Fields, prefix: string): Sign
   // Go leaves a zero out, so beside a count of updated replicas no ready count means none.
   const ready = count(READY) ?? (updated === undefined && wanted !== 0 ? undefined : 0);
   if (wanted === undefined || ready === undefined || (wanted === 0 && asked === undefined)) {
-    const unavailable = numberAt(holder, 'unavailableReplicas');
-    if (unavailable) return [{ level: 'unready', source: `${prefix}unavailableReplicas: ${unavailable}` }];
-    const present = numberAt(holder, 'replicas') ?? 0;
-    const specified = numberAt(spec, 'replicas') ?? 0;
+    const unready = counts.find(({ name, amount }) => amount > 0 && UNREADY.test(name));
+    if (unready) return [{ level: 'unready', source: `${prefix}${unready.key}: ${unready.amount}` }];
+    const present = numberAt(holder, 'replicas') ?? numberAt(holder, 'currentReplicas') ?? 0;
+    const specified = numberAt(spec, 'replicas') ?? numberAt(holder, 'desiredReplicas') ?? 0;
     if (present > 0 && present < specified)
       return [{ level: 'busy', source: `${present} of ${specified} replicas exist` }];
-    return [...fractionSignals(holder, prefix), ...pairSignals(holder, prefix)];
+    return [...fractionSignals(holder, prefix), ...rosterSignals(holder, prefix), ...pairSignals(holder, prefix)];
   }
   const inUse = counts.reduce((sum, { name, amount }) => sum + (IN_USE.test(name) ? amount : 0), 0);
   const signals = [tally(ready + inUse, wanted, prefix)];
@@ -120,8 +131,12 @@ function versionsDiffer(...versions: (string | undefined)[]): boolean {
 /** A version, revision or image that it has not reached: `targetVersion` beside another `currentVersion`. */
 export function targetSignals(status: Fields, spec: Fields): Signal[] {
   if (keepsOldReplicas(spec)) return [];
-  const [running, asked] = [textAt(status, 'currentVersion'), textAt(spec, 'version')];
-  if (versionsDiffer(running, asked)) return [{ level: 'busy', source: `currentVersion is ${running}, not ${asked}` }];
+  const field = ['currentVersion', 'installedVersion', 'deployedVersion'].find((key) => textAt(status, key));
+  const [running, asked] = [field && textAt(status, field), textAt(spec, 'version')];
+  if (versionsDiffer(running, asked)) return [{ level: 'busy', source: `${field} is ${running}, not ${asked}` }];
+  const [tried, applied] = [textAt(status, 'lastAttemptedRevision'), textAt(status, 'lastAppliedRevision')];
+  if (tried && applied && tried !== applied)
+    return [{ level: 'busy', source: `lastAppliedRevision is ${applied}, and lastAttemptedRevision is ${tried}` }];
   return Object.keys(status).flatMap((key): Signal[] => {
     const [, thing] = /^(?:desired|target|update)(Version|Revision|Image)$/.exec(key) ?? [];
     const wanted = thing && textAt(status, key);

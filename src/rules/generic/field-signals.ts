@@ -19,7 +19,7 @@ const OPERATION = 'operation|operator|update|upgrade|rollout|reconcile|reconcili
 
 /** Fields about the past or the desired state. The last reconciliation is the present: nothing has happened since. */
 export const NOT_NOW = new RegExp(
-  `\\b(last(?! (${OPERATION})( status| state| result)?$| (status|state|result)$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\\b`,
+  `\\b(last(?! (${OPERATION}|run|execution|attempt)( status| state| result)?$| (status|state|result)$)|previous|prev|old|initial|desired|target|requested|history|recent|spec|deprecated)\\b`,
 );
 
 /** A field or part that tells how far the operator has got with the spec. */
@@ -37,6 +37,7 @@ const FAILING_FIELD =
 const NO_ERROR = /^(none|null|<?nil>?|n\/a|-|no errors?)$/i;
 /** Flags for a step that may not be the last. */
 const STEP_FIELD = /^(is )?(success|succeeded|provisioned|deployed|installed|applied|connected|established)$/;
+const LAST_OPERATION_FLAG = new RegExp(`^(last )?(${OPERATION}) (success(ful)?|succeeded)$`);
 /** Values that are bad news under any name. */
 const BAD_NEWS = /^(degraded|faulted|unhealthy)$/i;
 
@@ -90,7 +91,8 @@ function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefi
   if (STEP_FIELD.test(name)) return { ...signal(flag ? 'ready' : 'unready'), minor: true };
   if (OWN_STATE_FIELD.test(name)) return signal(flag ? 'ready' : 'unready');
   if (name.startsWith('able to ')) return { ...signal(flag ? 'ready' : 'error'), minor: flag };
-  if (!flag) return undefined;
+  if (!flag && LAST_OPERATION_FLAG.test(name)) return signal('unready');
+  if (!flag) return name.endsWith(' ready') ? { ...signal('unready'), minor: true } : undefined;
   if (name === 'active') return { ...signal('ready'), minor: true };
   if (namesChange(name) || namesOutstandingWork(name)) return signal('busy');
   if (name === 'failed') return signal('failed');
@@ -161,11 +163,15 @@ export function fieldSignals(holder: Fields, prefix: string): Signal[] {
 
 /** A reason or message of the whole status that names an error, whatever the phase beside it says. */
 export function messageSignals(status: Fields, isUnready: boolean): Signal[] {
-  const text = textAt(status, 'message');
   const reason = textAt(status, 'reason') ?? '';
+  const text =
+    textAt(status, 'message') ?? textAt(status, 'statusMessage') ?? (reason.includes(' ') ? reason : undefined);
   if (/^\w+$/.test(reason) && isFault(levelOfWords(reason))) return [stateSignal(status, 'reason', reason, 'error')];
-  const isError = opensWithError(text) || (isUnready && mentionsError(text ?? ''));
-  return isError ? [{ level: 'error', source: 'message', text }] : [];
+  const namesFailedStep = /^[a-z]+ (failed|error):/i.test(text ?? '') && !SIDE_ISSUE.test(toWords(text ?? ''));
+  const isError = opensWithError(text) || namesFailedStep || (isUnready && mentionsError(text ?? ''));
+  if (isError) return [{ level: 'error', source: 'message', text }];
+  const awaitsReadiness = /^waiting for .{1,200} (ready|available)\b/i.test(text ?? '');
+  return awaitsReadiness ? [{ level: 'busy', source: 'message', text, minor: true }] : [];
 }
 
 /** A fault that a controller with no status to write keeps in an annotation, such as `example.com/sync-error`. */

@@ -23,10 +23,11 @@ function stalenessByOtherName(resource: Resource): Finding | undefined {
 /** A finding, if nothing in the status, or not the condition that sums it up, was written for this generation. */
 function stalenessAsWritten(resource: Resource, conditions: readonly Condition[]): Finding | undefined {
   const ofConditions = latest(conditions.map(({ generation }) => generation || undefined));
-  const ready = conditions.find(({ type }) => type === 'Ready');
+  const ofStatus = numberAt(resource.body, 'status', 'observedGeneration');
+  const named = (name: string): Condition | undefined => conditions.find(({ type }) => type === name);
+  const ready = named('Ready') ?? (ofStatus === undefined ? named('Available') : undefined);
   if (ready?.holds && !isCurrent(ready, resource)) return staleStatus(resource, ready.generation);
   // Many controllers move `status.observedGeneration` only on success, but date the conditions that tell of failure.
-  const ofStatus = numberAt(resource.body, 'status', 'observedGeneration');
   return staleStatus(resource, latest([ofStatus, ofConditions]));
 }
 

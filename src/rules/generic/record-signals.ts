@@ -26,6 +26,9 @@ export function recordSignals({ kind, body }: Resource): Signal[] {
   const keysNamed = (pattern: RegExp): string[] => Object.keys(status).filter((key) => pattern.test(toWords(key)));
   const lastTime = (pattern: RegExp): number => latest(keysNamed(pattern).map((key) => timeOf(status[key]))) ?? 0;
   if (lastTime(FAILURE_TIME) > lastTime(SUCCESS_TIME)) return [{ level: 'error', source: 'its last attempt failed' }];
+  const retries = keysNamed(/^(error|failure|retry) count$/).find((key) => numberAt(status, key));
+  if (retries && !lastTime(SUCCESS_TIME))
+    return [{ level: 'unready', source: `${retries}: ${numberAt(status, retries)}` }];
   const counted = jobSignals(status);
   if (counted.length > 0) return counted;
   if (listAt(status, 'loadBalancer', 'ingress').length > 0) return [{ level: 'ready', source: 'it has an address' }];

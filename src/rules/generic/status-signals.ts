@@ -1,6 +1,6 @@
 import type { Resource } from '../../model/resource.ts';
 import { latest, MINUTE } from '../../model/time.ts';
-import { at, type Fields, fieldsAt, isFields, numberAt } from '../../model/untrusted.ts';
+import { at, type Fields, fieldsAt, flagAt, isFields, numberAt, textAt } from '../../model/untrusted.ts';
 import type { Condition } from '../conditions.ts';
 import type { Context } from '../rule.ts';
 import { conditionSignals, conditionsIn, isSummary } from './condition-signals.ts';
@@ -13,16 +13,19 @@ import {
   fieldSignals,
   messageSignals,
   RESULT_FIELD,
+  stateFieldOf,
+  stateLevel,
+  stateSignal,
 } from './field-signals.ts';
 import { isCurrent } from './generation.ts';
 import { inferredSignals } from './inferred-signals.ts';
 import { isFault, isHealthyLevel, type Signal, weigh } from './signal.ts';
 import { changedAt } from './since.ts';
 import { nestedParts, type StatusPart } from './status-parts.ts';
-import { namesAchievement, namesTask, toWords } from './words.ts';
+import { namesAchievement, namesTask, SIDE_ISSUE, toWords } from './words.ts';
 
 /** What an object is made of, unlike the items that it works on, so it is not there until they are. */
-const COMPONENT = /^(components|services|members|replicas|instances|deployments|environments)[.[]/;
+const COMPONENT = /^(components|services|members|replicas|instances|deployments|environments|health)[.[]/;
 
 /** `hasOwnWord`: the status also speaks for the whole, and only some news of a part goes ahead of that. */
 function partSignals({ part, prefix }: StatusPart, resource: Resource, hasOwnWord: boolean): Signal[] {
@@ -80,7 +83,7 @@ function isTask({ kind, body }: Resource, conditions: readonly Condition[]): boo
 }
 
 /** What has finished may have retried its parts, and has no replicas left. Only a result can still speak against it. */
-function finishedSignals(own: readonly Signal[], parts: readonly StatusPart[]): Signal[] {
+function finishedSignals(status: Fields, own: readonly Signal[], parts: readonly StatusPart[]): Signal[] {
   const isOver = ({ level, minor, condition }: Signal): boolean => {
     const isStep = condition !== undefined && !isSummary(condition);
     return (level === 'unready' && (minor === true || isStep)) || (level === 'busy' && condition !== undefined);
@@ -88,7 +91,38 @@ function finishedSignals(own: readonly Signal[], parts: readonly StatusPart[]): 
   const results = parts
     .flatMap(({ part, prefix }) => fieldSignals(part, prefix))
     .filter(({ level, field }) => isFault(level) && RESULT_FIELD.test(field?.name ?? ''));
-  return [...own.filter((signal) => !isOver(signal)), ...results];
+  const verdicts = ['success', 'succeeded', 'exitCode']
+    .filter((key) => flagAt(status, key) === false || (key === 'exitCode' && numberAt(status, key)))
+    .map((key) => stateSignal(status, key, String(status[key]), 'failed'));
+  return [...own.filter((signal) => !isOver(signal)), ...results, ...verdicts];
+}
+
+/** Whether the whole is said to be ready or to have ended. `Running`, `Valid` and `Synced` are also true on the way there. */
+function saysReady({ level, minor, condition, field }: Signal): boolean {
+  if (minor || !isHealthyLevel(level)) return false;
+  const words = toWords(condition?.type ?? `${field?.name} ${field?.value}`);
+  return level !== 'ready' || /\b(ready|available|healthy|health|ok|stable)\b/.test(words);
+}
+
+/** A part that is still being made, or that lacks replicas. */
+function isUnfinished({ level, source, shortfall, field, condition }: Signal): boolean {
+  if (SIDE_ISSUE.test(toWords(source))) return false;
+  const isUnready = shortfall !== undefined || /ready$/i.test(field?.name ?? condition?.type ?? '');
+  // The entries of a list are often the items that it works on.
+  return level === 'busy' ? !source.includes('[') : level === 'unready' && isUnready;
+}
+
+const namesFirstStep = ({ type }: Condition): boolean => /(valid|validated|accepted|admitted|created)$/i.test(type);
+
+/** Unless the whole is said to be ready, unfinished parts count, and a first step does not outweigh a state that we cannot read. */
+function countUnfinishedParts(signals: Signal[], status: Fields): Signal[] {
+  if (signals.some(saysReady)) return signals;
+  const key = stateFieldOf(status);
+  const state = key && textAt(status, key);
+  const isUnread = state && (stateLevel(state) ?? 'unknown') === 'unknown';
+  return signals
+    .filter(({ level, condition }) => !(isUnread && level === 'ready' && condition && namesFirstStep(condition)))
+    .map((signal) => (isUnfinished(signal) ? { ...signal, minor: false } : signal));
 }
 
 /** The signals of a status whose fields no catalogue entry names. */
@@ -104,7 +138,7 @@ function conventionalSignals(
   const own = fields.some(({ level }) => isFault(level)) ? fields : [...fields, ...messageSignals(status, isUnready)];
   const parts = nestedParts(status);
   if (own.some(({ level, field }) => level === 'done' && field && !ABOUT_OPERATION.test(toWords(field.name))))
-    return finishedSignals(own, parts);
+    return finishedSignals(status, own, parts);
 
   const spec = fieldsAt(resource.body, 'spec');
   const counts = countSignals(status, spec, '');
@@ -114,7 +148,7 @@ function conventionalSignals(
   const nested = parts
     .flatMap((part) => partSignals(part, resource, hasOwnWord))
     .filter(({ level }) => !(hasUnreadWord && isHealthyLevel(level)));
-  return [
+  const all = [
     ...own,
     ...inferred,
     ...counts,
@@ -122,6 +156,7 @@ function conventionalSignals(
     ...nested,
     ...laggingSignals(parts, resource, context),
   ];
+  return countUnfinishedParts(all, status);
 }
 
 const hasStateField = (status: Fields): boolean =>

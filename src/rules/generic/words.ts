@@ -35,7 +35,7 @@ const ERROR = anyOf(
 
 const UNHEALTHY = anyOf(
   'degraded|unhealthy|not healthy|impaired|abnormal|inconsistent|critical|red',
-  'offline|disconnected|problems?|warn(ing)?|non ?compliant|split brain|disrupted|outage',
+  'offline|disconnected|problems?|warn(ing)?|non ?compliant|split brain|disrupted|outage|pressure$',
 );
 
 const PAUSE = anyOf(

@@ -158,6 +158,20 @@ test.each([
   ['something awaited', SLOW, c('Ready=False: waiting, secret "a" not found')],
   ['a schedule that has run', 'Healthy', { lastScheduleTime: ago(5) }],
   ["a Job's count of failures", STRUGGLING, { failed: 1 }],
+  ['a needed part that failed beside Ready', STRUGGLING, c('Ready=True', 'DatabaseConnected=False/ConnectionError')],
+  ['Ready, with an error as its message', STRUGGLING, c('Ready=True: failed to apply the settings')],
+  ['a rollout that has begun', SLOW, c('Available=True', 'Progressing=True/NewReplicaSetCreated')],
+  ['a needed step that is not done, beside a good phase', SLOW, { phase: 'Running', ...c('Configured=False') }],
+  ['an unready member', SLOW, { phase: 'Running', members: { ready: ['a'], unready: ['b'] } }],
+  ['a count of unready nodes', SLOW, { phase: 'Running', notReadyNodes: 1 }],
+  ['a revision that was only tried', SLOW, { phase: 'Ready', lastAppliedRevision: 'a', lastAttemptedRevision: 'b' }],
+  ['a last sync that did not succeed', SLOW, { phase: 'Ready', lastSyncSuccessful: false }],
+  ['an unready part beside Running', SLOW, { phase: 'Running', databaseReady: false }],
+  ['a failed step in its message', STRUGGLING, { phase: 'Running', statusMessage: 'sync failed: 503' }],
+  ['a wait in its message', SLOW, { phase: 'Running', message: 'Waiting for 2 pods to be ready' }],
+  ['an end with an exit code', 'Degraded', { phase: 'Completed', exitCode: 2 }],
+  ['retries beside an id', SLOW, { id: '7', retryCount: 3 }],
+  ['retries beside a time of success', 'Healthy', { lastSuccessfulTime: ago(5), retryCount: 3 }],
 ])('%s is %s', (_story, wanted, status) => {
   expect(outcome(judge(made('Widget.example.com', { age: 5, status })))).toBe(wanted);
 });
