@@ -3,6 +3,8 @@ import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { fieldsAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
+import { conditionsOf } from '../conditions.ts';
+import { type Finding, withNotes } from '../finding.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import type { Signal } from '../generic/signal.ts';
 import type { Context } from '../rule.ts';
@@ -33,11 +35,34 @@ function destinationsOf({ body, namespace }: Resource, context: Context): Ref[] 
     });
 }
 
+const WAYPOINT_FIX =
+  'Check that the waypoint is ready, and that targetRefs and the label istio.io/use-waypoint name the right objects';
+
+/** Istio writes what ambient mode cannot apply even where only sidecars are meant, so that is just a note. */
+function withAmbientAdvice(finding: Finding, { body }: Resource): Finding {
+  const conditions = conditionsOf(body);
+  const notes = conditions
+    .filter(({ type, holds, reason }) =>
+      type === 'ZtunnelAccepted' ? reason === 'UnsupportedValue' : type === 'istio.io/WaypointMissing' && holds,
+    )
+    .map(({ message, reason }) => `For ambient workloads: ${message ?? reason}`);
+  const isUnbound = finding.reason === 'Unhealthy' && finding.evidence?.some((line) => line.includes('Waypoint'));
+  return withNotes(isUnbound ? { ...finding, fix: WAYPOINT_FIX } : finding, notes);
+}
+
 const configuration: KindConventions = {
   configuration: true,
   // The status is rewritten only when the findings change.
   generation: 'lags',
-  conditions: { 'Reconciled=False': 'busy', 'Healthy=False': 'unhealthy', '*': 'ignore' },
+  conditions: {
+    'Reconciled=False': 'busy',
+    'Healthy=False': 'unhealthy',
+    // These are also what a waypoint that is still starting looks like.
+    'WaypointAccepted=False': 'unhealthy',
+    'WaypointAccepted=True/PartiallyInvalid': 'unhealthy',
+    'istio.io/WaypointBound=False': 'unhealthy',
+    '*': 'ignore',
+  },
   fields: {},
   signals: analysisSignals,
   fix: ({ namespace = 'default' }) => ({
@@ -49,9 +74,12 @@ const configuration: KindConventions = {
 export const istio = operator('istio', [
   // https://github.com/istio/api/blob/b8f8791d96/meta/v1alpha1/status.proto
   // https://github.com/istio/api/blob/b8f8791d96/analysis/v1alpha1/message.proto
+  // https://github.com/istio/istio/blob/86c9f01fd7/pilot/pkg/model/service.go
+  // https://github.com/istio/istio/blob/86c9f01fd7/pilot/pkg/serviceregistry/ambient/policies.go
   {
     ...configuration,
     kinds: ['networking', 'security', 'telemetry', 'extensions'].map((area) => `*.${area}.istio.io`),
+    amend: withAmbientAdvice,
   },
   { ...configuration, kinds: ['VirtualService.networking.istio.io'], amend: servedThrough(destinationsOf) },
   {
