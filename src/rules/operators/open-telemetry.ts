@@ -1,5 +1,6 @@
 import { textAt } from '../../model/untrusted.ts';
 import { EXISTS } from '../built-in/plain.ts';
+import { conditionOf } from '../conditions.ts';
 import { readyCount } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
@@ -9,8 +10,9 @@ export const openTelemetry = operator('open-telemetry', [
   {
     kinds: ['OpenTelemetryCollector.opentelemetry.io'],
     reports: false,
-    // A sidecar is only a template for other pods.
-    read: ({ body }) => (textAt(body, 'spec', 'mode') === 'sidecar' ? EXISTS : undefined),
+    // A sidecar is only a template for other pods, but the operator may still refuse it.
+    read: ({ body }) =>
+      textAt(body, 'spec', 'mode') === 'sidecar' && conditionOf(body, 'Ready')?.holds !== false ? EXISTS : undefined,
     pausedBy: ({ body }) =>
       textAt(body, 'spec', 'managementState') === 'unmanaged' ? 'spec.managementState' : undefined,
     // Ready only says that its objects were applied.

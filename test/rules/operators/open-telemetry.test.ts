@@ -1,4 +1,4 @@
-import { EXISTS, freshly, PAUSED, reads, UNREADY } from './readings.ts';
+import { ERROR, EXISTS, freshly, PAUSED, reads, UNREADY } from './readings.ts';
 
 reads('OpenTelemetryCollector.opentelemetry.io', [
   [EXISTS, 'configuration', { version: '1' }, { spec: { mode: 'sidecar' } }],
@@ -8,4 +8,8 @@ reads('OpenTelemetryCollector.opentelemetry.io', [
 reads('OpenTelemetryCollector.opentelemetry.io', [
   [UNREADY, '0 of 2', { ...freshly('Ready=True/Reconciled'), scale: { statusReplicas: '0/2' } }],
   [PAUSED, 'managementState', undefined, { spec: { managementState: 'unmanaged' } }],
+]);
+
+reads('OpenTelemetryCollector.opentelemetry.io', [
+  [ERROR, 'bad port', freshly('Ready=False/ReconcileError: bad port'), { spec: { mode: 'sidecar' } }],
 ]);
