@@ -2,6 +2,7 @@ import { kindOf } from '../../graph/kind.ts';
 import type { Ref } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { count } from '../../model/wording.ts';
 import { EXISTS } from '../built-in/plain.ts';
 import { conditionOf } from '../conditions.ts';
 import { asParts, linksTo } from '../finding.ts';
@@ -43,6 +44,16 @@ function connectorSignals({ body, kind }: Resource): Signal[] {
       const source = `${id === undefined ? 'connector' : `task ${id}`}: ${textAt(part, 'state')}`;
       return level ? [{ level, source, text: summarizeTrace(textAt(part, 'trace')) }] : [];
     });
+}
+
+/** Between two restarts of a roll, every pod is ready. */
+function podSetSignals({ body: { status } }: Resource): Signal[] {
+  const wanted = numberAt(status, 'pods');
+  if (wanted === undefined) return [];
+  const ready = readyCount(numberAt(status, 'readyPods') ?? 0, wanted, 'pod');
+  const current = numberAt(status, 'currentPods') ?? wanted;
+  if (current >= wanted || ready.level !== 'ready') return [ready];
+  return [{ level: 'busy', source: `${current} of ${count(wanted, 'pod')} up to date` }];
 }
 
 function clusterOf({ apiVersion, namespace, metadata }: Resource, kind: string): Ref[] {
@@ -118,7 +129,9 @@ export const strimzi = operator('strimzi', [
     },
     signals: ({ body, metadata }) => {
       const proposal = conditionOf(body, 'ProposalReady');
-      const isApproved = metadata.annotations?.['strimzi.io/rebalance-auto-approval'] === 'true';
+      const isApproved =
+        metadata.annotations?.['strimzi.io/rebalance-auto-approval'] === 'true' ||
+        metadata.annotations?.['strimzi.io/rebalance'] === 'approve';
       return proposal ? [conditionSignal(proposal, isApproved ? 'busy' : 'paused')] : [];
     },
   },
@@ -128,13 +141,10 @@ export const strimzi = operator('strimzi', [
     configuration: true,
     links: (_pool, context, finding) => asParts(context.owned(POD_SET), finding),
   },
-  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/api/src/main/java/io/strimzi/api/kafka/model/podset/StrimziPodSetStatus.java
+  // https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/StrimziPodSetController.java
   {
     kinds: ['StrimziPodSet.core.strimzi.io'],
     fields: {},
-    signals: ({ body }) => {
-      const wanted = numberAt(body, 'status', 'pods');
-      return wanted === undefined ? [] : [readyCount(numberAt(body, 'status', 'readyPods') ?? 0, wanted, 'pod')];
-    },
+    signals: podSetSignals,
   },
 ]);

@@ -53,3 +53,12 @@ test('a topic leads through its Kafka and the pod sets to a broker', () => {
   const kafka = made(KAFKA, { name: 'bus', status: saying('Ready=True') });
   expect(blamed(judge([topic, kafka, owner, brokenPod({ owner })]))).toBe('Pod/broken');
 });
+
+reads('StrimziPodSet.core.strimzi.io', [
+  [BUSY, '1 of 3 pods up to date', { pods: 3, readyPods: 3, currentPods: 1 }],
+  [READY, '3 of 3 pods ready', { pods: 3, readyPods: 3, currentPods: 3 }],
+]);
+
+reads('KafkaRebalance.kafka.strimzi.io', [
+  [BUSY, 'ProposalReady', freshly('ProposalReady=True'), annotated({ 'strimzi.io/rebalance': 'approve' })],
+]);
