@@ -43,11 +43,16 @@ function disksOf({ body, namespace }: Resource): Ref[] {
 function machineSignals({ body }: Resource): Signal[] {
   const printed = textAt(body, 'status', 'printableStatus');
   const strategy = textAt(body, 'spec', 'runStrategy');
+  const isHalted = strategy === 'Halted' || flagAt(body, 'spec', 'running') === false;
   if (printed === 'Stopped') {
-    const isMeantToRun = strategy === 'Always' || flagAt(body, 'spec', 'running');
+    // It is also Stopped before its instance is made, and when that fails.
+    const isAskedToStart = listAt(body, 'status', 'stateChangeRequests').some(
+      (request) => at(request, 'action') === 'Start',
+    );
+    const hasFailed = !isHalted && conditionOf(body, 'Failure')?.holds;
+    const isMeantToRun = strategy === 'Always' || flagAt(body, 'spec', 'running') || isAskedToStart || hasFailed;
     return [{ level: isMeantToRun ? 'unready' : 'paused', source: 'printableStatus: Stopped' }];
   }
-  const isHalted = strategy === 'Halted' || flagAt(body, 'spec', 'running') === false;
   const isOff = isHalted && printed === undefined && !flagAt(body, 'status', 'created');
   return isOff ? [{ level: 'paused', source: 'it is not set to run' }] : [];
 }
@@ -66,6 +71,7 @@ function volumeSignals({ body }: Resource): Signal[] {
 
 export const kubevirt = operator('kubevirt', [
   // https://github.com/kubevirt/api/blob/c3275b3189/core/v1/types.go
+  // https://github.com/kubevirt/kubevirt/blob/d923fdb815/pkg/virt-controller/watch/vm/vm.go
   {
     kinds: ['VirtualMachine.kubevirt.io'],
     // It is the generation that the guest was started from.

@@ -83,3 +83,12 @@ reads(VOLUME, [
   [ERROR, 'Completed and OOMKilled', { phase: 'CloneInProgress', ...freshly('Running=False/Completed and OOMKilled') }],
   [RUNNING, 'CloneInProgress', { phase: 'CloneInProgress', ...freshly('Running=False/Completed and Completed') }],
 ]);
+
+const stopped = (more) => ({ printableStatus: 'Stopped', ...more });
+const refused = stopped(freshly('Ready=False/VMINotExists', 'Failure=True/FailedCreate: no such network'));
+
+reads('VirtualMachine.kubevirt.io', [
+  [ERROR, 'no such network', refused, { spec: { runStrategy: 'RerunOnFailure' } }],
+  [PAUSED, 'Stopped', refused, { spec: { runStrategy: 'Halted' } }],
+  [UNREADY, 'Stopped', stopped({ stateChangeRequests: [{ action: 'Start' }] }), { spec: { runStrategy: 'Manual' } }],
+]);
