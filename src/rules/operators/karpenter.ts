@@ -38,15 +38,16 @@ function claimSignals({ body }: Resource): Signal[] {
 
 /** Ready only lists the conditions that are False, and those say why. */
 function settingSignals({ body }: Resource): Signal[] {
-  const conditions = conditionsOf(body);
-  if (conditionOf(body, 'Ready')?.holds !== false) return [];
-  return conditions
-    .filter(({ type, holds }) => holds === false && type !== 'Ready')
-    .map((part) => conditionSignal(part, 'blocked'));
+  const ready = conditionOf(body, 'Ready');
+  if (ready?.holds !== false) return [];
+  const unmet = conditionsOf(body).filter(({ type, holds }) => holds === false && type !== 'Ready');
+  if (unmet.length === 0) return [conditionSignal(ready, 'error')];
+  // A pool says False, not Unknown, while its class is still being checked.
+  return unmet.map((part) => conditionSignal(part, part.reason === 'NodeClassReadinessUnknown' ? 'busy' : 'blocked'));
 }
 
 const settings: KindConventions = {
-  conditions: { 'Ready=True': 'ready', 'Ready=False': 'error', Ready: 'busy', '*': 'ignore' },
+  conditions: { 'Ready=True': 'ready', 'Ready=Unknown': 'busy', '*': 'ignore' },
   fields: {},
   signals: settingSignals,
   owns: false,
@@ -81,6 +82,7 @@ export const karpenter = operator('karpenter', [
         : editFix("Raise the cloud account's quota, or allow more instance types or zones", claim, context),
   },
   // https://github.com/kubernetes-sigs/karpenter/blob/2266468104/pkg/apis/v1/nodepool_status.go
+  // https://github.com/kubernetes-sigs/karpenter/blob/2266468104/pkg/controllers/nodepool/readiness/controller.go
   {
     ...settings,
     kinds: ['NodePool.karpenter.sh'],

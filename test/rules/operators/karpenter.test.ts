@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { made, saying, stated } from '../../support/objects.ts';
-import { BUSY, ERROR, EXISTS, freshly, judge, READY, reads, UNHEALTHY } from './readings.ts';
+import { BLOCKED, BUSY, ERROR, EXISTS, freshly, judge, READY, reads, UNHEALTHY } from './readings.ts';
 
 const CLAIM = 'NodeClaim.karpenter.sh';
 const UP = ['Launched=True', 'Registered=True', 'Initialized=True'];
@@ -49,3 +49,20 @@ test('a NodePool blames the selector of its node class', () => {
 });
 
 reads(CLAIM, [[ERROR, 'MultipleNodesFound', freshly('Launched=True', 'Registered=False/MultipleNodesFound')]]);
+
+reads('NodePool.karpenter.sh', [
+  [
+    BUSY,
+    'Readiness Unknown',
+    freshly(
+      'Ready=False/UnhealthyDependents: NodeClassReady=False',
+      'NodeClassReady=False/NodeClassReadinessUnknown: Node Class Readiness Unknown',
+    ),
+  ],
+  [
+    BLOCKED,
+    'bad label',
+    freshly('Ready=False', 'NodeClassReady=False/NodeClassReadinessUnknown', 'ValidationSucceeded=False: bad label'),
+  ],
+  [ERROR, 'Ready=False', freshly('Ready=False')],
+]);
