@@ -2,13 +2,15 @@ import { kindOf } from '../../graph/kind.ts';
 import { POD } from '../../graph/kinds/pods.ts';
 import { JOB } from '../../graph/kinds/workloads.ts';
 import type { Resource } from '../../model/resource.ts';
+import { SECOND, timeOf } from '../../model/time.ts';
 import { at, flagAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { count } from '../../model/wording.ts';
 import { conditionOf, conditionsOf } from '../conditions.ts';
-import { asParts, linksTo } from '../finding.ts';
+import { asParts, type Finding, linksTo } from '../finding.ts';
 import { conditionSignal } from '../generic/condition-signals.ts';
 import { refIn } from '../generic/references.ts';
 import type { Signal } from '../generic/signal.ts';
+import { DEFAULT_DEADLINE } from '../settings.ts';
 import { kindsIn, markUndelivered, readyCount } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
@@ -51,19 +53,42 @@ function sidecarSignals({ body: { spec, status } }: Resource): Signal[] {
   return [ready, { level: isHeld && ready.level === 'ready' ? 'paused' : 'busy', source }];
 }
 
-/** A step whose pause has no duration waits for someone to approve it. */
-function awaitedApproval({ body }: Resource): string | undefined {
-  if (textAt(body, 'status', 'phase') !== 'Progressing') return undefined;
-  if (flagAt(body, 'spec', 'strategy', 'paused')) return 'spec.strategy.paused';
+interface PausedStep {
+  index: number;
+  seconds: number | undefined;
+  since: number | undefined;
+}
+
+function pausedStep({ body: { spec, status } }: Resource): PausedStep | undefined {
   const strategy = ['canary', 'blueGreen'].find(
-    (name) => textAt(body, 'status', `${name}Status`, 'currentStepState') === 'StepPaused',
+    (name) => textAt(status, `${name}Status`, 'currentStepState') === 'StepPaused',
   );
   if (!strategy) return undefined;
-  const index = numberAt(body, 'status', `${strategy}Status`, 'currentStepIndex') ?? 1;
-  const step = listAt(body, 'spec', 'strategy', strategy, 'steps')[index - 1];
-  const isManual =
-    numberAt(step, 'pause', 'duration') === undefined || textAt(body, 'status', 'message')?.includes('manually');
-  return isManual ? `step ${index}, which waits for approval` : undefined;
+  const index = numberAt(status, `${strategy}Status`, 'currentStepIndex') ?? 1;
+  return {
+    index,
+    seconds: numberAt(listAt(spec, 'strategy', strategy, 'steps')[index - 1], 'pause', 'duration'),
+    since: timeOf(at(status, `${strategy}Status`, 'lastUpdateTime')),
+  };
+}
+
+/** A step whose pause has no duration waits for someone to approve it. */
+function awaitedApproval(rollout: Resource): string | undefined {
+  const { body } = rollout;
+  if (textAt(body, 'status', 'phase') !== 'Progressing') return undefined;
+  if (flagAt(body, 'spec', 'strategy', 'paused')) return 'spec.strategy.paused';
+  const step = pausedStep(rollout);
+  if (!step) return undefined;
+  const isManual = step.seconds === undefined || textAt(body, 'status', 'message')?.includes('manually');
+  return isManual ? `step ${step.index}, which waits for approval` : undefined;
+}
+
+/** A timed pause may be longer than the deadline, so it is added to it. */
+function withPause(finding: Finding, rollout: Resource): Finding {
+  if (awaitedApproval(rollout)) return markUndelivered(finding);
+  const { seconds, since } = pausedStep(rollout) ?? {};
+  if (finding.reason !== 'Reconciling' || seconds === undefined || since === undefined) return finding;
+  return { ...finding, since, budget: seconds * SECOND + DEFAULT_DEADLINE };
 }
 
 const hasEnded = ({ body }: Resource<unknown>): boolean =>
@@ -107,7 +132,7 @@ export const kruise = operator('kruise', [
         refIn(at(body, 'spec', 'workloadRef') ?? at(body, 'spec', 'objectRef', 'workloadRef'), { namespace }),
         finding,
       ),
-    amend: (finding, rollout) => (awaitedApproval(rollout) ? markUndelivered(finding) : finding),
+    amend: withPause,
     fix: () => 'The release was cancelled or rolled back: deploy a revision of the workload that works',
   },
   // https://github.com/openkruise/kruise-game/blob/d76ace2148/apis/v1alpha1/gameserver_types.go

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blamed } from '../../support/judging.ts';
+import { ago, blamed } from '../../support/judging.ts';
 import { brokenPod, made } from '../../support/objects.ts';
 import { BUSY, ERROR, FAILED, freshly, IDLE, judge, PAUSED, READY, reads, UNREADY, UNREPORTED } from './readings.ts';
 
@@ -41,3 +41,11 @@ reads('SidecarSet.apps.kruise.io', [
   [READY, '4 of 4', sidecars(0), { spec: { updateStrategy: { type: 'NotUpdate' } } }],
   [IDLE, '0 of 0', { matchedPods: 0 }],
 ]);
+
+test.each([
+  [1800, 'Progressing'],
+  [7200, 'Degraded'],
+])('a Rollout %i seconds into a pause of an hour is %s', (age, expected) => {
+  const status = { ...atPause, canaryStatus: { ...atPause.canaryStatus, lastUpdateTime: ago(age) } };
+  expect(judge(made('Rollout.rollouts.kruise.io', { status, ...pausing({ duration: 3600 }) })).status).toBe(expected);
+});
