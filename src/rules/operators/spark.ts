@@ -5,13 +5,16 @@ import { at, fieldsAt, flagAt, numberAt, textAt } from '../../model/untrusted.ts
 import { count } from '../../model/wording.ts';
 import { isHook } from '../built-in/pod/lifecycle.ts';
 import { linksTo } from '../finding.ts';
-import { editFix, kubectl } from '../fixes.ts';
+import { editFix, kubectl, kubectlOn } from '../fixes.ts';
 import type { Signal } from '../generic/signal.ts';
-import { fixIn, readyCount } from './parts/declaring.ts';
+import { readyCount } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
 
 const APPLICATION = kindOf('sparkoperator.k8s.io/v1beta2', 'SparkApplication');
+
+/** By default the operator leaves executors with a higher id out of the status. */
+const TRACKED_EXECUTORS = 1000;
 
 const stateOf = ({ body }: Resource): string | undefined => textAt(body, 'status', 'applicationState', 'state');
 
@@ -33,6 +36,7 @@ function runningSignals(application: Resource): Signal[] {
   const isTask = isHook(application) || application.metadata.annotations?.['kube-verdict/lifecycle'] === 'task';
   if (isTask) return [{ level: 'running', source: 'applicationState.state: RUNNING' }];
   const executors = Object.values(fieldsAt(application.body, 'status', 'executorState'));
+  if (executors.length >= TRACKED_EXECUTORS) return [{ level: 'ready', source: 'its driver is running' }];
   const running = executors.filter((state) => state === 'RUNNING').length;
   const fewest = fewestExecutors(application);
   if (running < fewest) return [readyCount(running, fewest, 'executor')];
@@ -40,7 +44,7 @@ function runningSignals(application: Resource): Signal[] {
 }
 
 export const spark = operator('spark', [
-  // https://github.com/kubeflow/spark-operator/blob/38082f3318/api/v1beta2/sparkapplication_types.go
+  // https://github.com/kubeflow/spark-operator/blob/38082f3318/internal/controller/sparkapplication/controller.go
   {
     kinds: ['SparkApplication.sparkoperator.k8s.io'],
     fields: {
@@ -74,7 +78,7 @@ export const spark = operator('spark', [
           };
     },
   },
-  // https://github.com/kubeflow/spark-operator/blob/38082f3318/api/v1beta2/scheduledsparkapplication_types.go
+  // https://github.com/kubeflow/spark-operator/blob/38082f3318/internal/controller/scheduledsparkapplication/controller.go
   {
     kinds: ['ScheduledSparkApplication.sparkoperator.k8s.io'],
     fields: { scheduleState: { Scheduled: 'ready', FailedValidation: 'failed', '*': 'busy' } },
@@ -85,6 +89,11 @@ export const spark = operator('spark', [
         context,
         finding,
       ),
-    fix: fixIn('Correct the schedule'),
+    // The controller never leaves FailedValidation.
+    fix: (schedule, context) => ({
+      text: 'Correct the schedule or time zone. An edit is not enough, so delete it and apply it again (warning: this deletes its runs)',
+      destructive: true,
+      command: kubectlOn(context, 'delete', schedule),
+    }),
   },
 ]);

@@ -1,4 +1,6 @@
-import { annotated, BUSY, DONE, ERROR, FAILED, READY, RUNNING, reads, UNREADY } from './readings.ts';
+import { expect, test } from 'vitest';
+import { made } from '../../support/objects.ts';
+import { annotated, BUSY, DONE, ERROR, FAILED, judge, READY, RUNNING, reads, UNREADY } from './readings.ts';
 
 const SPARK = 'SparkApplication.sparkoperator.k8s.io';
 const application = (state, ...executors) => ({ applicationState: { state }, executorState: { ...executors } });
@@ -16,3 +18,15 @@ reads(SPARK, [
 reads('ScheduledSparkApplication.sparkoperator.k8s.io', [
   [FAILED, 'bad cron', { scheduleState: 'FailedValidation', reason: 'bad cron' }],
 ]);
+
+test('executors past the thousandth are not tracked, so they are not missed', () => {
+  const executorState = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`exec-${index + 1}`, 'FAILED']));
+  const status = { applicationState: { state: 'RUNNING' }, executorState };
+  expect(judge(made('SparkApplication.sparkoperator.k8s.io', { status })).status).toBe('Healthy');
+});
+
+test('a schedule that failed validation stays so after an edit', () => {
+  const status = { scheduleState: 'FailedValidation', reason: 'expected exactly 5 fields' };
+  const { cause } = judge(made('ScheduledSparkApplication.sparkoperator.k8s.io', { status }));
+  expect(cause.fix).toContain('delete scheduledsparkapplication');
+});
