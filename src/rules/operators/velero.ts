@@ -13,6 +13,7 @@ const explanation = ({ body: { status } }: Resource): string | undefined =>
 
 export const velero = operator('velero', [
   // https://github.com/vmware-tanzu/velero/blob/d30d389b56/pkg/apis/velero/v1/backup_types.go
+  // https://github.com/vmware-tanzu/velero/blob/d30d389b56/pkg/cmd/cli/backup/logs.go
   {
     kinds: kindsIn('velero.io', 'Backup', 'Restore'),
     fields: {
@@ -21,6 +22,8 @@ export const velero = operator('velero', [
         Failed: 'failed',
         PartiallyFailed: 'failed',
         FailedValidation: 'failed',
+        // It waits for other backups, however long they take.
+        Queued: 'running',
         InProgress: 'running',
         WaitingForPluginOperations: 'running',
         Finalizing: 'running',
@@ -31,10 +34,16 @@ export const velero = operator('velero', [
     },
     explanation,
     owns: false,
-    fix: ({ kind, name, namespace = 'velero' }) => ({
-      text: 'Fix the error in its log, then run it again',
-      command: `velero ${kind.toLowerCase()} logs ${shellWord(name)} -n ${shellWord(namespace)}`,
-    }),
+    fix: ({ body, kind, name, namespace = 'velero' }) => {
+      // Velero refuses to show a log in the other phases.
+      const hasLog = /^(Failed|(WaitingForPluginOperations)?PartiallyFailed)$/.test(
+        textAt(body, 'status', 'phase') ?? '',
+      );
+      return {
+        text: `Fix the ${hasLog ? 'error in its log' : 'reported error'}, then run it again`,
+        command: `velero ${kind.toLowerCase()} ${hasLog ? 'logs' : 'describe'} ${shellWord(name)} -n ${shellWord(namespace)}`,
+      };
+    },
   },
   // https://github.com/vmware-tanzu/velero/blob/d30d389b56/pkg/apis/velero/v1/schedule_types.go
   {
