@@ -12,3 +12,16 @@ test('a missing Secret leads to the SealedSecret that cannot be opened', () => {
     fix: expect.stringContaining('kubeseal'),
   });
 });
+
+test.each([
+  [
+    'failed update: Resource "one" already exists and is not managed by SealedSecret',
+    'annotate secret/one sealedsecrets.bitnami.com/managed=true',
+  ],
+  ['Secret "one" is invalid: data: Forbidden: field is immutable when `immutable` is set', 'delete secret/one'],
+  ['Secret "one" is invalid: type: Invalid value: "kubernetes.io/tls": field is immutable', 'delete secret/one'],
+])('sealing again is not the fix for: %s', (message, command) => {
+  const { cause } = judge(made('SealedSecret.bitnami.com', { status: saying(`Synced=False: ${message}`) }));
+  expect(cause.fix).toContain(command);
+  expect(cause.fix).not.toContain('kubeseal');
+});
