@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { made, saying } from '../../support/objects.ts';
-import { judge, podWithoutSecret } from './readings.ts';
+import { ERROR, freshly, judge, podWithoutSecret, READY, reads } from './readings.ts';
 
 const FAILING = saying('Ready=False/SyncError: permission denied');
 const VAULT = 'VaultStaticSecret.secrets.hashicorp.com';
@@ -27,3 +27,32 @@ test.each([
 ])('a %s with %j does not make it', (type, spec) => {
   expect(judge([podWithoutSecret, made(type, { spec, status: FAILING })]).cause.fix).toContain('create secret');
 });
+
+reads('VaultStaticSecret.secrets.hashicorp.com', [
+  [
+    ERROR,
+    'permission denied',
+    freshly(
+      'SecretSynced=False/Synced: Failed to sync the secret, err=permission denied',
+      'Healthy=False/Unhealthy: VaultStaticSecretUnhealthy',
+      'Ready=False/Ready: VaultStaticSecretReady',
+    ),
+  ],
+]);
+
+const doppler = (...texts) => freshly(...texts.map((text) => `secrets.doppler.com/${text}`));
+
+reads('DopplerSecret.secrets.doppler.com', [
+  [READY, '', doppler('SecretSyncReady=True/OK', 'DeploymentReloadReady=True/OK')],
+  [
+    ERROR,
+    'bad token',
+    doppler('SecretSyncReady=False/Error: Secret update failed: bad token', 'DeploymentReloadReady=False/Stopped'),
+  ],
+]);
+
+reads('SopsSecret.isindir.github.com', [
+  [READY, 'Healthy', { message: 'Healthy' }],
+  [ERROR, 'Decryption error', { message: 'Decryption error' }],
+  [ERROR, 'not owned', { message: 'Child secret is not owned by controller error' }],
+]);
