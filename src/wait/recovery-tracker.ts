@@ -49,8 +49,10 @@ export class RecoveryTracker {
   }
 
   observe(counted: readonly Judgement[], now: number): void {
+    // A database that is still starting is the cause of its caller's crashes, but has not failed itself.
+    const progressing = new Set(counted.filter(({ status }) => status === 'Progressing').map(({ key }) => key));
     for (const { key, ref, status, root } of counted) {
-      if (status === 'Degraded' && root) this.#failed.add(root.key);
+      if (status === 'Degraded' && root && !progressing.has(root.key)) this.#failed.add(root.key);
       if (isHealthyOrSuspended(status) && this.#underWay.delete(key)) this.#arrival = { label: labelOf(ref), at: now };
     }
     this.#advancing = counted.filter(
@@ -59,12 +61,13 @@ export class RecoveryTracker {
     for (const { key } of this.#advancing) this.#underWay.add(key);
   }
 
-  extensionFor({ root, isFinal }: Judgement, now: number): Extension | undefined {
+  extensionFor({ ref, root, isFinal }: Judgement, now: number): Extension | undefined {
     if (isFinal || !root) return undefined;
     const other = this.#advancing.find((candidate) => this.#couldFix(candidate, root));
     if (other) {
       this.#extended.add(root.key);
-      return { why: `${labelOf(root.ref)} may still recover, as ${labelOf(other.ref)} is advancing`, until: Infinity };
+      const failed = other.key === root.key ? ref : root.ref;
+      return { why: `${labelOf(failed)} may still recover, as ${labelOf(other.ref)} is advancing`, until: Infinity };
     }
     if (!this.#arrival) return undefined;
     const until = this.#arrival.at + this.#timeForTry(root, this.#arrival.at);
@@ -73,6 +76,7 @@ export class RecoveryTracker {
   }
 
   #couldFix({ key, reason, patience }: Judgement, root: RootCause): boolean {
+    if (key === root.key) return true;
     if (NEEDS_WORK.has(root.reason) && COMING_UP.has(reason)) return false;
     const ownerOf = (of: string): string | undefined => this.#graph.resource(of)?.metadata.ownerReferences?.[0]?.uid;
     const isReplica = ownerOf(key) !== undefined && ownerOf(key) === ownerOf(root.key);

@@ -11,6 +11,7 @@ import { FinishedJobs } from '../../src/wait/finished-jobs.ts';
 import { ignoreLaterSteps } from '../../src/wait/later-steps.ts';
 import { RecoveryTracker } from '../../src/wait/recovery-tracker.ts';
 import { reportOfWait } from '../../src/wait/wait.ts';
+import { crashing as crashingWorkload, serviceFor, workload } from '../support/diagnosing.ts';
 import { ago, NOW } from '../support/judging.ts';
 import {
   condition,
@@ -166,6 +167,17 @@ describe('a failure that may still recover', () => {
     expect(look([crashing, starting]).extension.why).toContain('Pod/db is advancing');
     expect(look([pod('db')]).extension.why).toContain('one more try');
     expect(look([pod('app', { ...crashLooping(), lastState: ended(1, 0, 0) })]).decision).toBe('failed');
+  });
+
+  test('so does one whose log names that database, which makes the database the cause', () => {
+    const [api, log] = crashingWorkload('api', 'dial tcp 10.96.0.7:5432: connect: connection refused');
+    const db = workload('db', running(30, { ready: false }));
+    const { graph, look } = waitOn([api[0], db[0]], { listed: ['Pod', 'Service'] });
+    graph.putFact(log);
+    db[2].metadata.creationTimestamp = ago(30);
+    const { judgements, extension } = look([...api, ...db, ...serviceFor('db', false)]);
+    expect([judgements[0].status, judgements[0].root.ref.name]).toEqual(['Degraded', 'db-1-0']);
+    expect(extension?.why).toBe('Deployment/api may still recover, as Pod/db-1-0 is advancing');
   });
 
   test('a replica in the same trouble is no reason to wait', () => {
