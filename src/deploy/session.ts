@@ -68,11 +68,15 @@ export interface Session {
   emit(event: DeployEvent): void;
 }
 
+/** Records and steps hold only names. They are never copied: a listener knows a step by its identity. */
+function masked(event: DeployEvent, mask: Mask): DeployEvent {
+  if (event.type === 'object' || event.type === 'step' || event.type === 'plan') return event;
+  return event.type === 'waiting' ? { ...mask.texts(event), step: event.step } : mask.texts(event);
+}
+
 export function openSession(release: ReleaseName, options: DeployOptions): Session {
   const mask = new Mask();
-  // These hold only names, and a copy would miss the later changes of their record and steps.
-  const isPlain = ({ type }: DeployEvent): boolean => type === 'object' || type === 'step' || type === 'plan';
-  const emit = (event: DeployEvent): void => options.onEvent(isPlain(event) ? event : mask.texts(event), release);
+  const emit = (event: DeployEvent): void => options.onEvent(masked(event, mask), release);
   const signal = options.signal ?? new AbortController().signal;
   return { release, options, client: options.client, signal, mask, emit, pvcSearches: new Map() };
 }

@@ -104,5 +104,6 @@ export function stepLines({ steps }: Cause): string[] {
 /** Adds the first cause of a report to the last line of a wait or a deploy that did not pass. */
 export function withFirstCause(problem: string, { causes }: Pick<Report, 'causes'>): string {
   const first = causes.find(({ severity }) => severity !== 'advisory');
-  return first ? `${problem}. ${CAUSE_LABELS[first.severity]}: ${labelOf(first)}: ${first.message}` : problem;
+  if (!first || problem.endsWith(first.message)) return problem;
+  return `${problem}. ${CAUSE_LABELS[first.severity]}: ${labelOf(first)}: ${first.message}`;
 }

@@ -75,13 +75,18 @@ describe.skipIf(!hasCluster).concurrent('gates', () => {
   it('holds a wave until the one before works, with a Service ahead of its pods', async ({ expect }) => {
     const { write, startApply, held, open, find } = await site();
     const service = manifest('v1', 'Service', 'web', { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } });
-    write([service, held('web', wave(1)), configMap('after', undefined, wave(2))]);
+    const web = held('web', wave(1));
+    web.spec.template.spec.containers[0].command = ['httpd', '-f', '-p', '80'];
+    write([service, web, configMap('after', undefined, wave(2))]);
     const { output, done } = startApply(['-o', 'json']);
     await expect.poll(() => output.stderr).toContain('waiting: Deployment/web');
     expect(await find('cm/after')).toBeUndefined();
     open();
     const result = await done;
     expect(exited(result)).toMatch(/✓ Sync\/wave 0: created Service\/web.*✓ Sync\/wave 1.*✓ Sync\/wave 2/s);
+    const waits = /wave 1.*✓ Sync\/wave 1/s.exec(result.stderr)[0].match(/waiting: .*/g);
+    expect(waits).toEqual([...new Set(waits)]);
+    expect(result.stderr).not.toMatch(/✓ Sync\/wave 1.*waiting: Deployment/s);
     expect(JSON.parse(result.stdout).resources.map(({ name, status }) => `${name} ${status}`)).toEqual([
       'web Healthy',
       'web Healthy',

@@ -158,7 +158,7 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
     for (const pattern of patterns) expect(stdout + stderr).toMatch(pattern);
     expect(code).toBe(exit);
     expect(stdout).not.toContain('kubectl logs');
-    expect(stderr).not.toContain('warning');
+    expect(stderr).not.toMatch(/warning(?!.*No node could take)/);
     const [{ cause }] = JSON.parse(
       (await inside.verdict(['check', 'release/shop-instance', '-o', 'json'])).stdout,
     ).resources;

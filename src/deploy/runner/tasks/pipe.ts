@@ -48,10 +48,12 @@ async function awaitFiles(run: TaskRun, pod: ApiObject): Promise<void> {
   try {
     await run.awaitHealth([pod]);
   } catch (error) {
-    const verdict = error instanceof DeployError ? error.report?.resources[0] : undefined;
-    if (!(error instanceof DeployError) || verdict === undefined) throw error;
+    if (!(error instanceof DeployError) || error.report?.resources[0] === undefined) throw error;
+    const verdict = error.report.resources[0];
     const { cause } = verdict;
-    if (cause?.fix.includes(pod.metadata.name)) cause.fix = (await hasWritten(run, pod)) ? HELPER_FIX : WRITER_FIX;
+    const fix = (await hasWritten(run, pod)) ? HELPER_FIX : WRITER_FIX;
+    for (const one of [cause, verdict.suspect, ...error.report.causes])
+      if (one?.fix.includes(pod.metadata.name)) Object.assign(one, { fix, steps: [{ text: fix }] });
     const Stop = error instanceof DeployTimeout ? DeployTimeout : DeployError;
     throw new Stop(`${error.message}: ${cause?.message ?? verdict.message}`, error.report);
   }
