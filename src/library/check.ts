@@ -1,6 +1,7 @@
 import { buildReport } from '../judge/build-report.ts';
 import type { Report } from '../model/report.ts';
-import { type ClusterOptions, openClient, parseQuery } from './cluster-options.ts';
+import { type ClusterOptions, parseQuery } from './cluster-options.ts';
+import { openClient } from './open-client.ts';
 import { type JudgingOptions, parseJudging } from './options.ts';
 
 export interface CheckOptions extends ClusterOptions, JudgingOptions {

@@ -1,4 +1,3 @@
-import type { KubeClient } from '../kube/client.ts';
 import type { ClientNodeKubeConfig } from '../kube/config/client-node.ts';
 import { InputError } from '../model/errors.ts';
 import type { Ref } from '../model/ref.ts';
@@ -52,10 +51,4 @@ export function parseQuery({ targets, namespace, allNamespaces, selector }: Clus
   if (targets && wanted.length === 0)
     throw new InputError('targets is empty; leave it out to judge the whole namespace');
   return { targets: wanted, namespace, allNamespaces, selector };
-}
-
-/** The API client is loaded on first use, as `assess` needs none. */
-export async function openClient({ kubeconfig, context, as, asGroups }: ClusterOptions): Promise<KubeClient> {
-  const { connect } = await import('../kube/client.ts');
-  return connect({ kubeconfig, context, as, asGroups });
 }

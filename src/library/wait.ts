@@ -3,7 +3,8 @@ import type { Report } from '../model/report.ts';
 import { MINUTE } from '../model/time.ts';
 import { type Change, changeTracker } from '../report/changes.ts';
 import type { CheckOptions } from './check.ts';
-import { openClient, parseQuery } from './cluster-options.ts';
+import { parseQuery } from './cluster-options.ts';
+import { openClient } from './open-client.ts';
 import { parseJudging, requireSpan } from './options.ts';
 
 export interface WaitOptions extends CheckOptions {
