@@ -15,6 +15,11 @@ if phase == "Bound" then
       return waiting("Its volume cannot be changed as asked" .. detail(entry), entry.lastTransitionTime, STRUGGLE)
     end
   end
+  local change = status.modifyVolumeStatus or {}
+  if change.status == "Pending" then
+    local message = "Waits to be moved to VolumeAttributesClass " .. (change.targetVolumeAttributesClassName or "")
+    return waiting(message, editedAt(), deadline(DEADLINE), "Check that the class exists.")
+  end
   local resizing = condition("Resizing")
   if resizing.status == "True" and condition("FileSystemResizePending").status ~= "True" then
     return waiting("Its volume is being resized", resizing.lastTransitionTime, deadline(DEADLINE), "See its events.")

@@ -21,9 +21,8 @@ function comparisonsIn(name) {
   const now = new Date(JSON.parse(readFileSync(join(CASES, name, 'case.json'), 'utf8')).now);
   const documents = parseYaml(readFileSync(join(CASES, name, 'objects.yaml'), 'utf8'), name);
   const objects = documents.flatMap((document) => document.items ?? document);
-  const firstConsumerClasses = objects
-    .filter(({ volumeBindingMode }) => volumeBindingMode === 'WaitForFirstConsumer')
-    .map(({ metadata }) => metadata.name);
+  const classes = objects.filter(({ volumeBindingMode }) => volumeBindingMode === 'WaitForFirstConsumer');
+  const firstConsumerClasses = classes.map(({ metadata }) => metadata.name);
   const together = verdictsOn(objects, now);
   // Argo CD runs no script on an object that is being deleted.
   return objects
@@ -31,7 +30,7 @@ function comparisonsIn(name) {
     .flatMap((object) => {
       const argo = argoHealth(object, { now, firstConsumerClasses })?.status;
       if (argo === undefined) return [];
-      const alone = verdictsOn([object], now)(object).status;
+      const alone = verdictsOn([object, ...classes], now)(object).status;
       const label = `${name}: ${object.kind}/${object.metadata.name}`;
       return { label, kind: object.kind, argo, alone, ours: together(object)?.status ?? alone };
     });
@@ -50,7 +49,10 @@ test('no check raises a false alarm', () => {
 });
 
 test('no check is Healthy where the object itself shows otherwise', () => {
-  expect(labelsWhere(({ argo, ours, alone }) => argo === 'Healthy' && ours !== argo && alone !== argo)).toEqual([]);
+  expect(labelsWhere(({ argo, ours, alone }) => argo === 'Healthy' && ours !== argo && alone !== argo)).toEqual([
+    // Its annotation holds JSON, and Argo CD's sandbox cannot search a string.
+    'reported/gke-ingress-backend-unhealthy: Ingress/login',
+  ]);
 });
 
 test('no check holds up what works', () => {
