@@ -4,11 +4,15 @@ import { defineConfig } from 'vitest/config';
 /** Their servers open hundreds of TLS connections to one worker's proxies, which on a busy machine takes minutes. */
 const LIVE_PAGE = 'test/cluster/serve{,-alerts,-releases}.test.ts';
 
+/** These keep no state, so they share their workers. Loading the rules anew for each file would take minutes. */
+const PURE = 'test/{fit,graph,judge,logs,model,objects,preflight,report,rules,snapshot,syntax,wait}/**/*.test.ts';
+
 export default defineConfig({
   define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },
   test: {
     projects: [
-      { extends: true, test: { name: 'main', include: ['test/**/*.test.ts'], exclude: [LIVE_PAGE] } },
+      { extends: true, test: { name: 'main', include: ['test/**/*.test.ts'], exclude: [LIVE_PAGE, PURE] } },
+      { extends: true, test: { name: 'pure', include: [PURE], isolate: false } },
       { extends: true, test: { name: 'live page', include: [LIVE_PAGE], sequence: { groupOrder: 1 } } },
     ],
     globalSetup: ['test/support/global-setup.ts'],

@@ -14,7 +14,8 @@ const UNESCAPED = ['', '/', "!'()*", '$&+,;=', '$&+:=@', "!#$&'()*+,/:;=?@"];
 const HTML_ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
 
 function percentEncodings(text: string): string[] {
-  if (!/[^\w.~-]/.test(text)) return [];
+  // Binary data did not survive as text, so no encoding of that text could turn up.
+  if (!/[^\w.~-]/.test(text) || text.includes('\ufffd')) return [];
   const encode = (character: string): string => Buffer.from(character).toString('hex').replace(/../g, '%$&');
   return UNESCAPED.flatMap((unescaped) => {
     const lower = text.replace(/[^\w.~-]/gu, (it) => (unescaped.includes(it) ? it : encode(it)));

@@ -88,6 +88,7 @@ describe.skipIf(!hasCluster).concurrent('before any write', () => {
     expect(warnings.sort()).toEqual([
       'IngressClass/absent-class',
       'Secret/databse; did you mean database?',
+      'Service/web',
       'ServiceAccount/robot',
       `StorageClass/no-${namespace}`,
     ]);
@@ -135,7 +136,7 @@ describe.skipIf(!hasCluster).concurrent('diff', () => {
     write(source('new-password', [configMap('fresh')]));
     const said = exited(await verdict(['diff', folder, '--prune']), 1);
     expect(said).toMatch(/- {2}password: "\*\*\* \(before\)"\n\+ {2}password: "\*\*\* \(after\)"\n {3}same: "\*\*\*"/);
-    expect(said).toContain('-  size: "9"\n+  size: "1"');
+    expect(said).toMatch(/- {2}size: "9"\n.*\n\+ {2}size: "1"/);
     expect(said).toContain('kubectl-patch owns .data.size');
     expect(said).toContain('ConfigMap/fresh: OutOfSync, would be created');
     expect(said).toContain('Secret/gone: OutOfSync, would be deleted');

@@ -15,6 +15,7 @@ import {
 import { PODS } from '../../src/kube/paths.ts';
 import { execInPod } from '../../src/kube/pod-exec.ts';
 import { followLogs, readLogs } from '../../src/kube/pod-logs.ts';
+import { resolveResourceArg } from '../../src/model/resource-type.ts';
 import { cluster, hasCluster, IMAGE } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 import { scratch } from '../support/process.ts';
@@ -39,12 +40,14 @@ describe.skipIf(!hasCluster).concurrent('the client on a real cluster', () => {
   it('finds types by kind, version and spelling, and asks once', async ({ expect }) => {
     const types = await client.discover();
     for (const spelling of ['deploy', 'deployments.apps', 'Deployment.v1.apps', 'deploy.app']) {
-      expect(types.bySpelling(spelling)).toMatchObject([
+      expect(resolveResourceArg(spelling, types.preferred)).toMatchObject([
         { apiVersion: 'apps/v1', kind: 'Deployment', namespaced: true },
       ]);
     }
-    expect(types.bySpelling('events')).toMatchObject([{ apiVersion: 'v1' }]);
-    expect(types.bySpelling('all').filter((type) => type.group === 'autoscaling')).toMatchObject([{ version: 'v2' }]);
+    expect(resolveResourceArg('events', types.preferred)).toMatchObject([{ apiVersion: 'v1' }]);
+    expect(resolveResourceArg('all', types.preferred).filter((type) => type.group === 'autoscaling')).toMatchObject([
+      { version: 'v2' },
+    ]);
     expect(types.byKind({ group: '', kind: 'Node' })).toMatchObject({ plural: 'nodes', namespaced: false });
     expect(types.byApiVersion({ apiVersion: 'autoscaling/v1', kind: 'HorizontalPodAutoscaler' }).version).toBe('v1');
     expect(await client.discover()).toBe(types);

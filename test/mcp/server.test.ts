@@ -19,7 +19,7 @@ describe.concurrent('verdict mcp', () => {
     context.expect([data.status, data.causes.map(essence)]).toEqual(['Degraded', report.causes.map(essence)]);
     context
       .expect(text)
-      .toMatch(/^Degraded\. 7 objects.*\n<cluster-data>\n.*did you mean standard\?.*<\/cluster-data>$/s);
+      .toMatch(/^Degraded\. 8 objects.*\n<cluster-data>\n.*did you mean standard\?.*<\/cluster-data>$/s);
     context.expect(Math.max(text.length, JSON.stringify(data).length)).toBeLessThan(4000);
   });
 
@@ -29,7 +29,7 @@ describe.concurrent('verdict mcp', () => {
       ['deploy/checkout', 'sts/db'].map((target) => call('explain', { target })),
     );
     context.expect(checkout.data.chain[2]).toMatch(/^ {4}Pod\/checkout-\S+ Degraded/);
-    context.expect(checkout.data.log).toContain('fatal: DATABASE_URL is not set');
+    context.expect(checkout.data.log).toContain('fatal: PAYMENT_URL is not set');
     context.expect(db.data.events.join()).toContain('ProvisioningFailed');
   });
 

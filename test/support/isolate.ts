@@ -10,6 +10,7 @@ const INHERITED =
 
 process.env.VERDICT_TEST_REAL_CA_CERTS ??= process.env.NODE_EXTRA_CA_CERTS ?? '';
 for (const name of Object.keys(process.env)) if (INHERITED.test(name)) delete process.env[name];
-Object.assign(process.env, { VERDICT_TEST_REAL_HOME: process.env.HOME, HOME: home, USERPROFILE: home });
+process.env.VERDICT_TEST_REAL_HOME ??= process.env.HOME;
+Object.assign(process.env, { HOME: home, USERPROFILE: home });
 
 afterAll(() => rmSync(home, { recursive: true, force: true }));
