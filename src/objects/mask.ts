@@ -3,6 +3,7 @@ import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
 
 /** Masking `true` or `5432` wherever it stands would garble the text, and give the value away by the gaps. */
 const SHORTEST = 6;
+const LONGEST_CREDENTIAL = 8192;
 /** This much of a value's start or end is hidden even where something else cut the rest off. */
 const FRAGMENT = 16;
 /** Where `brief` has taken the middle out of a text, and how far from there a value may have begun or ended. */
@@ -14,8 +15,8 @@ const UNESCAPED = ['', '/', "!'()*", '$&+,;=', '$&+:=@', "!#$&'()*+,/:;=?@"];
 const HTML_ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
 
 function percentEncodings(text: string): string[] {
-  // Binary data did not survive as text, so no encoding of that text could turn up.
-  if (!/[^\w.~-]/.test(text) || text.includes('\ufffd')) return [];
+  // A whole file is in no URL, and encoding it would take seconds.
+  if (text.length > LONGEST_CREDENTIAL || !/[^\w.~-]/.test(text)) return [];
   const encode = (character: string): string => Buffer.from(character).toString('hex').replace(/../g, '%$&');
   return UNESCAPED.flatMap((unescaped) => {
     const lower = text.replace(/[^\w.~-]/gu, (it) => (unescaped.includes(it) ? it : encode(it)));
@@ -70,7 +71,6 @@ export function secretValuesOf(object: Fields): string[] {
 
 /** What a diagnosis needs, and Secrets often hold beside the credential. */
 const PLAIN_KEY = /(?:host(?:name)?|port|user(?:name)?|database|db(?:[-_]?name)?|namespace|\.crt)$/i;
-const LONGEST_CREDENTIAL = 8192;
 
 /** The fields of a finding, a report or an event that hold sentences. The others hold names and codes. */
 const TEXT_FIELDS = new Set([
