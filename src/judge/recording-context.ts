@@ -167,7 +167,7 @@ export class RecordingContext implements Context {
   }
 
   atHand(): Context {
-    return this.#view(undefined);
+    return this.#inputs.onDemand ? this.#view(undefined) : this;
   }
 
   ifAllowed(): Context {

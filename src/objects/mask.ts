@@ -98,6 +98,8 @@ export class Mask {
   readonly #byEnd = new Map<string, string[]>();
   readonly #fragments = new Set<string>();
   readonly #names = new Set<string>();
+  /** Replicas say the same, one after the other. */
+  #last: { text: string; masked: string } | undefined;
 
   /** Hides every value of a Secret that is being deployed. Any other object only adds its name. */
   learn(object: Fields): void {
@@ -115,7 +117,9 @@ export class Mask {
   }
 
   text(text: string): string {
-    return redactText(this.#withoutCutValues(this.#withoutValues(text)));
+    if (text !== this.#last?.text)
+      this.#last = { text, masked: redactText(this.#withoutCutValues(this.#withoutValues(text))) };
+    return this.#last.masked;
   }
 
   /** Masks the lines of one log, in order. */
@@ -136,6 +140,7 @@ export class Mask {
 
   #add(bytes: Buffer): void {
     if (bytes.length < SHORTEST) return;
+    this.#last = undefined;
     for (const form of new Set(formsOf(bytes))) {
       if (form.length < SHORTEST || this.#values.has(form)) continue;
       this.#values.add(form);

@@ -1,4 +1,4 @@
-import { open } from 'node:fs/promises';
+import { type FileReadResult, open } from 'node:fs/promises';
 import { InputError } from '../../model/errors.ts';
 import { textAt } from '../../model/untrusted.ts';
 import { formatSize, MAX_DOCUMENT_SIZE } from '../limits.ts';
@@ -32,13 +32,18 @@ export async function* chunksOfFile(path: string, shownAs = path, start?: number
     throw fileError(shownAs, error);
   };
   const file = await open(path).catch(fail);
+  let position = start ?? null;
+  const read = (): Promise<FileReadResult<Buffer>> =>
+    file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, position);
+  let ahead: ReturnType<typeof read> | undefined;
   try {
-    for (let position = start ?? null; ; ) {
-      const { buffer, bytesRead } = await file
-        .read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, position)
-        .catch(fail);
+    for (;;) {
+      const { buffer, bytesRead } = await (ahead ?? read()).catch(fail);
       if (bytesRead === 0) return;
       if (position !== null) position += bytesRead;
+      // Read on while this chunk is parsed. A pipe, whose next read may never end, does not fill a chunk.
+      ahead = bytesRead === CHUNK_SIZE ? read() : undefined;
+      ahead?.catch(() => {});
       yield buffer.subarray(0, bytesRead);
     }
   } finally {

@@ -46,6 +46,7 @@ export function policiesNear({ namespace, labels = {} }: Endpoint, context: Cont
     }
     return index;
   });
+  if (byLabel.isEmpty) return [];
   const pairs = Object.entries(labels).map((pair) => pair.join('='));
   return ['', ...pairs].flatMap((pair) => [...byLabel.get(pair)]).sort(byKey);
 }
@@ -77,6 +78,7 @@ const DNS_SERVERS = [
 
 /** The policies that leave a pod no way to the cluster's DNS. None, if it may have one. */
 export function policiesWithoutDns(policies: readonly NetworkPolicy[], pod: Endpoint): NetworkPolicy[] {
+  if (policies.length === 0) return [];
   const mayResolve = DNS_SERVERS.some(({ namespace, number }) => {
     const port = { number, protocol: 'UDP' };
     return allows(policies, { pod, direction: 'Egress', other: { namespace }, port }) !== 'no';

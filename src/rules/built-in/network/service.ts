@@ -90,13 +90,13 @@ function readUnseen(selector: Labels | undefined, context: Context): Finding {
 }
 
 function readUnknownPort(service: Service, { pods }: Backends, context: Context): Finding | undefined {
+  const targets = (service.body.spec?.ports ?? []).map(({ targetPort = '0' }) => targetPort);
+  const [unknown] = targets;
+  if (unknown === undefined || targets.some((target) => /^\d+$/.test(target))) return undefined;
   const offered = pods
     .flatMap(({ body: { spec } }) => [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])])
     .flatMap(({ ports = [] }) => ports.flatMap(({ name }) => name ?? []));
-  const targets = (service.body.spec?.ports ?? []).map(({ targetPort = '0' }) => targetPort);
-  const [unknown] = targets;
-  if (unknown === undefined || targets.some((target) => /^\d+$/.test(target) || offered.includes(target)))
-    return undefined;
+  if (targets.some((target) => offered.includes(target))) return undefined;
   return {
     state: 'blocked',
     reason: 'PortMissing',
