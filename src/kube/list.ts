@@ -30,7 +30,8 @@ export interface ListResult {
   vanished: Ref[];
 }
 
-const PAGE_SIZE = 500;
+/** Events are small and many, and each page costs a round trip. */
+const pageSizeFor = ({ kind }: Addressable): number => (kind === 'Event' ? 2500 : 500);
 
 /**
  * Hands each page to `onPage`. When the server forgets the list midway it starts again, so an object can come twice,
@@ -48,7 +49,7 @@ export async function list(
   let restarts = 0;
   for (;;) {
     // A list that has expired twice is too slow for pages, and is fetched whole.
-    const limit = restarts < 2 ? (options.pageSize ?? PAGE_SIZE) : undefined;
+    const limit = restarts < 2 ? (options.pageSize ?? pageSizeFor(type)) : undefined;
     const fetch = (): Promise<Page> => fetchPage(client, type, options, { limit, continue: token });
     const page = await (options.confirmRefusal ? confirmingRefusal(client, type, options, fetch) : fetch()).catch(
       (error: unknown) => {

@@ -82,6 +82,8 @@ export class InformerSet {
     this.#demanded.set(key, scope);
     // Placed later, as the judge is asking and the graph must not change under it.
     if (this.#unplaced.push(scope) === 1) queueMicrotask(() => this.#place());
+    // A rule that only looks for a name in other namespaces has no use for every pod of the cluster.
+    if (isOptional && namespace === undefined) return;
     for (const companion of COMPANIONS.get(kindKey(scope)) ?? []) this.demand({ ...companion, namespace, isOptional });
   }
 

@@ -2,6 +2,7 @@ import { describe, test } from 'vitest';
 import { cluster, hasCluster, scenario } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 import { verdict } from '../support/process.ts';
+import { deployment, podSpec } from './wait/objects.ts';
 
 const idle = (name) => scenario('healthy').replaceAll('web', name).replace('replicas: 1', 'replicas: 0');
 const lists =
@@ -97,6 +98,15 @@ describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
     expect(proxy.requests.filter(lists('secrets')).map(({ headers }) => headers.accept)).toEqual([
       expect.stringContaining('PartialObjectMetadata'),
     ]);
+  });
+
+  test('a name that does not resolve costs a list of all Services, and not of all pods', async (context) => {
+    const space = await cluster.newNamespace('access');
+    await space.apply(deployment('api', podSpec('echo "fatal: dial tcp: lookup absent: no such host"; exit 1')));
+    const { proxy, run } = await proxied(space, context.onTestFinished);
+    const pathsAfterCheck = async () => (await run('check', 'deploy/api')) && proxy.requests.map(({ path }) => path);
+    await context.expect.poll(pathsAfterCheck, { interval: 2000 }).toContain('/api/v1/services');
+    context.expect(proxy.requests.map(({ path }) => path)).not.toContain('/api/v1/pods');
   });
 
   test('a healthy check asks for nothing that only a diagnosis needs', async ({ expect, onTestFinished }) => {
