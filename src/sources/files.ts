@@ -17,22 +17,32 @@ export async function readManifests(
   path: string,
   { stdin, signal, warn, onSkipped }: SourceOptions,
 ): Promise<Manifest[]> {
-  refuseNestedSources(path);
+  const found = findInputs([path]).flatMap((input) => (input.isFound ? input.path : []));
+  refuseNestedSources(path, found);
+  const unseen = new Set(found);
+  const skip = (file: string, isReadable: boolean): void => {
+    unseen.delete(file);
+    onSkipped?.({ name: relative(path, file) || file, isReadable });
+  };
   const manifests: Manifest[] = [];
   await readObjects([path], {
     stdin,
     signal,
     onWarning: warn,
-    onSkipped: (file, isReadable): void => onSkipped?.({ name: relative(path, file) || file, isReadable }),
-    onObject: (object): void => void manifests.push(manifestOf(object)),
+    onSkipped: skip,
+    onObject: (object, origin): void => {
+      unseen.delete(origin.replace(/:\d+$/, ''));
+      manifests.push(manifestOf(object));
+    },
   });
+  // An empty list is no error, but it is also what a failed `kubectl get -o yaml` prints.
+  for (const file of unseen) skip(file, true);
   return manifests;
 }
 
 /** Read as plain files, a kustomization's patches would be applied as if they were whole objects. */
-function refuseNestedSources(path: string): void {
-  const found = findInputs([path]).filter((input) => input.isFound);
-  for (const folder of new Set(found.map((input) => dirname(input.path)))) {
+function refuseNestedSources(path: string, files: string[]): void {
+  for (const folder of new Set(files.map((file) => dirname(file)))) {
     const what = kustomizationIn(folder) ? 'a kustomization' : existsSync(join(folder, 'Chart.yaml')) && 'a chart';
     if (what)
       throw new InputError(`${path} is not a folder of plain manifests: ${folder} is ${what}. Name that folder`);

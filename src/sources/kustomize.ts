@@ -11,7 +11,7 @@ import { parseOutput } from './manifest.ts';
 import { refuseValues, type SourceOptions } from './options.ts';
 import { failedTo, MissingProgramError, ProgramError, type RunOptions, runProgram } from './program.ts';
 import { readSettings } from './settings-file.ts';
-import { noteIfBlank, type SkipListener } from './skipped.ts';
+import type { SkipListener } from './skipped.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -34,6 +34,9 @@ export async function buildKustomization(folder: string, shownAs: string, option
   return parseOutput(output, `Kustomize's output for ${shownAs}`);
 }
 
+/** Every object has a name. Comments, `null`, `{}` and an empty list have none. */
+const NAMES_AN_OBJECT = /^(?![ \t]*#).*\bname["']?\s*:/m;
+
 /** Kustomize fails on a resource that it cannot parse, but accepts an empty one. */
 export async function noteBlankResources(
   top: string,
@@ -51,7 +54,8 @@ export async function noteBlankResources(
     const path = resolve(folder, entry);
     const stats = await stat(path).catch(() => undefined);
     if (stats?.isDirectory()) await noteBlankResources(top, listener, path, seen);
-    else if (stats?.isFile()) noteIfBlank(listener, relative(top, path), await readFile(path, 'utf8'));
+    else if (stats?.isFile() && !NAMES_AN_OBJECT.test(await readFile(path, 'utf8')))
+      listener.onSkipped?.({ name: relative(top, path), isReadable: true });
   }
 }
 

@@ -28,6 +28,8 @@ test.each([
   ['an error that reads as a map', '404: Not Found', true],
   ['nothing', '', true],
   ['only a comment', '# kind: Secret\n', true],
+  ['the empty list that a failed kubectl get prints', 'apiVersion: v1\nitems: []\nkind: List\n', true],
+  ['an empty array', '[]', true],
 ])('a file that holds %s is noted', async (_, text, isReadable) => {
   const files = { 'web.yaml': WEB, 'db.yaml': text };
   expect(await skippedIn(scratch(files))).toEqual({ 'db.yaml': isReadable });
