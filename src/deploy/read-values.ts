@@ -1,7 +1,7 @@
 import type { KubeClient } from '../kube/client.ts';
 import { InputError } from '../model/errors.ts';
-import { MASK } from '../model/redact.ts';
-import { type Fields, isFields, textMapAt, textsAt } from '../model/untrusted.ts';
+import { flagBefore, isCredential, MASK } from '../model/redact.ts';
+import { type Fields, isFields, textAt, textMapAt, textsAt } from '../model/untrusted.ts';
 import { Mask, secretValuesOf } from '../objects/mask.ts';
 import { type Manifest, type Rendering, tasksOf } from '../plan/plan.ts';
 import { manifestsOf, plansOf } from '../plan/plan-contents.ts';
@@ -29,22 +29,31 @@ function givenValuesOf(record: ReleaseRecord, { values, state }: Rendering): Fie
 /** A shorter value is part of some Secret's value by chance. */
 const SHORTEST_PART = 6;
 
+/** A list or a map whose entries are all credentials, whatever their own names. */
+const CREDENTIAL_GROUP = /(?:credentials|passwords|tokens|api_?keys|(?<!pull_?)secrets)(?:\[\d+\]|\.(?!name$)[^.]+)$/i;
+
 /** Hides each value that went into a Secret, or that looks like a credential. */
 export function maskValues(values: Fields, manifests: readonly Manifest[]): MaskedValues {
   const mask = new Mask();
   for (const manifest of manifests) mask.learn(manifest);
   const secrets = manifests.flatMap(secretValuesOf);
   const hidden: string[] = [];
-  const isSecret = (name: string, text: string): boolean =>
+  const isSecret = (name: string, text: string, label = ''): boolean =>
+    isCredential(CREDENTIAL_GROUP.test(name) ? 'credential' : label, text) ||
     secrets.some((secret) => secret === text || (text.length >= SHORTEST_PART && secret.includes(text))) ||
     mask.text(`${name}=${text}`) !== `${name}=${text}`;
-  const walk = (value: unknown, name: string): unknown => {
-    if (Array.isArray(value)) return value.map((item, index) => walk(item, `${name}[${index}]`));
+  /** `label` is the variable or the flag that the value is given to. */
+  const walk = (value: unknown, name: string, label?: string): unknown => {
+    if (Array.isArray(value))
+      return value.map((item, index) => walk(item, `${name}[${index}]`, flagBefore(value, index)));
     if (isFields(value))
       return Object.fromEntries(
-        Object.entries(value).map(([key, item]) => [key, walk(item, name ? `${name}.${key}` : key)]),
+        Object.entries(value).map(([key, item]) => [
+          key,
+          walk(item, name ? `${name}.${key}` : key, key === 'value' ? textAt(value, 'name') : undefined),
+        ]),
       );
-    if (value === null || typeof value === 'boolean' || !isSecret(name, String(value))) return value;
+    if (value === null || typeof value === 'boolean' || !isSecret(name, String(value), label)) return value;
     hidden.push(name);
     return MASK;
   };

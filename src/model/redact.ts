@@ -55,6 +55,9 @@ const NAMED_VALUE = new RegExp(
   `name(?:${QUOTE})?: ?(?:${QUOTE})?[\\w.-]{0,80}?(?:${CREDENTIAL})(?:${QUOTE})?,? ?(?:${QUOTE})?value(?:${QUOTE})?: ?`,
   'gi',
 );
+/** In a configuration file: a YAML block, with the lines that are indented below its name, and an XML element. */
+const YAML_BLOCK = new RegExp(`^(( {0,40})[\\w.-]{0,40}?(?:${CREDENTIAL}): )[|>][+-]?(?:\\n\\2 .*)+`, 'gim');
+const XML_ELEMENT = new RegExp(`(<[\\w.:-]{0,40}?(?:${CREDENTIAL})>)[^<\\s][^<\\n]{0,500}(?=</)`, 'gi');
 /** The values of a Secret that an error quotes. */
 const SECRET_DATA = /((?:"stringData|"data)\\{0,3}": ?\{|\b(?:stringData|data):map\[)[^{}[\]]+/g;
 
@@ -73,6 +76,13 @@ const OBJECT_NAME = /^[a-z][a-z\d]{0,19}(?:[-/.][a-z\d]{1,20}){1,8}\W*$/;
 export function isCredential(name: string, value: string): boolean {
   if (!isCredentialName(name) || value === '' || NOT_SECRET.test(value.slice(0, 200))) return false;
   return !(SECRET_REFERENCE.test(name) && OBJECT_NAME.test(value));
+}
+
+/** The flag that an item of a command line is the value of, as in `[--password, hunter2]`. */
+export function flagBefore(items: readonly unknown[], index: number): string | undefined {
+  const [flag, item] = [items[index - 1], items[index]];
+  if (typeof item === 'string' && item.startsWith('--')) return undefined;
+  return typeof flag === 'string' && /^--?[\w.-]+$/.test(flag) ? flag : undefined;
 }
 
 function withoutLogin(rest: string): string {
@@ -141,7 +151,7 @@ function maskAfter(text: string, pattern: RegExp, isSecret?: typeof isAssignedSe
 }
 
 /** Most of Verdict's own sentences have nothing that a pattern could start from. */
-const MAY_HOLD_SECRET = /[:=]|[\w+/.-]{20}|Bearer |Basic | -/;
+const MAY_HOLD_SECRET = /[:=]|[\w+/.-]{20}|Bearer |Basic | -|<\//;
 
 export function redactText(text: string): string {
   if (!MAY_HOLD_SECRET.test(text)) return text;
@@ -152,6 +162,8 @@ export function redactText(text: string): string {
     .replace(TOKEN, MASK);
   const prefixed = [WEBHOOK_PATH, AUTH_HEADER, AUTH_SCHEME, COMMAND_LOGIN, FLAG, QUERY_KEY];
   if (text.includes('@')) prefixed.push(BARE_LOGIN);
+  if (text.includes('</')) prefixed.push(XML_ELEMENT);
+  if (/: [|>][+-]?\n/.test(text)) prefixed.push(YAML_BLOCK);
   if (/Secret\b|stringData/.test(text)) prefixed.push(SECRET_DATA);
   const masked = prefixed.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), plain);
   // Compiling that pattern is a good part of a small run.

@@ -1,14 +1,16 @@
-import { logRedactor, MASK, redactText } from '../model/redact.ts';
+import { isCredential, logRedactor, MASK, redactText } from '../model/redact.ts';
 import { type Fields, fieldsAt, isFields, textAt } from '../model/untrusted.ts';
 
 /** Masking `true` or `5432` wherever it stands would garble the text, and give the value away by the gaps. */
 const SHORTEST = 6;
 const LONGEST_CREDENTIAL = 8192;
+const LONGEST_FILE = 65_536;
 /** This much of a value's start or end is hidden even where something else cut the rest off. */
 const FRAGMENT = 16;
 /** Where `brief` has taken the middle out of a text, and how far from there a value may have begun or ended. */
 const CUT = ' … ';
 const NEAR_CUT = 200;
+const URL_PASSWORD = /:\/\/[^\s:/]{0,100}:(\S{1,200})@/g;
 
 /** The characters that each common URL encoder leaves alone, beside letters, digits and `-_.~`. */
 const UNESCAPED = ['', '/', "!'()*", '$&+,;=', '$&+:=@', "!#$&'()*+,/:;=?@"];
@@ -51,7 +53,7 @@ function formsOf(bytes: Buffer): string[] {
     text.replace(/[&<>"']/g, (it) => HTML_ENTITIES[it] ?? it),
     text.replaceAll("'", "''"),
     // The password of a connection URL is also printed alone.
-    /:\/\/[^\s:/]{0,100}:(\S{1,200})@/.exec(text)?.[1] ?? '',
+    text.matchAll(URL_PASSWORD).next().value?.[1] ?? '',
   ];
 }
 
@@ -67,6 +69,21 @@ export function secretValuesOf(object: Fields): string[] {
   const forms = entriesOf(object).flatMap(([, bytes]) => formsOf(bytes));
   const written = object.kind === 'Secret' ? Object.values(fieldsAt(object, 'data')).map(String) : [];
   return [...new Set([...written, ...forms])].filter((form) => form !== '');
+}
+
+const PLAIN_WORD = /^[A-Za-z]{1,10}$/;
+const SETTING = /(?<![\w.-])([\w.-]{1,64})["']? ?[:=] ?(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'{[]\S{0,199}))/g;
+
+/** A Secret often holds a whole configuration file, and a program prints one value of it. */
+function credentialsIn(bytes: Buffer): Buffer[] {
+  if (bytes.length > LONGEST_FILE) return [];
+  const text = bytes.toString();
+  const settings = [...text.matchAll(SETTING)].flatMap(([, name = '', double, single, bare = '']) => {
+    const value = double ?? single ?? bare;
+    return isCredential(name, value) ? value : [];
+  });
+  const passwords = [...text.matchAll(URL_PASSWORD)].map(([, password = '']) => password);
+  return [...settings, ...passwords].filter((value) => !PLAIN_WORD.test(value)).map((value) => Buffer.from(value));
 }
 
 /** What a diagnosis needs, and Secrets often hold beside the credential. */
@@ -104,15 +121,16 @@ export class Mask {
   /** Hides every value of a Secret that is being deployed. Any other object only adds its name. */
   learn(object: Fields): void {
     for (const field of ['name', 'namespace']) this.#names.add(textAt(object, 'metadata', field) ?? '');
-    for (const [, bytes] of entriesOf(object)) this.#add(bytes);
+    for (const [, bytes] of entriesOf(object)) for (const value of [bytes, ...credentialsIn(bytes)]) this.#add(value);
   }
 
   /** For a Secret that merely came by: its hosts, user names and plain words would garble other objects' messages. */
   learnCredentials(secret: Fields): void {
     for (const [key, bytes] of entriesOf(secret)) {
       if (bytes.length > LONGEST_CREDENTIAL || PLAIN_KEY.test(key)) continue;
+      for (const value of credentialsIn(bytes)) this.#add(value);
       const text = bytes.toString().trim();
-      if (!text.includes('\n') && !/^[A-Za-z]{1,10}$/.test(text)) this.#add(bytes);
+      if (!text.includes('\n') && !PLAIN_WORD.test(text)) this.#add(bytes);
     }
   }
 

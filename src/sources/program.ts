@@ -1,11 +1,14 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import type { Environment } from '../kube/config/kubeconfig.ts';
 import { InputError } from '../model/errors.ts';
+import { MASK } from '../model/redact.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { withoutCredentials } from './repository-url.ts';
 
 const MAX_OUTPUT = 256 * 2 ** 20;
 const MAX_COMPLAINT = 4000;
+/** How Helm quotes a value, maybe a password, that a chart's schema refuses or that YAML takes for an alias. */
+const QUOTED_VALUE = /(- at '[^'\n]*': |unknown anchor )'.*'(?= does not match pattern | is not valid | referenced)/g;
 
 export interface RunOptions {
   env: Environment;
@@ -59,6 +62,7 @@ function tidied(complaint: string): string {
   return withoutCredentials(complaint.slice(notices ? 0 : start))
     .replace(/^(error|fatal): /gim, '')
     .replace(/^Use --debug flag.*$/m, '')
+    .replace(QUOTED_VALUE, `$1'${MASK}'`)
     .replace(/\n\s*\n/g, '\n')
     .trim()
     .slice(0, MAX_COMPLAINT);

@@ -1,6 +1,6 @@
 import { describe, it } from 'vitest';
 import { hasCluster } from '../support/cluster.ts';
-import { configMap, exited, manifest, site } from '../support/deploying.ts';
+import { configMap, exited, idle, manifest, site } from '../support/deploying.ts';
 
 const secret = (stringData) => manifest('v1', 'Secret', 'api', { stringData });
 
@@ -39,5 +39,13 @@ describe.skipIf(!hasCluster).concurrent('secrets', () => {
     expect(said).toMatch(/\+ +query: db\?p=\*\*\* \(after\)/);
     expect(said).toMatch(/\+ +api_key: .\*\*\* \(after\)/);
     expect(said).toMatch(/\+ +host: two/);
+  });
+
+  it('are in no diff as the argument after a flag', async ({ expect }) => {
+    const { write, verdict, folder } = await site('secrets');
+    const web = idle('web');
+    web.spec.template.spec.containers[0].args = ['--password', 'oneLEAK', '--port', '8080'];
+    write([web]);
+    expect(exited(await verdict(['diff', folder]), 1)).toMatch(/--password.?\n\+ +- .\*\*\*.\n.*--port.?\n.*8080/);
   });
 });

@@ -75,3 +75,17 @@ test('values that went into a Secret are hidden, however short or wrapped', () =
     hidden: ['pin', 'users[0].login'],
   });
 });
+
+test('a value is hidden where its variable, its flag or its group names a credential', () => {
+  const given = (text) => ({
+    env: [
+      { name: 'DB_PASSWORD', value: text },
+      { name: 'DB_HOST', value: 'db' },
+    ],
+    args: ['--api-token', text, '--port', '80', '--password', '--verbose'],
+    tokens: [text],
+    credentials: { aws: text, name: 'cloud' },
+    imagePullSecrets: ['registry'],
+  });
+  expect(maskValues(given('Sw0rdfish'), []).masked).toEqual(given('***'));
+});

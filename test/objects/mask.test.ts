@@ -77,3 +77,16 @@ test('every sentence of a report is masked, and no name or code', () => {
   });
   expect(maskOf({ word }).texts(report(word))).toEqual(report('***'));
 });
+
+test.each(['learn', 'learnCredentials'])('%s hides the credentials inside a file, also on their own', (method) => {
+  const mask = new Mask();
+  mask[method](
+    secret({
+      'app.yaml': 'host: db.shop\npassword: "horse battery9"\nauth: required\ntlsSecret: shop-tls\n',
+      env: 'MQ=amqp://a:Mq-word1@mq\nDB=postgres://a:Db-word2@db\nexport API_TOKEN=Sw0rdfish\n',
+      '.dockerconfigjson': '{"auths":{"r":{"username":"builder","password":"Reg-word3"}}}',
+    }),
+  );
+  expect(mask.text('horse battery9, Sw0rdfish, Mq-word1, Db-word2, Reg-word3')).toBe('***, ***, ***, ***, ***');
+  expect(mask.text('db.shop required shop-tls builder')).toBe('db.shop required shop-tls builder');
+});

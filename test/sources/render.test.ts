@@ -99,6 +99,15 @@ describe.skipIf(!hasTools)('Kustomize', () => {
     }
   });
 
+  test.each(['', 'null', '{}', '[]', 'apiVersion: v1\nitems: []\nkind: List\n'])(
+    'notes a resource that holds only %j',
+    async (text) => {
+      const files = { 'kustomization.yaml': 'resources: [a.yaml, b.yaml]', 'a.yaml': yaml(configMap('a')) };
+      const { source } = await render(scratch({ ...files, 'b.yaml': text }));
+      expect(source.skipped).toEqual([{ name: 'b.yaml', isReadable: true }]);
+    },
+  );
+
   test("passes on Kustomize's complaint", async () => {
     const folder = scratch({ 'kustomization.yaml': 'resources: [gone.yaml]' });
     await expect(render(folder)).rejects.toThrow(/^Cannot build the kustomization .*gone\.yaml/s);
@@ -191,6 +200,15 @@ describe.skipIf(!hasTools).concurrent.each([3, 4])('Helm %i', (version) => {
       ...chart('db', 'db', { 'templates/secrets.yaml': yaml(configMap('db')) }),
     });
     expect((await render(join(folder, 'shop'), { env })).objects).toEqual([configMap('db')]);
+  });
+
+  test.each([
+    ['a schema', { 'values.schema.json': '{"properties":{"key":{"pattern":"^a"}}}' }, "it's LEAK", /key.*pattern/],
+    ['YAML', { 'templates/a.yaml': 'key: {{ .Values.key }}' }, '*LEAK', /a\.yaml.*unknown anchor/],
+  ])('a value that %s refuses is not quoted', async (_, files, value, expected) => {
+    const error = await render(scratch(chart('', 'shop', files)), { env, parameters: [['key', value]] }).catch(String);
+    expect(error).toMatch(expected);
+    expect(error).not.toContain('LEAK');
   });
 
   test('a template that fails says where and why', async () => {

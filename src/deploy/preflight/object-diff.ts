@@ -1,7 +1,7 @@
 /** What an apply would change, object by object, with no Secret value in it. */
 
 import { structuredPatch } from 'diff';
-import { isCredential, MASK } from '../../model/redact.ts';
+import { flagBefore, isCredential, MASK } from '../../model/redact.ts';
 import { type Ref, refOf } from '../../model/ref.ts';
 import { at, type Fields, fieldsAt, isFields, textAt } from '../../model/untrusted.ts';
 import { listing } from '../../model/wording.ts';
@@ -53,7 +53,9 @@ function masked(value: unknown, other: unknown, side: string, mask: Mask, name =
     const others = Array.isArray(other) ? other : [];
     // Entries of `env` move when one is added.
     const byName = new Map(others.map((item, index) => [textAt(item, 'name') ?? index, item]));
-    return value.map((item, index) => masked(item, byName.get(textAt(item, 'name') ?? index), side, mask));
+    return value.map((item, index) =>
+      masked(item, byName.get(textAt(item, 'name') ?? index), side, mask, flagBefore(value, index)),
+    );
   }
   if (isFields(value)) {
     const nameFor = (key: string): string => (key === 'value' ? (textAt(value, 'name') ?? key) : key);
