@@ -87,6 +87,27 @@ describe.skipIf(!hasCluster).concurrent('rollback', () => {
     expect(exited(await verdict(['check', 'helm/app']))).toContain('Revision 4 is deployed');
   });
 
+  it('does not scale away the PVCs of a StatefulSet, unless allowed', async ({ expect, onTestFinished }) => {
+    const { apply, verdict, create, find, namespace, volumeFor } = await site();
+    onTestFinished(() => discard(`pv/${namespace}-data-db-0`));
+    const db = (replicas) =>
+      workload('StatefulSet', 'db', {
+        spec: {
+          replicas,
+          persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' },
+          volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec(namespace) }],
+        },
+      });
+    await create(volumeFor('data-db-0'));
+    exited(await apply([db(0)]));
+    exited(await apply([db(1)], '--settle', '0s'));
+    const said = exited(await verdict(['rollback', 'app', '--settle', '0s']));
+    expect((await find('sts/db')).spec.replicas).toBe(1);
+    expect(said).toContain('scaling down to 0 would delete the bound PVC data-db-0');
+    exited(await verdict(['rollback', 'app', '1', '--delete-claims']));
+    await expect.poll(() => find('pvc/data-db-0')).toBeUndefined();
+  });
+
   it('goes back past the expansion of a PVC, and says that a template resizes none', async ({
     expect,
     onTestFinished,

@@ -19,6 +19,7 @@ import type { Session } from '../session.ts';
 import { warnOfDroppedValues } from '../values.ts';
 import { place } from '../write/placement.ts';
 import { type Checked, describeOutdatedCrd, outdatedCrdsIn, tryAll } from './preflight.ts';
+import { keepScaledPvcs } from './scaled-pvcs.ts';
 import { checkHelmAdoption, warnOfTakeovers } from './takeovers.ts';
 import { keepPvcSizes, unchangedPvcWarnings } from './unchanged-pvcs.ts';
 
@@ -72,6 +73,8 @@ export async function preview(
 
   const tasks = tasksLeft(plan, planned);
   if (event === 'rollback') await keepPvcSizes(session, tasks);
+  // An automatic rollback only undoes the scaling of the deploy that failed, which may be why it failed.
+  if (planned.rollback?.automatic === false) await keepScaledPvcs(session, tasks);
   const [checked, { problems }] = await Promise.all([
     tryAll(session, tasks),
     findProblems(session.client, tasksOf(plan).flatMap(manifestsOf), {
