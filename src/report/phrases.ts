@@ -105,5 +105,7 @@ export function stepLines({ steps }: Cause): string[] {
 export function withFirstCause(problem: string, { causes }: Pick<Report, 'causes'>): string {
   const first = causes.find(({ severity }) => severity !== 'advisory');
   if (!first || problem.endsWith(first.message)) return problem;
-  return `${problem}. ${CAUSE_LABELS[first.severity]}: ${labelOf(first)}: ${first.message}`;
+  // A later line tells what was done about the failure, such as a rollback.
+  const label = CAUSE_LABELS[first.severity] + (problem.includes('\n') ? ' of the failed deploy' : '');
+  return `${problem}. ${label}: ${labelOf(first)}: ${first.message}`;
 }

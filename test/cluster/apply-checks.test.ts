@@ -122,6 +122,14 @@ describe.skipIf(!hasCluster).concurrent('before any write', () => {
 });
 
 describe.skipIf(!hasCluster).concurrent('diff', () => {
+  it('does not say that nothing differs if the server refuses an object', async ({ expect }) => {
+    const { write, verdict, folder } = await site();
+    write([configMap('bad', { 'no spaces': 'x' })]);
+    const said = exited(await verdict(['diff', folder]), 1);
+    expect([said.includes('could not be compared'), said.includes('No differences')]).toEqual([true, false]);
+    expect(JSON.parse((await verdict(['diff', folder, '-o', 'json'])).stdout).differs).toBe(true);
+  });
+
   it('shows changes, drift and prunes, and no value of a Secret', async ({ expect }) => {
     const { apply, write, verdict, folder, kubectl } = await site();
     const source = (password, extra) => [

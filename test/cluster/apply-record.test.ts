@@ -86,7 +86,7 @@ describe.skipIf(!hasCluster).concurrent('the record', () => {
     );
     exited(await apply([configMap('one')], '--prune'));
     const said = exited(await apply([configMap('one', { a: '2' }), broken('web')], '--rollback-on-failure'), 1);
-    expect(said).toContain('Rolled back to revision 2');
+    expect(said).toContain('Rolled back to revision 2. Cause of the failed deploy: Pod/web-');
     expect(said).toMatch(/Cause +Pod\/web-/);
     expect([(await find('cm/one')).data, await find('deploy/web')]).toEqual([{ a: '1' }, undefined]);
     expect(exited(await verdict(['history', 'app']))).toMatch(

@@ -33,7 +33,8 @@ const COLOURS: Record<string, number> = { '+': GREEN, '-': RED, '@': CYAN };
 
 const differs = ({ change }: Pick<Difference, 'change'>): boolean => change !== 'none' && change !== 'hook';
 
-function* textOf(differences: readonly Difference[], namespace: string, colour: boolean): Generator<string> {
+function* textOf(differences: readonly Difference[], namespace: string, isWhole: boolean): Generator<string> {
+  const colour = wantsColour(process.stdout);
   const painted = (code: number | undefined, line: string): string =>
     `${paint({ colour }, code, terminalText(line))}\n`;
   for (const difference of differences) {
@@ -46,7 +47,8 @@ function* textOf(differences: readonly Difference[], namespace: string, colour: 
     if (lines.length > 0) yield '\n';
   }
   const amount = differences.filter(differs).length;
-  yield amount === 0 ? 'No differences\n' : `${count(amount, 'object differs', 'objects differ')}\n`;
+  if (amount > 0) yield `${count(amount, 'object differs', 'objects differ')}\n`;
+  else if (isWhole) yield 'No differences\n';
 }
 
 export function diff(path: string, flags: DiffFlags): Promise<number> {
@@ -56,8 +58,9 @@ export function diff(path: string, flags: DiffFlags): Promise<number> {
     const target = { name: flags.name, namespace: flags.namespace || undefined };
     const { release, differences, checked } = await compare(source, target, options);
     const objects = differences.map(({ ref, ...rest }) => ({ ...ref, differs: differs(rest), ...rest }));
-    const data = { release, differs: differences.some(differs), objects };
-    await result.printData(data, textOf(differences, release.namespace, wantsColour(process.stdout)));
+    const isWhole = checked.every(({ error }) => error === undefined);
+    const data = { release, differs: !isWhole || differences.some(differs), objects };
+    await result.printData(data, textOf(differences, release.namespace, isWhole));
     requireAccepted(checked, 'and could not be compared');
     return data.differs && !flags.exitZero ? EXIT.failed : EXIT.ok;
   });
