@@ -1,3 +1,4 @@
+import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
@@ -222,4 +223,12 @@ describe.concurrent('the command', () => {
     expect(bare).toEqual(whole);
     expect(statuses(bare.stdout)).toEqual({ Application: 'Degraded' });
   });
+});
+
+it.skipIf(!existsSync('/proc/self/fd'))('a zip archive is closed once it is read', async () => {
+  const path = saved(zip(SUPPORT_BUNDLE));
+  await read([path], { onBundle() {} });
+  const links = () => readdirSync('/proc/self/fd').map((fd) => `/proc/self/fd/${fd}`);
+  const isOpen = () => links().some((link) => existsSync(link) && readlinkSync(link) === path);
+  await expect.poll(isOpen, { timeout: 3000 }).toBe(false);
 });

@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { LogTails } from '../../src/files/formats/log-tails.ts';
+import { MAX_LOG_LINES, MAX_LOG_TAIL } from '../../src/files/limits.ts';
 import { parseObjects } from '../../src/files/parse-objects.ts';
 import { InputError } from '../../src/model/errors.ts';
 import { parseYaml } from '../../src/syntax/yaml.ts';
@@ -106,4 +108,25 @@ it('a damaged archive gives objects or an error that names it', async () => {
     });
   });
   await fc.assert(property, fuzzing(300));
+});
+
+it("any bytes in a bundle's log give the same bounded lines, whatever the chunks", () => {
+  const source = { namespace: 'shop', pod: 'web', container: 'app', isPrevious: false };
+  const linesOf = (bytes, size) => {
+    const tails = new LogTails();
+    const log = tails.open(source);
+    for (let at = 0; at < bytes.length; at += size) log.write(bytes.subarray(at, at + size));
+    log.end();
+    return tails.lines(source) ?? [];
+  };
+  const words = fc.constantFrom('\n', '\r\n', '\x1b[31m', 'é😀', '2026-01-01T00:00:00Z ', 'x'.repeat(MAX_LOG_TAIL / 3));
+  const pieces = fc.array(fc.oneof(fc.uint8Array(), words), { maxLength: 30, size: 'max' });
+  const property = fc.property(pieces, fc.integer({ min: 500, max: 2 * MAX_LOG_TAIL }), (parts, size) => {
+    const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    const lines = linesOf(bytes, size);
+    expect(lines).toEqual(linesOf(bytes, bytes.length));
+    expect(lines.length).toBeLessThanOrEqual(MAX_LOG_LINES);
+    expect(lines.join('').length).toBeLessThanOrEqual(MAX_LOG_TAIL);
+  });
+  fc.assert(property, fuzzing(300));
 });

@@ -29,7 +29,7 @@ export async function* archivedFiles(
 ): AsyncGenerator<ArchivedFile> {
   let count = 0;
   try {
-    for await (const file of isTar(start) ? tarFiles(chunks) : zipFiles(path, name)) {
+    for await (const file of isTar(start) ? tarFiles(chunks) : zipFiles(chunks, path, name)) {
       count += 1;
       if (count > MAX_FILES) throw new LimitError(`${name}: more than ${MAX_FILES} files`);
       const parts = file.path.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
@@ -53,7 +53,9 @@ async function* tarFiles(chunks: AsyncIterable<Buffer>): AsyncGenerator<Archived
 }
 
 /** A zip archive has its table of contents at the end. */
-async function* zipFiles(path: string, name: string): AsyncGenerator<ArchivedFile> {
+async function* zipFiles(chunks: AsyncIterable<Buffer>, path: string, name: string): AsyncGenerator<ArchivedFile> {
+  // yauzl opens the file again. Only a stream that was started can be closed.
+  for await (const _ of chunks) break;
   if (path === '-' || !(await stat(path)).isFile())
     throw new InputError(`${name}: a zip archive cannot be read from a pipe; give the path of the file`);
   const { default: yauzl } = await import('yauzl');
