@@ -21,7 +21,7 @@ inputs:
   revision:
     description: For wait, the commit or chart version that Argo CD or Flux must have delivered.
   args:
-    description: More arguments, one on each line, such as --deadline=5m.
+    description: More flags, one on each line with its value and no quotes, such as --deadline 5m.
   executable:
     description: A verdict that is already installed. By default, the action builds its own, which needs Node 20.12 or later.
 

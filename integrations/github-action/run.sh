@@ -13,7 +13,11 @@ args=("$INPUT_COMMAND")
 [ -z "$INPUT_CONTEXT" ] || args+=("--context=$INPUT_CONTEXT")
 while read -r line; do
   line=${line%$'\r'}
-  [ -z "$line" ] || args+=("$line")
+  if [[ $line =~ ^(-[-[:alnum:]]+)\ +(.+)$ ]]; then
+    args+=("${BASH_REMATCH[1]}" "${BASH_REMATCH[2]}")
+  elif [ -n "$line" ]; then
+    args+=("$line")
+  fi
 done <<< "$INPUT_ARGS"
 
 case $INPUT_COMMAND in
@@ -21,6 +25,8 @@ case $INPUT_COMMAND in
     [ -z "$INPUT_SOURCE" ] || args+=("--filename=$INPUT_SOURCE")
     [ -z "$INPUT_TIMEOUT" ] || args+=("--timeout=$INPUT_TIMEOUT")
     [ -z "$INPUT_REVISION" ] || args+=("--revision=$INPUT_REVISION")
+    # A flag would be taken for an object that is yet to come, and the job would wait for it.
+    [[ ! $INPUT_TARGETS =~ (^|[[:space:]])- ]] || refuse 'The input targets takes no flags. Use the inputs namespace and args'
     read -ra targets <<< "-- ${INPUT_TARGETS//[$'\r\n']/ }"
     args+=("${targets[@]}")
     ;;

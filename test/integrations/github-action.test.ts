@@ -33,6 +33,10 @@ test.each([
     { source: 'my app', context: '$(echo prod); "x"', revision: '4f2a9c1' },
     ['wait', '--context=$(echo prod); "x"', '--filename=my app', '--revision=4f2a9c1', '--'],
   ],
+  [
+    { args: '--deadline 5m\n-l a in (b, c)\n--ignore=team=a b' },
+    ['wait', '--deadline', '5m', '-l', 'a in (b, c)', '--ignore=team=a b', '--'],
+  ],
   [{ command: 'preflight', source: 'my chart' }, ['preflight', '--', 'my chart']],
 ])('the Action passes %j on as text, and gives the exit code back', async (inputs, args) => {
   expect(await runAction({ ...inputs, executable })).toMatchObject({
@@ -46,6 +50,7 @@ test.each([
   [{ command: 'delete' }, 'must be wait or preflight'],
   [{ command: 'preflight' }, 'needs the input source'],
   [{ command: 'preflight', source: '.', timeout: '1m' }, 'only for wait'],
+  [{ targets: 'deploy/web -n shop' }, 'takes no flags'],
   [{ executable: './absent' }, 'names no program'],
 ])('it refuses %j', async (inputs, message) => {
   const { code, stdout, output } = await runAction({ executable, ...inputs });
