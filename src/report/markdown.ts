@@ -1,4 +1,4 @@
-import type { Report, Verdict } from '../model/report.ts';
+import type { Cause, Report, Verdict } from '../model/report.ts';
 import type { CauseGroup } from '../model/root-causes.ts';
 import { buildOutline, type Row } from './outline.ts';
 import {
@@ -9,7 +9,6 @@ import {
   remarkLines,
   SYMBOLS,
   statusOf,
-  stepLines,
   summaryLine,
   titleOf,
 } from './phrases.ts';
@@ -52,8 +51,18 @@ function causeText(group: CauseGroup, all: boolean, now: string): string {
     bullets('**Evidence:**', cause.evidence),
     bullets('**Changed:**', changedLines(cause, now)),
     bullets(severity === 'advisory' ? '**Affects:**' : '**Blocks:**', blockedLines(group, all)),
-    `\n**Fix:**\n\n${stepLines(cause).map(markdownBlock).join('\n\n')}\n`,
+    `\n**Fix:**\n\n${stepsText(cause)}\n`,
   ].join('');
+}
+
+/** A command has a block to itself, as GitHub's copy button takes the whole block. */
+function stepsText({ steps }: Cause): string {
+  const parts = steps.map(({ text, command }, index) => {
+    const number = steps.length > 1 ? `${index + 1}. ` : '';
+    if (command === undefined) return number + markdownText(text);
+    return `${number}${markdownText(`${text}:`)}\n\n${markdownBlock(command)}`;
+  });
+  return parts.join('\n\n');
 }
 
 function bullets(title: string, lines: string[]): string {

@@ -133,6 +133,6 @@ describe('JUnit', () => {
 it('Markdown has the chain, a copyable fix and the warnings', () => {
   const text = render(TROUBLE, 'markdown');
   expect(text).toContain('\n  - ✗ **Pod/api-1** Degraded: Cannot start\n    - ✗ **Secret/db** Degraded');
-  expect(text).toContain('\n```text\nLook at it: kubectl -n shop describe Secret/db\n```\n');
+  expect(text).toContain('\nLook at it:\n\n```text\nkubectl -n shop describe Secret/db\n```\n');
   expect(text).toMatch(/### Warnings\n\n- Not allowed to list nodes\n$/);
 });
