@@ -99,6 +99,24 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('the plugin in Helm %i', (m
     expect(exited(await upgrade([provider(group)]))).toContain('The preflight passed');
   });
 
+  it('does not ask for the namespace that --create-namespace makes', async ({ expect }) => {
+    const { writeChart, folder, namespace } = await place();
+    writeChart([configMap('app')]);
+    const args = [
+      'install',
+      'app',
+      folder,
+      '--dry-run',
+      '--kubeconfig',
+      cluster.kubeconfig,
+      '-n',
+      `${namespace}-to-be-created`,
+    ];
+    const said = async (...flags) => exited(await run(helm(), ['verdict', ...args, ...flags], { env }));
+    expect(await said()).toContain('Neither the cluster nor the source has Namespace/');
+    expect(await said('--create-namespace')).not.toContain('Neither the cluster nor the source has Namespace/');
+  });
+
   it('explains a stuck hook while Helm runs, and goes on once it is fixed', async ({ expect }) => {
     const { startUpgrade, job, kubectl } = await place();
     const hook = job('migrate', { 'helm.sh/hook': 'pre-install' });

@@ -9,7 +9,7 @@ import { replaceStuckPodsOf } from '../../deploy/write/stuck-pods.ts';
 import { buildReport } from '../../judge/build-report.ts';
 import { ClusterError, InputError } from '../../model/errors.ts';
 import { labelOf, type Ref, refKey } from '../../model/ref.ts';
-import type { Report } from '../../model/report.ts';
+import type { Cause, Report } from '../../model/report.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
 import { textAt } from '../../model/untrusted.ts';
 import type { Query } from '../../observe/targets.ts';
@@ -75,6 +75,13 @@ async function fail(problem: string, report: Report): Promise<void> {
   await tellGithubActions(report, problem);
 }
 
+/** One that goes on with "did you mean" stays, as Helm would create the misspelt namespace. */
+function withoutNamespaceAdvisory(report: Report, namespace: string): Report {
+  const stays = ({ message }: Cause): boolean => !message.endsWith(` has Namespace/${namespace}`);
+  const resources = report.resources.map((verdict) => ({ ...verdict, advisories: verdict.advisories?.filter(stays) }));
+  return { ...report, resources, causes: report.causes.filter(stays) };
+}
+
 /** Tells whether Helm may run. A preflight that cannot be done stops nothing. */
 async function passesPreflight(upgrade: Upgrade, before: readonly Revision[]): Promise<boolean> {
   const { release, verb, judging } = upgrade;
@@ -87,11 +94,14 @@ async function passesPreflight(upgrade: Upgrade, before: readonly Revision[]): P
       { name: release.name, namespace: release.namespace },
       { client, judging, signal, event },
     );
-  const report = await check().catch((error: unknown) => {
+  const found = await check().catch((error: unknown) => {
     if (!(error instanceof InputError || error instanceof ClusterError || error instanceof DeployError)) throw error;
     warn(`Skipped the preflight: ${error.message}`);
   });
-  if (!report) return true;
+  if (!found) return true;
+  const report = isOn(upgrade.helmFlags, 'create-namespace')
+    ? withoutNamespaceAdvisory(found, release.namespace)
+    : found;
   const blocking = report.causes.filter(({ severity, message }) => severity === 'failure' && !UP_TO_HELM.test(message));
   if (blocking.length > 0) {
     printTree(upgrade, report, preflightChunks);
