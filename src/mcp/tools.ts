@@ -9,6 +9,7 @@ import { preflightSource } from '../deploy/preflight-source.ts';
 import { buildReport } from '../judge/build-report.ts';
 import { countedUnder } from '../judge/judgement.ts';
 import { InputError } from '../model/errors.ts';
+import { labelOf, refKey } from '../model/ref.ts';
 import type { Report } from '../model/report.ts';
 import { isHealthyOrSuspended, worstOf } from '../model/status.ts';
 import { SECOND } from '../model/time.ts';
@@ -91,12 +92,16 @@ export async function check(options: ToolOptions, args: Targets, call: Call): Pr
 
 const LAST_LOG_LINES = 10;
 
-function failingLog({ graph, judgements }: CheckResult): string[] {
+/** That of a cause if there is one, as a victim's log says only what it cannot reach. */
+function failingLog({ graph, judgements }: CheckResult, { causes }: Report): string[] {
   const failing = countedUnder(judgements).filter(({ status }) => !isHealthyOrSuspended(status));
-  const keys = new Set(failing.map(({ key }) => key));
-  const log = [...graph.facts()].filter((fact) => fact.fact === 'log').find(({ subject }) => keys.has(subject));
-  const lines = log?.lines.filter((line) => line.trim() !== '') ?? [];
-  return lines.slice(-LAST_LOG_LINES).map((line) => graph.mask.text(line).trim());
+  const logs = [...graph.facts()].filter((fact) => fact.fact === 'log');
+  const bySubject = new Map(logs.toReversed().map((log) => [log.subject, log]));
+  const pod = [...causes, ...failing.map(({ ref }) => ref)].find((ref) => bySubject.has(refKey(ref)));
+  const log = pod && bySubject.get(refKey(pod));
+  if (!log) return [];
+  const lines = log.lines.filter((line) => line.trim() !== '').slice(-LAST_LOG_LINES);
+  return [`From ${labelOf(pod)}, container ${log.container}:`, ...lines.map((line) => graph.mask.text(line).trim())];
 }
 
 export async function explain(options: ToolOptions, args: Place & { target: string }, call: Call): Promise<Findings> {
@@ -110,7 +115,8 @@ export async function explain(options: ToolOptions, args: Place & { target: stri
     .flatMap((judgement) => eventsUnder(result.graph, judgement))
     .map(({ about, reason, message, count }) => `${about} ${reason}${count > 1 ? ` ×${count}` : ''}: ${message}`);
   const where = describePlace(options, scope, [namespace]);
-  return { report: buildReport(result.judgements, result), where, isDeep: true, events, log: failingLog(result) };
+  const report = buildReport(result.judgements, result);
+  return { report, where, isDeep: true, events, log: failingLog(result, report) };
 }
 
 interface Waiting extends Targets {

@@ -30,6 +30,7 @@ describe.concurrent('verdict mcp', () => {
     );
     context.expect(checkout.data.chain[2]).toMatch(/^ {4}Pod\/checkout-\S+ Degraded/);
     context.expect(checkout.data.log).toContain('fatal: PAYMENT_URL is not set');
+    context.expect(checkout.data.log[0]).toMatch(/^From Pod\/checkout-\S+, container \S+:$/);
     context.expect(db.data.events.join()).toContain('ProvisioningFailed');
   });
 
