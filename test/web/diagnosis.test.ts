@@ -40,6 +40,18 @@ describe.skipIf(!hasBrowser).concurrent('the diagnosis on the page', () => {
     expect(faults).toEqual([]);
   });
 
+  it('names the cause in a row, unless it is in the workload of that row', async (test) => {
+    const { url } = await serve(test, saved(behindIngress('web', crashLooping())));
+    const { page } = await openPage(test, `${url}?view=objects`);
+    const said = (name) =>
+      page
+        .locator('.row', { has: page.getByTitle(name, { exact: true }) })
+        .locator('.saying')
+        .innerText();
+    test.expect(await said('Deployment/web')).toMatch(/^Container app keeps crashing/);
+    test.expect(await said('Ingress/web')).toMatch(/^Deployment\/web: Container app keeps crashing/);
+  });
+
   it('marks the link behind a Service that selects nothing', async (test) => {
     const objects = behindIngress('web', running(600)).filter(({ kind }) => kind !== 'EndpointSlice');
     objects.find(({ kind }) => kind === 'Service').spec.selector = { app: 'wbe' };

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
-import { refKey } from '../../model/ref.ts';
+import { labelOf, refKey } from '../../model/ref.ts';
 import type { Summary } from '../../wire/served.ts';
 import { isSelected, PageContext, selecting } from '../page-context.ts';
 import { isPlanOnly, releaseId } from '../releases.ts';
@@ -10,9 +10,19 @@ import { Paged } from './paged.tsx';
 import { StatusIcon } from './status.tsx';
 import { Countdown, Elapsed } from './time.tsx';
 
-function rowMessage({ lastKnown, ignored, causes, message }: Summary): string {
+/** Without its name, a database's crash would read as that of each app that waits for it. */
+function causeMessage(summary: Summary): string | undefined {
+  const [cause] = summary.causes ?? [];
+  if (!cause) return undefined;
+  const owner = cause.workload ?? cause;
+  const isOwn = [owner, cause].some((ref) => refKey(ref) === refKey(summary));
+  return isOwn ? cause.message : `${labelOf(owner)}: ${cause.message}`;
+}
+
+function rowMessage(summary: Summary): string {
+  const { lastKnown, ignored, message } = summary;
   if (lastKnown) return `Last seen ${lastKnown}`;
-  return `${ignored ? 'Ignored: ' : ''}${causes?.[0]?.message ?? withoutWaiting(message)}`;
+  return `${ignored ? 'Ignored: ' : ''}${causeMessage(summary) ?? withoutWaiting(message)}`;
 }
 
 function Suspect({ summary }: { summary: Summary }): VNode | null {
