@@ -45,7 +45,7 @@ export async function awaitGone({ client, signal }: Session, { type, live }: Fou
   }
 }
 
-/** Deletes this very object, and waits until it is gone. The caller has asked `protectionOf`. */
+/** Deletes this very object, and waits until it is gone. The caller has asked `findProtection`. */
 export async function remove(
   session: Session,
   found: Found,
