@@ -28,6 +28,9 @@ const COLOUR = /\u001b\[[\d;]{0,20}m/g;
 const STACK_FRAME =
   /^\s{1,16}at |^\s{1,16}\.\.\. \d{1,5} (?:more|common)|^\s{0,16}--- End of |^\s{1,8}File "|^\s{1,80}[~^]{1,200}$|^goroutine \d|^\t\/|^created by |^[\w./*()-]{1,200}\((?:0x|\{0x|\.\.\.|\))[^ ]{0,200}(?: [^ ]{1,60}){0,20}$|^\s{1,4}\d{1,3}: (?:0x|\w{1,40}::|<)|^\s{1,8}from [\w/.-]{1,300}:\d|^\/[\w/.-]{1,300}\.rb:\d{1,6}:in [`'][^']{1,200}'$|^#\d{1,3} [/{]/;
 
+/** Opens a program's help, or one option in it. What is indented under it may have any error's words. */
+const HELP = /^(?:usage(?: of [^ ]{1,300})?:|[a-z ]{0,30}(?:flags|options|commands|arguments):$|\s{1,16}--?[a-z])/i;
+
 const LEVEL_WORDS: [Level, RegExp][] = [
   ['fatal', /^(?:fatal|ftl|panic|crit|emerg|alert|severe|f$)/],
   ['error', /^(?:err|fail|e$)/],
@@ -113,16 +116,20 @@ function readPlain(text: string): Pick<LogLine, 'text' | 'level'> {
   return { text, level: levelNamed(mark?.slice(1).find(Boolean)) };
 }
 
-/** The lines that say something: no blank ones, and no stack frames. */
+/** The lines that say something: no blank ones, no stack frames, and no list of options. */
 export function parseLog(rawLines: readonly string[]): LogLine[] {
   const lines: LogLine[] = [];
   let isSourceLine = false;
+  let isHelp = false;
   for (const [index, raw] of rawLines.entries()) {
     const plain = raw.replace(COLOUR, '').trimEnd();
     // Python prints each frame's source under it.
     const isSkipped = plain === '' || STACK_FRAME.test(plain) || (isSourceLine && plain.startsWith('    '));
     isSourceLine = plain.startsWith('  File "');
     if (isSkipped || plain.startsWith(NO_LOG)) continue;
+    const isIndented = /^\s/.test(plain);
+    isHelp = HELP.test(plain) || (isHelp && isIndented);
+    if (isHelp && isIndented) continue;
     const { text, level } = readStructured(plain) ?? readPlain(plain.trimStart());
     lines.push({ index, text, level, signature: findSignature(text.slice(0, LONGEST_SEARCH)) });
   }

@@ -27,6 +27,9 @@ const AFTERMATH = 5;
 /** The head of an exception or a panic, in Java, .NET, Python, Node, Ruby, PHP, Go and Rust. */
 const EXCEPTION =
   /^Caused by: |^Exception in thread |^Unhandled exception|^---> |^django\.[\w.]{1,80}: |^(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception)(?: \[\w{1,60}\]| \(\w{1,20}\))?(?::|$)|^\[cause\]: |\((?:\w{1,40}::){0,5}\w{1,60}Error\)$|PHP Fatal error|^panic: |^fatal error: |panicked at /;
+/** A command line that is refused, in the words of getopt and of the usual Go, Python, Rust, Java and Node parsers. */
+const BAD_ARGUMENT =
+  /flag provided but not defined|(?:flag needs|option requires) an argument|\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (?:(?:long|short|shorthand) )?(?:(?:flag|option)s?:|(?:flag|option|argument)s?:? ["'`‘]?-)/i;
 /** Lines whose news is on the next line: Spring Boot's analysis, and Rust's panics and error chains. */
 const HEADING = /^Description:$|^Caused by:$|panicked at [^ ]{1,300}:$/;
 const ERROR_WORDS =
@@ -53,7 +56,9 @@ const LISTENING =
 const opening = ({ text }: LogLine): string => text.slice(0, LONGEST_SEARCH);
 
 function isException(line: LogLine): boolean {
-  return line.level === 'fatal' || EXCEPTION.test(opening(line));
+  const text = opening(line);
+  const isRefusal = (line.level ?? 'error') === 'error' && BAD_ARGUMENT.test(text) && !HARMLESS.test(text);
+  return line.level === 'fatal' || EXCEPTION.test(text) || isRefusal;
 }
 
 function isError(line: LogLine): boolean {

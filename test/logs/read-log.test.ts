@@ -95,6 +95,26 @@ const LOGS = [
     'connection refused (db:5432)',
   ],
   ['a coloured line', ['\u001b[31mERROR\u001b[0m no licence\r', 'INFO bye'], 'ERROR no licence'],
+  ...[
+    [
+      'flag provided but not defined: -prot',
+      ['Usage of /app:', '  -strict', '    \tfail with an error if a key is invalid', '  -v\tlog each failure'],
+    ],
+    [
+      'Error: unknown flag: --prot',
+      ['Usage:', '  app [command]', 'Commands:', '  ping  Say why connection refused', '      --level  INFO or FATAL'],
+    ],
+    [
+      'httpd: unrecognized option: z',
+      ['BusyBox v1.36.1', 'Usage: httpd [-ifv]', 'Exits if it cannot bind', '\t-e STR\tHTML encode, or error'],
+    ],
+    ["error: unexpected argument '--prot' found", ['Usage: app [OPTIONS]', "For more information, try '--help'."]],
+  ].map(([error, help]) => [`"${error}", above the help`, [error, ...help], error]),
+  [
+    'the error under the help',
+    ['usage: app [-h]', '           [--on-error {FATAL,skip}]', 'app: error: the argument --db is required'],
+    'app: error: the argument --db is required',
+  ],
 ];
 
 describe('the telling line', () => {
@@ -107,6 +127,15 @@ describe('the telling line', () => {
     const kept = linesWorthKeeping(padded).map((index) => padded[index]);
     expect(readLog(kept).telling.text).toBe(text);
     expect(kept).not.toContain('INFO request 0');
+  });
+
+  test('is not in a help whose start is cut off', () => {
+    const help = [
+      '      --strict   Exit with an error',
+      '                 if permission denied',
+      '  -v  Log each failure',
+    ];
+    expect(readLog(help).telling).toBeUndefined();
   });
 
   test('is absent from a log with no error', () => {
