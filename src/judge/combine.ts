@@ -27,13 +27,15 @@ function isOwnFault({ state }: Finding): boolean {
 function failedThrough(child: Judgement, { finding, timeLimit }: Evaluation): Conclusion {
   const usesOwnMessage = timeLimit !== undefined && finding.state !== 'silent' && finding.state !== 'running';
   const problem = child.status === 'Missing' ? 'does not exist' : 'is Degraded';
+  // A pod's end is final only for that pod, if its controller makes another.
+  const isReplaced = finding.state === 'struggling' && child.reason === 'ContainerFailed';
   return {
     status: 'Degraded',
     reason: isOwnFault(finding) ? finding.reason : child.reason,
     message: usesOwnMessage ? finding.message : `${labelOf(child.ref)}, which it needs, ${problem}`,
     since: child.since ?? timeLimit?.since,
     root: child.root,
-    isFinal: finding.state === 'failed' || child.isFinal,
+    isFinal: finding.state === 'failed' || (child.isFinal && !isReplaced),
   };
 }
 

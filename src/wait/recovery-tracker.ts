@@ -1,11 +1,11 @@
 import type { Graph } from '../graph/graph.ts';
 import type { Pod } from '../graph/kinds/pods.ts';
-import type { Judgement } from '../judge/judgement.ts';
+import { countedUnder, type Judgement } from '../judge/judgement.ts';
 import type { RootCause } from '../judge/root-cause.ts';
 import { labelOf } from '../model/ref.ts';
 import { isHealthyOrSuspended } from '../model/status.ts';
 import { MINUTE, timeOf } from '../model/time.ts';
-import { containersOf } from '../rules/built-in/pod/containers.ts';
+import { type Container, containersOf, isReady, startedAt } from '../rules/built-in/pod/containers.ts';
 import type { Reason } from '../rules/reasons.ts';
 
 /** Why a failure does not end the wait yet. */
@@ -16,7 +16,9 @@ export interface Extension {
 
 /** The kubelet's longest back-off, and a minute for the try itself. */
 const LONGEST_RETRY = 6 * MINUTE;
-const CRASHES = new Set<Reason>(['CrashLoop', 'OOMKilled']);
+const CRASHES = new Set<Reason>(['CrashLoop', 'OOMKilled', 'ContainerFailed']);
+/** Another container of the pod may be unready because of the crashes, so it gets no more than this. */
+const NEIGHBOUR_START = 2 * MINUTE;
 /** These are tried again after a back-off, and each failed try is an event. */
 const RETRIED = new Set<Reason>([
   'ImagePullFailing',
@@ -31,6 +33,14 @@ const RETRIED = new Set<Reason>([
 const NEEDS_WORK = new Set<Reason>(['StorageClassMissing', 'ImageNotFound']);
 const COMING_UP = new Set<Reason>(['NotReady', 'Initializing', 'Restarting', 'CrashLoop', 'Settling']);
 
+/** The Services that these pods failed to reach, or may have. */
+function calleesOf(judgements: readonly Judgement[]): Judgement[] {
+  return judgements
+    .filter(({ ref }) => ref.kind === 'Pod')
+    .flatMap(({ children }) => children.map(({ judgement }) => judgement))
+    .filter(({ ref }) => ref.kind === 'Service');
+}
+
 /** Follows a wait, to tell whether its failures may still recover. */
 export class RecoveryTracker {
   readonly #graph: Graph;
@@ -39,7 +49,10 @@ export class RecoveryTracker {
   readonly #failed = new Set<string>();
   readonly #extended = new Set<string>();
   readonly #underWay = new Set<string>();
+  /** For a pod whose connections are refused, the container of it that was still starting. */
+  readonly #neighbours = new Map<string, string>();
   #advancing: Judgement[] = [];
+  #startingCallees: Judgement[] = [];
   /** The last object to come up, and when. */
   #arrival: { label: string; at: number } | undefined;
 
@@ -48,7 +61,16 @@ export class RecoveryTracker {
     this.#grace = grace;
   }
 
-  observe(counted: readonly Judgement[], now: number): void {
+  observe(underTargets: readonly Judgement[], now: number): void {
+    const callees = calleesOf(underTargets);
+    // A pod may link to a Service only for as long as that has no ready pod.
+    const arrived = this.#startingCallees.find(({ key, root }) => {
+      const behind = root && this.#graph.resource(root.key);
+      return behind?.kind === 'Pod' && isReady(behind as Pod) && !callees.some((callee) => callee.key === key);
+    });
+    if (arrived) this.#arrival = { label: labelOf(arrived.ref), at: now };
+    this.#startingCallees = callees.filter(({ status }) => status === 'Progressing');
+    const counted = [...new Set([...underTargets, ...countedUnder(callees)])];
     // A database that is still starting is the cause of its caller's crashes, but has not failed itself.
     const progressing = new Set(counted.filter(({ status }) => status === 'Progressing').map(({ key }) => key));
     for (const { key, ref, status, root } of counted) {
@@ -69,10 +91,32 @@ export class RecoveryTracker {
       const failed = other.key === root.key ? ref : root.ref;
       return { why: `${labelOf(failed)} may still recover, as ${labelOf(other.ref)} is advancing`, until: Infinity };
     }
+    const neighbourly = this.#followNeighbour(root, now);
+    if (neighbourly) return neighbourly;
     if (!this.#arrival) return undefined;
     const until = this.#arrival.at + this.#timeForTry(root, this.#arrival.at);
     const why = `${labelOf(root.ref)} gets one more try, now that ${this.#arrival.label} is Healthy`;
     return until > now ? { why, until } : undefined;
+  }
+
+  /** A refused connection may go through a proxy in the same pod, such as a mesh's or a cloud database's. */
+  #followNeighbour({ key, ref, diagnosis, container }: RootCause, now: number): Extension | undefined {
+    const others = this.#containersOf(key).filter(({ name }) => name !== container);
+    const awaited = others.find(({ name, status }) => name === this.#neighbours.get(key) && status.ready);
+    if (awaited) {
+      this.#neighbours.delete(key);
+      this.#arrival = { label: `container ${awaited.name}`, at: now };
+    }
+    const starting = others.find(({ status }) => status.state?.running && !status.ready && !status.restartCount);
+    const until = ((starting && startedAt(starting)) ?? 0) + NEIGHBOUR_START;
+    if (diagnosis !== 'ConnectionRefused' || !starting || until <= now) return undefined;
+    this.#neighbours.set(key, starting.name);
+    return { why: `${labelOf(ref)} may still recover, as its container ${starting.name} is starting`, until };
+  }
+
+  #containersOf(key: string): Container[] {
+    const resource = this.#graph.resource(key);
+    return resource?.kind === 'Pod' ? containersOf(resource as Pod) : [];
   }
 
   #couldFix({ key, reason, patience }: Judgement, root: RootCause): boolean {
@@ -87,7 +131,7 @@ export class RecoveryTracker {
   #timeForTry(root: RootCause, since: number): number {
     const resource = this.#graph.resource(root.key);
     if (resource?.kind === 'Pod' && CRASHES.has(root.reason)) {
-      const endings = containersOf(resource as Pod).flatMap(({ name, status }) =>
+      const endings = this.#containersOf(root.key).flatMap(({ name, status }) =>
         name === root.container ? [status.state?.terminated, status.lastState?.terminated] : [],
       );
       return endings.some((ending) => (timeOf(ending?.startedAt) ?? 0) >= since) ? 0 : LONGEST_RETRY;

@@ -11,7 +11,7 @@ import { FinishedJobs } from '../../src/wait/finished-jobs.ts';
 import { ignoreLaterSteps } from '../../src/wait/later-steps.ts';
 import { RecoveryTracker } from '../../src/wait/recovery-tracker.ts';
 import { reportOfWait } from '../../src/wait/wait.ts';
-import { crashing as crashingWorkload, serviceFor, workload } from '../support/diagnosing.ts';
+import { crashing as crashingWorkload, logOf, serviceFor, workload } from '../support/diagnosing.ts';
 import { ago, NOW } from '../support/judging.ts';
 import {
   condition,
@@ -20,6 +20,7 @@ import {
   ended,
   endpointSlice,
   object,
+  ownedBy,
   pod,
   running,
   service,
@@ -178,6 +179,61 @@ describe('a failure that may still recover', () => {
     const { judgements, extension } = look([...api, ...db, ...serviceFor('db', false)]);
     expect([judgements[0].status, judgements[0].root.ref.name]).toEqual(['Degraded', 'db-1-0']);
     expect(extension?.why).toBe('Deployment/api may still recover, as Pod/db-1-0 is advancing');
+  });
+
+  test('so does a Job that has attempts left', () => {
+    const job = object('batch/v1', 'Job', 'migrate', { status: { failed: 3 } });
+    const attempt = (age) => {
+      const more = { metadata: ownedBy(job), spec: { restartPolicy: 'Never' }, status: { phase: 'Failed' } };
+      return pod(`try-${age}`, { state: ended(1, age, 0) }, { age, ...more });
+    };
+    const { look } = waitOn([job, starting]);
+    expect(look([job, ...[40, 30, 10].map(attempt), starting]).extension?.why).toContain('Pod/db is advancing');
+    expect(look([pod('db')]).extension.until - NOW.getTime()).toBe(6 * 60_000);
+    expect(look([attempt(0)]).decision).toBe('failed');
+  });
+
+  test('so does one that says nothing, while a Service in its settings is starting and is no target', () => {
+    const [api, log] = crashingWorkload('api', 'Terminated', { env: { DB_HOST: 'db' } });
+    const db = workload('db', running(30, { ready: false }));
+    db[2].metadata.creationTimestamp = ago(30);
+    const { graph, look } = waitOn([api[0]], { listed: ['Pod', 'Service'] });
+    graph.putFact(log);
+    const { judgements, extension } = look([...api, ...db, ...serviceFor('db', false)]);
+    expect([judgements[0].root.ref.name, extension?.why]).toEqual(['api-1-0', expect.stringContaining('db-1-0 is')]);
+    expect(look([...workload('db', running(0)), ...serviceFor('db', true)]).extension?.why).toContain('one more try');
+  });
+
+  test('but not while that Service has failed itself', () => {
+    const [api] = crashingWorkload('api', [], { env: { DB_HOST: 'db' } });
+    const { look } = waitOn([api[0]], { listed: ['Pod', 'Service'] });
+    expect(look([...api, ...workload('db', crashLooping()), ...serviceFor('db', false)]).decision).toBe('failed');
+  });
+
+  test('so does one whose database has no readiness probe, and does not listen yet', () => {
+    const [api, log] = crashingWorkload('api', 'dial tcp 10.96.0.7:5432: connect: connection refused');
+    const db = workload('db', running(50));
+    const { graph, look } = waitOn([api[0]], { listed: ['Pod', 'Service'], settings: { probes: true } });
+    graph.putFact(log);
+    graph.putFact({ fact: 'list', group: 'networking.k8s.io', kind: 'NetworkPolicy' });
+    graph.putFact({ fact: 'port', subject: 'Pod/shop/db-1-0', version: '/0', port: 5432, outcome: 'refused' });
+    expect(look([...api, ...db, ...serviceFor('db', true)]).extension?.why).toContain('Service/db is advancing');
+  });
+
+  test.each([
+    ['is refused', 'dial tcp 127.0.0.1:5432: connection refused', 30, undefined],
+    ['is refused for minutes', 'dial tcp 127.0.0.1:5432: connection refused', 300, 'failed'],
+    ['has a bug', 'panic: runtime error', 30, 'failed'],
+  ])('a container that %s while a proxy in its pod is not ready', (_, line, age, decision) => {
+    const withProxy = (ready) => {
+      const one = pod('app', crashLooping());
+      one.spec.containers.push({ name: 'proxy' });
+      one.status.containerStatuses.push({ name: 'proxy', ...running(age, { ready }) });
+      return one;
+    };
+    const { graph, look } = waitOn([crashing]);
+    graph.putFact(logOf('app', line));
+    expect([false, true].map((ready) => look([withProxy(ready)]).decision)).toEqual([decision, decision]);
   });
 
   test('a replica in the same trouble is no reason to wait', () => {

@@ -3,12 +3,13 @@
 import { WAIT_SETTING } from '../../graph/kinds/container-setup.ts';
 import type { Pod } from '../../graph/kinds/pods.ts';
 import type { FixStep } from '../../model/report.ts';
+import type { Service } from '../built-in/network/backends.ts';
 import type { Container } from '../built-in/pod/containers.ts';
 import type { Explanation } from '../explanation.ts';
 import { kubectlOn } from '../fixes.ts';
 import type { Context } from '../rule.ts';
 import { hasNoBackend, isOwnService } from './callee.ts';
-import { callsOf, describeSetting, findDestination } from './calls.ts';
+import { callsOf, describeSetting, findDestination, type KnownCall } from './calls.ts';
 import { explainWrongAddress } from './wrong-address.ts';
 
 const MOST_LEADS = 2;
@@ -24,16 +25,28 @@ export function explainWait(pod: Pod, container: Container, context: Context): E
   return undefined;
 }
 
+function callsInUse(pod: Pod, container: Container, context: Context): KnownCall[] {
+  return callsOf(pod, container, context).filter(({ setting, isOff, isInFile }) => setting && !isOff && !isInFile);
+}
+
+function isDown(service: Service | undefined, caller: Pod, context: Context): service is Service {
+  return service !== undefined && hasNoBackend(service, context) && !isOwnService(caller, service);
+}
+
+/** The Services in its settings that have no ready pod. */
+export function downCallees(pod: Pod, container: Container, context: Context): Service[] {
+  return callsInUse(pod, container, context)
+    .map(({ host }) => findDestination(host, pod.namespace, context)?.service)
+    .filter((service) => isDown(service, pod, context));
+}
+
 export function leadsInCalls(pod: Pod, container: Container, context: Context): FixStep[] {
-  const calls = callsOf(pod, container, context).filter(
-    ({ setting, isOff, isInFile }) => setting && !isOff && !isInFile,
-  );
-  const leads = calls.flatMap((call): FixStep[] => {
+  const leads = callsInUse(pod, container, context).flatMap((call): FixStep[] => {
     const destination = findDestination(call.host, pod.namespace, context);
     const wrong = destination && explainWrongAddress(pod, call, destination, context);
     if (wrong) return [{ text: `It may matter that ${wrong.why}` }];
     const service = destination?.service;
-    if (!service || !hasNoBackend(service, context) || isOwnService(pod, service)) return [];
+    if (!isDown(service, pod, context)) return [];
     const text = `It may matter that ${describeSetting(call)} names Service ${service.name}, which has no ready pod`;
     return [{ text, command: kubectlOn(context, 'describe', service) }];
   });

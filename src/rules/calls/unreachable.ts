@@ -63,13 +63,15 @@ function explainService(
   if (blocked) return { ...blocked, evidence: [...evidence, ...(blocked.evidence ?? [])] };
   const isRestarting =
     pods.length > 0 && pods.every((behind) => containersOf(behind).some(({ status }) => status.restartCount));
+  // With no readiness probe, a server is Ready before it listens. Only a probe of the Service shows that.
+  const mayBeDown = isRestarting || context.settings.probes;
   const from = `Check that its pods listen on the target port, and that no NetworkPolicy blocks pod ${pod.name}`;
   return {
     diagnosis: signature.code === 'ConnectionTimedOut' ? 'ConnectionTimedOut' : 'ConnectionRefused',
     why: `${unreachable}, although that has ready pods`,
     evidence,
     fix: { text: from, command: look.command },
-    links: isRestarting && service.body.spec?.type !== 'LoadBalancer' ? victim.links : [],
+    links: mayBeDown && service.body.spec?.type !== 'LoadBalancer' ? victim.links : [],
     fixedAt: {
       time: latest([earliest(pods.filter(isReady).map(readySince)), editedAt(service)]),
       what: `Service ${service.name} came up`,

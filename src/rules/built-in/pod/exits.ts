@@ -3,10 +3,10 @@ import { parseQuantity } from '../../../model/quantity.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { withDnsPolicy } from '../../calls/dns.ts';
-import { leadsInCalls } from '../../calls/leads.ts';
+import { downCallees, leadsInCalls } from '../../calls/leads.ts';
 import { describeEvent, eventsSince, withReason } from '../../events.ts';
 import type { Explanation } from '../../explanation.ts';
-import type { Finding } from '../../finding.ts';
+import { type Finding, linksTo } from '../../finding.ts';
 import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { type ContainerLog, logEvidence, readContainerLog } from './container-log.ts';
@@ -89,7 +89,9 @@ function explainUnknownExit(
   const crash: Exit = log.telling
     ? { fix: { text: 'Fix the error that its log shows', command }, confirmed: true }
     : { fix: [{ text: 'Find the error in its log', command }, ...leadsInCalls(pod, container, context)] };
-  return withDnsPolicy(crash, pod, log, context);
+  // They are not blamed, but a wait gives them the time to come up.
+  const links = linksTo(downCallees(pod, container, context), 'shows');
+  return withDnsPolicy({ ...crash, links }, pod, log, context);
 }
 
 function findCause(pod: Pod, container: Container, ending: Termination, log: ContainerLog, context: Context): Exit {
