@@ -55,6 +55,8 @@ export class RecoveryTracker {
   #startingCallees: Judgement[] = [];
   /** The last object to come up, and when. */
   #arrival: { label: string; at: number } | undefined;
+  /** The last terminating object to go, and when. */
+  #departure: { label: string; at: number } | undefined;
 
   constructor(graph: Graph, grace: number) {
     this.#graph = graph;
@@ -71,6 +73,8 @@ export class RecoveryTracker {
     if (arrived) this.#arrival = { label: labelOf(arrived.ref), at: now };
     this.#startingCallees = callees.filter(({ status }) => status === 'Progressing');
     const counted = [...new Set([...underTargets, ...countedUnder(callees)])];
+    const gone = this.#advancing.find(({ key, reason }) => reason === 'Terminating' && !this.#graph.resource(key));
+    if (gone) this.#departure = { label: labelOf(gone.ref), at: now };
     // A database that is still starting is the cause of its caller's crashes, but has not failed itself.
     const progressing = new Set(counted.filter(({ status }) => status === 'Progressing').map(({ key }) => key));
     for (const { key, ref, status, root } of counted) {
@@ -93,6 +97,11 @@ export class RecoveryTracker {
     }
     const neighbourly = this.#followNeighbour(root, now);
     if (neighbourly) return neighbourly;
+    // A quota's count of what is in use lags behind.
+    if (root.reason === 'QuotaExceeded' && this.#departure && this.#departure.at + this.#grace > now) {
+      const why = `${labelOf(root.ref)} gets one more try, now that ${this.#departure.label} has gone`;
+      return { why, until: this.#departure.at + this.#grace };
+    }
     if (!this.#arrival) return undefined;
     const until = this.#arrival.at + this.#timeForTry(root, this.#arrival.at);
     const why = `${labelOf(root.ref)} gets one more try, now that ${this.#arrival.label} is Healthy`;

@@ -236,6 +236,19 @@ describe('a failure that may still recover', () => {
     expect([false, true].map((ready) => look([withProxy(ready)]).decision)).toEqual([decision, decision]);
   });
 
+  test('a rollout under a full quota gets the grace once an old pod has gone', () => {
+    const message = 'exceeded quota: team, requested: pods=1, used: pods=3, limited: pods=3';
+    const set = object('apps/v1', 'ReplicaSet', 'web-2', {
+      spec: { replicas: 1, template: { metadata: { labels: { app: 'web', 'pod-template-hash': '2' } } } },
+      status: { observedGeneration: 1, conditions: [condition('ReplicaFailure', 'True', 30, { message })] },
+    });
+    const old = pod('old', running(3590), { metadata: { deletionTimestamp: ago(0) } });
+    const { graph, look } = waitOn([set]);
+    expect(look([set, old]).judgements[0].status).toBe('Progressing');
+    graph.remove(refKey(refTo(old)));
+    expect(look().extension?.why).toBe('ReplicaSet/web-2 gets one more try, now that Pod/old has gone');
+  });
+
   test('a replica in the same trouble is no reason to wait', () => {
     const restarted = waiting('CrashLoopBackOff', '', { restartCount: 1, lastState: ended(1, 2) });
     const metadata = { creationTimestamp: ago(5), ownerReferences: [{ kind: 'ReplicaSet', name: 'web', uid: '1' }] };

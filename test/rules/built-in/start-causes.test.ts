@@ -106,6 +106,10 @@ describe('a quota', () => {
     expect(steps[0].command).toContain('{"spec":{"hard":{"requests.memory":"3.6Gi"}}}');
   });
 
+  test('in which other pods have made room is no longer blamed', () => {
+    expect(judge([refused(EXCEEDED), quota('3Gi', '2000Mi')]).reason).toBe('Starting');
+  });
+
   test('that was raised is no longer blamed', () => {
     expect(judge([refused(EXCEEDED), quota('8Gi', '3000Mi')])).toMatchObject({
       status: 'Progressing',

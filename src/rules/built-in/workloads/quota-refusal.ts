@@ -58,12 +58,12 @@ function raiseFix(owner: Resource<unknown>, name: string, excesses: QuotaExcess[
   return { text: `${text} in ResourceQuota/${name}`, command };
 }
 
-/** A controller tries again only after a growing pause, so its refusal outlasts a quota that was raised. */
-function readRaised(name: string, excesses: QuotaExcess[], context: Context): Finding | undefined {
+/** A controller tries again only after a growing pause, so its refusal outlasts a quota that has room again. */
+function readRoom(name: string, excesses: QuotaExcess[], context: Context): Finding | undefined {
   const quota = context.get(RESOURCE_QUOTA, name);
   const uses = quota ? quotaUses(quota.body) : [];
-  const hasRoom = ({ resource, requested, hard }: QuotaExcess): boolean =>
-    uses.some((use) => use.resource === resource && use.hard > hard && sum(use.used, requested) <= use.hard);
+  const hasRoom = ({ resource, requested }: QuotaExcess): boolean =>
+    uses.some((use) => use.resource === resource && sum(use.used, requested) <= use.hard);
   if (!quota || !excesses.every(hasRoom)) return undefined;
   const message = `Waits for its controller to notice that ResourceQuota ${name} has room now`;
   return { state: 'slow', reason: 'Starting', message, since: editedAt(quota) };
@@ -123,7 +123,7 @@ export function readQuotaRefusal(owner: Resource<unknown>, why: string, context:
   const excesses = excessesIn(why);
   if (excesses.length === 0) return finding;
   return (
-    readRaised(name, excesses, context) ?? {
+    readRoom(name, excesses, context) ?? {
       ...finding,
       diagnosis: 'QuotaExhausted',
       message: `${finding.message}: ${excesses.map(describeExcess).join('; ')}`,
