@@ -19,6 +19,7 @@ import {
   deployment,
   ended,
   endpointSlice,
+  event,
   object,
   ownedBy,
   pod,
@@ -160,6 +161,24 @@ describe('what ends a wait', () => {
     graph.putFact({ fact: 'port', subject: 'Pod/shop/a', version: '/0', port: 80, outcome: 'refused' });
     expect(look([service(), endpointSlice({ a: true }), healthy]).decision).toBe(decision);
   });
+});
+
+test.each([
+  ['gets a 404', 'Unhealthy', 'Liveness probe failed: HTTP probe failed with statuscode: 404', 2, undefined],
+  [
+    'got a 404 only at first',
+    'Unhealthy',
+    'Liveness probe failed: HTTP probe failed with statuscode: 404',
+    20,
+    'passed',
+  ],
+  ['was refused before it listened', 'Unhealthy', 'Liveness probe failed: connection refused', 2, 'passed'],
+  ['is killing it', 'Killing', 'Container app failed liveness probe, will be restarted', 35, undefined],
+])('a Ready container whose liveness probe %s', (_, reason, message, last, decision) => {
+  const [readinessProbe, livenessProbe] = ['/', '/live'].map((path) => ({ httpGet: { path, port: 80 } }));
+  const web = pod('web', running(60), { age: 60, container: { readinessProbe, livenessProbe } });
+  const { look } = waitOn([web], { settings: { settlesFirstStart: true } });
+  expect(look([web, event(web, reason, message, { first: last, last })]).decision).toBe(decision);
 });
 
 describe('a failure that may still recover', () => {

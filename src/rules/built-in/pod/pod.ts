@@ -25,7 +25,7 @@ import { readFailed } from './failed.ts';
 import { readImage } from './images.ts';
 import { isTask } from './lifecycle.ts';
 import { withOutdatedFix } from './outdated.ts';
-import { nodeLinks, readSettling, readUnreadyContainer, readUnreadyPod } from './readiness.ts';
+import { nodeLinks, readDoomed, readSettling, readUnreadyContainer, readUnreadyPod } from './readiness.ts';
 import { readCreation, readMountsAndSandbox } from './start-up.ts';
 import { readRunningTask } from './task.ts';
 
@@ -113,7 +113,10 @@ function readContainers(pod: Pod, containers: readonly Container[], context: Con
   const unready = running.find(({ status }) => status.ready === false);
   if (unready) return readUnreadyContainer(pod, unready, context);
   if (!isReady(pod)) return readUnreadyPod(pod, context);
-  return readSettling(pod, containers, context) ?? withWiring(readServing(pod, context), pod, containers, context);
+  const [doomed] = running.flatMap((one) => readDoomed(pod, one, context) ?? []);
+  return (
+    doomed ?? readSettling(pod, containers, context) ?? withWiring(readServing(pod, context), pod, containers, context)
+  );
 }
 
 /** A node that is down leaves its pods' statuses as they were. Nodes are many, so an ordinary start does not ask for them. */

@@ -6,13 +6,13 @@ import { formatDuration, latest, MINUTE, SECOND, timeOf } from '../../../model/t
 import { listing } from '../../../model/wording.ts';
 import { explainWait, leadsInCalls } from '../../calls/leads.ts';
 import { conditionOf, describeCondition } from '../../conditions.ts';
-import { describeEvent, warningsSince, withReason } from '../../events.ts';
+import { describeEvent, eventsSince, warningsSince, withReason } from '../../events.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt } from '../../timestamps.ts';
 import { logEvidence, readContainerLog } from './container-log.ts';
-import { type Container, containersOf, declaredPorts, lastStep, startedAt, titleOf } from './containers.ts';
+import { type Container, containersOf, declaredPorts, eventsOf, lastStep, startedAt, titleOf } from './containers.ts';
 import { explainLog } from './log-faults.ts';
 import { portNumberIn, portState } from './ports.ts';
 import { explainWrongProbe, probeFailures } from './probes.ts';
@@ -143,6 +143,44 @@ export function readUnreadyPod(pod: Pod, context: Context): Finding {
     since,
     evidence: gates.flatMap((type) => conditionOf(pod.body, type) ?? []).map(describeCondition),
     fix: `Check the controller that sets the condition ${gates[0]}`,
+  };
+}
+
+/** How long after its grace period a killed container may still be reported as Ready. */
+const KILL_LAG = 15 * SECOND;
+
+/** Ready comes before the first kill. A wait has seen the events of the pod's start, so this costs no request. */
+export function readDoomed(pod: Pod, container: Container, asking: Context): Finding | undefined {
+  const probe = container.setup.probes?.find(({ kind }) => kind === 'liveness');
+  const since = startedAt(container);
+  if (!asking.settings.settlesFirstStart || !probe || since === undefined) return undefined;
+  const context = asking.atHand();
+  const failure = eventsSince(probeFailures(container, 'liveness', context), since).at(-1);
+  // The kill of the run before may share a second with this start.
+  const kill = eventsSince(eventsOf(container, context.events()), since + 2 * SECOND).findLast(({ message }) =>
+    message.includes('failed liveness probe'),
+  );
+  // A readiness probe that asks the same has passed since.
+  const isOver = container.setup.probes?.some(
+    ({ kind, path, port }) => kind === 'readiness' && port !== undefined && port === probe.port && path === probe.path,
+  );
+  const event = kill ?? (isOver ? undefined : failure);
+  if (!event) return undefined;
+  const log = readContainerLog(pod, container, undefined, context);
+  const wrong = failure && explainWrongProbe({ pod, container, kind: 'liveness', failure, log, context });
+  const lasts = kill
+    ? (pod.body.spec?.terminationGracePeriodSeconds ?? 30) * SECOND + KILL_LAG
+    : (probe.period ?? 10) * SECOND + 2 * USUAL_LAG;
+  if (!(kill ?? wrong) || context.hasPassed((event.last ?? 0) + lasts)) return undefined;
+  return {
+    state: 'slow',
+    reason: 'Settling',
+    diagnosis: wrong?.diagnosis,
+    message: `${titleOf(container)} is ready, but ${kill ? 'is being' : 'may soon be'} restarted: ${wrong?.why ?? 'it fails its liveness probe'}`,
+    since: event.last,
+    evidence: [describeEvent(failure ?? event)],
+    fix: wrong?.fix,
+    container: container.name,
   };
 }
 
