@@ -43,7 +43,8 @@ const UNGUARDED: Partial<DeployOptions> = {
 };
 
 /** Our dry run leaves another tool's fields in place, where that tool would remove them. These errors can come of that. */
-const CLASHES_WITH_LIVE = /may not specify more than|may not be (specified|used) when|Duplicate value|must not be set/;
+const CLASHES_WITH_LIVE =
+  /may not specify more than|may not be (specified|used) when|Duplicate value|must not be set|ports\[\d+]\.name: Required value/;
 
 const UNSERVED_FIX =
   "Install that kind first, or use a version that is served. `helm template` does not know the cluster's versions, so for a chart, give preflight the chart itself";

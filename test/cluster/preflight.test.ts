@@ -65,6 +65,8 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
     expect((await exits(preflight(space, list(upgrade, service('web'))), 0)).stdout).toContain(
       'No problems in 2 objects',
     );
+    // So would a second port with no name.
+    await exits(preflight(space, list(idle('web', PROBE), service('web', 9090, 8080))), 0);
     const renamed = { ...idle('api'), metadata: { name: 'web' } };
     expect((await exits(preflight(space, renamed), 1)).stdout).toContain('spec.selector cannot be changed');
     expect((await exits(preflight(space, idle('web', { imagePolicy: 'Never' })), 1)).stdout).toContain('unknown field');

@@ -110,7 +110,7 @@ function readHealth(application: Resource, managed: readonly Managed[]): Finding
       .slice(0, 3)
       .map(({ ref, message }) => `${labelOf(ref)} is ${health}${message ? `: ${message}` : ''}`),
     fix: {
-      text: `Check ${unseen} ${cluster ? 'in that cluster' : 'with access to them'}, or ask Argo CD`,
+      text: `Check ${unseen} ${cluster ? 'in that cluster' : 'as a user who may read that'}, or ask Argo CD`,
       command: sightOf(application) === 'seen' ? argocd('get', application) : checkThroughArgoCd(application),
     },
   };
