@@ -88,7 +88,7 @@ export async function run() {
         more,
         baseline: 'the row above',
         baselineTime: judged,
-        goal: '15, under 1 GB',
+        goal: '12, under 1 GB',
       },
       manyFiles(folder),
       ...whiteSpace(folder),
