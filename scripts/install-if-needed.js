@@ -7,9 +7,11 @@ const { dependencies, devDependencies } = readJson('package.json');
 
 const isInstalled = ([name, version]) => {
   const manifest = `node_modules/${name}/package.json`;
-  return existsSync(manifest) && readJson(manifest).version === version;
+  // An alias is written `npm:NAME@VERSION`.
+  return existsSync(manifest) && readJson(manifest).version === version.split('@').at(-1);
 };
 
 if (!Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
-  execSync('npm ci --ignore-scripts --include=dev --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
+  // One package asks for Node 22, but only its types are used.
+  execSync('npm ci --ignore-scripts --include=dev --no-audit --no-fund --loglevel=error', { stdio: ['ignore', 2, 2] });
 }

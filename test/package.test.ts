@@ -75,3 +75,8 @@ describe('the package', () => {
     expect(await npm(['start', '--silent'], await freshCopy())).toContain(shown);
   });
 });
+
+test('npm start does not install again what is installed', async () => {
+  const { code, stderr } = await run(process.execPath, ['scripts/install-if-needed.js'], { env: { PATH: '' } });
+  expect([code, stderr]).toEqual([0, '']);
+});
