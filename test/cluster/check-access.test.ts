@@ -88,13 +88,19 @@ describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
       .poll(async () => (await space.verdict(['check', 'deploy/web', '--grace', '0s'])).stdout, { interval: 2000 })
       .toContain('did you mean db-logon?');
 
+    // Other tests delete their CRDs at any time. Such a 404 repeats discovery and that one list, and nothing else.
+    proxy.inject(({ path }) => path.startsWith('/apis/lab.example/'), faults.status(404, { text: 'not found' }), {
+      times: 1,
+    });
     const { stdout } = await run('snapshot');
     expect(stdout).toContain('db-logon');
     expect(stdout).not.toMatch(new RegExp(`hunter2|${btoa('hunter2')}`));
     const paths = proxy.requests.map(({ path }) => path);
     expect(new Set(proxy.requests.map(({ method }) => method))).toEqual(new Set(['GET']));
     expect(paths.filter((path) => /idle\d/.test(path))).toEqual([]);
-    expect(new Set(paths).size).toBe(paths.length);
+    const builtIn = paths.filter((path) => /^\/(api|apis\/(\w+|[\w.]+\.k8s\.io))\/v1\/namespaces\//.test(path));
+    expect(builtIn.length).toBeGreaterThan(15);
+    expect(builtIn).toEqual([...new Set(builtIn)]);
     expect(proxy.requests.filter(lists('secrets')).map(({ headers }) => headers.accept)).toEqual([
       expect.stringContaining('PartialObjectMetadata'),
     ]);
