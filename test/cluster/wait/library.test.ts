@@ -8,7 +8,7 @@ import { parseYaml } from '../../../src/syntax/yaml.ts';
 import { observeForWaits, waitFor } from '../../../src/wait/wait.ts';
 import { cluster, hasCluster } from '../../support/cluster.ts';
 import { faults, startFaultProxy } from '../../support/fault-proxy.ts';
-import { configMap, deployment, list, service, until } from './objects.ts';
+import { configMap, deployment, held, list, PROBE, podSpec, release, service, until } from './objects.ts';
 
 /** The shape of a loaded `KubeConfig` of @kubernetes/client-node. */
 function clientNodeConfig() {
@@ -39,9 +39,11 @@ describe.skipIf(!hasCluster).concurrent('the library', () => {
     const seen = [];
     const waiting = wait({ ...options, onChange: ({ kind, status }) => void seen.push(`${kind} ${status}`) });
     await until(() => seen.includes('Deployment Missing'));
-    await space.apply(deployment('web'));
+    // Held, as on a busy machine the pod could be Ready when it is first seen.
+    await space.apply(deployment('web', podSpec(held(), PROBE)));
+    await until(() => seen.includes('Pod Progressing'));
+    await release(space, 'web');
     expect(await waiting).toMatchObject({ outcome: 'passed', status: 'Healthy' });
-    expect(seen).toContain('Pod Progressing');
     expect(seen.at(-1)).toBe('Deployment Healthy');
   });
 
