@@ -19,7 +19,7 @@ export type ListWatchEvent =
   | { type: 'put'; object: ApiObject }
   /** `object` is its last state, where the server gave one. */
   | { type: 'delete'; ref: Ref; object?: ApiObject }
-  /** Out of touch: what the caller holds may be stale from now until `back`. It comes again when the cause changes. */
+  /** The connection is lost: what the caller holds may be stale from now until `back`. Sent again if the cause changes. */
   | { type: 'lost'; error: ClusterError }
   /** Like `lost`, but the server keeps saying no: 403, or 404 once a CRD is gone. It is still tried now and then. */
   | { type: 'refused'; error: ApiError }

@@ -28,7 +28,7 @@ export interface KindConventions {
   pausedBy?(resource: Resource): string | undefined;
   /** Goes ahead of everything else in the status. With no finding, the reading goes on. */
   read?(resource: Resource, context: Context): Finding | undefined;
-  /** What it cannot be reconciled without. While it is unwell, one that failed or is absent is the cause. */
+  /** What it cannot be reconciled without. While it is unhealthy, one that failed or is absent is the cause. */
   dependencies?(resource: Resource, context: Context): Ref[];
   links?(resource: Resource, context: Context, finding: Finding): Link[];
   /** False where what it owns has no bearing on it, or `links` covers that. */
