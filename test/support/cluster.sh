@@ -260,6 +260,9 @@ cmd_node() {
   ip addr add "$NODE_IP/${POD_CIDR#*/}" dev cni0
   ip link set cni0 up
   ip route add "$SVC_CIDR" dev cni0 # lets the API server reach webhooks by their ClusterIP
+  # That route sends a pod's packet back out of the bridge, so the kernel would answer with ICMP redirects. They use up
+  # the ICMP rate limit, and a Service without endpoints then times out where it should refuse.
+  for m in conf/{all,cni0}/send_redirects icmp_ratelimit; do echo 0 >"/proc/sys/net/ipv4/$m"; done
 
   daemon forward "$LAB_NODE_BIN" "$e/forward.cjs" "$STATE/api.sock" 6443
   daemon containerd containerd --config "$e/containerd.toml"
