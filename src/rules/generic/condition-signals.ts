@@ -184,6 +184,8 @@ function readChange({ type, holds, reason = '', message, entry }: Condition): Co
   // `NewReplicaSetCreated` is how a rollout begins.
   if (holds && reason.endsWith('Created') && !mentionsSuccess(message?.replace(/created/i, '')))
     return { level: 'busy' };
+  // In `Migrating=True (JobRunning)`, what runs is the change.
+  if (holds && type !== 'Progressing' && reason.endsWith('Running')) return { level: 'busy' };
   if (!holds || (said ? isHealthyLevel(said) : mentionsSuccess(message))) return undefined;
   return { level: opensWithError(message) ? 'error' : 'busy' };
 }
@@ -236,6 +238,9 @@ function readCondition(condition: Condition, isReady: boolean): ConditionLevel {
   if (typed !== undefined && typed !== 'busy' && typed !== 'idle')
     return readNegativeCondition(condition, name, typed, isReady);
   if (namesChange(name)) return readChange(condition);
+  // `RollingDeployment` alone may name a feature, but not while it waits.
+  if (typed === 'busy' && condition.holds && /^a?waiting/i.test(condition.reason ?? ''))
+    return { level: typed, minor: isReady };
   return readUnknownCondition(condition, name, isReady);
 }
 

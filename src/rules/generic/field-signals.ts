@@ -29,6 +29,8 @@ const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcom
 const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant|condition)$/;
 export const RESULT_FIELD = /(verdict|result|outcome)$/i;
 const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
+/** `gatewayAvailable` is about a part, and `upgradeAvailable` is not. */
+const PART_READY_FIELD = /^(?!.*\b(update|upgrade|version|backup|snapshot)s? available).+ (ready|available)$/;
 const ERROR_FIELD =
   /^(last )?((?!previous|on |ignore|has )\w+ )?(err|errors?|problems|(error|failure) ?(message|msg|reason|details?|code))$/;
 /** Parts that are failing now, as a number or a list. A plain `failures` may count those of the past. */
@@ -92,7 +94,7 @@ function flagSignal(status: Fields, key: string, flag: boolean): Signal | undefi
   if (OWN_STATE_FIELD.test(name)) return signal(flag ? 'ready' : 'unready');
   if (name.startsWith('able to ')) return { ...signal(flag ? 'ready' : 'error'), minor: flag };
   if (!flag && LAST_OPERATION_FLAG.test(name)) return signal('unready');
-  if (!flag) return name.endsWith(' ready') ? { ...signal('unready'), minor: true } : undefined;
+  if (!flag) return undefined;
   if (name === 'active') return { ...signal('ready'), minor: true };
   if (namesChange(name) || namesOutstandingWork(name)) return signal('busy');
   if (name === 'failed') return signal('failed');
@@ -136,6 +138,8 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
   }
   if (ERROR_FIELD.test(name) && flag === undefined) return errorSignal(holder[key], name, path);
   if (FAILING_FIELD.test(name) && path === key) return failingSignal(holder, key);
+  if (flag === false && PART_READY_FIELD.test(name))
+    return { ...stateSignal(holder, path, 'false', 'unready'), minor: true };
   if (flag !== undefined && path === key) return flagSignal(holder, key, flag);
   const value = textAt(holder, key) ?? (STATE_FIELD.test(name) ? stateInMap(holder[key]) : undefined);
   return value === undefined ? undefined : textSignal(holder, name, path, value);

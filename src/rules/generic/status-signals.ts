@@ -75,11 +75,21 @@ function asTask(signal: Signal, kind: string): Signal {
 /** The fields of a Job that only make sense for something that ends. */
 const TASK_FIELDS = ['backoffLimit', 'ttlSecondsAfterFinished', 'completions', 'runPolicy'];
 
+/** Whether it counts its way to an end, as in `progress: 40%` or `progress: { percentCompleted: 40 }`. */
+function isPartlyDone(status: Fields): boolean {
+  const isShare = ([key, value]: [string, unknown]): boolean =>
+    /^percent(age)?(Completed?|Done)$/.test(key) || (key === 'progress' && String(value).endsWith('%'));
+  return [status, fieldsAt(status, 'progress')]
+    .flatMap((holder) => Object.entries(holder).filter(([, value]) => typeof value !== 'object'))
+    .some((entry) => isShare(entry) && Number.parseFloat(String(entry[1])) < 100);
+}
+
 /** What has a schedule is never finished, whatever its kind is called. */
 function isTask({ kind, body }: Resource, conditions: readonly Condition[]): boolean {
   const awaitsEnd = conditions.some(({ type, holds }) => /^(Completed?|Finished)$/.test(type) && !holds);
   const has = (field: string): boolean => at(body, 'spec', field) !== undefined;
-  return (namesTask(kind) || awaitsEnd || TASK_FIELDS.some(has)) && !['schedule', 'cron', 'interval'].some(has);
+  const ends = namesTask(kind) || awaitsEnd || TASK_FIELDS.some(has) || isPartlyDone(fieldsAt(body, 'status'));
+  return ends && !['schedule', 'cron', 'interval'].some(has);
 }
 
 /** What has finished may have retried its parts, and has no replicas left. Only a result can still speak against it. */

@@ -145,13 +145,16 @@ export function namesChange(type: string): boolean {
 
 const PLAIN_ERROR =
   /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied|unauthorized|deadline exceeded)([\s:,.]|$)/;
+/** As cloud SDKs print a refusal: `POST https://host/path: 402`, `status code: 403`. */
+const HTTP_ERROR = /\b(?:(?:get|post|put|patch|delete) https?:\S+|status ?code[:=]?) ?[45]\d\d\b/;
 const PLAIN_ABSENCE = /\s(not found|does not exist)([\s:,.]|$)/;
 
 /** Free text is full of names, so only its plainest words of failure are trusted. */
 export function mentionsError(message: string): boolean {
   const start = message.slice(0, LONGEST_TEXT).toLowerCase().replace(DENIED_TROUBLE, '');
   // What it says that it waits for may be missing without any error.
-  return PLAIN_ERROR.test(start) || (PLAIN_ABSENCE.test(start) && !/\bwait|\byet\b/.test(start));
+  const isUnexpected = (PLAIN_ABSENCE.test(start) || HTTP_ERROR.test(start)) && !/\bwait|\byet\b/.test(start);
+  return PLAIN_ERROR.test(start) || isUnexpected;
 }
 
 /** Whether free text reports a success, and nothing else. */
