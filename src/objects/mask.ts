@@ -17,9 +17,14 @@ const UNESCAPED = ['', '/', "!'()*", '$&+,;=', '$&+:=@', "!#$&'()*+,/:;=?@"];
 const HTML_ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
 
 function percentEncodings(text: string): string[] {
-  // A whole file is in no URL, and encoding it would take seconds.
-  if (text.length > LONGEST_CREDENTIAL || !/[^\w.~-]/.test(text)) return [];
+  if (!/[^\w.~-]/.test(text)) return [];
   const encode = (character: string): string => Buffer.from(character).toString('hex').replace(/../g, '%$&');
+  // Every form of a whole file would take seconds, so it gets those of JavaScript, Go and Python.
+  if (text.length > LONGEST_CREDENTIAL) {
+    const component = encodeURIComponent(text);
+    const strict = component.replace(/[!'()*]/g, (it) => encode(it).toUpperCase());
+    return [component, strict, strict.replaceAll('%20', '+'), strict.replaceAll('%2F', '/')];
+  }
   return UNESCAPED.flatMap((unescaped) => {
     const lower = text.replace(/[^\w.~-]/gu, (it) => (unescaped.includes(it) ? it : encode(it)));
     const upper = lower.replace(/%../g, (code) => code.toUpperCase());

@@ -25,6 +25,14 @@ test.each([
   expect(maskOf({ a: VALUE }).text(`got ${form} here`)).toBe('got *** here');
 });
 
+test.each([
+  ['encodeURIComponent', encodeURIComponent(VALUE)],
+  ["Go's urlquery", 'p%40ss%2Fw+%22o%22%26rd%27s-ONE'],
+  ["Python's quote", 'p%40ss/w%20%22o%22%26rd%27s-ONE'],
+])('a value as long as a file is hidden when written by %s', (_, form) => {
+  expect(maskOf({ a: VALUE.repeat(500) }).text(`got ${form.repeat(500)} here`)).toBe('got *** here');
+});
+
 test.each(['a', 'ab', 'abc'])('a value is hidden inside the base64 of %s:value', (user) => {
   expect(maskOf({ a: VALUE }).text(btoa(`${user}:${VALUE}`))).toMatch(/^\w{0,7}\*\*\*[\w=]{0,4}$/);
 });
