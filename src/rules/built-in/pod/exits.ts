@@ -11,7 +11,8 @@ import { editFix, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { type ContainerLog, logEvidence, readContainerLog } from './container-log.ts';
 import { type Container, eventsOf, lengthOf, titleOf } from './containers.ts';
-import { explainArchitecture, explainLog, explainNotExecutable } from './log-faults.ts';
+import { explainNotExecutable } from './file-faults.ts';
+import { explainArchitecture, explainLog } from './log-faults.ts';
 import { explainKill, explainWrongProbe, findProbeKill } from './probes.ts';
 
 const EXIT_MEANINGS: Record<number, string> = {
