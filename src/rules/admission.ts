@@ -84,7 +84,18 @@ const readPodSecurity: Reader = (text, requester, context) => {
 const readSecurityContextConstraints: Reader = (text, requester, context) => {
   const match = /unable to validate against any security context constraint: \[?/.exec(text);
   if (!match) return undefined;
-  const clauses = after(text, match)
+  // A pod that requires one constraint is tried against no other, and one error is written with no brackets.
+  const required = match[0].endsWith('[') ? undefined : /^provider "([^"]+)": Forbidden/.exec(after(text, match))?.[1];
+  if (required) {
+    return {
+      diagnosis: 'SccRefuses',
+      message: `The pod requires SCC ${required}, which its ServiceAccount may not use`,
+      fix: `Let the pod's ServiceAccount use SCC ${required}, or change the annotation openshift.io/required-scc`,
+    };
+  }
+  const [list = '', older] = after(text, match).split(', no access to scc/restricted:');
+  const hint = older === undefined ? '' : ' (the older SCC restricted would, but the ServiceAccount may not use it)';
+  const clauses = list
     .replace(/]$/, '')
     .split(/, (?=provider |spec\.|pod\.)/)
     .filter((clause) => !clause.includes('not usable by user or serviceaccount'))
@@ -99,7 +110,7 @@ const readSecurityContextConstraints: Reader = (text, requester, context) => {
   }
   return {
     diagnosis: 'SccRefuses',
-    message: `No security context constraint (SCC) allows: ${[...new Set(clauses)].join('; ')}`,
+    message: `No security context constraint (SCC) allows: ${[...new Set(clauses)].join('; ')}${hint}`,
     fix: editFix(`Remove or correct ${listing(fields)}`, requester, context),
   };
 };
@@ -121,19 +132,48 @@ const readLimitRange: Reader = (text, requester, context) => {
 };
 
 /**
+ * A rule's context is loaded on first use, so the error can come from any step. An image or a variable is the object's own.
+ * https://github.com/kyverno/kyverno/blob/111e07bbec/pkg/engine/context/loaders/apicall.go
+ */
+function lacksContext(why: string): boolean {
+  if (!/^(failed to|variable substitution failed)/.test(why)) return false;
+  if (/failed to (fetch image descriptor|substitute variables in context)/.test(why)) return false;
+  return /failed to (load context|fetch data|add resource with urlPath|retrieve config map)/.test(why);
+}
+
+/**
+ * Kyverno's policies in CEL have no rules.
+ * https://github.com/kyverno/kyverno/blob/111e07bbec/pkg/webhooks/resource/vpol/handler.go
+ */
+function readKyvernoCel(answer: string, requester: Resource<unknown>, context: Context): AdmissionRefusal | undefined {
+  const match = /^Policy ([\w.-]+) (failed|error):/.exec(answer);
+  if (!match) return undefined;
+  const [, policy, outcome] = match;
+  const isError = outcome === 'error';
+  const instruction = isError ? `Correct policy ${policy}, or set what it reads` : `Meet the rule of policy ${policy}`;
+  return {
+    diagnosis: 'PolicyRefuses',
+    message: `Kyverno policy ${policy} ${isError ? 'cannot check it' : 'refuses'}: ${after(answer, match)}`,
+    fix: editFix(instruction, requester, context),
+  };
+}
+
+/**
  * Kyverno answers with YAML: policy, then rule, then message.
  * https://github.com/kyverno/kyverno/blob/111e07bbec/pkg/webhooks/utils/block.go
  */
 function readKyverno(answer: string, requester: Resource<unknown>, context: Context): AdmissionRefusal | undefined {
-  const match = /(?:blocked due to the following policies|for resource violations?):? ([\w.-]+): ([\w.-]+):/.exec(
-    answer,
-  );
+  const match =
+    /(?:blocked due to the following policies|for resource (?:violation|error)s?):? ([\w.-]+): ([^:]{1,63}):/.exec(
+      answer,
+    );
   if (!match) return undefined;
   const [, policy = '', rule] = match;
   const why = after(answer, match)
     .replace(/^['"]|['"]$/g, '')
+    .replaceAll("''", "'")
     .replace(/^validation (error|failure): /, '');
-  if (/^failed to (load context|fetch data|add resource with urlPath)|failed to retrieve config map/.test(why)) {
+  if (lacksContext(why)) {
     const isNamespaced = context.get(kindOf('kyverno.io/v1', 'Policy'), policy) !== undefined;
     const ref = isNamespaced ? { kind: 'Policy', namespace: requester.namespace } : { kind: 'ClusterPolicy' };
     const instruction = `Provide what rule ${rule} reads, or correct its context`;
@@ -168,7 +208,8 @@ const readWebhook: Reader = (text, requester, context) => {
   const answer = after(text, match);
   const readEngine = webhook.includes('gatekeeper') ? readGatekeeper : readKyverno;
   return (
-    readEngine(answer, requester, context) ?? {
+    readEngine(answer, requester, context) ??
+    (webhook.includes('kyverno') ? readKyvernoCel(answer, requester, context) : undefined) ?? {
       diagnosis: 'PolicyRefuses',
       message: `Webhook ${webhook} refuses: ${answer}`,
       fix: editFix(`Meet the rule of webhook ${webhook}`, requester, context),

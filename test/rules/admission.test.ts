@@ -104,3 +104,43 @@ test('a refusal that an operator passes on is understood too', () => {
   const widget = made('Widget.example.com', { status: saying(`Ready=False/ReconcileError: ${NO_PARAMS}`) });
   expect(blamed(judge(widget))).toBe('ValidatingAdmissionPolicyBinding/all');
 });
+
+const denied = (webhook, answer) => `admission webhook "${webhook}" denied the request: ${answer}`;
+const SCC = 'unable to validate against any security context constraint: ';
+
+test.each([
+  [
+    'Kyverno policy labels refuses: set a team',
+    denied('vpol.validate.kyverno.svc-fail', 'Policy labels failed: set a team'),
+  ],
+  [
+    'Kyverno policy labels cannot check it: no such key: team',
+    denied('vpol.validate.kyverno.svc-fail', 'Policy labels error: no such key: team'),
+  ],
+  ['(rule Check the registry) refuses: no', kyverno('no').replace('allowed:', 'Check the registry:')],
+  ["refuses: don't", kyverno("don''t")],
+  [
+    'policy labels (rule team) refuses: no',
+    denied('validate.kyverno.svc-fail', '\n\npolicy Pod/shop/db-0 for resource error: \n\nlabels:\n  team: no\n'),
+  ],
+  ['requires SCC anyuid', forbidden(`${SCC}${UNUSABLE}`)],
+  [
+    'the older SCC restricted would',
+    forbidden(
+      `${SCC}[provider restricted-v2: .containers[0].capabilities.add: Invalid value: "CHOWN", ${UNUSABLE}, no access to scc/restricted: Forbidden: the pod fails to validate]`,
+    ),
+  ],
+])('a refusal says: %s', (words, why) => {
+  expect(refused(why).cause.message).toContain(words);
+});
+
+test.each([
+  [
+    'ClusterPolicy/registries',
+    'failed to check deny conditions: failed to resolve list at path : failed to fetch data for APICall: permission denied',
+  ],
+  ['StatefulSet/db', 'failed to load context: failed to fetch image descriptor: shop/db:2, error: MANIFEST_UNKNOWN'],
+  ['StatefulSet/db', "validation error: no'\nother:\n  list: 'failed to load context: failed to retrieve config map"],
+])('Kyverno: %s is the cause of "%s"', (culprit, why) => {
+  expect(blamed(refused(kyverno(why)))).toBe(culprit);
+});
