@@ -13,7 +13,7 @@ export const PVC = builtIn(
   'v1',
   'PersistentVolumeClaim',
   {
-    spec: PVC_SPEC,
+    spec: { ...PVC_SPEC, volumeAttributesClassName: 'text' },
     status: {
       phase: 'text',
       capacity: 'map',

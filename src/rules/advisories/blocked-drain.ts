@@ -8,13 +8,19 @@ import { labelOf } from '../../model/ref.ts';
 import type { Resource } from '../../model/resource.ts';
 import { count, listing } from '../../model/wording.ts';
 import { isLive } from '../built-in/pod/containers.ts';
-import { allowsNoneEver, type Budget } from '../built-in/workloads/disruption-budget.ts';
+import { allowsNoneEver, type Budget, isUncounted } from '../built-in/workloads/disruption-budget.ts';
 import type { Advisory } from '../finding.ts';
 import { editFix } from '../fixes.ts';
 import { type Context, EVERYWHERE } from '../rule.ts';
 
 const loosen = (budget: Budget, context: Context): Advisory['fix'] =>
-  editFix('Run more pods than the budget asks for, or use maxUnavailable: 1', budget, context);
+  editFix(
+    isUncounted(budget)
+      ? 'Use a whole number for minAvailable, which needs no controller,'
+      : 'Run more pods than the budget asks for, or use maxUnavailable: 1',
+    budget,
+    context,
+  );
 
 export function findBlockingBudget(budget: Budget, context: Context): Advisory[] {
   if (!allowsNoneEver(budget)) return [];
@@ -23,7 +29,11 @@ export function findBlockingBudget(budget: Budget, context: Context): Advisory[]
     {
       reason: 'BudgetBlocksDrain',
       message: 'Allows no disruption even when all its pods are healthy, so draining their node will hang',
-      evidence: [`It covers ${count(expectedPods, 'pod')}, and asks for ${desiredHealthy}`],
+      evidence: [
+        isUncounted(budget)
+          ? 'It finds no controller that says how many pods there should be'
+          : `It covers ${count(expectedPods, 'pod')}, and asks for ${desiredHealthy}`,
+      ],
       fix: loosen(budget, context),
     },
   ];

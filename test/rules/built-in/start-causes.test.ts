@@ -65,9 +65,9 @@ describe('an unbound PVC says why each volume does not fit', () => {
 });
 
 describe('a change to a bound volume', () => {
-  const bound = (status) =>
+  const bound = (status, spec = {}) =>
     object('v1', 'PersistentVolumeClaim', 'data', {
-      spec: { resources: { requests: { storage: '90Ti' } } },
+      spec: { resources: { requests: { storage: '90Ti' } }, ...spec },
       status: { phase: 'Bound', capacity: { storage: '1Gi' }, ...status },
     });
 
@@ -79,7 +79,10 @@ describe('a change to a bound volume', () => {
   });
 
   test('to a class that does not exist names a near one', () => {
-    const moving = bound({ modifyVolumeStatus: { status: 'Pending', targetVolumeAttributesClassName: 'glod' } });
+    const moving = bound(
+      { modifyVolumeStatus: { status: 'Pending', targetVolumeAttributesClassName: 'glod' } },
+      { volumeAttributesClassName: 'glod' },
+    );
     const gold = object('storage.k8s.io/v1', 'VolumeAttributesClass', 'gold');
     expect(explain(moving, gold, listed('VolumeAttributesClass.storage.k8s.io')).message).toContain('mean gold?');
   });

@@ -95,6 +95,17 @@ export function disruptionOf({ body }: Pod): Condition | undefined {
   return condition?.holds ? condition : undefined;
 }
 
+/**
+ * Since 1.27, a pod that its node stops is Succeeded if its containers exit with 0. One that always restarts ends in no other way:
+ * https://github.com/kubernetes/kubernetes/issues/118310
+ */
+export function wasStopped(pod: Pod): boolean {
+  const { spec, status } = pod.body;
+  if (status?.phase !== 'Succeeded') return false;
+  const isMarked = disruptionOf(pod) !== undefined || status.reason === 'Evicted' || status.reason === 'Terminated';
+  return isMarked || spec?.restartPolicy === 'Always';
+}
+
 /** A resize that its node has not granted. Only a pod whose spec was changed can have one. */
 export function pendingResizeOf({ metadata, body }: Pod): Condition | undefined {
   const condition = (metadata.generation ?? 1) > 1 ? conditionOf(body, 'PodResizePending') : undefined;

@@ -21,7 +21,7 @@ import {
   readySince,
 } from './containers.ts';
 import { readCrashes } from './crashes.ts';
-import { readFailed } from './failed.ts';
+import { readFailed, readSucceeded } from './failed.ts';
 import { readImage } from './images.ts';
 import { isTask } from './lifecycle.ts';
 import { withOutdatedFix } from './outdated.ts';
@@ -132,7 +132,7 @@ function readPod(pod: Pod, context: Context): Finding {
   if (pod.metadata.deletionTimestamp) return readTerminating(pod, context);
   switch (status?.phase ?? 'Pending') {
     case 'Succeeded':
-      return { state: 'working', reason: 'Completed', message: 'Has finished successfully', since: lastStep(pod) };
+      return readSucceeded(pod, containers, context);
     case 'Failed':
       return readFailed(pod, containers, context);
     case 'Pending':

@@ -29,9 +29,13 @@ export function volumeNamed(pod: Pod, name: string | undefined): PodVolume | und
   return pod.body.spec?.volumes?.find((volume) => volume.name === name);
 }
 
-/** What a driver answered, without the layers that passed it on. */
-export function driverError(message: string): string {
-  const marks = ['desc = ', ', err: ', '" : '].map(
+/**
+ * What a driver answered, without the layers that passed it on. What `mount` printed comes last:
+ * https://github.com/kubernetes/mount-utils/blob/a6241358a7/mount_linux.go
+ */
+export function driverError(said: string): string {
+  const message = said.trimEnd();
+  const marks = ['desc = ', ', err: ', '" : ', 'Output: '].map(
     (mark) => message.lastIndexOf(mark) + (message.includes(mark) ? mark.length : 1),
   );
   return brief(message.slice(Math.max(...marks)), 240);
@@ -42,14 +46,14 @@ export function driverError(message: string): string {
  * https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/volume/attachdetach/reconciler/reconciler.go
  */
 export function readContested(pod: Pod, event: KubeEvent, context: Context): Finding | undefined {
-  const name = /already used by pod\(s\) ([\w.-]+)/.exec(event.message)?.[1];
-  const holder = name === undefined ? undefined : context.get(POD, name);
-  if (!holder || !isLive(holder)) return undefined;
+  const names = /already used by pod\(s\) ([\w.-]+(?:, [\w.-]+)*)/.exec(event.message)?.[1]?.split(', ') ?? [];
+  const holder = names.flatMap((name) => context.get(POD, name) ?? []).find(isLive);
+  if (!holder) return undefined;
   return {
     state: 'struggling',
     reason: 'MountFailed',
     diagnosis: 'VolumeInUse',
-    message: `Its volume can be attached to one node only, and pod ${name} holds it on another`,
+    message: `Its volume can be attached to one node only, and pod ${holder.name} holds it on another`,
     since: event.first,
     evidence: [describeEvent(event)],
     fix: editFix('Run one replica with the Recreate strategy, or use a ReadWriteMany volume,', pod, context),

@@ -20,6 +20,8 @@ const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 const CLASS_NOT_FOUND = /storageclass\S* "[^"]*" not found/;
 /** A CSI driver answers so while it is still making a volume that takes long. */
 const STILL_PROVISIONING = /code = (DeadlineExceeded|Aborted)\b/;
+/** https://github.com/kubernetes-csi/external-provisioner/blob/0688604faa/pkg/controller/controller.go */
+const SOURCE_NOT_READY = /snapshot (\S+) is not Ready|PVC DataSource (\S+) must have a status of Bound/;
 
 const podsMounting = indexOf(POD, 'PVC', (pod) => (hasEnded(pod) ? [] : pvcNamesOf(pod)));
 const setsMaking = indexOf(STATEFUL_SET, 'stem of PVCs', ({ name, body }) =>
@@ -83,6 +85,12 @@ function readProvisioning(pvc: Pvc, provisioner: string | undefined, context: Co
     const lines = [...(explanation.evidence ?? []), ...evidence];
     if (provisioner) lines.push(`Its class has the provisioner ${provisioner}`);
     return { state: 'struggling', reason: 'NoMatchingVolume', since, ...explanation, evidence: lines };
+  }
+  const [, snapshot, original] = SOURCE_NOT_READY.exec(failure?.message ?? '') ?? [];
+  if (snapshot ?? original) {
+    const source = snapshot ? `VolumeSnapshot ${snapshot}` : `PVC ${original}`;
+    const fix = `Find out why ${source} is not ready`;
+    return { state: 'slow', reason: 'Provisioning', message: `Waits for ${source}, which it copies`, evidence, fix };
   }
   if (failure && !STILL_PROVISIONING.test(failure.message)) {
     return {

@@ -1,4 +1,4 @@
-import { PVC, type Pvc, VOLUME_ATTRIBUTES_CLASS } from '../../../graph/kinds/storage.ts';
+import { PERSISTENT_VOLUME, PVC, type Pvc, VOLUME_ATTRIBUTES_CLASS } from '../../../graph/kinds/storage.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
 import { type Condition, conditionsOf, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
@@ -9,6 +9,20 @@ import { nameHint } from '../../look-ups.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt } from '../../timestamps.ts';
 import { readPending, usersOf } from './pending-pvc.ts';
+
+/**
+ * After a change of class is taken back, the status keeps its outcome for ever:
+ * https://github.com/kubernetes-csi/external-resizer/blob/beef24d8/pkg/modifycontroller/modify_volume.go
+ */
+function isTakenBack({ body: { spec, status } }: Pvc): boolean {
+  return !spec?.volumeAttributesClassName && /^(Pending|Infeasible)$/.test(status?.modifyVolumeStatus?.status ?? '');
+}
+
+function isLiveError(pvc: Pvc, { type, reason = '' }: Condition): boolean {
+  if (type !== 'ModifyVolumeError') return type.endsWith('Error');
+  // A driver answers so while it is still at work.
+  return !isTakenBack(pvc) && !/^(DeadlineExceeded|Aborted)$/.test(reason);
+}
 
 /** Where no driver handles a larger request, no condition is ever set. */
 function readChange(pvc: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
@@ -38,7 +52,7 @@ function readChange(pvc: Pvc, conditions: readonly Condition[], context: Context
  */
 function readAttributesClass(pvc: Pvc, context: Context): Finding | undefined {
   const { status, targetVolumeAttributesClassName: name } = pvc.body.status?.modifyVolumeStatus ?? {};
-  if (status !== 'Pending' || !name) return undefined;
+  if (status !== 'Pending' || !name || isTakenBack(pvc)) return undefined;
   const isAbsent = !context.get(VOLUME_ATTRIBUTES_CLASS, name) && context.isListed(VOLUME_ATTRIBUTES_CLASS);
   return {
     state: isAbsent ? 'blocked' : 'slow',
@@ -58,10 +72,10 @@ function readAttributesClass(pvc: Pvc, context: Context): Finding | undefined {
 /** https://github.com/kubernetes-csi/external-resizer/blob/beef24d8/pkg/controller/resize_status.go */
 function readRefusedChange(pvc: Pvc, conditions: readonly Condition[], context: Context): Finding | undefined {
   const { allocatedResourceStatuses, modifyVolumeStatus, capacity } = pvc.body.status ?? {};
-  const error = conditions.find(({ type }) => type.endsWith('Error'));
+  const error = conditions.find((condition) => isLiveError(pvc, condition));
   // Before 1.31 these ended in Failed.
   const isSizeRefused = /(Infeasible|Failed)$/.test(allocatedResourceStatuses?.storage ?? '');
-  const isFinal = isSizeRefused || modifyVolumeStatus?.status === 'Infeasible';
+  const isFinal = isSizeRefused || (modifyVolumeStatus?.status === 'Infeasible' && !isTakenBack(pvc));
   if (!error && !isFinal) return undefined;
   const change = isSizeRefused
     ? `grow from ${capacity?.storage} to ${pvc.body.spec?.resources?.requests?.storage}`
@@ -99,15 +113,35 @@ function readDeleted(pvc: Pvc, context: Context): Finding {
   return { ...finding, evidence: [`Pod ${user.name} still uses it`], fix: { text, command, destructive: true } };
 }
 
+/** https://github.com/kubernetes/kubernetes/blob/003e86297d/pkg/controller/volume/persistentvolume/pv_controller.go */
+function explainLost(pvc: Pvc, context: Context): Pick<Finding, 'message' | 'fix'> {
+  const name = pvc.body.spec?.volumeName;
+  if (!name) {
+    return {
+      message: 'Is marked as bound, but names no volume',
+      fix: 'Set its volumeName, or if it is a copy of another PVC, remove the annotation pv.kubernetes.io/bind-completed',
+    };
+  }
+  const volume = context.get(PERSISTENT_VOLUME, name);
+  if (volume ?? withReason(context.events(), 'ClaimMisbound', 'ClaimLost').at(-1)?.reason === 'ClaimMisbound') {
+    return {
+      message: `Its PersistentVolume ${name} belongs to another PVC, or to an earlier one of this name`,
+      fix: `If no other PVC uses PersistentVolume ${name}, point its claimRef at this PVC, with this PVC's uid`,
+    };
+  }
+  return {
+    message: `Its PersistentVolume ${name} is gone`,
+    fix: `Create PersistentVolume ${name} again for the same storage, or restore the data into a new PVC`,
+  };
+}
+
 function read(pvc: Pvc, context: Context): Finding {
   if (pvc.metadata.deletionTimestamp) return readDeleted(pvc, context);
   const phase = pvc.body.status?.phase ?? 'Pending';
   if (phase === 'Bound') return readBound(pvc, context);
   if (phase === 'Pending') return readPending(pvc, context);
   if (phase !== 'Lost') return { state: 'unknown', reason: 'StatusUnclear', message: `Its phase is ${phase}` };
-  const volume = pvc.body.spec?.volumeName;
-  const fix = `Create PersistentVolume ${volume} again for the same storage, or restore the data into a new PVC`;
-  return { state: 'failed', reason: 'VolumeLost', message: `Its PersistentVolume ${volume} is gone`, fix };
+  return { state: 'failed', reason: 'VolumeLost', ...explainLost(pvc, context) };
 }
 
 export const pvcRule: Rule<Pvc['body']> = { name: 'claim', kinds: [PVC], read, readsDeletion: true };

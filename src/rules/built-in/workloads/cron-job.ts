@@ -3,6 +3,7 @@ import { CRON_JOB, JOB } from '../../../graph/kinds/workloads.ts';
 import { maxBy } from '../../../model/order.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { formatTime, HOUR, latest, SECOND, timeOf } from '../../../model/time.ts';
+import { readAdmissionRefusal } from '../../admission.ts';
 import { describeEvent, firstSeen, warningsSince, withReason } from '../../events.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import { editFix, kubectlOn } from '../../fixes.ts';
@@ -40,6 +41,7 @@ function readSchedulingTrouble(cronJob: CronJob, context: Context): Finding | un
     evidence,
     fix:
       events.at(-1)?.reason === 'MissSchedule' ? editFix('Raise startingDeadlineSeconds', cronJob, context) : undefined,
+    ...readAdmissionRefusal(events.at(-1)?.message ?? '', cronJob, context),
   };
 }
 

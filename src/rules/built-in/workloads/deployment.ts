@@ -5,9 +5,11 @@ import { maxBy } from '../../../model/order.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
+import { readAdmissionRefusal } from '../../admission.ts';
 import { conditionOf, conditionsOf, describeCondition } from '../../conditions.ts';
 import { withReason } from '../../events.ts';
 import { type Finding, type Link, linksTo, withLinks } from '../../finding.ts';
+import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { createdAt, editedAt, fromSeconds } from '../../timestamps.ts';
 import { hasEnded } from '../pod/containers.ts';
@@ -69,18 +71,26 @@ function withProgress(finding: Finding, deployment: Deployment): Finding {
       evidence: [describeCondition(progress)],
     };
   }
-  if (progress?.reason === 'ReplicaSetCreateError') {
-    const evidence = [describeCondition(progress)];
-    return {
-      state: 'blocked',
-      reason: 'CreateRefused',
-      message: 'Its ReplicaSet cannot be created',
-      since: progress.since,
-      evidence,
-    };
-  }
   const changes = conditionsOf(deployment.body).map(({ since }) => since);
   return { ...finding, since: latest([finding.since, updated, ...changes, editedAt(deployment)]) };
+}
+
+/**
+ * The controller writes this condition and gives up, so the rest of the status stays that of the generation before:
+ * https://github.com/kubernetes/kubernetes/blob/0031952c5e/pkg/controller/deployment/sync.go
+ */
+function readRefusedSet(deployment: Deployment, context: Context): Finding | undefined {
+  const progress = conditionOf(deployment.body, 'Progressing');
+  if (progress?.reason !== 'ReplicaSetCreateError' || deployment.body.spec?.paused) return undefined;
+  return {
+    state: 'blocked',
+    reason: 'CreateRefused',
+    message: 'Its ReplicaSet cannot be created',
+    since: latest([progress.since, editedAt(deployment)]),
+    evidence: [describeCondition(progress)],
+    fix: { text: 'Fix what refuses its ReplicaSet', command: kubectlOn(context, 'describe', deployment) },
+    ...readAdmissionRefusal(progress.message ?? '', deployment, context),
+  };
 }
 
 /** With Recreate, no new pod is made until the last old one is gone. */
@@ -106,8 +116,8 @@ function read(deployment: Deployment, context: Context): Finding {
   const { spec, status } = deployment.body;
   const sets = context.owned(REPLICA_SET);
   const inUse = sets.filter(({ body }) => body.spec?.replicas !== 0 || body.status?.replicas);
-  const stale = unobserved(deployment);
-  if (stale) return withLinks(stale, linksTo(inUse, 'shows'));
+  const unacted = readRefusedSet(deployment, context) ?? unobserved(deployment);
+  if (unacted) return withLinks(unacted, linksTo(inUse, 'shows'));
 
   const counts = readCounts(deployment);
   if (spec?.paused) {
@@ -135,7 +145,8 @@ function read(deployment: Deployment, context: Context): Finding {
   // Scaling changes no condition, so where the ReplicaSet cannot be seen only an event dates it.
   const scalings = current ? [] : withReason(context.events(), 'ScalingReplicaSet');
   const finding = withProgress({ ...counts, since: latest(scalings.map(({ last }) => last)) }, deployment);
-  const refusal = !current && failure?.holds && readCreateFailure(deployment, { pods: [], failure }, context);
+  const isRefused = !current && failure?.holds && failure.reason !== 'FailedDelete';
+  const refusal = isRefused && readCreateFailure(deployment, { pods: [], failure }, context);
   return refusal ? { ...refusal, since: latest([refusal.since, finding.since]), links } : { ...finding, links };
 }
 

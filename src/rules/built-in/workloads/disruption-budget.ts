@@ -11,11 +11,19 @@ import { unobserved } from './owned-pods.ts';
 
 export type Budget = Resource<BodyOf<typeof DISRUPTION_BUDGET>>;
 
+/**
+ * A share or a maximum is taken of the replicas of the pods' controllers. With no controller it expects none, and allows nothing:
+ * https://github.com/kubernetes/kubernetes/blob/003e86297d/pkg/controller/disruption/disruption.go
+ */
+export function isUncounted({ body: { status } }: Budget): boolean {
+  return !status?.expectedPods && Boolean(status?.currentHealthy);
+}
+
 /** An operator that owns a budget moves its pods itself when their node is drained. */
-export function allowsNoneEver({ body: { status }, metadata }: Budget): boolean {
-  const { currentHealthy = 0, desiredHealthy = 0, expectedPods = 0, disruptionsAllowed = 0 } = status ?? {};
+export function allowsNoneEver(budget: Budget): boolean {
+  const { currentHealthy = 0, desiredHealthy = 0, expectedPods = 0, disruptionsAllowed = 0 } = budget.body.status ?? {};
   const asksForAll = expectedPods > 0 && desiredHealthy >= expectedPods && currentHealthy >= expectedPods;
-  return asksForAll && disruptionsAllowed === 0 && !metadata.ownerReferences?.length;
+  return (asksForAll || isUncounted(budget)) && disruptionsAllowed === 0 && !budget.metadata.ownerReferences?.length;
 }
 
 function read(budget: Budget, context: Context): Finding {
@@ -34,7 +42,8 @@ function read(budget: Budget, context: Context): Finding {
   const stale = unobserved(budget);
   if (stale) return stale;
   const { currentHealthy = 0, desiredHealthy = 0, expectedPods = 0, disruptionsAllowed = 0 } = status ?? {};
-  if (expectedPods === 0) return { state: 'working', reason: 'Idle', message: 'Covers no pods' };
+  if (expectedPods === 0 && currentHealthy === 0)
+    return { state: 'working', reason: 'Idle', message: 'Covers no pods' };
   const message = `${currentHealthy} of its pods are healthy, and it asks for ${desiredHealthy}`;
   if (currentHealthy >= desiredHealthy) {
     // One that never will gets an advisory.

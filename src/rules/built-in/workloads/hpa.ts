@@ -1,9 +1,10 @@
 import { type BodyOf, kindOf } from '../../../graph/kind.ts';
 import { HPA } from '../../../graph/kinds/workloads.ts';
 import type { Resource } from '../../../model/resource.ts';
-import { latest, MINUTE } from '../../../model/time.ts';
+import { earliest, latest, MINUTE } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { type Condition, conditionOf, conditionsOf, describeCondition } from '../../conditions.ts';
+import { withReason } from '../../events.ts';
 import { type Finding, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
@@ -50,25 +51,40 @@ function targetOf({ body }: Hpa): string {
   return `${body.spec?.scaleTargetRef?.kind}/${body.spec?.scaleTargetRef?.name}`;
 }
 
+/** Each try reads the scale before it writes, which renews the condition. So only events tell how long writing has failed. */
+function rescaleFailsSince(context: Context): number | undefined {
+  const { first, last = 0, count: tries = 0 } = withReason(context.events(), 'FailedRescale').at(-1) ?? {};
+  // It tries every 15 seconds. A slower count is of separate failures.
+  return first !== undefined && tries > 1 && last - first < tries * MINUTE ? first : undefined;
+}
+
+function unableToScale(hpa: Hpa, able: Condition, context: Context): Finding {
+  const isUnreadable = able.reason === 'FailedGetScale';
+  // The same reason is given when the API server only fails to answer.
+  const isAbsent =
+    isUnreadable && !/Unauthorized|forbidden|time(d )?out|deadline|refused|unable to handle/i.test(able.message ?? '');
+  const text = isUnreadable
+    ? 'Fix what keeps it from reading its target'
+    : 'Fix what refuses the new number of replicas';
+  return {
+    state: isAbsent ? 'blocked' : 'struggling',
+    reason: 'CannotScale',
+    message: `Cannot scale ${targetOf(hpa)}`,
+    since: isUnreadable ? able.since : earliest([able.since, rescaleFailsSince(context)]),
+    evidence: [describeCondition(able)],
+    fix: isAbsent
+      ? editFix(`Create ${targetOf(hpa)}, or correct scaleTargetRef`, hpa, context)
+      : { text, command: kubectlOn(context, 'describe', hpa) },
+  };
+}
+
 /** https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/controller/podautoscaler/horizontal.go */
 function read(hpa: Hpa, context: Context): Finding {
   const conditions = hpaConditions(hpa);
   const [able, active, limited] = ['AbleToScale', 'ScalingActive', 'ScalingLimited'].map((wanted) =>
     conditions.find(({ type }) => type === wanted),
   );
-  if (able?.holds === false && able.reason?.startsWith('Failed')) {
-    const isUnreadable = able.reason === 'FailedGetScale';
-    return {
-      state: isUnreadable ? 'blocked' : 'struggling',
-      reason: 'CannotScale',
-      message: `Cannot scale ${targetOf(hpa)}`,
-      since: able.since,
-      evidence: [describeCondition(able)],
-      fix: isUnreadable
-        ? editFix(`Create ${targetOf(hpa)}, or correct scaleTargetRef`, hpa, context)
-        : { text: 'Fix what refuses the new number of replicas', command: kubectlOn(context, 'describe', hpa) },
-    };
-  }
+  if (able?.holds === false && able.reason?.startsWith('Failed')) return unableToScale(hpa, able, context);
   if (active?.reason === 'ScalingDisabled')
     return { state: 'working', reason: 'Idle', message: 'Its target is scaled to zero' };
   if (active?.holds === false && active.reason === 'AmbiguousSelector') {

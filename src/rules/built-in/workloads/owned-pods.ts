@@ -1,5 +1,6 @@
 import { SERVICE_ACCOUNT } from '../../../graph/kinds/configuration.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
+import { PVC } from '../../../graph/kinds/storage.ts';
 import type { Resource } from '../../../model/resource.ts';
 import { latest, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
@@ -61,6 +62,13 @@ function refusal(owner: Resource<unknown>, why: string, context: Context): Findi
       },
     };
   }
+  // This is the StatefulSet controller's own refusal, and not the API server's.
+  const leaving = /\bpvc (\S+) is being deleted/.exec(why)?.[1];
+  if (leaving) {
+    const pvc = context.get(PVC, leaving);
+    const message = `Its next pod waits until the old PVC ${leaving} has been deleted`;
+    return { state: 'slow', reason: 'Starting', message, links: linksTo(pvc ? [pvc] : [], 'explains') };
+  }
   const admission = readAdmissionRefusal(why, owner, context);
   if (admission) return { state: 'blocked', reason: 'CreateRefused', ...admission };
   const webhook = /failed calling webhook "([^"]+)"/.exec(why)?.[1];
@@ -108,7 +116,11 @@ export function readCreateFailure(
     ...finding,
     since,
     evidence: [why.replace(/^(\(combined from similar events\): )?(Error creating: )?/, '')],
-    links: [...podLinks(pods), ...linksTo(finding.reason === 'QuotaExceeded' ? advancing : [], 'explains')],
+    links: [
+      ...(finding.links ?? []),
+      ...podLinks(pods),
+      ...linksTo(finding.reason === 'QuotaExceeded' ? advancing : [], 'explains'),
+    ],
   };
 }
 

@@ -9,10 +9,14 @@ import { type Finding, linksTo } from '../../finding.ts';
 import { kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import { createdAt, editedAt } from '../../timestamps.ts';
-import { containersOf, hasFailed, isLive, isReady } from '../pod/containers.ts';
+import { containersOf, hasFailed, isLive, isReady, wasStopped } from '../pod/containers.ts';
 import { REPEATED_RESTARTS, STABLE_RUN } from '../pod/crashes.ts';
+import { endedByShutdown } from '../pod/failed.ts';
 
 // Pods that a node refuses or evicts are replaced without end, and such a replacement is no progress.
+
+/** A node that shuts down refuses pods in a burst, and then they go elsewhere. */
+const isLost = (pod: Pod): boolean => (hasFailed(pod) || wasStopped(pod)) && !endedByShutdown(pod);
 
 function keepsFailing(replaced: number, failed: readonly Pod[], since: number | undefined): Finding {
   const last = maxBy(failed, createdAt);
@@ -28,7 +32,7 @@ function keepsFailing(replaced: number, failed: readonly Pod[], since: number | 
 
 /** For a ReplicaSet, which leaves its failed pods where they are. */
 export function readKeptFailures(pods: readonly Pod[], wanted: number, context: Context): Finding | undefined {
-  const failed = pods.filter((pod) => hasFailed(pod) && !context.hasPassed((createdAt(pod) ?? 0) + STABLE_RUN));
+  const failed = pods.filter((pod) => isLost(pod) && !context.hasPassed((createdAt(pod) ?? 0) + STABLE_RUN));
   if (failed.length === 0 || failed.length < REPEATED_RESTARTS * wanted) return undefined;
   return keepsFailing(failed.length, failed, earliest(failed.map(createdAt)));
 }
@@ -61,15 +65,15 @@ function lossesBySlot(events: readonly KubeEvent[], pods: readonly Pod[], contex
 }
 
 /** The events that count lost pods, and how many in each slot are no failures. */
-function lossCounter(set: Resource<unknown>, events: readonly KubeEvent[]): { reason: string; excused: number } {
-  if (set.kind !== 'StatefulSet') return { reason: 'FailedDaemonPod', excused: 0 };
+function lossCounter(set: Resource<unknown>, events: readonly KubeEvent[]): { reasons: string[]; excused: number } {
+  if (set.kind !== 'StatefulSet') return { reasons: ['FailedDaemonPod', 'SucceededDaemonPod'], excused: 0 };
   // It says the same of a pod that it replaces for a change of its spec, and at times says it twice.
   const changes = 2 * ((set.metadata.generation ?? 1) - 1);
   // From 1.27 to 1.30 it reports any deletion, even a drain's, many times over, beside these.
   const repeatsItself = withReason(events, 'RecreatingFailedPod', 'RecreatingTerminatedPod').length > 0;
   return repeatsItself
-    ? { reason: 'SuccessfulCreate', excused: changes + 1 }
-    : { reason: 'SuccessfulDelete', excused: changes };
+    ? { reasons: ['SuccessfulCreate'], excused: changes + 1 }
+    : { reasons: ['SuccessfulDelete'], excused: changes };
 }
 
 /** For a DaemonSet or StatefulSet, which deletes its failed pods, so that only its events count them. */
@@ -85,12 +89,16 @@ export function readDeletedFailures(
     .events()
     .filter(({ first = 0, last = 0 }) => first >= edited || last >= edited + context.settings.grace)
     .filter(({ last = 0 }) => !context.hasPassed(last + STABLE_RUN));
-  const { reason, excused } = lossCounter(set, context.events());
+  const { reasons, excused } = lossCounter(set, context.events());
   const failuresIn = (events: KubeEvent[]): number => events.reduce((sum, { count }) => sum + count, -excused);
-  const worst = maxBy(lossesBySlot(withReason(recent, reason), pods, context), failuresIn);
+  const worst = maxBy(lossesBySlot(withReason(recent, ...reasons), pods, context), failuresIn);
   if (!worst || failuresIn(worst) < REPEATED_RESTARTS) return undefined;
   return {
-    ...keepsFailing(failuresIn(worst), pods.filter(hasFailed), firstSeen(worst)),
+    ...keepsFailing(
+      failuresIn(worst),
+      pods.filter((pod) => hasFailed(pod) || wasStopped(pod)),
+      firstSeen(worst),
+    ),
     evidence: worst.slice(-1).map(describeEvent),
     fix: {
       text: 'See why their node refuses or evicts them',

@@ -2,8 +2,9 @@ import type { BodyOf } from '../../../graph/kind.ts';
 import { POD } from '../../../graph/kinds/pods.ts';
 import { REPLICA_SET, REPLICATION_CONTROLLER } from '../../../graph/kinds/workloads.ts';
 import type { Resource } from '../../../model/resource.ts';
-import { conditionOf } from '../../conditions.ts';
+import { conditionOf, describeCondition } from '../../conditions.ts';
 import { type Finding, linksTo, withLinks } from '../../finding.ts';
+import { kubectlOn } from '../../fixes.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { fromSeconds } from '../../timestamps.ts';
 import { availability, lastPodChange, podLinks, readCreateFailure, unobserved, unseenPods } from './owned-pods.ts';
@@ -25,6 +26,18 @@ function read(set: Resource<Body>, context: Context): Finding {
   if (stale) return withLinks(stale, linksTo(pods, 'shows'));
 
   const failure = conditionOf(set.body, 'ReplicaFailure');
+  // https://github.com/kubernetes/kubernetes/blob/00bdb3fade/pkg/controller/replicaset/replica_set_utils.go
+  if (failure?.holds && failure.reason === 'FailedDelete' && (status?.replicas ?? 0) > wanted) {
+    return {
+      state: 'struggling',
+      reason: 'CannotScale',
+      message: `Cannot scale down to ${wanted}, as its pods cannot be deleted`,
+      since: failure.since,
+      evidence: [describeCondition(failure)],
+      fix: { text: 'Fix what refuses the deletion of its pods', command: kubectlOn(context, 'describe', set) },
+      links: linksTo(pods, 'shows'),
+    };
+  }
   const isRefused = failure?.holds === true && (status?.replicas ?? 0) < wanted;
   const refusal = isRefused && readCreateFailure(set, { pods, failure, leaving: leavingPods(set, context) }, context);
   if (refusal) return { ...refusal, tolerance: fromSeconds(spec?.minReadySeconds) };
