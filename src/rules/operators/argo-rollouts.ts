@@ -154,6 +154,7 @@ export const argoRollouts = operator('argo-rollouts', [
     amend: withCurrentRevision,
   },
   // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/pkg/apis/rollouts/v1alpha1/analysis_types.go
+  // https://github.com/argoproj/argo-rollouts/blob/9f8d111d8f/analysis/analysis.go
   {
     kinds: ['AnalysisRun.argoproj.io', 'Experiment.argoproj.io'],
     conditions: { 'InvalidSpec=True': 'failed', '*': 'ignore' },

@@ -3,7 +3,7 @@ import { POD } from '../../graph/kinds/pods.ts';
 import type { Resource } from '../../model/resource.ts';
 import { at, type Fields, fieldsAt, flagAt, textAt } from '../../model/untrusted.ts';
 import { shellWord } from '../../model/wording.ts';
-import { linksTo } from '../finding.ts';
+import { type Finding, linksTo } from '../finding.ts';
 import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { lastRunLink } from './parts/linking.ts';
 import { operator } from './parts/operator.ts';
@@ -38,6 +38,14 @@ function pausedBy(workflow: Resource): string | undefined {
   return step === undefined ? undefined : `its step ${textAt(step, 'displayName')}`;
 }
 
+/** One that waits for its turn has no deadline, as those ahead of it have none. */
+function withQueue(finding: Finding, { body }: Resource): Finding {
+  const isQueued = /^Waiting for \S+ lock|too many workflows are already running/.test(
+    textAt(body, 'status', 'message') ?? '',
+  );
+  return isQueued && finding.state === 'slow' ? { ...finding, state: 'running' } : finding;
+}
+
 export const argoWorkflows = operator('argo-workflows', [
   // https://github.com/argoproj/argo-workflows/blob/f016ad89eb/pkg/apis/workflow/v1alpha1/workflow_phase.go
   // https://github.com/argoproj/argo-workflows/blob/f016ad89eb/workflow/controller/operator.go
@@ -46,7 +54,7 @@ export const argoWorkflows = operator('argo-workflows', [
     conditions: { '*': 'ignore' },
     fields: { phase: { Pending: 'busy', Running: 'running', Succeeded: 'done', Failed: 'failed', Error: 'failed' } },
     pausedBy,
-    amend: markUndelivered,
+    amend: (finding, workflow) => markUndelivered(withQueue(finding, workflow)),
     // An exit handler's pod is newer than the step that failed.
     links: (_workflow, context, { state }) =>
       state === 'failed'

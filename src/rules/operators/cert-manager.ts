@@ -102,6 +102,7 @@ export const certManager = operator('cert-manager', [
     dependencies: issuerOf,
   },
   // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/apis/certmanager/v1/types_issuer.go
+  // https://github.com/cert-manager/cert-manager/blob/2d0d7f7f74/pkg/controller/issuers/sync.go
   {
     kinds: inBothGroups('Issuer', 'ClusterIssuer'),
     conditions: { 'Ready=False': 'error' },

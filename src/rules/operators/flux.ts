@@ -17,6 +17,9 @@ import { type OperatorEntry, operator } from './parts/operator.ts';
 
 const dependencies = (resource: Resource): Ref[] => [...sourcesOf(resource), ...awaitedBy(resource)];
 
+const repositoryOf = (resource: Resource): Ref[] =>
+  refIn(at(resource.body, 'spec', 'imageRepositoryRef'), { ...resource, kind: 'ImageRepository', name: undefined });
+
 const common: KindConventions = {
   requires: ['Ready'],
   conditions: {
@@ -80,17 +83,15 @@ export const flux = operator('flux', [
       kind === 'HelmRepository' && textAt(body, 'spec', 'type') === 'oci' ? EXISTS : undefined,
     fix: fixIn('Correct the address, revision or credentials'),
   },
+  // https://github.com/fluxcd/image-reflector-controller/blob/debe2aaa3a/internal/controller/imagepolicy_controller.go
+  // https://github.com/fluxcd/image-automation-controller/blob/d36e2ea07a/internal/controller/imageupdateautomation_controller.go
+  // https://github.com/fluxcd/notification-controller/blob/2e46958a67/internal/controller/receiver_controller.go
   {
     ...common,
     kinds: ['*.image.toolkit.fluxcd.io', 'Receiver.notification.toolkit.fluxcd.io'],
-    dependencies: (resource) => [
-      ...dependencies(resource),
-      ...refIn(at(resource.body, 'spec', 'imageRepositoryRef'), {
-        ...resource,
-        kind: 'ImageRepository',
-        name: undefined,
-      }),
-    ],
+    dependencies: (resource) => [...dependencies(resource), ...repositoryOf(resource)],
+    // A policy stays Ready on the tags of the last scan that worked.
+    links: (resource, _context, { state }) => (state === 'working' ? linksTo(repositoryOf(resource), 'watches') : []),
   },
   { kinds: ['Alert.notification.toolkit.fluxcd.io', 'Provider.notification.toolkit.fluxcd.io'], configuration: true },
 ]);

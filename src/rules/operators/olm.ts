@@ -52,6 +52,13 @@ function subscriptionLinks(subscription: Resource, _context: Context, finding: F
   ];
 }
 
+/** A plan whose step is forbidden stays Installing for ever, and only its message says so. */
+function retrySignals({ body }: Resource): Signal[] {
+  const text = textAt(body, 'status', 'message');
+  const isRetrying = textAt(body, 'status', 'phase') === 'Installing' && text?.startsWith('retrying execution');
+  return isRetrying ? [{ level: 'error', source: 'phase: Installing', text }] : [];
+}
+
 function unmetRequirement({ body }: Resource): string | undefined {
   if (textAt(body, 'status', 'reason') !== 'RequirementsNotMet') return undefined;
   const unmet = listAt(body, 'status', 'requirementStatus').find((need) => at(need, 'status') !== 'Present');
@@ -102,9 +109,12 @@ export const olm = operator('olm', [
     }),
   },
   // https://github.com/operator-framework/api/blob/3048ccdc52/pkg/operators/v1alpha1/installplan_types.go
+  // https://github.com/operator-framework/operator-lifecycle-manager/blob/992bb09774/pkg/controller/operators/catalog/operator.go
   {
     kinds: [`InstallPlan.${GROUP}`],
-    conditions: { 'Installed=False': 'error', '*': 'ignore' },
+    // OLM clears an earlier failure by giving it the reason Unknown.
+    conditions: { 'Installed=False/Unknown': 'ignore', 'Installed=False': 'error', '*': 'ignore' },
+    signals: retrySignals,
     fields: { phase: { Complete: 'done', Failed: 'failed', RequiresApproval: 'paused', '*': 'busy' } },
     explanation: ({ body }) => conditionOf(body, 'Installed')?.message,
     owns: false,

@@ -51,6 +51,7 @@ function importSignals({ body }: Resource): Signal[] {
 
 export const openshift = operator('openshift', [
   // https://github.com/openshift/api/blob/2a3d73913b/route/v1/types.go
+  // https://github.com/openshift/router/blob/4b401a86dc/pkg/router/controller/status.go
   {
     kinds: ['Route.route.openshift.io'],
     fields: {},

@@ -46,6 +46,19 @@ function connectorSignals({ body, kind }: Resource): Signal[] {
     });
 }
 
+/**
+ * A topic stays Ready while Cruise Control changes its number of replicas, and also when that fails:
+ * https://github.com/strimzi/strimzi-kafka-operator/blob/8541da1e33/topic-operator/src/main/java/io/strimzi/operator/topic/cruisecontrol/CruiseControlHandler.java
+ */
+function replicasChangeSignals({ body }: Resource): Signal[] {
+  const state = textAt(body, 'status', 'replicasChange', 'state');
+  if (state === undefined) return [];
+  const text = textAt(body, 'status', 'replicasChange', 'message');
+  // Copying the data can take hours.
+  const level = state === 'ongoing' ? 'running' : 'busy';
+  return [{ level: text ? 'error' : level, source: `replicasChange: ${state}`, text }];
+}
+
 /** Between two restarts of a roll, every pod is ready. */
 function podSetSignals({ body: { status } }: Resource): Signal[] {
   const wanted = numberAt(status, 'pods');
@@ -89,6 +102,7 @@ export const strimzi = operator('strimzi', [
     ...reporting,
     kinds: kindsIn(GROUP, 'KafkaTopic', 'KafkaUser'),
     conditions: { ...reporting.conditions, 'Unmanaged=True': 'paused' },
+    signals: replicasChangeSignals,
     // Their operators also run on their own, with no Kafka object to be absent.
     links: (resource) => linksTo(clusterOf(resource, 'Kafka'), 'explains'),
   },

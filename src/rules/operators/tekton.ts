@@ -5,8 +5,10 @@ import { textAt } from '../../model/untrusted.ts';
 import { conditionOf } from '../conditions.ts';
 import { type Link, linksTo } from '../finding.ts';
 import { kubectl } from '../fixes.ts';
+import { conditionSignal } from '../generic/condition-signals.ts';
 import type { KindConventions } from '../generic/conventions.ts';
 import { refIn } from '../generic/references.ts';
+import type { Signal } from '../generic/signal.ts';
 import { kindsIn, markUndelivered } from './parts/declaring.ts';
 import { operator } from './parts/operator.ts';
 
@@ -19,6 +21,13 @@ function isToBlame({ body }: Resource, hasPipelineFailed: boolean): boolean {
   return hasPipelineFailed && !/^(TaskRunCancelled|FailureIgnored)$/.test(outcome.reason ?? '');
 }
 
+/** A run whose workspace is refused, such as by a quota, has the same reason as one that is held back on purpose. */
+function pendingSignals({ body }: Resource): Signal[] {
+  const outcome = conditionOf(body, 'Succeeded');
+  if (outcome?.reason !== 'PipelineRunPending') return [];
+  return [conditionSignal(outcome, outcome.message?.startsWith('Waiting for PVC') ? 'blocked' : 'paused')];
+}
+
 const run: KindConventions = {
   conditions: {
     'Succeeded=True': 'done',
@@ -28,7 +37,9 @@ const run: KindConventions = {
     'Succeeded=Unknown/CancelledRunningFinally': 'running',
     'Succeeded=Unknown/StoppedRunningFinally': 'running',
     'Succeeded=Unknown/PipelineRunTimeoutRunningFinally': 'running',
-    'Succeeded=Unknown/PipelineRunPending': 'paused',
+    'Succeeded=Unknown/PipelineRunPending': 'ignore',
+    'Succeeded=Unknown/PipelineRunCouldntCancel': 'error',
+    'Succeeded=Unknown/PipelineRunCouldntTimeOut': 'error',
     'Succeeded=Unknown/TaskRunPending': 'paused',
     'Succeeded=Unknown/ExceededResourceQuota': 'blocked',
     'Succeeded=Unknown/CreateContainerConfigError': 'blocked',
@@ -49,9 +60,11 @@ const run: KindConventions = {
 
 export const tekton = operator('tekton', [
   // https://github.com/tektoncd/pipeline/blob/3ee1745ae5/pkg/apis/pipeline/v1/pipelinerun_types.go
+  // https://github.com/tektoncd/pipeline/blob/3ee1745ae5/pkg/reconciler/pipelinerun/pipelinerun.go
   {
     ...run,
     kinds: ['PipelineRun.tekton.dev'],
+    signals: pendingSignals,
     links: (_run, context, { state }) =>
       context
         .owned(TASK_RUN)

@@ -58,3 +58,11 @@ test('a timed pause from a WorkflowTemplate is not a wait for a person', () => {
     'Running',
   );
 });
+
+test.each([
+  ['Progressing', 'Workflow processing has been postponed because too many workflows are already running'],
+  ['Progressing', 'Waiting for shop/Mutex/deploy lock. Lock status: 0/1'],
+  ['Degraded', 'Waiting for a PVC to be created. exceeded quota'],
+])('a Workflow that has long been Pending is %s: %s', (status, message) => {
+  expect(judge(made('Workflow.argoproj.io', { status: { phase: 'Pending', message } })).status).toBe(status);
+});

@@ -134,3 +134,12 @@ test('a health check that gave way to a newer revision is no error', () => {
   const canceled = release(saying('Ready=False/HealthCheckCanceled: New reconciliation triggered by HelmChart'));
   expect(judge(canceled).reason).not.toBe('ReconcileError');
 });
+
+test('a ready ImagePolicy does not hide that its repository can no longer be scanned', () => {
+  const spec = { imageRepositoryRef: { name: 'web' } };
+  const policy = made('ImagePolicy.image.toolkit.fluxcd.io', { spec, status: saying('Ready=True/Succeeded') });
+  const repository = (ready: string) =>
+    made('ImageRepository.image.toolkit.fluxcd.io', { name: 'web', status: saying(ready) });
+  expect(judge([policy, repository('Ready=True/Succeeded')]).status).toBe('Healthy');
+  expect(blamed(judge([policy, repository('Ready=False/ReadOperationFailed: denied')]))).toBe('ImageRepository/web');
+});

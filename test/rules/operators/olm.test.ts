@@ -47,3 +47,8 @@ reads('CatalogSource.operators.coreos.com', [
 reads('OperatorGroup.operators.coreos.com', [
   [BLOCKED, 'ServiceAccountNotFound', freshly('OperatorGroupServiceAccount=True/ServiceAccountNotFound')],
 ]);
+
+reads('InstallPlan.operators.coreos.com', [
+  [BUSY, 'Installing', { phase: 'Installing', ...freshly('Installed=False/Unknown') }],
+  [ERROR, 'is forbidden', { phase: 'Installing', message: 'retrying execution due to error: roles is forbidden' }],
+]);

@@ -62,3 +62,11 @@ reads('StrimziPodSet.core.strimzi.io', [
 reads('KafkaRebalance.kafka.strimzi.io', [
   [BUSY, 'ProposalReady', freshly('ProposalReady=True'), annotated({ 'strimzi.io/rebalance': 'approve' })],
 ]);
+
+const changing = (replicasChange: object) => ({ ...freshly('Ready=True'), replicasChange });
+
+reads('KafkaTopic.kafka.strimzi.io', [
+  [BUSY, 'pending', changing({ state: 'pending', targetReplicas: 3 })],
+  [RUNNING, 'ongoing', changing({ state: 'ongoing', targetReplicas: 3 })],
+  [ERROR, 'Replicas change failed', changing({ state: 'pending', message: 'Replicas change failed, 503' })],
+]);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { blamed } from '../../support/judging.ts';
 import { brokenPod, HOUR, made, saying } from '../../support/objects.ts';
-import { BLOCKED, BUSY, DONE, FAILED, freshly, judge, PAUSED, RUNNING, reads } from './readings.ts';
+import { BLOCKED, BUSY, DONE, ERROR, FAILED, freshly, judge, PAUSED, RUNNING, reads } from './readings.ts';
 
 const PIPELINE = 'PipelineRun.tekton.dev';
 const TASK = 'TaskRun.tekton.dev';
@@ -31,3 +31,13 @@ test('a running pipeline is Degraded by a task whose pod cannot start', () => {
   const task = made(TASK, { owner, status: { podName: 'broken', ...saying('Succeeded=Unknown/Pending') } });
   expect(blamed(judge([owner, task, brokenPod({ owner: task })]))).toBe('Pod/broken');
 });
+
+reads(PIPELINE, [
+  [
+    BLOCKED,
+    'quota',
+    freshly('Succeeded=Unknown/PipelineRunPending: Waiting for PVC creation to succeed: exceeded quota'),
+  ],
+  [ERROR, 'denied', freshly('Succeeded=Unknown/PipelineRunCouldntCancel: denied')],
+  [ERROR, 'denied', freshly('Succeeded=Unknown/PipelineRunCouldntTimeOut: denied')],
+]);
