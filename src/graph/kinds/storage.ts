@@ -1,7 +1,8 @@
 import type * as storage from 'kubernetes-models/storage.k8s.io/v1';
 import type * as core from 'kubernetes-models/v1';
 import type { Resource } from '../../model/resource.ts';
-import { type BodyOf, builtIn } from '../kind.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { type BodyOf, builtIn, derived } from '../kind.ts';
 import type { Projected, Projection } from '../projection.ts';
 import { CONDITION, SELECTOR } from './common.ts';
 
@@ -9,11 +10,13 @@ import { CONDITION, SELECTOR } from './common.ts';
 const BINDING = { storageClassName: 'text', accessModes: ['text'], volumeMode: 'text' } as const;
 const PVC_SPEC = { ...BINDING, volumeName: 'text', selector: SELECTOR, resources: { requests: 'map' } } as const;
 
+const ATTRIBUTES_CLASS = derived('text', (pvc) => textAt(pvc, 'spec', 'volumeAttributesClassName'));
+
 export const PVC = builtIn(
   'v1',
   'PersistentVolumeClaim',
   {
-    spec: { ...PVC_SPEC, volumeAttributesClassName: 'text' },
+    spec: PVC_SPEC,
     status: {
       phase: 'text',
       capacity: 'map',
@@ -22,7 +25,7 @@ export const PVC = builtIn(
       modifyVolumeStatus: { status: 'text', targetVolumeAttributesClassName: 'text' },
     },
   } satisfies Projection<core.PersistentVolumeClaim>,
-  { shortNames: ['pvc'] },
+  { shortNames: ['pvc'], derive: { attributesClass: ATTRIBUTES_CLASS } },
 );
 
 export const PERSISTENT_VOLUME = builtIn(

@@ -14,8 +14,9 @@ import { readPending, usersOf } from './pending-pvc.ts';
  * After a change of class is taken back, the status keeps its outcome for ever:
  * https://github.com/kubernetes-csi/external-resizer/blob/beef24d8/pkg/modifycontroller/modify_volume.go
  */
-function isTakenBack({ body: { spec, status } }: Pvc): boolean {
-  return !spec?.volumeAttributesClassName && /^(Pending|Infeasible)$/.test(status?.modifyVolumeStatus?.status ?? '');
+function isTakenBack({ body: { derived, status } }: Pvc): boolean {
+  if (derived?.attributesClass || status?.conditions?.some(({ type }) => type === 'ModifyingVolume')) return false;
+  return /^(Pending|Infeasible)$/.test(status?.modifyVolumeStatus?.status ?? '');
 }
 
 function isLiveError(pvc: Pvc, { type, reason = '' }: Condition): boolean {
