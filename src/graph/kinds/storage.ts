@@ -1,13 +1,16 @@
 import type * as storage from 'kubernetes-models/storage.k8s.io/v1';
 import type * as core from 'kubernetes-models/v1';
 import type { Resource } from '../../model/resource.ts';
-import { type BodyOf, builtIn } from '../kind.ts';
+import { textAt } from '../../model/untrusted.ts';
+import { type BodyOf, builtIn, derived } from '../kind.ts';
 import type { Projected, Projection } from '../projection.ts';
 import { CONDITION, SELECTOR } from './common.ts';
 
 /** What a PVC and its volume must agree on. */
 const BINDING = { storageClassName: 'text', accessModes: ['text'], volumeMode: 'text' } as const;
 const PVC_SPEC = { ...BINDING, volumeName: 'text', selector: SELECTOR, resources: { requests: 'map' } } as const;
+
+const ATTRIBUTES_CLASS = derived('text', (pvc) => textAt(pvc, 'spec', 'volumeAttributesClassName'));
 
 export const PVC = builtIn(
   'v1',
@@ -22,7 +25,7 @@ export const PVC = builtIn(
       modifyVolumeStatus: { status: 'text', targetVolumeAttributesClassName: 'text' },
     },
   } satisfies Projection<core.PersistentVolumeClaim>,
-  { shortNames: ['pvc'] },
+  { shortNames: ['pvc'], derive: { attributesClass: ATTRIBUTES_CLASS } },
 );
 
 export const PERSISTENT_VOLUME = builtIn(
