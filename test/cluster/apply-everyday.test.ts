@@ -88,7 +88,7 @@ describe.skipIf(!hasCluster).concurrent('rollback', () => {
   });
 
   it('does not scale away the PVCs of a StatefulSet, unless allowed', async ({ expect, onTestFinished }) => {
-    const { apply, verdict, create, find, namespace, volumeFor } = await site();
+    const { apply, verdict, create, find, job, namespace, volumeFor } = await site();
     onTestFinished(() => discard(`pv/${namespace}-data-db-0`));
     const db = (replicas) =>
       workload('StatefulSet', 'db', {
@@ -98,13 +98,17 @@ describe.skipIf(!hasCluster).concurrent('rollback', () => {
           volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec(namespace) }],
         },
       });
+    const keepsPvc = async (said) => {
+      expect((await find('sts/db')).spec.replicas).toBe(1);
+      expect(said).toContain('scaling down to 0 would delete the bound PVC data-db-0');
+    };
     await create(volumeFor('data-db-0'));
     exited(await apply([db(0)]));
-    exited(await apply([db(1)], '--settle', '0s'));
-    const said = exited(await verdict(['rollback', 'app', '--settle', '0s']));
-    expect((await find('sts/db')).spec.replicas).toBe(1);
-    expect(said).toContain('scaling down to 0 would delete the bound PVC data-db-0');
-    exited(await verdict(['rollback', 'app', '1', '--delete-claims']));
+    const failing = job('check', hook('post-upgrade'), 'exit 1');
+    await keepsPvc(exited(await apply([db(1), failing], '--settle', '0s', '--rollback-on-failure'), 1));
+    await keepsPvc(exited(await verdict(['rollback', 'app', '1', '--settle', '0s'])));
+    await keepsPvc(exited(await apply([db(0), configMap('new')], '--settle', '0s', '--force')));
+    exited(await apply(null, '--delete-claims'));
     await expect.poll(() => find('pvc/data-db-0')).toBeUndefined();
   });
 

@@ -73,8 +73,7 @@ export async function preview(
 
   const tasks = tasksLeft(plan, planned);
   if (event === 'rollback') await keepPvcSizes(session, tasks);
-  // An automatic rollback only undoes the scaling of the deploy that failed, which may be why it failed.
-  if (planned.rollback?.automatic === false) await keepScaledPvcs(session, tasks);
+  await keepScaledPvcs(session, tasks);
   const [checked, { problems }] = await Promise.all([
     tryAll(session, tasks),
     findProblems(session.client, tasksOf(plan).flatMap(manifestsOf), {

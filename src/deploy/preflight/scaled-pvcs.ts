@@ -1,9 +1,9 @@
-/** Under `whenScaled: Delete`, going back to a lower replica count deletes the PVCs of the pods above it. */
+/** Under `whenScaled: Delete`, a lower replica count deletes the PVCs of the pods above it. */
 
 import type { ApiObject } from '../../kube/api-object.ts';
 import { listAll } from '../../kube/list.ts';
 import { ClusterError } from '../../model/errors.ts';
-import { fieldsAt, numberAt, textAt } from '../../model/untrusted.ts';
+import { fieldsAt, listAt, numberAt, textAt } from '../../model/untrusted.ts';
 import { isKind, PVCS } from '../../objects/core-types.ts';
 import type { Manifest, Task } from '../../plan/plan.ts';
 import { keyOfManifest, labelOfManifest, manifestsOf, refOfManifest } from '../../plan/plan-contents.ts';
@@ -14,6 +14,8 @@ import { templateOfPvc } from '../write/stale-pvcs.ts';
 import { deployedManifests } from './last-deployed.ts';
 
 const countOf = (set: unknown): number | undefined => numberAt(set, 'spec', 'replicas');
+const policyOf = (set: unknown): string | undefined =>
+  textAt(set, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled');
 
 /** What scaling down to `wanted` would cost, if anything. */
 async function lossAt({ client }: Session, set: Manifest, wanted: number): Promise<string | undefined> {
@@ -29,11 +31,19 @@ async function lossAt({ client }: Session, set: Manifest, wanted: number): Promi
   }
 }
 
+/** A count that the release stops setting falls back to 1. */
+async function wantedCount(session: Session, set: Manifest): Promise<number> {
+  const wanted = countOf(set);
+  if (wanted !== undefined) return wanted;
+  return countOf((await deployedManifests(session)).get(keyOfManifest(set))) === undefined ? Infinity : 1;
+}
+
 async function keepCount(session: Session, set: Manifest): Promise<void> {
-  const deployed = (await deployedManifests(session)).get(keyOfManifest(set));
-  // A count that the release stops setting falls back to 1.
-  const wanted = countOf(set) ?? (countOf(deployed) === undefined ? Infinity : 1);
-  const current = countOf((await findLive(session, refOfManifest(set)))?.live) ?? 0;
+  const live = (await findLive(session, refOfManifest(set)))?.live;
+  // The live policy may be another manager's, and then outlasts this write.
+  if ((policyOf(set) ?? policyOf(live)) !== 'Delete') return;
+  const wanted = await wantedCount(session, set);
+  const current = countOf(live) ?? 0;
   const loss = wanted < current && (await lossAt(session, set, wanted));
   if (!loss) return;
   fieldsAt(set, 'spec').replicas = current;
@@ -43,12 +53,11 @@ async function keepCount(session: Session, set: Manifest): Promise<void> {
   session.emit({ type: 'warning', message });
 }
 
-/** Makes a rollback ask for the live count instead. */
+/** Makes the deploy ask for the live count instead. */
 export async function keepScaledPvcs(session: Session, tasks: readonly Task[]): Promise<void> {
   if (session.options.mayDelete?.includes('claims')) return;
-  const deletesPvcs = (manifest: Manifest): boolean =>
-    isKind(manifest, 'StatefulSet.apps') &&
-    textAt(manifest, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete';
-  const sets = tasks.flatMap(manifestsOf).filter(deletesPvcs);
+  const hasPvcs = (manifest: Manifest): boolean =>
+    isKind(manifest, 'StatefulSet.apps') && listAt(manifest, 'spec', 'volumeClaimTemplates').length > 0;
+  const sets = tasks.flatMap(manifestsOf).filter(hasPvcs);
   await allEnded(sets.map((set) => keepCount(session, set)));
 }
