@@ -58,10 +58,13 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** The server answers 500 to an apply with an unknown field, or a value that it cannot parse. No retry fixes that. */
+const UNREADABLE_OBJECT =
+  /^failed to create typed (patch|live) object|^failed to convert new object .*: unable to convert unstructured object/;
+
 /** Whether the same request may well succeed a moment later. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.fault !== 'unreachable';
-  // The server answers 500 to an apply with an unknown or mistyped field, which no retry fixes.
-  if (hasCode(error, 500) && /^failed to create typed (patch|live) object/.test(error.message)) return false;
+  if (hasCode(error, 500) && UNREADABLE_OBJECT.test(error.message)) return false;
   return hasCode(error, 408, 429, 500, 502, 503, 504);
 }

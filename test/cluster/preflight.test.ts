@@ -73,6 +73,15 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
     expect((await space.get('deploy/web')).spec).toEqual(before);
   });
 
+  test.each([
+    ['an amount is not valid', idle('web', { resources: { limits: { memory: '1GB' } } })],
+    ['a value is not valid base64', { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'db' }, data: { a: 'b!' } }],
+  ])('fails where %s, which the server reports as its own fault', async (words, object) => {
+    const space = await cluster.newNamespace('preflight');
+    expect((await exits(preflight(space, object), 1)).stdout).toContain(words);
+    expect((await exits(space.verdict(['apply', '-'], { input: JSON.stringify(object) }), 1)).stderr).toContain(words);
+  });
+
   test('with read access alone does the rest, says so, and never prints a value', async () => {
     const space = await cluster.newNamespace('preflight');
     const rules = [{ apiGroups: ['', 'apps'], resources: ['configmaps', 'deployments'], verbs: ['get', 'list'] }];

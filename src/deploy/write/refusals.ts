@@ -119,6 +119,10 @@ export function isTransientRefusal(error: unknown): boolean {
 function plainWords(error: ApiError): string | undefined {
   const unknownFields = unknownFieldsIn(error);
   if (unknownFields.length > 0) return `unknown field ${listing(unknownFields, 10)}`;
+  if (error.message.includes('illegal base64 data'))
+    return 'a value is not valid base64. A Secret takes plain text under stringData, not under data';
+  if (error.message.includes('quantities must match the regular expression'))
+    return 'an amount is not valid. Write it like 500m, 2 or 1Gi, not like 1GB';
   const repeated = repeatedEntriesIn(error).map(({ path, key }) => `${path} has more than one entry with ${key}`);
   if (repeated.length === 0) return undefined;
   return `${repeated.join('; ')}. Server-side apply allows only one, so merge them or remove one`;
