@@ -340,8 +340,9 @@ cmd_up() {
   write_config
 
   # env -i: the daemons inherit no proxy setting, credential or KUBECONFIG.
+  # GOGC: the tests are short of CPU, not of memory.
   local node_bin deb=$TOOLS/debian arch; node_bin=$(node -p process.execPath); arch=$(uname -m)-linux-gnu
-  env -i HOME="$STATE" LAB_STATE="$STATE" LAB_TOOLS="$TOOLS" LAB_NODE_BIN="$node_bin" \
+  env -i GOGC=400 HOME="$STATE" LAB_STATE="$STATE" LAB_TOOLS="$TOOLS" LAB_NODE_BIN="$node_bin" \
     PATH="$STATE/etc/bin:$TOOLS/k8s/bin:$deb/usr/bin:$deb/usr/sbin:/usr/sbin:/usr/bin:/sbin:/bin" \
     LD_LIBRARY_PATH="$deb/usr/lib/$arch:$deb/lib/$arch" \
     setsid unshare --net --mount --pid --uts --ipc --mount-proc --propagation private --kill-child \

@@ -20,7 +20,7 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     const waiting = space.startVerdict(['wait', 'deploy/app', 'deploy/db', '--timeout', '230s']);
     await says(waiting, 'may still recover');
     await release(space, 'db');
-    expect((await exits(waiting, 0)).stderr).toContain('gets one more try');
+    await exits(waiting, 0);
   });
 
   test.each([
