@@ -1,3 +1,4 @@
+import { isRecordKind } from '../graph/record-kinds.ts';
 import { messageOf } from '../model/errors.ts';
 import { groupKindOf, type Ref, refKey, refOf } from '../model/ref.ts';
 import type { Resource } from '../model/resource.ts';
@@ -125,10 +126,12 @@ export function evaluatePresent(resource: Resource, inputs: JudgeInputs): Evalua
   };
 }
 
-function readAbsence({ kind, name }: Ref, isProven: boolean): Finding {
+function readAbsence(ref: Ref, isProven: boolean): Finding {
   if (!isProven)
     return { state: 'unknown', reason: 'NotSeen', message: 'Could not be seen, so it may or may not exist' };
-  const fix = `Create ${kind} ${name}, or deploy again what should have made it`;
+  const fix = isRecordKind(groupKindOf(ref))
+    ? `Install release ${ref.name}, or correct the name or namespace`
+    : `Create ${ref.kind} ${ref.name}, or deploy again what should have made it`;
   return { state: 'blocked', reason: 'NotFound', message: 'Does not exist', fix };
 }
 

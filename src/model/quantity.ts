@@ -17,3 +17,10 @@ export function formatQuantity(resource: string, amount: number, round = Math.ro
   const power = BINARY.findLastIndex((_, index) => index === 0 || amount >= 1024 ** index);
   return `${round((amount * 10) / 1024 ** power) / 10}${BINARY[power]}`;
 }
+
+/** An amount in a sentence: `4 CPUs`, `100m CPU`, `2Gi of memory`. */
+export function describeQuantity(resource: string, amount: number, round = Math.round): string {
+  const quantity = formatQuantity(resource, amount, round);
+  if (resource !== 'cpu') return `${quantity} of ${resource}`;
+  return `${quantity} ${Number.isInteger(amount) && amount !== 1 ? 'CPUs' : 'CPU'}`;
+}

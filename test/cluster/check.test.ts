@@ -40,7 +40,7 @@ describe.skipIf(!hasCluster).concurrent('check on a real cluster, as an admin an
     ],
     ['quota', 'deploy/web', ['--grace', '5s'], 'ReplicaSet', 'QuotaExceeded', 'requests.memory'],
     ['job-failed', 'job/migrate', [], 'Pod', 'ContainerFailed', 'migration 0042 failed'],
-    ['unschedulable-cpu', 'deploy/web', SHORT, 'Pod', 'Unschedulable', 'asks for 64 of cpu'],
+    ['unschedulable-cpu', 'deploy/web', SHORT, 'Pod', 'Unschedulable', 'asks for 64 CPUs'],
     ['unschedulable-selector', 'deploy/web', SHORT, 'Pod', 'Unschedulable', 'disktype=ssd'],
     ['readiness-failing', 'deploy/web', SHORT, 'Pod', 'NotReady', '404'],
     ['init-never-ends', 'deploy/web', SHORT, 'Pod', 'Initializing', 'waiting for db'],

@@ -289,7 +289,7 @@ describe('slow pods', () => {
     const { cause } = judge(
       unscheduledPod('p', '0/3 nodes are available: 3 Insufficient cpu. preemption: none', { age: 700 }),
     );
-    expect(cause.message).toContain('it asks for 64 of cpu');
+    expect(cause.message).toContain('it asks for 64 CPUs');
     expect(cause.evidence[0]).toBe('Scheduler: 0/3 nodes are available: 3 Insufficient cpu');
   });
 

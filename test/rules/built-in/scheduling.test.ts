@@ -72,14 +72,14 @@ describe('a pod that no node could ever take is Degraded after a minute', () => 
       { containers: ['a', 'b'].map((name) => ({ name, resources: { requests: { cpu: '2500m' } } })) },
       [node('a')],
       'RequestExceedsNodes',
-      'it asks for 5 of cpu, and the largest node has 4',
+      'it asks for 5 CPUs, and the largest node has 4',
     ],
     [
       'a pod-level request',
       { resources: { requests: { cpu: '6' } } },
       [node('a')],
       'RequestExceedsNodes',
-      'it asks for 6 of cpu',
+      'it asks for 6 CPUs',
     ],
     [
       'a taint on the only node with the device',
@@ -170,7 +170,7 @@ describe('the objection that covers the nodes it could use is followed', () => {
   });
 
   test.each([
-    ['1 node(s) were unschedulable, 3 Insufficient cpu, 1 Insufficient memory', 'NodesFull', /100m of cpu/, /memory/],
+    ['1 node(s) were unschedulable, 3 Insufficient cpu, 1 Insufficient memory', 'NodesFull', /100m CPU/, /memory/],
     ["1 node(s) had untolerated taint(s), 2 node(s) didn't have free ports", 'HostPortInUse', /hostPort/, /tolerat/],
     [
       "1 Insufficient cpu, 2 node(s) didn't match pod topology spread constraints",

@@ -1,7 +1,7 @@
 /** Words and fixes for what `fitOnNodes` finds. */
 
 import { type ClosedNodes, formatTaint, type NodeObstacle } from '../../../fit/nodes.ts';
-import { formatQuantity } from '../../../model/quantity.ts';
+import { describeQuantity, formatQuantity } from '../../../model/quantity.ts';
 import type { FixStep } from '../../../model/report.ts';
 import { formatRequirement, type LabelRequirement } from '../../../model/selector.ts';
 import { listing, nearMatch } from '../../../model/wording.ts';
@@ -63,7 +63,7 @@ function explainUnmatched(obstacle: Unmatched, fixes: Fixes): Explanation {
 
 function explainTooLarge(obstacle: Extract<NodeObstacle, { kind: 'too-large' }>, fixes: Fixes): Explanation {
   const { resource, requested, largest, isNarrowed } = obstacle;
-  const asked = `it asks for ${formatQuantity(resource, requested, Math.ceil)} of ${resource}`;
+  const asked = `it asks for ${describeQuantity(resource, requested, Math.ceil)}`;
   const most = formatQuantity(resource, largest, Math.floor);
   const node = isNarrowed ? 'node that it could use' : 'node';
   const remedy =

@@ -2,7 +2,7 @@
 
 import { podResources } from '../../../fit/requests.ts';
 import { PVC } from '../../../graph/kinds/storage.ts';
-import { formatQuantity } from '../../../model/quantity.ts';
+import { describeQuantity } from '../../../model/quantity.ts';
 import { formatLabels } from '../../../model/selector.ts';
 import { listing } from '../../../model/wording.ts';
 import { editFix, kubectl } from '../../fixes.ts';
@@ -27,7 +27,7 @@ function explainInsufficient({ pod }: Placement, context: Context, message: stri
   const requests = podResources(pod.body.spec ?? {}, 'requests');
   const amounts = resources.map((resource) => {
     const amount = requests.get(resource);
-    return amount === undefined ? resource : `${formatQuantity(resource, amount)} of ${resource}`;
+    return amount === undefined ? resource : describeQuantity(resource, amount);
   });
   return {
     diagnosis: 'NodesFull',
