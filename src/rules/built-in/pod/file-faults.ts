@@ -1,8 +1,14 @@
-/** Joins a log's error about a file to the volume that holds it: read-only, full, or not permitted. */
+/** Joins a log's error about a file to the volume that holds it: read-only, full, not permitted, or missing. */
 
+import { CONFIG_MAP } from '../../../graph/kinds/configuration.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
+import { LONGEST_SEARCH } from '../../../logs/log-line.ts';
+import type { LogReading } from '../../../logs/read-log.ts';
+import { pathIn } from '../../../logs/signatures.ts';
+import { didYouMean, listing } from '../../../model/wording.ts';
 import type { Explanation } from '../../explanation.ts';
 import { editFix, kubectl } from '../../fixes.ts';
+import type { Context } from '../../rule.ts';
 import type { LoggedFault } from './container-log.ts';
 import type { Container } from './containers.ts';
 
@@ -167,5 +173,42 @@ export function explainPermission(fault: LoggedFault): Explanation {
     diagnosis,
     why: `${who} has no permission for volume ${mount.volume} at ${mount.path}`,
     fix: editFix(remedy, pod, context),
+  };
+}
+
+const NO_SUCH_FILE = /no such file|\bENOENT\b|FileNotFound|NoSuchFile/i;
+
+/** Programs often look for files that need not be there. So this counts only as the last word, about a file that Kubernetes supplies. */
+export function explainMissingFile(
+  pod: Pod,
+  container: Container,
+  { telling }: LogReading,
+  context: Context,
+): Explanation | undefined {
+  const text = telling?.text.slice(0, LONGEST_SEARCH) ?? '';
+  const path = NO_SUCH_FILE.test(text) ? pathIn(text) : undefined;
+  if (path?.includes('/secrets/kubernetes.io/serviceaccount/'))
+    return {
+      diagnosis: 'FileMissing',
+      why: 'it needs the token of its ServiceAccount, which is not mounted',
+      fix: editFix('Set automountServiceAccountToken to true', pod, context),
+      confirmed: true,
+    };
+  const mount = path === undefined ? undefined : findMount({ pod, container }, path);
+  const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume)?.configMap;
+  const configMap = source?.name && !mount?.isSubPath ? context.get(CONFIG_MAP, source.name) : undefined;
+  if (!path || !mount?.path || !configMap) return undefined;
+  const file = path.slice(mount.path.length).replace(/^\//, '');
+  const keys = Object.keys({ ...configMap.body.data, ...configMap.body.binaryData });
+  if (file === '' || keys.length === 0 || keys.includes(file)) return undefined;
+  return {
+    diagnosis: 'FileMissing',
+    why: `it needs ${path}, and ConfigMap ${configMap.name}, which is mounted at ${mount.path}, has no key ${file}${didYouMean(file, keys)}`,
+    evidence: [`The ConfigMap has ${listing(keys)}`],
+    fix: [
+      editFix(`Add the key ${file}, or rename a key,`, configMap, context),
+      { text: 'If the file is part of the image, the mount hides it: mount each key with subPath' },
+    ],
+    confirmed: true,
   };
 }
