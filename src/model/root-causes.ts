@@ -55,18 +55,26 @@ function isSuspicious({ suspect, patience, since, deadline }: Verdict, now: stri
   return deadline !== null && (timeOf(now) ?? 0) - (timeOf(since) ?? Infinity) >= ORDINARY_START;
 }
 
-/** The failures under a failed target, or the suspects under a Progressing one. */
-function collectCauses(target: Verdict): Blocked[] {
-  const hasFailed = isFailure(target.status);
+/** Under a failure, most delays follow from it. One counts if it has a diagnosis, and is of nothing that has failed. */
+function isSecondFault({ cause, chain }: Blocked): boolean {
+  const failed = chain.filter(({ status }) => isFailure(status));
+  if (failed.length === 0) return true;
+  return cause.diagnosis !== undefined && !failed.some((verdict) => refKey(verdict) === workloadKey(cause));
+}
+
+/** The failures or the suspects under a target. A suspect may lie beside a failure, under what that has failed. */
+function collectCauses(target: Verdict, field: 'cause' | 'suspect'): Blocked[] {
   const found = new Map<string, Blocked>();
   const visited = new Set<Verdict>();
 
   function visit(verdict: Verdict, above: Verdict[]): void {
-    const counts = hasFailed ? isFailure(verdict.status) : verdict.status === 'Progressing';
+    const counts = isFailure(verdict.status)
+      ? isFailure(above.at(-1)?.status ?? verdict.status)
+      : field === 'suspect' && verdict.status === 'Progressing';
     if (verdict.ignored || !counts || visited.has(verdict)) return;
     visited.add(verdict);
     const chain = [...above, verdict];
-    const cause = verdict.cause ?? verdict.suspect;
+    const cause = verdict[field];
     if (cause !== undefined) {
       const key = causeKey(cause);
       const earlier = found.get(key);
@@ -125,12 +133,15 @@ export function groupByCause(
     else if (group.blocked.at(-1)?.target !== blocked.target) group.blocked.push(blocked);
   };
   const targets = resources.filter(({ ignored }) => !ignored);
-  const failures = targets.filter(({ status }) => isFailure(status)).flatMap(collectCauses);
+  const failures = targets
+    .filter(({ status }) => isFailure(status))
+    .flatMap((target) => collectCauses(target, 'cause'));
   // A replica that has not failed yet is the same fault, a little behind.
   const failed = new Set(failures.map(({ cause }) => workloadKey(cause)));
   const suspects = targets
-    .filter(({ status }) => status === 'Progressing')
-    .flatMap(collectCauses)
+    .filter(({ status }) => status === 'Progressing' || isFailure(status))
+    .flatMap((target) => collectCauses(target, 'suspect'))
+    .filter(isSecondFault)
     .filter(({ target, cause, chain }) => !failed.has(workloadKey(cause)) && isSuspicious(chain.at(-1) ?? target, now));
   const told = new Set([...failures, ...suspects].map(({ cause }) => causeKey(cause)));
   const advisories = targets
