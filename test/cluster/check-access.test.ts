@@ -138,18 +138,20 @@ describe.skipIf(!hasCluster).concurrent('what check can and cannot see', () => {
     await space.apply(scenario('job-failed'));
     await expect.poll(async () => (await space.verdict(['check'])).code, { interval: 3000 }).toBe(1);
     const { proxy, run } = await proxied(space, onTestFinished);
+    // A busy kubelet would add a warning about the log.
+    const check = () => run('check', '--no-logs');
     for (const fault of [faults.reset(), faults.truncate(), faults.status(429), faults.status(503)]) {
       proxy.inject(lists('pods'), fault, { times: 2 });
-      expect(await run('check')).toMatchObject({
+      expect(await check()).toMatchObject({
         code: 1,
         stdout: expect.stringContaining('exited with code 3'),
         stderr: '',
       });
     }
     proxy.inject(lists('pods'), faults.stall(), { times: 1 });
-    expect(await run('check')).toMatchObject({ code: 1, stderr: '' });
+    expect(await check()).toMatchObject({ code: 1, stderr: '' });
     proxy.inject(lists('jobs'), faults.status(500));
-    const { code, stdout, stderr } = await run('check');
+    const { code, stdout, stderr } = await check();
     expect({ code, stdout }).toEqual({ code: 4, stdout: '' });
     expect(stderr).toMatch(/^error: [^\n]*\n$/);
   });

@@ -101,9 +101,10 @@ describe.skipIf(!hasCluster).concurrent('diagnoses on a real cluster', () => {
 
   test('wait prints the suspect long before the deadline', async ({ expect }) => {
     const space = await deployed(scenario('probe-path-wrong'));
-    const { code, stderr } = await space.verdict(['wait', 'deploy/web', '--timeout', '45s']);
-    expect(code).toBe(3);
-    expect(stderr).toMatch(/\] Suspect: Pod\S+ .*gets 404.*\] +Fix: Change the path/s);
+    const { child, output, done } = space.startVerdict(['wait', 'deploy/web', '--timeout', '3m']);
+    await expect.poll(() => output.stderr).toMatch(/\] Suspect: Pod\S+ .*gets 404.*\] +Fix: Change the path/s);
+    child.kill('SIGINT');
+    expect((await done).code).toBe(3);
   });
 
   test('wait gives a pod in its back-off the start that a fix allows', async ({ expect }) => {

@@ -7,8 +7,8 @@ import { cluster, hasCluster, uniqueName } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
 
 const MAPS = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
-const TIMING = { backoff: 10, readStall: 30_000, watch: 2000, watchOverdue: 30_000, refusal: 300 };
-const SOON = { interval: 20, timeout: 30_000 };
+const TIMING = { backoff: 10, connect: 60_000, readStall: 30_000, watch: 2000, watchOverdue: 30_000, refusal: 300 };
+const SOON = { interval: 20, timeout: 120_000 };
 const any = () => true;
 
 describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
@@ -163,9 +163,14 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
   it.for(['dropWatches', 'silenceWatches'])(
     'tells each new cause, and catches up before it is back: %s',
     async (fault, test) => {
-      const { proxy, add, following } = await setUp(test, { watchOverdue: 3000 });
+      const { proxy, client, add, following } = await setUp(
+        test,
+        fault === 'silenceWatches' ? { watchOverdue: 3000 } : {},
+      );
       const seen = following();
       await test.expect.poll(proxy.openWatches, SOON).toBe(1);
+      // Only the open watch is to be overdue, and not one that a busy server ends late.
+      client.transport.timing.watchOverdue = TIMING.watchOverdue;
       const outage = proxy.inject(any, faults.status(503));
       proxy[fault]();
       await add('a');
@@ -218,7 +223,7 @@ describe.skipIf(!hasCluster).concurrent('the client under faults', () => {
   });
 
   it('serves requests beside more watches than it has turns', async (test) => {
-    const { proxy, keys, following } = await setUp(test, { watch: 200_000, readStall: 60_000, connect: 60_000 });
+    const { proxy, keys, following } = await setUp(test, { watch: 200_000, readStall: 60_000 });
     for (let n = 0; n < 40; n++) following();
     await test.expect.poll(proxy.openWatches, SOON).toBe(40);
     test.expect(await keys()).toEqual([]);

@@ -19,7 +19,7 @@ test.runIf(hasCluster)('a queued Job takes its reason from its Workload', async 
     },
   });
   onTestFinished(() => cluster.kubectl(['delete', 'crd', CRD]));
-  await cluster.kubectl(['wait', '--for=condition=Established', `crd/${CRD}`]);
+  await cluster.kubectl(['wait', '--for=condition=Established', `crd/${CRD}`, '--timeout=120s']);
   const inside = await cluster.newNamespace('kueue');
   await inside.apply({
     apiVersion: 'batch/v1',

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { cluster, hasCluster, IMAGE, uniqueName } from '../support/cluster.ts';
 import { scratch, verdict } from '../support/process.ts';
+import { exits } from './wait/objects.ts';
 
 // No operator runs here: the definitions keep whatever they are given, so each status is written with its object.
 
@@ -134,7 +135,8 @@ describe.skipIf(!hasCluster)('links between custom resources, live', () => {
 
   beforeAll(async () => {
     [space] = await Promise.all([cluster.newNamespace('links'), cluster.apply(list(definitions))]);
-    await cluster.kubectl(['wait', '--for=condition=Established', '--timeout=60s', ...names]);
+    // Established is not enough: kubectl needs them in discovery, which follows later.
+    await exits(cluster.verdict(['wait', ...names]), 0);
     await space.apply(list(objectsIn(space.namespace)));
     const { apiVersion, kind, metadata } = await space.get(`widget.${PLATFORM}/silent`);
     const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];

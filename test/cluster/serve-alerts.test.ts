@@ -1,4 +1,4 @@
-import { it } from 'vitest';
+import { it, vi } from 'vitest';
 import { hasAlertmanager, startAlertmanager } from '../support/alertmanager.ts';
 import { cluster, hasCluster, scenario } from '../support/cluster.ts';
 import { faults, startFaultProxy } from '../support/fault-proxy.ts';
@@ -33,7 +33,8 @@ it.skipIf(!hasCluster || !hasAlertmanager)(
     expect(generatorURL).toContain(`${server.url}?object=Deployment.apps`);
 
     await kubectl(['delete', 'pods', '--all']);
-    const [{ metadata }] = (await get('pods', '-l', 'app=api')).items;
+    const newPod = async () => (await get('pods', '-l', 'app=api')).items[0];
+    const { metadata } = await vi.waitUntil(newPod, { timeout: 120_000, interval: 1000 });
     await expect.poll(annotations).toMatchObject([{ description: expect.stringContaining(metadata.name) }]);
 
     const outage = proxy.inject(() => true, faults.reset());

@@ -69,9 +69,10 @@ it.skipIf(!hasCluster)(
       .poll(report)
       .toMatchObject({ resources: [{ name: namespace, status: 'Healthy' }], sources: [{ state: 'live' }] });
     expect((await report()).warnings.join()).not.toMatch(/\b(Pod|Node|Service|Event|Deployment|StorageClass|Role)\b/);
-    expect(
-      await kubectl(['get', '--raw', `/api/v1/namespaces/${namespace}/services/${namespace}:http/proxy/readyz`]),
-    ).toBe('ok\n');
+    // The Service gets its endpoint some time after the pod is Ready.
+    await expect
+      .poll(() => kubectl(['get', '--raw', `/api/v1/namespaces/${namespace}/services/${namespace}:http/proxy/readyz`]))
+      .toBe('ok\n');
 
     const as = ['--kubeconfig', kubeconfig, '--as', `system:serviceaccount:${namespace}:${namespace}`];
     const mayDo = async (what) =>

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, test } from 'vitest';
+import { describe, test, vi } from 'vitest';
 import { cluster, hasCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { ROOT, scratch, verdict } from '../support/process.ts';
@@ -14,9 +14,14 @@ const causeIn = async (run) => JSON.parse((await run).stdout).causes[0];
 async function expectChange(space, target, expect) {
   const live = () => causeIn(space.verdict(['check', target, '-o', 'json']));
   await expect.poll(async () => (await live())?.change, POLL).toBeDefined();
-  const { stdout: input } = await space.verdict(['snapshot', target]);
-  expect(input).not.toMatch(/hunter2|nil map/);
-  return causeIn(verdict(['check', '--from', '-', '-o', 'json'], { input }));
+  // Between its first crashes the container runs for a moment, and a snapshot from then has no cause.
+  const replay = async () => {
+    const { stdout: input } = await space.verdict(['snapshot', target]);
+    expect(input).not.toMatch(/hunter2|nil map/);
+    const cause = await causeIn(verdict(['check', '--from', '-', '-o', 'json'], { input }));
+    return cause?.change && cause;
+  };
+  return vi.waitUntil(replay, { ...POLL, timeout: 120_000 });
 }
 
 describe.skipIf(!hasCluster).concurrent('what changed, replayed from a snapshot, and the way back', () => {

@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { makeCertificate } from '../../support/certificate.ts';
 import { cluster, hasCluster, IMAGE, NODE_PREFIX } from '../../support/cluster.ts';
 import { scratch } from '../../support/process.ts';
@@ -179,7 +179,10 @@ describe.skipIf(!hasCluster).concurrent('the verdict on a Service agrees with a 
   test('no request reaches a plain or a TLS server', async () => {
     expect((await wait('service/node', 0)).notes).toBeUndefined();
     await answers('http://node:9000/real', 200);
-    expect((await space.kubectl(['logs', 'deploy/node'])).match(/^request.*/gm)).toEqual(['request /real']);
+    // A request that timed out has been sent twice, and the log follows the answer by a moment.
+    const requests = async () => (await space.kubectl(['logs', 'deploy/node'])).match(/^request.*/gm);
+    const logged = await vi.waitUntil(requests, { timeout: 120_000, interval: 1000 });
+    expect(new Set(logged)).toEqual(new Set(['request /real']));
   });
 
   test('a server that stays silent is unproven', async () => {

@@ -1,5 +1,5 @@
 import { connect } from 'node:tls';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { makeDatedCertificate } from '../../support/certificate.ts';
 import { hasCluster, startOwnCluster, tool } from '../../support/cluster.ts';
 import { start, succeed } from '../../support/process.ts';
@@ -115,7 +115,7 @@ describe.skipIf(!hasCluster)('behind real Traefik, on a cluster of its own', () 
   beforeAll(async () => {
     own = await startOwnCluster();
     await own.apply(list(...DEFINITIONS));
-    await own.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await own.kubectl(['wait', '--for=condition=Established', 'crd', '--all', '--timeout=120s']);
     space = await newSite(async (site) => {
       for (const [name, dates] of Object.entries(CERTIFICATES))
         certificates[name] = await makeDatedCertificate(...dates);
@@ -187,7 +187,8 @@ describe.skipIf(!hasCluster)('behind real Traefik, on a cluster of its own', () 
       const { cause } = await wait('ingress/web', 1, { site, flags: isPublished ? ['--deadline', '5s'] : [] });
       expect(cause).toMatchObject({ kind, name: 'traefik', reason: 'NoAddress', diagnosis });
       await follow(cause);
-      expect((await wait('ingress/web', 0, { site })).message).toBe(`Is served at ${ip}`);
+      // The controllers need more than the short grace to act on the fix.
+      expect((await wait('ingress/web', 0, { site, flags: ['--grace', '2m'] })).message).toBe(`Is served at ${ip}`);
     });
 
     test.each([
@@ -217,7 +218,7 @@ describe.skipIf(!hasCluster)('behind real Traefik, on a cluster of its own', () 
       ['ingressroute/route-matcher', 'IngressRoute', 'did you mean Host?'],
       ['ingressroute/route-foreign', 'IngressRoute', 'allows no other namespace'],
     ])('%s gets 404, and fails', async (target, kind, words) => {
-      expect(await get('http://traefik/', hostOf(target.split('/')[1]))).toBe(404);
+      await answers(target.split('/')[1], 404);
       expect((await wait(target, 1)).cause).toMatchObject({ kind, message: expect.stringContaining(words) });
     });
 
@@ -254,18 +255,25 @@ describe.skipIf(!hasCluster)('behind real Traefik, on a cluster of its own', () 
 
   describe('when it is down, although other Traefiks run', () => {
     const TARGETS = ['ingress/plain', 'ingressroute/route', 'httproute/gateway', 'gateway/edge'];
-    const causes = async () => {
+    /** A status may lag, and a container that has just started again shows no crash. */
+    const expectOneCause = async (fields) => {
       await answers('plain', 'refused');
       const args = ['check', ...TARGETS, '--grace', '0s', '-o', 'json'];
-      return reportIn(await space.verdict(args)).causes.filter(({ severity }) => severity !== 'advisory');
+      const causes = await vi.waitFor(
+        async () => {
+          const found = reportIn(await space.verdict(args)).causes.filter(({ severity }) => severity !== 'advisory');
+          expect(found[0]).toMatchObject(fields);
+          return found;
+        },
+        { timeout: 120_000, interval: 1500 },
+      );
+      expect(causes.map(({ blocks }) => blocks.length)).toEqual([TARGETS.length]);
     };
 
     test('scaled to zero, it is the one cause of all', async () => {
       await space.kubectl(['scale', 'deployment/traefik', '--replicas=0']);
-      await space.kubectl(['wait', '--for=delete', 'pod', '-l', 'app.kubernetes.io/name=traefik']);
-      const [cause, ...others] = await causes();
-      expect(cause).toMatchObject({ kind: 'Deployment', name: 'traefik', reason: 'ScaledToZero', severity: 'failure' });
-      expect([cause.blocks.length, others]).toEqual([TARGETS.length, []]);
+      await space.kubectl(['wait', '--for=delete', 'pod', '-l', 'app.kubernetes.io/name=traefik', '--timeout=120s']);
+      await expectOneCause({ kind: 'Deployment', name: 'traefik', reason: 'ScaledToZero', severity: 'failure' });
     });
 
     test('crashing, it is the one cause of all', async () => {
@@ -274,13 +282,11 @@ describe.skipIf(!hasCluster)('behind real Traefik, on a cluster of its own', () 
         { op: 'replace', path: '/spec/replicas', value: 1 },
       ];
       await space.kubectl(['patch', 'deployment/traefik', '--type=json', '-p', JSON.stringify(patch)]);
-      await until(async () => JSON.stringify(await space.get('pods')).includes('"restartCount":2'), 1000);
-      const [cause, ...others] = await causes();
-      expect(cause).toMatchObject({
+      await until(async () => /"restartCount":[2-9]/.test(JSON.stringify(await space.get('pods'))), 1000);
+      await expectOneCause({
         workload: { name: 'traefik' },
         evidence: expect.arrayContaining([expect.stringContaining('nowhere')]),
       });
-      expect([cause.blocks.length, others]).toEqual([TARGETS.length, []]);
     });
   });
 });

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster } from '../../support/cluster.ts';
 import { faults, startFaultProxy } from '../../support/fault-proxy.ts';
 import { scratch } from '../../support/process.ts';
-import { configMap, deployment, exits, grant, list, podSpec, says, until } from './objects.ts';
+import { configMap, deployment, exits, grant, list, passesOnceSettled, podSpec, says, until } from './objects.ts';
 
 const any = () => true;
 const isWatch = ({ watch }) => watch;
@@ -80,7 +80,7 @@ describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
   test('a permission that is withdrawn midway exits 4', async ({ onTestFinished }) => {
     const { space, proxy, start } = await behindProxy(onTestFinished);
     await space.apply(deployment('web', podSpec('exec sleep 999')));
-    const waiting = start(['deploy/web', '--settle', '15s']);
+    const waiting = start(['deploy/web', '--settle', '1h']);
     await says(waiting, 'must stay up');
     proxy.inject(({ path }) => path.endsWith('/pods'), faults.status(403, { message: 'pods is forbidden' }));
     proxy.dropWatches();
@@ -134,7 +134,7 @@ describe.skipIf(!hasCluster).concurrent('wait through faults', () => {
       });
       await says(waiting, 'Missing');
       await space.apply(deployment('web', podSpec('exec sleep 999')));
-      expect((await exits(waiting, 0)).stderr).toContain('must stay up');
+      await passesOnceSettled(space, waiting);
     },
   );
 

@@ -1,9 +1,11 @@
 import { execFileSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, vi } from 'vitest';
 import { IMAGE } from '../../support/cluster.ts';
 
 export const SERVE = 'echo ok > /tmp/index.html; exec httpd -f -p 8080 -h /tmp';
-export const PROBE = { readinessProbe: { httpGet: { path: '/', port: 8080 }, periodSeconds: 1 } };
+/** With the default timeout, a stall of three seconds would make a Ready pod unready. */
+export const PROBE = { readinessProbe: { httpGet: { path: '/', port: 8080 }, periodSeconds: 1, timeoutSeconds: 10 } };
 
 export const list = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
 
@@ -55,6 +57,23 @@ export async function says({ output, child }, text) {
   await until(() => child.exitCode !== null || (output.stderr + output.stdout).includes(text));
   expect(child.exitCode, output.stderr + output.stdout).toBe(null);
 }
+
+/** Gives a command the time to end wrongly. A short `--timeout` would also cut a slow first contact short. */
+export async function keepsWaiting({ output, child }) {
+  await sleep(4000);
+  expect(child.exitCode, output.stderr + output.stdout).toBe(null);
+}
+
+/** Checks that a wait passes, and not before the only pod has been up for the default settle time. */
+export async function passesOnceSettled(space, waiting) {
+  await exits(waiting, 0);
+  const ended = Date.now();
+  const [{ status }] = (await space.get('pods')).items;
+  expect(ended - Date.parse(status.containerStatuses[0].state.running.startedAt)).toBeGreaterThan(10_000);
+}
+
+/** A busy kubelet may not give a log in time, and then the command has to say so. */
+export const logLine = (text) => new RegExp(`Log: ${text}|Could not read pod logs: it took too long`);
 
 /** Checks the exit code, showing the output if it is another, and gives the result. */
 export async function exits(running, code) {

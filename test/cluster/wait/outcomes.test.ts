@@ -1,6 +1,20 @@
 import { describe, expect, test, vi } from 'vitest';
 import { cluster, hasCluster, scenario } from '../../support/cluster.ts';
-import { deployment, exits, held, list, PROBE, podSpec, release, reportIn, SERVE, says, service } from './objects.ts';
+import {
+  deployment,
+  exits,
+  held,
+  keepsWaiting,
+  list,
+  PROBE,
+  passesOnceSettled,
+  podSpec,
+  release,
+  reportIn,
+  SERVE,
+  says,
+  service,
+} from './objects.ts';
 
 vi.setConfig({ maxConcurrency: 12 });
 // On a busy machine the kubelet reports an exit more than the default settle time late.
@@ -11,12 +25,12 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     const space = await cluster.newNamespace('wait');
     await space.apply(list(service('db'), deployment('db', podSpec(held(), PROBE))));
     const { spec } = await space.get('service/db');
-    await space.apply(
-      deployment(
-        'app',
-        podSpec(`timeout 3 wget -q -O /dev/null http://${spec.clusterIP}:8080 || exit 1; ${SERVE}`, PROBE),
-      ),
-    );
+    const podIP = async () => (await space.get('pods')).items[0]?.status.podIP;
+    const address = await vi.waitUntil(podIP, { timeout: 120_000, interval: 1000 });
+    // The one more try may come before kube-proxy has caught up, so it falls back on the pod's own address.
+    const get = 'wget -q -O /dev/null';
+    const connect = `timeout 3 ${get} http://${spec.clusterIP}:8080 || ${get} http://${address}:8080 2>/dev/null`;
+    await space.apply(deployment('app', podSpec(`${connect} || exit 1; ${SERVE}`, PROBE)));
     const waiting = space.startVerdict(['wait', 'deploy/app', 'deploy/db', '--timeout', '230s']);
     await says(waiting, 'may still recover');
     await release(space, 'db');
@@ -43,7 +57,8 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
   test('two crashes and then success pass', async () => {
     const space = await cluster.newNamespace('wait');
     await space.apply(scenario('crash-twice'));
-    await exits(space.verdict(['wait', 'deploy/web']), 0);
+    // On a busy machine two restarts can take more than the minute that a crash loop gets.
+    await exits(space.verdict(['wait', 'deploy/web', '--grace', '3m']), 0);
     expect((await space.get('pods')).items[0].status.containerStatuses[0]).toMatchObject({
       restartCount: 2,
       ready: true,
@@ -56,7 +71,7 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     const waiting = space.startVerdict(['wait', 'deploy/web', '--grace', '3m']);
     await says(waiting, 'Secret db-login does not exist');
     await space.kubectl(['create', 'secret', 'generic', 'db-login', '--from-literal=password=x']);
-    expect((await exits(waiting, 0)).stderr).toContain('must stay up for 10s');
+    await passesOnceSettled(space, waiting);
   });
 
   test('a container that passes a probe need not settle, and an earlier generation does not count', async () => {
@@ -64,8 +79,10 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
     await space.apply(list(service('web'), deployment('web')));
     await exits(space.verdict(['wait', '--settle', '1h']), 0);
     await space.apply(deployment('web', podSpec(held(), PROBE)));
-    const { stdout, stderr } = await exits(space.verdict(['wait', 'deploy/web', '--timeout', '3s']), 3);
-    expect(stderr).toContain('Timed out after 3s');
-    expect(stdout).toContain('Deployment/web');
+    const waiting = space.startVerdict(['wait', 'deploy/web']);
+    await says(waiting, 'Deployment/web Progressing');
+    await keepsWaiting(waiting);
+    waiting.child.kill('SIGINT');
+    expect((await exits(waiting, 3)).stdout).toContain('Deployment/web');
   });
 });

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ClusterError, check } from '../../../src/index.ts';
 import { hasCluster, scenario, startOwnCluster } from '../../support/cluster.ts';
 import { definition, deployExtension } from './extension.ts';
-import { configMap, exits, list, release, reportIn, says, until } from './objects.ts';
+import { configMap, exits, keepsWaiting, list, release, reportIn, says, until } from './objects.ts';
 
 const schema = { openAPIV3Schema: { type: 'object', required: ['size'], properties: { size: { type: 'integer' } } } };
 
@@ -42,9 +42,15 @@ describe.skipIf(!hasCluster)('on a cluster of its own, wait', () => {
 
     const waiting = space.startVerdict(['wait', 'deploy/operator', '--settle', '0s', '-o', 'json']);
     await says(waiting, 'Deployment/operator Healthy');
-    for (const target of ['crd/gizmos.convert.example', 'apiservice/v1.api.example']) {
-      await exits(space.verdict(['wait', target, '--settle', '0s', '--timeout', '4s']), 3);
-    }
+    await Promise.all(
+      ['crd/gizmos.convert.example', 'apiservice/v1.api.example'].map(async (target) => {
+        const early = space.startVerdict(['wait', target, '--settle', '0s']);
+        await says(early, 'Progressing');
+        await keepsWaiting(early);
+        early.child.kill('SIGINT');
+        await exits(early, 3);
+      }),
+    );
     await release(space, 'operator');
     expect(
       reportIn(await exits(waiting, 0))

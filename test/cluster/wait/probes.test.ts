@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster } from '../../support/cluster.ts';
 import { definition, deployExtension, rule, webhooks } from './extension.ts';
-import { configMap, exits, grant, list, release, reportIn, says } from './objects.ts';
+import { configMap, exits, grant, keepsWaiting, list, release, reportIn, says, until } from './objects.ts';
 
 const WAIT = ['wait', 'deploy/operator', '--settle', '0s', '--timeout', '200s'];
 const RUNS = 'Deployment/operator Healthy';
@@ -17,8 +18,8 @@ async function register(onTestFinished, ...objects) {
 async function passesOnlyOnceListening(space, flags = []) {
   const waiting = space.startVerdict([...WAIT, ...flags, '-o', 'json']);
   await says(waiting, RUNS);
-  await exits(space.verdict([...WAIT, ...flags, '--timeout', '6s']), 3);
   await says(waiting, 'Does not answer the API server');
+  await keepsWaiting(waiting);
   await release(space, 'operator');
   return reportIn(await exits(waiting, 0)).resources.slice(1);
 }
@@ -99,6 +100,10 @@ describe.skipIf(!hasCluster).concurrent('probes', () => {
       ]),
     );
     await passesOnlyOnceListening(space);
+    // The API server calls a webhook through kube-proxy's rules, which may lag behind.
+    const input = JSON.stringify({ apiVersion: 'lab.example/v1', kind: 'Provider', metadata: { name: 'denied' } });
+    const dryRun = () => space.kubectl(['create', '--dry-run=server', '--validate=false', '-f', '-'], { input });
+    await until(async () => (await dryRun().catch(String)).includes('denied the request'), 1000);
     const [, denying, allowing] = reportIn(await exits(space.verdict([...WAIT, '-o', 'json']), 0)).resources;
     expect(denying).toMatchObject({ message: 'Answered a dry-run create of a Provider' });
     expect(allowing.notes[0]).toMatch(/^Unproven: .*Ignore.*a server does listen/);
@@ -114,7 +119,8 @@ describe.skipIf(!hasCluster).concurrent('probes', () => {
       webhooks(space, 'Validating', [{ clientConfig: at('/'), rules: rule('', 'secrets') }]),
     );
     await space.kubectl(['rollout', 'status', 'deploy/operator']);
-    await exits(space.verdict([...WAIT, '--timeout', '4s']), 3);
+    // Only to age the configuration.
+    await sleep(3000);
     const started = Math.floor(Date.now() / 1000) * 1000;
     const waiting = space.startVerdict([...WAIT, '-o', 'json']);
     await says(waiting, 'Does not answer the API server');

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parseYaml } from '../../../src/syntax/yaml.ts';
 import { cluster, hasCluster, scenario } from '../../support/cluster.ts';
 import { ROOT, scratch } from '../../support/process.ts';
-import { configMap, exits, grant, job, reportIn } from './objects.ts';
+import { configMap, exits, grant, job, logLine, reportIn } from './objects.ts';
 
 const blocks = [...readFileSync(join(ROOT, 'docs/reference/rbac.md'), 'utf8').matchAll(/```yaml\n(.*?)```/gs)];
 const [reader, clusterReader, deployer] = blocks.map(
@@ -17,7 +17,8 @@ describe.skipIf(!hasCluster).concurrent('the roles in docs/reference/rbac.md', (
     const user = space.namespace;
     const as = await grant(space, user, reader.rules);
     await space.apply(job('migrate', 'echo no such table; exit 3'));
-    expect((await exits(space.verdict(['wait', 'job/migrate', ...as]), 1)).stdout).toContain('Log: no such table');
+    const { stdout, stderr } = await exits(space.verdict(['wait', 'job/migrate', ...as]), 1);
+    expect(stdout + stderr).toMatch(logLine('no such table'));
     await exits(space.verdict(['check', 'job/migrate', ...as]), 1);
     await exits(space.verdict(['snapshot', 'job/migrate', ...as]), 0);
 

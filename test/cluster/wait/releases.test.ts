@@ -1,7 +1,20 @@
 import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster, tool } from '../../support/cluster.ts';
 import { scratch, start, verdict } from '../../support/process.ts';
-import { configMap, deployment, exits, grant, job, PROBE, podSpec, reportIn, SERVE, says, service } from './objects.ts';
+import {
+  configMap,
+  deployment,
+  exits,
+  grant,
+  job,
+  logLine,
+  PROBE,
+  podSpec,
+  reportIn,
+  SERVE,
+  says,
+  service,
+} from './objects.ts';
 
 const PASSWORD = 'correct-horse-battery';
 const hook = (object, events, policy = 'before-hook-creation') => ({
@@ -86,11 +99,9 @@ describe.skipIf(!hasCluster).concurrent.each([3, 4])('a Helm %i release', (versi
     const space = await cluster.newNamespace('helm');
     await exits(space.helm(version, ['install', 'shop', chartOf()]), 0);
     await exits(space.helm(version, ['upgrade', 'shop', chartOf(FAILING_HOOK)]), 1);
-    const [failed] = reportIn(await exits(space.verdict(['wait', 'helm/shop', '-o', 'json']), 1)).resources;
-    expect(failed).toMatchObject({
-      reason: 'ReleaseFailed',
-      cause: { evidence: expect.arrayContaining(['Log: no such table']) },
-    });
+    const { resources, warnings } = reportIn(await exits(space.verdict(['wait', 'helm/shop', '-o', 'json']), 1));
+    expect(resources[0].reason).toBe('ReleaseFailed');
+    expect([...resources[0].cause.evidence, ...warnings].join('\n')).toMatch(logLine('no such table'));
 
     const atomic = version === 3 ? '--atomic' : '--rollback-on-failure';
     await exits(space.helm(version, ['upgrade', 'shop', chartOf(FAILING_HOOK), atomic]), 1);

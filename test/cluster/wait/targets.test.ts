@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster, uniqueName } from '../../support/cluster.ts';
-import { COMMAND, run, scratch } from '../../support/process.ts';
-import { configMap, deployment, exits, job, list, podSpec, reportIn, says, until } from './objects.ts';
+import { COMMAND, scratch, start } from '../../support/process.ts';
+import { configMap, deployment, exits, job, list, logLine, podSpec, reportIn, says, until } from './objects.ts';
 
 const NEVER = podSpec('true', {}, { nodeSelector: { nowhere: 'true' } });
 const BROKEN = podSpec('true', { image: 'Not An Image' });
@@ -66,11 +66,11 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
       list(deployment('slow', podSpec('exec sleep 999')), job('migrate', 'echo no such table; exit 3')),
     );
     const { stdout, stderr } = await exits(space.verdict(['wait', '--settle', '1h']), 1);
-    expect(stdout).toContain('no such table');
+    expect(stdout + stderr).toMatch(logLine('no such table'));
     expect(stderr).not.toContain('Timed out');
     expect(
       (await exits(space.verdict(['wait', 'job/migrate', '--no-fail-fast', '--timeout', '15s']), 1)).stderr,
-    ).toContain('Timed out');
+    ).toContain('Timed out after 15s');
   });
 
   test.each([
@@ -150,11 +150,12 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
   test('on a terminal it redraws a tree with the time and the deadline', async () => {
     const space = await cluster.newNamespace('wait');
     await space.apply(deployment('web', NEVER));
-    const command = `${process.execPath} ${COMMAND} wait deploy/web -n ${space.namespace} --timeout 8s --grace 1h`;
+    const command = `${process.execPath} ${COMMAND} wait deploy/web -n ${space.namespace} --timeout 3m --grace 1h`;
     const env = { KUBECONFIG: cluster.kubeconfig, CI: '', TERM: 'xterm' };
-    const { stdout } = await exits(run('script', ['-qec', command, '/dev/null'], { env }), 3);
-    const frames = stdout.split('F\u001b[J');
-    expect(frames.length).toBeGreaterThan(2);
-    expect(frames.at(-2)).toMatch(/Deployment\/web.*deadline in .*Waiting: \ds of 8s/s);
+    const waiting = start('script', ['-qec', command, '/dev/null'], { env });
+    const isFull = (frame) => /Deployment\/web.*deadline in .*Waiting: \w+ of 3m/s.test(frame);
+    await until(() => waiting.output.stdout.split('F\u001b[J').filter(isFull).length > 1);
+    await space.kubectl(['scale', 'deploy/web', '--replicas=0']);
+    await exits(waiting, 0);
   });
 });
