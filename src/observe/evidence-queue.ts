@@ -68,7 +68,7 @@ export class EvidenceQueue<Client extends { now(): number }> {
   /** When the first of the answers that were last wanted is due to be fetched again. */
   nextRefresh = Infinity;
 
-  /** `refresh` is how old an answer that grows may get. */
+  /** `refresh` is how old an answer that grows may get, and when a request that failed is made again. */
   constructor(
     source: EvidenceSource<Client>,
     requestsOf: (judgement: Judgement) => QueuedRequest<Client>[],
@@ -134,9 +134,14 @@ export class EvidenceQueue<Client extends { now(): number }> {
     } catch (error) {
       const code = numberAt(error, 'code');
       if (code === 400 || code === 404) return [];
-      if (code !== 403) return [`Could not read ${source}: ${messageOf(error)}`];
-      this.#refused.add(key);
-      return [`Not allowed to read ${source}`];
+      if (code === 403) {
+        this.#refused.add(key);
+        return [`Not allowed to read ${source}`];
+      }
+      // A kubelet that was slow once may answer the next time.
+      const asked = this.#asked.get(key);
+      if (asked) asked.expires = this.#source.client.now() + this.#refresh;
+      return [`Could not read ${source}: ${messageOf(error)}`];
     } finally {
       clearTimeout(timer);
       this.#running.delete(request);
