@@ -4,7 +4,7 @@ import { countedUnder, type Judgement } from '../judge/judgement.ts';
 import type { RootCause } from '../judge/root-cause.ts';
 import { labelOf } from '../model/ref.ts';
 import { isHealthyOrSuspended } from '../model/status.ts';
-import { MINUTE, timeOf } from '../model/time.ts';
+import { MINUTE, SECOND, timeOf } from '../model/time.ts';
 import { type Container, containersOf, isReady, startedAt } from '../rules/built-in/pod/containers.ts';
 import type { Reason } from '../rules/reasons.ts';
 
@@ -16,6 +16,8 @@ export interface Extension {
 
 /** The kubelet's longest back-off, and a minute for the try itself. */
 const LONGEST_RETRY = 6 * MINUTE;
+/** A Service routes to a pod a moment after it is Ready, so a start in that moment was no fair try. */
+const ROUTING_DELAY = 2 * SECOND;
 const CRASHES = new Set<Reason>(['CrashLoop', 'OOMKilled', 'ContainerFailed']);
 /** Another container of the pod may be unready because of the crashes, so it gets no more than this. */
 const NEIGHBOUR_START = 2 * MINUTE;
@@ -143,7 +145,7 @@ export class RecoveryTracker {
       const endings = this.#containersOf(root.key).flatMap(({ name, status }) =>
         name === root.container ? [status.state?.terminated, status.lastState?.terminated] : [],
       );
-      return endings.some((ending) => (timeOf(ending?.startedAt) ?? 0) >= since) ? 0 : LONGEST_RETRY;
+      return endings.some((ending) => (timeOf(ending?.startedAt) ?? 0) >= since + ROUTING_DELAY) ? 0 : LONGEST_RETRY;
     }
     if (!this.#extended.has(root.key)) return 0;
     if (!resource || !RETRIED.has(root.reason)) return this.#grace;

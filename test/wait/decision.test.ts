@@ -186,7 +186,10 @@ describe('a failure that may still recover', () => {
     const { look } = waitOn([crashing, starting]);
     expect(look([crashing, starting]).extension.why).toContain('Pod/db is advancing');
     expect(look([pod('db')]).extension.why).toContain('one more try');
-    expect(look([pod('app', { ...crashLooping(), lastState: ended(1, 0, 0) })]).decision).toBe('failed');
+    const crashedAfter = (seconds) => look([pod('app', { ...crashLooping(), lastState: ended(1, -seconds, 0) })]);
+    // The Service may not have routed to the database yet.
+    expect(crashedAfter(1).decision).toBeUndefined();
+    expect(crashedAfter(2).decision).toBe('failed');
   });
 
   test('so does one whose log names that database, which makes the database the cause', () => {
@@ -209,7 +212,7 @@ describe('a failure that may still recover', () => {
     const { look } = waitOn([job, starting]);
     expect(look([job, ...[40, 30, 10].map(attempt), starting]).extension?.why).toContain('Pod/db is advancing');
     expect(look([pod('db')]).extension.until - NOW.getTime()).toBe(6 * 60_000);
-    expect(look([attempt(0)]).decision).toBe('failed');
+    expect(look([attempt(-2)]).decision).toBe('failed');
   });
 
   test('so does one that says nothing, while a Service in its settings is starting and is no target', () => {
