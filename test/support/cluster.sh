@@ -237,6 +237,11 @@ cmd_node() {
   trap 'echo "node set-up failed" >>"$STATE/failed"' EXIT
   local p=$STATE/pki e=$STATE/etc m
 
+  # A real control plane and kubelet do not share their CPUs with the clients, so they go first where that is allowed.
+  # With autogroups, only the group's nice value counts.
+  renice -n -10 $$ || true
+  echo -10 >/proc/self/autogroup || true
+
   # Mounts. unshare made them all private first, so none of this reaches the host.
   hostname "$NODE_NAME"
   for m in $(findmnt -rn -t cgroup,cgroup2 -o TARGET); do

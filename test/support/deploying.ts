@@ -140,7 +140,7 @@ export async function site(prefix = 'apply') {
         pod: { volumes },
         container: {
           volumeMounts,
-          readinessProbe: { exec: { command: ['test', '-e', '/shared/open'] }, periodSeconds: 1 },
+          readinessProbe: { exec: { command: ['test', '-e', '/shared/open'] }, periodSeconds: 1, timeoutSeconds: 30 },
         },
       }),
     open: () => writeFileSync(join(shared, 'open'), ''),
