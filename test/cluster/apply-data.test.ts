@@ -54,9 +54,10 @@ function writeKudo({ write }, tasks, templates) {
 
 describe.skipIf(!hasCluster).concurrent('a bound PVC', () => {
   it('keeps any object at the top of its chain of owners, on every path', async ({ expect, onTestFinished }) => {
-    const { apply, verdict, createOwned, pvc, find } = await owningSite();
+    const { apply, verdict, createOwned, pvc, find, namespace } = await owningSite();
     const group = `${uniqueName('g')}.example`;
-    onTestFinished(() => discard(`crd/providers.${group}`));
+    // Other tests follow the owners of every PVC, so the chain is cut before its kind goes.
+    onTestFinished(() => discard('-n', namespace, 'cm/middle', `crd/providers.${group}`));
     const frozen = (a) => ({ ...configMap('frozen', { a }), immutable: true });
     const hook = configMap('hook', undefined, { 'helm.sh/hook': 'pre-install,pre-upgrade' });
     const base = [configMap('one'), definition(group)];
@@ -96,11 +97,12 @@ describe.skipIf(!hasCluster).concurrent('a bound PVC', () => {
   });
 
   it('that cannot be seen keeps what may own it', async ({ expect, onTestFinished }) => {
-    const { apply, verdict, kubectl, create, createOwned, pvc, find, names } = await owningSite();
+    const { apply, verdict, kubectl, create, createOwned, pvc, find, names, namespace } = await owningSite();
     const group = `${uniqueName('g')}.example`;
-    onTestFinished(() => discard(`crd/providers.${group}`));
+    onTestFinished(() => discard('-n', namespace, 'sa/middle', `crd/providers.${group}`));
     await create(definition(group));
-    await kubectl(['wait', '--for=condition=Established', `crd/providers.${group}`]);
+    // The role needs the kind in discovery, which follows Established.
+    await expect.poll(() => names(`providers.${group}`)).toEqual([]);
     const allow = async (role, resources) => {
       await kubectl(['create', 'role', role, '--verb=*', `--resource=${resources}`]);
       await kubectl(['create', 'rolebinding', role, '--role', role, '--user=ci']);

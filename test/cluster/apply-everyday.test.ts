@@ -105,7 +105,8 @@ describe.skipIf(!hasCluster).concurrent('rollback', () => {
     await create(volumeFor('data-db-0'));
     exited(await apply([db(0)]));
     const failing = job('check', hook('post-upgrade'), 'exit 1');
-    await keepsPvc(exited(await apply([db(1), failing], '--settle', '0s', '--rollback-on-failure'), 1));
+    // The PVC has no StorageClass, so it fails unless it is bound within the grace.
+    await keepsPvc(exited(await apply([db(1), failing], '--grace=2m', '--rollback-on-failure'), 1));
     await keepsPvc(exited(await verdict(['rollback', 'app', '1', '--settle', '0s'])));
     await keepsPvc(exited(await apply([db(0), configMap('new')], '--settle', '0s', '--force')));
     exited(await apply(null, '--delete-claims'));

@@ -40,7 +40,8 @@ describe.skipIf(!hasCluster).concurrent('apply under faults', () => {
     const { write, startProxied, proxy, names } = await proxied(onTestFinished);
     proxy.inject(matches, faults.stall());
     write([configMap('one')]);
-    expect(exited(await startProxied('--timeout', '8s').done, 3)).toContain('Timed out after 8s checking the source');
+    // Taking the Lease and reading the record come first, and must not run out of the same time.
+    expect(exited(await startProxied('--timeout', '25s').done, 3)).toContain('Timed out after 25s checking the source');
     expect(await names('configmaps,secrets')).toEqual([]);
   });
 

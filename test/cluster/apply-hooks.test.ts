@@ -118,8 +118,8 @@ describe.skipIf(!hasCluster).concurrent('gates', () => {
 
   it('exits 3 on a timeout, and says what it waited for', async ({ expect }) => {
     const { apply, held } = await site();
-    expect(exited(await apply([held('web')], '--timeout', '15s'), 3)).toMatch(
-      /Timed out after 15s in step .*Deployment\/web is Progressing/,
+    expect(exited(await apply([held('web')], '--timeout', '30s'), 3)).toMatch(
+      /Timed out after 30s in step .*Deployment\/web is Progressing/,
     );
   });
 
@@ -163,6 +163,8 @@ describe.skipIf(!hasCluster).concurrent('hooks', () => {
     const versions = () => kubectl(['get', 'cm,secret,job', '-o', 'jsonpath={.items[*].metadata.resourceVersion}']);
     chart('a');
     exited(await apply(null));
+    // The gate passes at SuccessCriteriaMet, and the Job's controller writes once more after that.
+    await kubectl(['wait', '--for=condition=Complete', 'job/pre-install', '--timeout=120s']);
     const before = await versions();
     expect(exited(await apply(null))).toContain('unchanged source');
     expect(await versions()).toBe(before);
@@ -227,11 +229,10 @@ data:
     await kubectl(['patch', 'job/queued', '-p', '{"spec":{"suspend":false}}']);
     exited(await done);
     expect(runs()).toEqual(['queued']);
-    const [made, ended] = [
-      (await find('cm/one')).metadata.creationTimestamp,
-      (await find('job/queued')).status.completionTime,
-    ];
-    expect(made >= ended).toBe(true);
+    const [made, ran] = (await find('cm/one', 'job/queued')).items;
+    // Its completionTime may be set only after the gate has passed.
+    const success = ran.status.conditions.find(({ type }) => type === 'SuccessCriteriaMet' || type === 'Complete');
+    expect(made.metadata.creationTimestamp >= success.lastTransitionTime).toBe(true);
   });
 
   it('says so when a hook cannot run again, as it is marked to keep', async ({ expect }) => {

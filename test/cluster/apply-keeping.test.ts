@@ -26,6 +26,9 @@ const database = (storageClass, spec = {}) =>
     },
   });
 
+/** A PVC of `volumeFor` has no StorageClass, so it fails unless it is bound within the grace. */
+const UNTIL_BOUND = '--grace=2m';
+
 describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
   it('prunes only with the flag, only once healthy, and only what is still its own', async ({ expect }) => {
     const { apply, names, find, kubectl, create } = await site();
@@ -91,7 +94,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     };
     const everything = ['Namespace', 'CustomResourceDefinition', 'PersistentVolumeClaim', 'ConfigMap'];
     exited(await apply([configMap('one')]));
-    exited(await apply([configMap('one'), ...precious]));
+    exited(await apply([configMap('one'), ...precious], UNTIL_BOUND));
 
     expect(exited(await apply([claim('other')], '--recreate'), 1)).toContain('give --recreate --delete-claims');
     expect(exited(await verdict(['rollback', 'app']))).toContain('Kept PersistentVolumeClaim/data: it is a bound PVC');
@@ -126,7 +129,8 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
   it('keeps a resource and a CRD that would take a bound PVC with them', async ({ expect, onTestFinished }) => {
     const { apply, create, find, volumeFor, namespace } = await site();
     const group = `${uniqueName('g')}.example`;
-    onTestFinished(() => discard(`crd/providers.${group}`, `pv/${namespace}-data`));
+    // Other tests follow the owners of every PVC, so the chain is cut before its kind goes.
+    onTestFinished(() => discard('-n', namespace, 'sts/db', `crd/providers.${group}`, `pv/${namespace}-data`));
     const createOwned = async (object, owner) => {
       const { apiVersion, kind, metadata } = await find(owner);
       const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
@@ -192,7 +196,7 @@ describe.skipIf(!hasCluster).concurrent('nothing is lost', () => {
     const policy = { persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' } };
     const identities = () =>
       kubectl(['get', 'pod/db-0', 'pvc/data-db-0', '-o', 'jsonpath={.items[*].metadata.uid} {..deletionTimestamp}']);
-    exited(await apply([database(namespace, policy)]));
+    exited(await apply([database(namespace, policy)], UNTIL_BOUND));
     const before = await identities();
     expect(exited(await apply([database('another', policy)], '--recreate'))).toContain('recreated StatefulSet/db');
     expect(await identities()).toBe(before);

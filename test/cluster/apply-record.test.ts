@@ -181,9 +181,18 @@ describe.skipIf(!hasCluster).concurrent('interruptions', { timeout: 480_000 }, (
     await expect.poll(runs).toEqual(['slow']);
     first.child.kill('SIGKILL');
     await first.done;
-    await kubectl(['annotate', 'lease/kube-verdict.app', 'kube-verdict/process-']);
-    expect((await find('lease/kube-verdict.app')).spec.leaseDurationSeconds).toBeLessThan(25);
+    const { leaseDurationSeconds, renewTime } = (await find('lease/kube-verdict.app')).spec;
+    expect(leaseDurationSeconds).toBeLessThan(25);
+    const patchLease = (patch) =>
+      kubectl(['patch', 'lease/kube-verdict.app', '--type=merge', '-p', JSON.stringify(patch)]);
+    // It must not expire before the second deploy has seen it, however late that starts.
+    await patchLease({
+      metadata: { annotations: { 'kube-verdict/process': null } },
+      spec: { renewTime: '2100-01-01T00:00:00.000000Z' },
+    });
     const second = startApply();
+    await expect.poll(() => second.output.stderr).toContain('Waiting for another deploy');
+    await patchLease({ spec: { renewTime } });
     await expect.poll(() => second.output.stderr).toMatch(/Waiting for another deploy.*Resuming release app/s);
     open();
     exited(await second.done);

@@ -123,7 +123,8 @@ describe.skipIf(!hasCluster).concurrent('a KUDO pipe task', () => {
       securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
       container: { securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } } },
     });
-    const { child, done } = inside.startVerdict(applying(piping(pod, file('a'))));
+    // Once the grace is over, the apply fails and removes the pod.
+    const { child, done } = inside.startVerdict(applying(piping(pod, file('a')), '--grace=5m'));
     await inside.kubectl(['wait', '--for=create', `pod/${result('pipepod')}`, '--timeout=120s']);
     const [{ spec }] = await podsIn(inside);
     expect(spec.containers[0].securityContext.runAsUser).toBe(65534);

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { cluster, hasCluster, scenario, uniqueName } from '../support/cluster.ts';
 import { deployment, exits, grant, list, PROBE, podSpec, reportIn, SERVE, service } from './wait/objects.ts';
 
@@ -7,13 +7,14 @@ const preflight = (space, source, ...flags) =>
 
 const idle = (name, container) => deployment(name, podSpec(SERVE, container), { replicas: 0 });
 
+const tryCreating = (space, input) =>
+  space.kubectl(['create', '--dry-run=server', '--validate=false', '-f', '-'], { input }).catch(String);
+
 /** Each pod fails the preflight exactly if the API server refuses to create it. */
 async function compareWithServer(space, specs, diagnosis) {
   const pods = specs.map((spec, index) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name: `p${index}` }, spec }));
   const input = JSON.stringify(list(...pods));
-  const said = await space
-    .kubectl(['create', '--dry-run=server', '--validate=false', '-f', '-'], { input })
-    .catch(String);
+  const said = await tryCreating(space, input);
   const refused = pods.map(({ metadata }) => metadata.name).filter((name) => said.includes(`"${name}" is`));
   const { resources } = reportIn(await exits(preflight(space, input, '-o', 'json'), 1));
   const failed = resources.filter(({ cause }) => cause?.diagnosis === diagnosis).map(({ name }) => name);
@@ -106,6 +107,20 @@ describe.skipIf(!hasCluster).concurrent('preflight', () => {
   test.each(['baseline', 'restricted'])('agrees with the server on Pod Security %s', async (level) => {
     const space = await cluster.newNamespace('preflight');
     await cluster.kubectl(['label', 'namespace', space.namespace, `pod-security.kubernetes.io/enforce=${level}`]);
+    // Admission reads the label from a cache.
+    const hostPod = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'host' },
+      spec: podSpec(SERVE, {}, { hostPID: true }),
+    };
+    await vi.waitFor(
+      async () => expect(await tryCreating(space, JSON.stringify(hostPod))).toContain('violates PodSecurity'),
+      {
+        timeout: 120_000,
+        interval: 500,
+      },
+    );
     const drop = ['ALL'];
     const variant = ({ pod, security, container, ...spec } = {}) =>
       podSpec(

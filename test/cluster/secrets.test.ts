@@ -1,22 +1,28 @@
 import { describe, it } from 'vitest';
 import { hasCluster } from '../support/cluster.ts';
-import { configMap, exited, idle, manifest, site } from '../support/deploying.ts';
+import { configMap, exited, idle, manifest, site, UNTIL_OPEN } from '../support/deploying.ts';
 
 const secret = (stringData) => manifest('v1', 'Secret', 'api', { stringData });
 
 describe.skipIf(!hasCluster).concurrent('secrets', () => {
   it('are in nothing that is said about a failed hook, however its log is cut', async ({ expect }) => {
-    const { apply, job, verdict } = await site('secrets');
+    const { write, startApply, open, job, verdict } = await site('secrets');
     const TOKEN = `LEAK${Array.from({ length: 60 }, (_, index) => `LEAK${index}`).join('')}`;
     const script = [
       'echo "cannot reach postgres://app:$(echo KAEL1 | rev)@db:5432/shop"',
       'echo "error: login failed with $PASSWORD, or with $TOKEN: $(seq -s ", at frame " 1 60)"',
+      UNTIL_OPEN,
       'exit 1',
     ].join('; ');
     const hook = job('migrate', { 'argocd.argoproj.io/hook': 'PostSync' }, script);
     hook.spec.template.spec.containers[0].envFrom = [{ secretRef: { name: 'api' } }];
 
-    const applied = exited(await apply([secret({ TOKEN, PASSWORD: 'hunter2-LEAK' }), hook]), 1);
+    write([secret({ TOKEN, PASSWORD: 'hunter2-LEAK' }), hook]);
+    const { output, done } = startApply();
+    // After the failure, the log is waited for only a few seconds.
+    await expect.poll(() => output.stderr).toContain('login failed with');
+    open();
+    const applied = exited(await done, 1);
     expect(applied).toContain('postgres://app:***@db:5432/shop');
     const checked = exited(await verdict(['check', 'release/app', '-o', 'json']), 1);
     const saved = exited(await verdict(['snapshot', 'release/app', '--logs']));
