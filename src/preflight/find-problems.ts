@@ -9,7 +9,7 @@ import { overrideFor, type Settings } from '../rules/settings.ts';
 import { checkLimitRanges, checkPodSecurity } from './admission.ts';
 import { findAdvisories } from './advisories.ts';
 import { checkBackends } from './backends.ts';
-import { checkNodes } from './nodes.ts';
+import { checkMemoryLimit, checkNodes } from './nodes.ts';
 import { Overlay } from './overlay.ts';
 import type { Problem } from './problem.ts';
 import { checkQuotas } from './quotas.ts';
@@ -24,6 +24,7 @@ const CHECKS = [
   checkLimitRanges,
   checkPodSecurity,
   checkNodes,
+  checkMemoryLimit,
 ];
 
 export function isIgnored({ manifest, reason }: Problem, settings: Settings): boolean {

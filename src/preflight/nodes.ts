@@ -1,15 +1,17 @@
 /** A pod that no node could take, whatever else runs there. */
 
-import { fitKey, fitOnNodes, type NodeFit, type NodeObstacle } from '../fit/nodes.ts';
+import { describeLowLimit, isTooLowToStart, lowestMemoryLimit } from '../fit/memory-limit.ts';
+import { fitKey, fitOnNodes, type NodeFit } from '../fit/nodes.ts';
 import { podResources } from '../fit/requests.ts';
 import type { ClusterNode } from '../graph/kinds/cluster.ts';
 import type { PodSpec } from '../graph/kinds/pods.ts';
 import { resourceOf } from '../graph/resource-of.ts';
 import { selects } from '../model/selector.ts';
-import { numberAt, textMapAt } from '../model/untrusted.ts';
-import { count } from '../model/wording.ts';
+import { listAt, numberAt, textAt, textMapAt } from '../model/untrusted.ts';
+import { count, didYouMean } from '../model/wording.ts';
 import { podTemplateOf } from '../objects/pod-template.ts';
 import type { Manifest } from '../plan/plan.ts';
+import type { Explanation } from '../rules/built-in/scheduling/explanation.ts';
 import { explainObstacle } from '../rules/built-in/scheduling/node-obstacles.ts';
 import type { Settings } from '../rules/settings.ts';
 import { admittedSpec } from './admission.ts';
@@ -45,11 +47,11 @@ async function whyNodeMayCome(overlay: Overlay): Promise<string | undefined> {
     : 'The autoscaler may add such a node';
 }
 
-function whyObstacleMayGo(obstacle: NodeObstacle, { closed }: NodeFit, overlay: Overlay): string | undefined {
-  if (obstacle.kind === 'no-nodes') return 'A cluster may start with no nodes';
-  if ([obstacle, ...closed].some(({ kind }) => kind === 'down' || kind === 'cordoned'))
+function whyObstacleMayGo({ obstacle, closed }: NodeFit, overlay: Overlay): string | undefined {
+  if (obstacle?.kind === 'no-nodes') return 'A cluster may start with no nodes';
+  if ([obstacle, ...closed].some((nodes) => nodes?.kind === 'down' || nodes?.kind === 'cordoned'))
     return 'A node that would take it may come back';
-  if (obstacle.kind !== 'too-large') return whoMay(['patch', 'update'], 'nodes', undefined, overlay);
+  if (obstacle?.kind !== 'too-large') return whoMay(['patch', 'update'], 'nodes', undefined, overlay);
   const mayHavePlugin =
     obstacle.resource.includes('/') &&
     overlay.once('has DaemonSet', () => overlay.manifests.some(({ kind }) => kind === 'DaemonSet'));
@@ -87,23 +89,71 @@ function checkAntiAffinity(manifest: Manifest, spec: PodSpec, usable: readonly C
   });
 }
 
+export async function checkMemoryLimit(manifest: Manifest, overlay: Overlay): Promise<Problem[]> {
+  const limit = lowestMemoryLimit((await admittedSpec(manifest, overlay)) ?? {});
+  if (!isTooLowToStart(limit)) return [];
+  return [
+    {
+      manifest,
+      reason: 'ContainerConfigError',
+      diagnosis: 'MemoryLimitTooLow',
+      message: `No node could run its pods: ${describeLowLimit(limit)}`,
+      fix: 'Raise the memory limit in the source',
+      doubt: whyIdle(manifest),
+    },
+  ];
+}
+
+function checkNodeName(manifest: Manifest, name: string, nodes: readonly ClusterNode[]): Problem[] {
+  const names = nodes.map((node) => node.name);
+  if (names.includes(name)) return [];
+  return [
+    {
+      manifest,
+      reason: 'Unschedulable',
+      diagnosis: 'NodeNameUnknown',
+      message: `Its nodeName is ${name}, and there is no such node${didYouMean(name, names)}`,
+      fix: 'Correct or remove nodeName in the source',
+      doubt: whyIdle(manifest),
+    },
+  ];
+}
+
+/** A label that its pods must be spread by, and that none of these nodes has. */
+function findSpreadObstacle(manifest: Manifest, usable: readonly ClusterNode[]): Explanation | undefined {
+  const key = listAt(podTemplateOf(manifest), 'spec', 'topologySpreadConstraints')
+    .filter((constraint) => textAt(constraint, 'whenUnsatisfiable') === 'DoNotSchedule')
+    .flatMap((constraint) => textAt(constraint, 'topologyKey') ?? [])
+    .find((label) => usable.every(({ metadata }) => metadata.labels?.[label] === undefined));
+  if (key === undefined) return undefined;
+  return {
+    diagnosis: 'TopologySpreadUnmet',
+    why: `its topologySpreadConstraints spread by ${key}, and no node that it could use has that label`,
+    fix: 'Label the nodes, or correct topologyKey in the source',
+  };
+}
+
 export async function checkNodes(manifest: Manifest, overlay: Overlay, settings: Settings): Promise<Problem[]> {
   // A DaemonSet is meant to run only where it fits.
   const admitted = manifest.kind === 'DaemonSet' ? undefined : await admittedSpec(manifest, overlay);
-  const nodes = admitted && !admitted.nodeName ? await nodesOf(overlay) : undefined;
+  const nodes = admitted && (await nodesOf(overlay));
   if (!admitted || !nodes) return [];
+  if (admitted.nodeName) return checkNodeName(manifest, admitted.nodeName, nodes);
   const spec = withDeviceTolerations(admitted);
   const fit = overlay.once(fitKey(spec), () => fitOnNodes(spec, nodes));
-  if (!fit.obstacle) return checkAntiAffinity(manifest, spec, fit.usable);
   const edit = (instruction: string): { text: string } => ({ text: `${instruction} in the source` });
-  const { why, diagnosis, evidence, fix = '' } = explainObstacle(fit.obstacle, { edit, settings });
+  const explanation = fit.obstacle
+    ? explainObstacle(fit.obstacle, { edit, settings })
+    : findSpreadObstacle(manifest, fit.usable);
+  if (!explanation) return checkAntiAffinity(manifest, spec, fit.usable);
+  const { why, diagnosis, evidence, fix = '' } = explanation;
   const isPlacedOtherwise =
     (spec.schedulerName ?? 'default-scheduler') !== 'default-scheduler' ||
-    (fit.obstacle.kind === 'tainted' && textMapAt(podTemplateOf(manifest), 'spec').runtimeClassName !== undefined);
+    (fit.obstacle?.kind === 'tainted' && textMapAt(podTemplateOf(manifest), 'spec').runtimeClassName !== undefined);
   const doubt =
     whyIdle(manifest) ??
     (isPlacedOtherwise ? 'Its scheduler or RuntimeClass may place it by other rules' : undefined) ??
-    whyObstacleMayGo(fit.obstacle, fit, overlay) ??
+    whyObstacleMayGo(fit, overlay) ??
     (await whyNodeMayCome(overlay));
   return [
     {

@@ -4,6 +4,7 @@ import type { Resource } from '../model/resource.ts';
 import { brief, listing } from '../model/wording.ts';
 import type { Finding } from './finding.ts';
 import { editFix, kubectl, kubectlOn } from './fixes.ts';
+import { nameHint } from './look-ups.ts';
 import type { Context } from './rule.ts';
 
 // Reads the API server's answer when admission refuses an object: who refused, which clause matters, and what to change.
@@ -217,7 +218,32 @@ const readWebhook: Reader = (text, requester, context) => {
   );
 };
 
-const READERS = [readAdmissionPolicy, readWebhook, readPodSecurity, readSecurityContextConstraints, readLimitRange];
+const CLASSES = [
+  [kindOf('scheduling.k8s.io/v1', 'PriorityClass'), 'priorityClassName', /no PriorityClass with name (\S+) was found/],
+  [kindOf('node.k8s.io/v1', 'RuntimeClass'), 'runtimeClassName', /RuntimeClass "([^"]+)" not found/],
+] as const;
+
+const readMissingClass: Reader = (text, requester, context) => {
+  for (const [kind, field, pattern] of CLASSES) {
+    const name = pattern.exec(text)?.[1];
+    if (name === undefined) continue;
+    return {
+      diagnosis: 'PodClassMissing',
+      message: `Its pods cannot be created: ${kind.kind} ${name} does not exist${nameHint(kind, name, context.ifAllowed())}`,
+      fix: editFix(`Create ${kind.kind} ${name}, or correct ${field}`, requester, context),
+    };
+  }
+  return undefined;
+};
+
+const READERS = [
+  readAdmissionPolicy,
+  readWebhook,
+  readPodSecurity,
+  readSecurityContextConstraints,
+  readLimitRange,
+  readMissingClass,
+];
 
 export const readAdmissionRefusal: Reader = (text, requester, context) => {
   const line = brief(text, LONGEST_TEXT);

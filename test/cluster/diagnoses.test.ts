@@ -1,6 +1,7 @@
 import { describe, test } from 'vitest';
 import { cluster, hasCluster, scenario } from '../support/cluster.ts';
 import { verdict } from '../support/process.ts';
+import { configMap, deployment, diagnosed, list, podSpec, SERVE } from './wait/objects.ts';
 
 const POLL = { interval: 5000, timeout: 200_000 };
 
@@ -65,6 +66,21 @@ describe.skipIf(!hasCluster).concurrent('diagnoses on a real cluster', () => {
       .toEqual([expect.stringMatching(wanted)]);
     await expect.poll(replay, POLL).toEqual([expect.stringMatching(wanted)]);
     await space.kubectl(['delete', 'deploy,sts', '--all', '--wait=false']);
+  });
+
+  const onFile = { volumeMounts: [{ name: 'conf', mountPath: '/etc/passwd', subPath: 'paswd' }] };
+  test.for([
+    ['CommandMissing', { command: ['/app/server'] }],
+    ['SubPathWrong', onFile, { volumes: [{ name: 'conf', configMap: { name: 'conf' } }] }],
+    ['PostStartHookFailed', { lifecycle: { postStart: { exec: { command: ['false'] } } } }],
+    ['MemoryLimitTooLow', { resources: { limits: { memory: '128m' } } }],
+    ['NodeNameUnknown', {}, { nodeName: 'worker-9' }],
+    ['PodClassMissing', {}, { priorityClassName: 'absent' }],
+  ])('a pod that cannot start gets %s', async ([diagnosis, container, spec]) => {
+    const conf = { ...configMap('conf'), data: { passwd: '' } };
+    const space = await deployed(list(conf, deployment('web', podSpec(SERVE, container, spec))));
+    await diagnosed(space, 'deploy/web', { diagnosis });
+    await space.kubectl(['delete', 'deploy/web', '--wait=false']);
   });
 
   test('the command for a misspelled subject works as copied', async ({ expect }) => {

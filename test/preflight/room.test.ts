@@ -64,6 +64,9 @@ const selecting = (more) => workload({ nodeSelector: { pool: 'gpu' }, ...more })
 const tainted = node('gpu', { labels: { pool: 'gpu' }, taints: [{ key: 'gpu', effect: 'NoSchedule' }] });
 const autoscaler = object('v1', 'ConfigMap', 'cluster-autoscaler-status', { metadata: { namespace: 'kube-system' } });
 const apart = [{ topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: 'web' } } }];
+const spreading = (whenUnsatisfiable) =>
+  workload({ topologySpreadConstraints: [{ maxSkew: 1, topologyKey: 'zone', whenUnsatisfiable }] });
+const limitedTo = (memory) => workload({}, { container: { resources: { limits: { memory } } } });
 
 test.each([
   ['is too large', asking('512Gi'), [], fails('it asks for 512Gi of memory, and the largest node has 16Gi')],
@@ -77,6 +80,13 @@ test.each([
     [node('gpu', { labels: { pool: 'gpu' }, unschedulable: true })],
     warns('cordoned'),
   ],
+  ['names no node', workload({ nodeName: 'worker-9' }), [], fails('nodeName is worker-9')],
+  ['names a node', workload({ nodeName: 'gpu' }), [tainted], PASSES],
+  ['spreads by a label that no node has', spreading('DoNotSchedule'), [], fails('spread by zone')],
+  ['spreads by one that a node has', spreading('DoNotSchedule'), [node('b', { labels: { zone: 'b' } })], PASSES],
+  ['only prefers to spread', spreading('ScheduleAnyway'), [], PASSES],
+  ['has a memory limit in millibytes', limitedTo('128m'), [], fails('did you mean 128Mi?')],
+  ['has a memory limit of 0, which is none', limitedTo('0'), [], PASSES],
   ['has its own scheduler', selecting({ schedulerName: 'volcano' }), [], warns('pool=gpu')],
   ['is of a DaemonSet', asking('512Gi', { kind: 'DaemonSet' }), [], PASSES],
   [

@@ -12,6 +12,18 @@ const kyverno = (why) =>
 const UNUSABLE = 'provider "anyuid": Forbidden: not usable by user or serviceaccount';
 
 test.each([
+  [
+    'PodClassMissing',
+    'PriorityClass hihg',
+    'priorityClassName',
+    forbidden('no PriorityClass with name hihg was found'),
+  ],
+  [
+    'PodClassMissing',
+    'RuntimeClass kata',
+    'runtimeClassName',
+    forbidden('pod rejected: RuntimeClass "kata" not found'),
+  ],
   ['PolicyRefuses', 'limits (binding all) refuses: set a team label', 'Meet the rule', policy('set a team label')],
   [
     'PolicyRefuses',

@@ -272,3 +272,22 @@ test.each([
   const broken = { ...node('a'), status: { conditions: [condition('Ready', 'False', 90, { message })] } };
   expect(judge(broken).cause.diagnosis).toBe(diagnosis);
 });
+
+test.each([
+  ['every node lacks', 'Degraded', ''],
+  ['a full node may have', 'Progressing', '1 Insufficient cpu, '],
+])('a label to spread by that %s is %s after a minute', (_, status, full) => {
+  const objections = `${full}${full ? 1 : 2} node(s) didn't match pod topology spread constraints (missing required label)`;
+  expect(explain(pending({}, objections), node('a'), node('b'))).toMatchObject({
+    status,
+    diagnosis: 'TopologySpreadUnmet',
+  });
+});
+
+test.each([
+  ['was made with it', [], 'NodeNameUnknown'],
+  ['was scheduled there', [condition('PodScheduled', 'True', 30)], undefined],
+])('a pod on a node that does not exist, which %s', (_, conditions, diagnosis) => {
+  const more = { age: 30, spec: { nodeName: 'worker-9' }, status: { phase: 'Pending', conditions } };
+  expect(explain(object('v1', 'Pod', 'web', more), node('worker-1')).diagnosis).toBe(diagnosis);
+});

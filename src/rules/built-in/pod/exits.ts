@@ -1,5 +1,5 @@
+import { describeLowLimit, isTooLowToStart, lowestMemoryLimit } from '../../../fit/memory-limit.ts';
 import type { Pod, Termination } from '../../../graph/kinds/pods.ts';
-import { parseQuantity } from '../../../model/quantity.ts';
 import { formatDuration, SECOND, timeOf } from '../../../model/time.ts';
 import { count } from '../../../model/wording.ts';
 import { withDnsPolicy } from '../../calls/dns.ts';
@@ -14,6 +14,7 @@ import { type Container, eventsOf, lengthOf, titleOf } from './containers.ts';
 import { explainNotExecutable } from './file-faults.ts';
 import { explainArchitecture, explainLog } from './log-faults.ts';
 import { explainKill, explainWrongProbe, findProbeKill } from './probes.ts';
+import { explainLoggedStart, explainStartError } from './start-errors.ts';
 
 const EXIT_MEANINGS: Record<number, string> = {
   126: 'its command is not executable',
@@ -54,12 +55,15 @@ const LOW_MEMORY =
 
 /** The runtime's own process must fit into the limit too. */
 export function explainLowMemory(pod: Pod, said: string, context: Context): Explanation | undefined {
-  if (!LOW_MEMORY.test(said)) return undefined;
-  const limits = (pod.body.spec?.containers ?? []).flatMap(({ resources }) => resources?.limits?.memory ?? []);
-  const [lowest] = limits.sort((a, b) => (parseQuantity(a) ?? 0) - (parseQuantity(b) ?? 0));
-  const slip = lowest?.endsWith('m') ? `; did you mean ${lowest.slice(0, -1)}Mi?` : '';
-  const why = `its memory limit${lowest ? ` of ${lowest}` : ''} is too low to start a container${slip}`;
-  return { diagnosis: 'MemoryLimitTooLow', why, fix: editFix('Raise the memory limit', pod, context) };
+  const lowest = lowestMemoryLimit(pod.body.spec ?? {});
+  // The kubelet makes the pod's volumes in memory no larger than its limit, so even its token may not fit.
+  const fillsVolume = said.includes('no space left on device') && isTooLowToStart(lowest);
+  if (!LOW_MEMORY.test(said) && !fillsVolume) return undefined;
+  return {
+    diagnosis: 'MemoryLimitTooLow',
+    why: describeLowLimit(lowest),
+    fix: editFix('Raise the memory limit', pod, context),
+  };
 }
 
 function explainOutOfMemory(pod: Pod, { name, spec }: Container, context: Context): Exit {
@@ -95,25 +99,28 @@ function explainUnknownExit(
   return withDnsPolicy({ ...crash, links }, pod, log, context);
 }
 
+function explainNoStart(pod: Pod, container: Container, said: string, context: Context): Exit {
+  const subject = { pod, container, context };
+  if (said.includes('exec format error')) return explainArchitecture(subject);
+  const denied = /exec: "([\w./-]{1,300})": permission denied/.exec(said)?.[1];
+  if (denied) return explainNotExecutable(subject, denied);
+  const part = said.includes('mounting') ? 'volumeMounts' : 'command';
+  const fix = editFix(`Correct the ${part} of container ${container.name}`, pod, context);
+  return explainLowMemory(pod, said, context) ?? explainStartError(subject, said) ?? { fix };
+}
+
 function findCause(pod: Pod, container: Container, ending: Termination, log: ContainerLog, context: Context): Exit {
   const { name, status } = container;
   if (ending.reason === 'OOMKilled') return explainOutOfMemory(pod, container, context);
-  if (neverStarted(ending)) {
-    if (ending.message?.includes('exec format error')) return explainArchitecture({ pod, container, context });
-    const denied = /exec: "([\w./-]{1,300})": permission denied/.exec(ending.message ?? '')?.[1];
-    if (denied) return explainNotExecutable({ pod, container, context }, denied);
-    return (
-      explainLowMemory(pod, ending.message ?? '', context) ?? {
-        fix: editFix(`Correct the command of container ${name}`, pod, context),
-      }
-    );
-  }
+  if (neverStarted(ending)) return explainNoStart(pod, container, ending.message ?? '', context);
   const hook = withReason(
     eventsSince(eventsOf(container, context.events()), timeOf(ending.startedAt)),
     'FailedPostStartHook',
   ).at(-1);
   if (hook)
     return {
+      diagnosis: 'PostStartHookFailed',
+      why: 'its postStart hook fails, so the kubelet stops it',
       evidence: [describeEvent(hook)],
       fix: editFix(`Fix the postStart hook of container ${name}`, pod, context),
     };
@@ -132,7 +139,11 @@ function findCause(pod: Pod, container: Container, ending: Termination, log: Con
       evidence: [...(kill.failure ? [describeEvent(kill.failure)] : []), ...(found.evidence ?? [])],
     };
   }
-  return explainLog(pod, container, log, context) ?? explainUnknownExit(pod, container, ending, log, context);
+  return (
+    explainLog(pod, container, log, context) ??
+    explainLoggedStart({ pod, container, context }, (log.telling ?? log.lines.at(-1))?.text ?? '', ending.exitCode) ??
+    explainUnknownExit(pod, container, ending, log, context)
+  );
 }
 
 /** What to show and do about one ending of a container. */

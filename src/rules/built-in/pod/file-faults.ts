@@ -12,10 +12,10 @@ import type { Context } from '../../rule.ts';
 import type { LoggedFault } from './container-log.ts';
 import type { Container } from './containers.ts';
 
-type Mount = NonNullable<Container['setup']['mounts']>[number];
+export type Mount = NonNullable<Container['setup']['mounts']>[number];
 
 /** The mount that holds a path. A relative path is most likely in the container's only data volume. */
-function findMount(
+export function findMount(
   { pod, container }: Pick<LoggedFault, 'pod' | 'container'>,
   path: string | undefined,
 ): Mount | undefined {
@@ -196,7 +196,7 @@ export function explainMissingFile(
     };
   const mount = path === undefined ? undefined : findMount({ pod, container }, path);
   const source = pod.body.spec?.volumes?.find(({ name }) => name === mount?.volume)?.configMap;
-  const configMap = source?.name && !mount?.isSubPath ? context.get(CONFIG_MAP, source.name) : undefined;
+  const configMap = source?.name && mount?.subPath === undefined ? context.get(CONFIG_MAP, source.name) : undefined;
   if (!path || !mount?.path || !configMap) return undefined;
   const file = path.slice(mount.path.length).replace(/^\//, '');
   const keys = Object.keys({ ...configMap.body.data, ...configMap.body.binaryData });

@@ -1,4 +1,5 @@
 import type { BodyOf } from '../../../graph/kind.ts';
+import { NODE } from '../../../graph/kinds/cluster.ts';
 import { POD, type Pod } from '../../../graph/kinds/pods.ts';
 import { maxBy } from '../../../model/order.ts';
 import { latest, MINUTE } from '../../../model/time.ts';
@@ -7,7 +8,8 @@ import { type Condition, describeCondition } from '../../conditions.ts';
 import { readDeletion } from '../../deletion.ts';
 import { describeEvent, warningsSince, withReason } from '../../events.ts';
 import { type Finding, withLinks } from '../../finding.ts';
-import { kubectlOn } from '../../fixes.ts';
+import { editFix, kubectlOn } from '../../fixes.ts';
+import { nameHint } from '../../look-ups.ts';
 import type { Context, Rule } from '../../rule.ts';
 import { editedAt, fromSeconds } from '../../timestamps.ts';
 import { readUnscheduled } from '../scheduling/unscheduled.ts';
@@ -41,9 +43,24 @@ function readTerminating(pod: Pod, context: Context): Finding {
   return withLinks({ fix: { text, command, destructive: true }, ...finding }, nodeLinks(pod, context));
 }
 
+/** Only a pod that was made with its nodeName has no condition yet. The node of any other may just have been removed. */
+function readUnknownNode(pod: Pod, context: Context): Finding | undefined {
+  const name = pod.body.spec?.nodeName;
+  if (!name || pod.body.status?.conditions?.length || context.get(NODE, name) || !context.isListed(NODE))
+    return undefined;
+  return {
+    state: 'blocked',
+    reason: 'Unschedulable',
+    diagnosis: 'NodeNameUnknown',
+    message: `Its nodeName is ${name}, and there is no such node${nameHint(NODE, name, context)}`,
+    since: lastStep(pod),
+    fix: editFix('Correct or remove nodeName', pod, context),
+  };
+}
+
 function readStarting(pod: Pod, containers: readonly Container[], context: Context): Finding {
   const hasBegun = containers.some(({ status }) => status.state?.running ?? status.state?.terminated);
-  const trouble = hasBegun ? undefined : readMountsAndSandbox(pod, context);
+  const trouble = hasBegun ? undefined : (readUnknownNode(pod, context) ?? readMountsAndSandbox(pod, context));
   if (trouble) return trouble;
   const events = context.events();
   const pull = withReason(events, 'Pulling', 'Pulled').at(-1);

@@ -138,15 +138,16 @@ export function readMountsAndSandbox(pod: Pod, context: Context): Finding | unde
   const event = trouble.findLast((one) => !isTimeOut(one)) ?? trouble.at(-1);
   if (!event) return undefined;
   const isNetwork = trouble === network;
+  const reason = isNetwork ? 'SandboxFailed' : 'MountFailed';
   // The runtime words this failure in several ways, and only some of them name the cause.
-  const tooSmall = network.findLast(({ message }) => explainLowMemory(pod, message, context));
-  const lowMemory = tooSmall && readLowMemory(pod, tooSmall.message, 'SandboxFailed', context);
-  if (lowMemory) return { ...lowMemory, since: firstSeen(network), evidence: [describeEvent(tooSmall)] };
+  const tooSmall = trouble.findLast(({ message }) => explainLowMemory(pod, message, context));
+  const lowMemory = tooSmall && readLowMemory(pod, tooSmall.message, reason, context);
+  if (lowMemory) return { ...lowMemory, since: firstSeen(trouble), evidence: [describeEvent(tooSmall)] };
   const explainVolume = trouble === attaching ? explainAttachFailure : explainMountFailure;
   return {
     // A volume that moves between nodes takes minutes to be let go.
     state: trouble === attaching || (event.count < 2 && trouble.length < 2) ? 'slow' : 'struggling',
-    reason: isNetwork ? 'SandboxFailed' : 'MountFailed',
+    reason,
     since: firstSeen(trouble),
     evidence: [describeEvent(event)],
     ...(isNetwork ? explainSandbox : explainVolume)(pod, event, context),

@@ -60,6 +60,19 @@ function explainSelection({ pod }: Placement, context: Context): Explanation {
   };
 }
 
+const NO_SPREAD_LABEL =
+  /(?:(?<!\d)(\d+) node\(s\) didn't match pod )?topology spread constraints \(missing required label\)/;
+
+function explainSpreadLabel({ pod, usable }: Placement, context: Context, message: string): Explanation {
+  return {
+    diagnosis: 'TopologySpreadUnmet',
+    why: 'the nodes lack the label that its topologySpreadConstraints spread by',
+    fix: editFix('Label the nodes, or correct topologyKey', pod, context),
+    // A node that is only full may have the label.
+    isPermanent: usable.length > 0 && Number(NO_SPREAD_LABEL.exec(message)?.[1]) >= usable.length,
+  };
+}
+
 function explainTaint({ pod }: Placement, context: Context, message: string): Explanation {
   // Since 1.34 the message names no taint.
   const named = [...message.matchAll(/taint \{([^:{}]+): ([^{}]*)\}/g)].map(
@@ -120,12 +133,8 @@ const OBJECTIONS: Objection[] = [
   },
   // https://github.com/kubernetes/kubernetes/blob/df11db1c0f/pkg/scheduler/framework/plugins/podtopologyspread/plugin.go
   {
-    pattern: /topology spread constraints \(missing required label\)/,
-    otherwise: {
-      diagnosis: 'TopologySpreadUnmet',
-      why: 'the nodes lack the label that its topologySpreadConstraints spread by',
-      remedy: 'Label the nodes, or correct topologyKey',
-    },
+    pattern: NO_SPREAD_LABEL,
+    explain: explainSpreadLabel,
   },
   {
     pattern: /topology spread/,

@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { diagnose, logOf, workload } from '../../support/diagnosing.ts';
+import { crashLooping, object } from '../../support/objects.ts';
+
+const CONF = object('v1', 'ConfigMap', 'conf', { data: { 'app.conf': '' } });
+const mounted = (mountPath, subPath) => ({
+  spec: { volumes: [{ name: 'conf', configMap: { name: 'conf' } }] },
+  container: { volumeMounts: [{ name: 'conf', mountPath, subPath }] },
+});
+
+function causeOf(terminated, lines, options) {
+  const web = workload('web', { ...crashLooping(), lastState: { terminated } }, options);
+  return diagnose(web, CONF, logOf('web-1-0', lines)).causes[0];
+}
+
+const ON_FILE = 'error mounting "/var/lib/kubelet/pods/a/b" to rootfs at "/etc/app.conf": not a directory: unknown';
+
+test.each([
+  ['exec: "/app/run": stat /app/run: no such file or directory', {}, 'CommandMissing', 'its image does not have'],
+  ['executable file `run` not found in $PATH', {}, 'CommandMissing', 'it runs run,'],
+  ['exec: "/app/run": stat /app/run: no such file or directory', mounted('/app'), 'CommandMissing', 'conf hides'],
+  ['exec: "sh": executable file not found in $PATH', mounted('/bin'), 'CommandMissing', 'conf hides'],
+  ['exec: "run --token x": executable file not found in $PATH', {}, 'CommandMissing', 'one string with spaces'],
+  [ON_FILE, mounted('/etc/app.conf', 'app.cnf'), 'SubPathWrong', 'did you mean app.conf?'],
+  [ON_FILE, mounted('/etc/app.conf'), 'SubPathWrong', 'one is a folder and the other a file'],
+])('the runtime says %s: %#', (message, options, diagnosis, words) => {
+  const cause = causeOf({ exitCode: 128, reason: 'StartError', message }, [], options);
+  expect(cause).toMatchObject({ reason: 'CrashLoop', diagnosis, message: expect.stringContaining(words) });
+  expect(cause.message + cause.fix).not.toContain('--token');
+});
+
+test.each([
+  [127, '/bin/sh: 1: gunicorn: not found', {}, 'CommandMissing'],
+  [127, '/entry.sh: line 4: exec: gunicorn: not found', {}, 'CommandMissing'],
+  [127, 'bash: line 1: gunicorn: command not found', {}, 'CommandMissing'],
+  [1, 'error: user: not found', {}, undefined],
+  [127, 'app: error while loading shared libraries: libz.so: No such file or directory', {}, undefined],
+  [255, 'exec /entry.sh: no such file or directory', {}, 'CommandMissing'],
+  [1, 'open /etc/app.conf: is a directory', mounted('/etc/app.conf', 'app.cnf'), 'SubPathWrong'],
+  [1, 'open /var/log: is a directory', mounted('/etc/app.conf', 'app.cnf'), undefined],
+  [1, 'open /etc/app.conf: is a directory', mounted('/etc/app.conf', 'app.conf'), undefined],
+])('exit code %i after %s: %#', (exitCode, line, options, diagnosis) => {
+  expect(causeOf({ exitCode }, line, options).diagnosis).toBe(diagnosis);
+});
