@@ -60,7 +60,7 @@ const SIGNATURES = {
     anyCase(
       `(?:could not translate host name|bad address|(?:could not|unable to) resolve host(?: address|name)?:?|host not found in upstream|unknown (?:mysql )?(?:server )?host|DNS resolution failed for|server can't find) ${QUOTE}${HOST}`,
     ),
-    /name or service not known|temporary failure in name resolution|no such host|name does not resolve|failed to lookup address|NXDOMAIN|no servers could be reached|name resolution failed|name resolver error|UnresolvedAddressException/i,
+    /bad address '|name or service not known|temporary failure in name resolution|no such host|name does not resolve|failed to lookup address|NXDOMAIN|no servers could be reached|name resolution failed|name resolver error|UnresolvedAddressException/i,
   ],
   ConnectionRefused: [/connection (?:to [^ ]{1,300} )?refused|ECONNREFUSED|actively refused|ConnectionRefusedError/i],
   ConnectionTimedOut: [

@@ -47,6 +47,9 @@ const FLAG =
   /(?<![\w-])(--[\w-]{0,30}?(?:password|token|api-?key) )(?![-<$]|(?:is|or|and|flag|to|must|via|with)\b)[^\s"']+/g;
 const QUERY_KEY = /([?&](?:key|code)=)[^\s&"']{6,}/g;
 
+/** runc quotes a variable that holds binary data, which is nearly always a Secret's. */
+const BINARY_VARIABLE = /(variable value can't contain null\S{0,10} \\{0,7}"[\w.-]{1,253}=).+/gs;
+
 const QUOTE = '\\\\{0,7}["\']';
 const COLOUR = '(?:\\x1b\\[[\\d;]{0,12}m){0,2}';
 const ASSIGNMENT = new RegExp(`(?:${CREDENTIAL})(${QUOTE})?${COLOUR}(=>|=|:| =>? )${COLOUR}[ \\t]{0,8}`, 'gi');
@@ -162,6 +165,7 @@ export function redactText(text: string): string {
     .replace(TOKEN, MASK);
   const prefixed = [WEBHOOK_PATH, AUTH_HEADER, AUTH_SCHEME, COMMAND_LOGIN, FLAG, QUERY_KEY];
   if (text.includes('@')) prefixed.push(BARE_LOGIN);
+  if (text.includes('contain null')) prefixed.push(BINARY_VARIABLE);
   if (text.includes('</')) prefixed.push(XML_ELEMENT);
   if (/: [|>][+-]?\n/.test(text)) prefixed.push(YAML_BLOCK);
   if (/Secret\b|stringData/.test(text)) prefixed.push(SECRET_DATA);

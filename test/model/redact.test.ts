@@ -16,6 +16,7 @@ test.each([
   'Get "https://x.example.com/a?access_token=§&page=2": EOF',
   'GET /health?key=§ 401',
   'https://a.blob.core.windows.net/c?sv=2020&sig=§',
+  'environment variable value can\'t contain null(\\x00): "KEYSTORE=§',
   'host=db user=app password=§ dbname=shop',
   'Server=db;User Id=sa;Password=§;Encrypt=true',
   'helm template . --set auth.rootPassword=§ --set license.key=§ --set-string smtp.pass=§,image.tag=1.2',

@@ -11,7 +11,7 @@ import { type Explanation, quoteLog } from '../explanation.ts';
 import { linksTo } from '../finding.ts';
 import { editFix, fixSteps, kubectl } from '../fixes.ts';
 import type { Context } from '../rule.ts';
-import { createdAt } from '../timestamps.ts';
+import { createdAt, editedAt } from '../timestamps.ts';
 import { type Callee, hasNoBackend, isOwnService } from './callee.ts';
 import { describeSetting } from './calls.ts';
 import { correctSetting } from './wrong-address.ts';
@@ -58,12 +58,20 @@ export function explainDns(fault: LoggedFault, callee: Callee | undefined): Expl
     if (idle) return { ...blameScaledToZero(dns, idle, context), why };
     return { diagnosis: 'DnsDown', why, fix: check, links: linksTo([dns], 'explains'), isVictim: true };
   }
-  if (callee?.destination?.service)
+  const service = callee?.destination?.service;
+  if (service?.body.spec?.type === 'ExternalName')
+    return {
+      diagnosis: 'NameNotResolved',
+      why: `${lookUp}, which is an alias for ${service.body.spec.externalName}`,
+      fix: editFix('Make that name resolve, or correct externalName', service, context),
+      fixedAt: { time: editedAt(service), what: `Service ${service.name} was changed` },
+    };
+  if (service)
     return {
       diagnosis: 'NameNotResolved',
       why: `${lookUp}, although that Service exists`,
       fix: check,
-      fixedAt: { time: createdAt(callee.destination.service), what: `Service ${callee.destination.name} was created` },
+      fixedAt: { time: createdAt(service), what: `Service ${service.name} was created` },
     };
   const call = callee?.call ?? { host: '' };
   const setting = describeSetting(call);

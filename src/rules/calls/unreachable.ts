@@ -81,7 +81,7 @@ function explainService(
 
 /** Its address is outside the cluster, or is not known. */
 function explainUnknown(
-  { pod, container, signature, context }: LoggedFault,
+  { pod, container, line, signature, context }: LoggedFault,
   callee: Callee | undefined,
 ): Explanation | undefined {
   const isRefused = signature.code === 'ConnectionRefused';
@@ -91,7 +91,8 @@ function explainUnknown(
   const outcome =
     { ConnectionRefused: 'is refused', ConnectionTimedOut: 'times out' }[signature.code as string] ?? 'fails';
   const diagnosis = signature.code === 'ConnectionTimedOut' ? 'ConnectionTimedOut' : 'ConnectionRefused';
-  if (LOOPBACK.test(call.host)) {
+  // With no port beside it, the address names no callee.
+  if (callee ? LOOPBACK.test(call.host) : line.text.includes('(127.0.0.1)')) {
     const why = `its connection${to} ${outcome}, and that address is its own pod`;
     const isAlone = (pod.body.spec?.containers?.length ?? 0) + (pod.body.spec?.initContainers?.length ?? 0) <= 1;
     return {

@@ -201,3 +201,10 @@ describe('while all is Ready', () => {
     expect(resources.find(({ name }) => name === 'api').status).toBe('Healthy');
   });
 });
+
+test('an alias that does not resolve is not blamed on the DNS pods', () => {
+  const alias = object('v1', 'Service', 'db', { spec: { type: 'ExternalName', externalName: 'db.example.con' } });
+  expect(diagnose(crashing('api', UNRESOLVED('db'), DB_HOST), alias).causes).toMatchObject([
+    { message: expect.stringContaining('alias for db.example.con'), fix: expect.stringContaining('externalName') },
+  ]);
+});

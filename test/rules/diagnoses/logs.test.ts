@@ -99,6 +99,9 @@ test.each([
   ],
   ['TooManyConnections', 'FATAL: sorry, too many clients already', {}, 'too many connections', 'max_connections'],
   ['DatabaseReadOnly', 'ERROR: cannot execute INSERT in a read-only transaction', {}, 'is read-only', 'primary'],
+  ['SettingMissing', 'dial tcp: lookup $(DB_HOST): no such host', {}, 'the text $(DB_HOST)', 'above what uses it'],
+  ['SettingMissing', "wget: bad address '$(API_HOST):80'", {}, 'the text $(API_HOST)', 'Set API_HOST'],
+  ['ConnectionRefused', "can't connect to remote host (127.0.0.1): Connection refused", {}, 'its own pod', 'Set the'],
   ['ConnectionRefused', 'dial tcp 127.0.0.1:5432: connection refused', {}, 'its own pod', 'Set the address'],
   ['ConnectionTimedOut', 'dial tcp 192.0.2.1:443: i/o timeout', {}, '192.0.2.1:443 times out', 'firewall'],
 ])('%s: %s', (diagnosis, line, options, message, fix) => {

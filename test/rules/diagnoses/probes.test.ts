@@ -110,3 +110,15 @@ test.each([
     cause,
   ]);
 });
+
+test.each([
+  [20, 'Progressing', undefined],
+  [40, 'Degraded', 'ProbeTooEarly'],
+])('a startup probe of 30 s that is still refused after %i s', (age, status, diagnosis) => {
+  const starting = pod('p', running(age, { ready: false, started: false }), {
+    age,
+    container: { ports, startupProbe: httpGet(8080) },
+  });
+  const [verdict] = diagnose(starting, event(starting, 'Unhealthy', `Startup probe failed: ${REFUSED}`)).resources;
+  expect([verdict.status, (verdict.cause ?? verdict.suspect).diagnosis]).toEqual([status, diagnosis]);
+});

@@ -21,6 +21,7 @@ test.each([
   ['exec: "/app/run": stat /app/run: no such file or directory', mounted('/app'), 'CommandMissing', 'conf hides'],
   ['exec: "sh": executable file not found in $PATH', mounted('/bin'), 'CommandMissing', 'conf hides'],
   ['exec: "run --token x": executable file not found in $PATH', {}, 'CommandMissing', 'one string with spaces'],
+  ['exec: "--token=x": executable file not found in $PATH', {}, 'CommandMissing', 'its args replace'],
   [ON_FILE, mounted('/etc/app.conf', 'app.cnf'), 'SubPathWrong', 'did you mean app.conf?'],
   [ON_FILE, mounted('/etc/app.conf'), 'SubPathWrong', 'one is a folder and the other a file'],
 ])('the runtime says %s: %#', (message, options, diagnosis, words) => {
@@ -41,4 +42,13 @@ test.each([
   [1, 'open /etc/app.conf: is a directory', mounted('/etc/app.conf', 'app.conf'), undefined],
 ])('exit code %i after %s: %#', (exitCode, line, options, diagnosis) => {
   expect(causeOf({ exitCode }, line, options).diagnosis).toBe(diagnosis);
+});
+
+test.each([
+  ['container init: mkdir /etc/passwd: not a directory', 'Correct the workingDir'],
+  ['environment variable value can\'t contain null(\\x00): "STORE=hunter\\x002": unknown', 'as a file'],
+])('the fix fits %s', (message, words) => {
+  const cause = causeOf({ exitCode: 128, reason: 'StartError', message }, []);
+  expect(cause.fix).toContain(words);
+  expect(JSON.stringify(cause)).not.toContain('hunter');
 });

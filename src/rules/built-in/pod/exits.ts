@@ -99,13 +99,20 @@ function explainUnknownExit(
   return withDnsPolicy({ ...crash, links }, pod, log, context);
 }
 
+/** Which field the runtime was acting on, by its words. */
+const FIELDS_AT_START: [words: RegExp, field: string][] = [
+  [/mounting/, 'volumeMounts'],
+  [/init: mkdir|chdir to cwd/, 'workingDir'],
+  [/\bexec|no command/, 'command'],
+];
+
 function explainNoStart(pod: Pod, container: Container, said: string, context: Context): Exit {
   const subject = { pod, container, context };
   if (said.includes('exec format error')) return explainArchitecture(subject);
   const denied = /exec: "([\w./-]{1,300})": permission denied/.exec(said)?.[1];
   if (denied) return explainNotExecutable(subject, denied);
-  const part = said.includes('mounting') ? 'volumeMounts' : 'command';
-  const fix = editFix(`Correct the ${part} of container ${container.name}`, pod, context);
+  const field = FIELDS_AT_START.find(([words]) => words.test(said))?.[1] ?? 'settings';
+  const fix = editFix(`Correct the ${field} of container ${container.name}`, pod, context);
   return explainLowMemory(pod, said, context) ?? explainStartError(subject, said) ?? { fix };
 }
 

@@ -3,6 +3,7 @@
 import { NODE } from '../../../graph/kinds/cluster.ts';
 import { CONFIG_MAP } from '../../../graph/kinds/configuration.ts';
 import type { Pod } from '../../../graph/kinds/pods.ts';
+import { LONGEST_SEARCH } from '../../../logs/log-line.ts';
 import type { LogReading } from '../../../logs/read-log.ts';
 import { isConnectionFault, type SignatureCode } from '../../../logs/signatures.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
@@ -159,7 +160,22 @@ const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanat
   }),
 };
 
+/** https://kubernetes.io/docs/tasks/inject-data-application/define-interdependent-environment-variables/ */
+function explainUnexpanded(pod: Pod, container: Container, log: LogReading, context: Context): Explanation | undefined {
+  const text = (log.known ?? log.telling)?.text.slice(0, LONGEST_SEARCH) ?? '';
+  const name = /\$\(([A-Z][A-Z\d_]{1,63})\)/.exec(text)?.[1];
+  if (name === undefined) return undefined;
+  return {
+    diagnosis: 'SettingMissing',
+    why: `it was given the text $(${name}), which Kubernetes replaces only if ${name} is set before it`,
+    fix: editFix(`Set ${name} in the env of container ${container.name}, above what uses it,`, pod, context),
+    confirmed: true,
+  };
+}
+
 export function explainLog(pod: Pod, container: Container, log: LogReading, context: Context): Explanation | undefined {
+  const unexpanded = explainUnexpanded(pod, container, log, context);
+  if (unexpanded) return unexpanded;
   const line = log.known;
   if (!line?.signature) return explainMissingFile(pod, container, log, context);
   const fault = { pod, container, log, line, signature: line.signature, context };

@@ -84,7 +84,7 @@ export function findProbeKill(
   return isLikely ? { kind: 'liveness', kills: 0 } : undefined;
 }
 
-interface Subject extends FailingProbe {
+export interface ProbeSubject extends FailingProbe {
   pod: Pod;
   container: Container;
   log: LogReading;
@@ -95,7 +95,10 @@ function portNumber(pod: Pod, { port }: Probe): number | undefined {
   return Number(port) || declaredPorts(pod).find(({ name }) => name !== undefined && name === port)?.number;
 }
 
-function explainPort({ pod, container, kind, failure, log, context }: Subject, probe: Probe): Explanation | undefined {
+function explainPort(
+  { pod, container, kind, failure, log, context }: ProbeSubject,
+  probe: Probe,
+): Explanation | undefined {
   // A mesh sends the probe through its own agent.
   if (probe.port === undefined || probe.path?.startsWith('/app-health/')) return undefined;
   const port = portNumber(pod, probe);
@@ -129,7 +132,7 @@ function explainPort({ pod, container, kind, failure, log, context }: Subject, p
 }
 
 /** Another probe of the container has had the time to fail, and has not. */
-function isPassing({ container, context }: Subject, probe: Probe): boolean {
+function isPassing({ container, context }: ProbeSubject, probe: Probe): boolean {
   const { ready, lastState } = container.status;
   if (probe.kind === 'readiness' && ready) return true;
   const due = timeToKill(probe) + (probe.period ?? 10) * SECOND;
@@ -139,7 +142,7 @@ function isPassing({ container, context }: Subject, probe: Probe): boolean {
 }
 
 /** What the probe speaks, what the server speaks, and the remedy. */
-function findProtocols(subject: Subject, probe: Probe): [string, string, string] | undefined {
+function findProtocols(subject: ProbeSubject, probe: Probe): [string, string, string] | undefined {
   const { pod, container, failure } = subject;
   const said = failure?.message ?? '';
   const others = (container.setup.probes ?? []).filter(
@@ -172,7 +175,7 @@ function findProtocols(subject: Subject, probe: Probe): [string, string, string]
 }
 
 /** What is wrong with the probe itself, where the evidence tells. */
-export function explainWrongProbe(subject: Subject): Explanation | undefined {
+export function explainWrongProbe(subject: ProbeSubject): Explanation | undefined {
   const { pod, container, kind, failure, context } = subject;
   const probe = probeOf(container, kind);
   const [asks, server, remedy] = findProtocols(subject, probe) ?? [];
@@ -210,11 +213,14 @@ export function explainWrongProbe(subject: Subject): Explanation | undefined {
   };
 }
 
-/** A probe that is aimed rightly, and kills the container all the same. */
-export function explainKill({ pod, container, kind, failure, context }: Subject, ending: Termination): Explanation {
+/** A probe that is aimed rightly, and kills the container all the same. With no `ending`, its first kill is due. */
+export function explainKill(
+  { pod, container, kind, failure, context }: ProbeSubject,
+  ending?: Termination,
+): Explanation {
   const probe = probeOf(container, kind);
   const said = failure?.message ?? '';
-  const isFirstRound = probe.kind === undefined || fitsKill(pod, probe, ending);
+  const isFirstRound = probe.kind === undefined || !ending || fitsKill(pod, probe, ending);
   if (NO_ANSWER.test(said) && isFirstRound) {
     const after =
       probe.kind === undefined ? '' : ` about ${formatDuration(Math.max(SECOND, timeToKill(probe)))} after its start,`;

@@ -7,6 +7,7 @@ import { listing } from '../../../model/wording.ts';
 import { explainWait, leadsInCalls } from '../../calls/leads.ts';
 import { conditionOf, describeCondition } from '../../conditions.ts';
 import { describeEvent, eventsSince, warningsSince, withReason } from '../../events.ts';
+import type { Explanation } from '../../explanation.ts';
 import { type Finding, type Link, linksTo } from '../../finding.ts';
 import { editFix, kubectl, kubectlOn } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
@@ -15,7 +16,7 @@ import { logEvidence, readContainerLog } from './container-log.ts';
 import { type Container, containersOf, declaredPorts, eventsOf, lastStep, startedAt, titleOf } from './containers.ts';
 import { explainLog } from './log-faults.ts';
 import { portNumberIn, portState } from './ports.ts';
-import { explainWrongProbe, probeFailures } from './probes.ts';
+import { explainKill, explainWrongProbe, type ProbeSubject, probeFailures } from './probes.ts';
 
 /** For a pod whose trouble nothing in it explains: its node, if that is down. */
 export function nodeLinks(pod: Pod, context: Context): Link[] {
@@ -66,6 +67,13 @@ function whereToLook(pod: Pod, container: Container, context: Context): FixStep[
   return [{ text, command: kubectlOn(context, 'logs', pod, '-c', container.name) }, ...leads];
 }
 
+/** The deadline comes before the kubelet reports the kill. */
+function explainSpentBudget(subject: ProbeSubject, budget: number | undefined): Explanation | undefined {
+  const { pod, container, failure, context } = subject;
+  if (!failure || budget === undefined || container.status.restartCount) return undefined;
+  return context.hasPassed((lastStep(pod) ?? Infinity) + budget) ? explainKill(subject) : undefined;
+}
+
 /** Reads a container that runs but is not ready. */
 export function readUnreadyContainer(pod: Pod, container: Container, context: Context): Finding {
   const { name, role, status } = container;
@@ -77,7 +85,8 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
   ).at(-1);
   const isDue = context.hasPassed((startedAt(container) ?? 0) + QUICK_START);
   const log = readContainerLog(pod, container, undefined, isDue ? context : context.atHand());
-  const wrongProbe = failure && explainWrongProbe({ pod, container, kind, failure, log, context });
+  const subject = { pod, container, kind, failure, log, context } as const;
+  const wrongProbe = failure && explainWrongProbe(subject);
   const {
     why,
     fixedAt,
@@ -86,6 +95,7 @@ export function readUnreadyContainer(pod: Pod, container: Container, context: Co
   } = wrongProbe ??
   explainLog(pod, container, log, context) ??
   (isDue ? explainWait(pod, container, context) : undefined) ??
+  explainSpentBudget(subject, budget) ??
   {};
   const isInit = role === 'init';
   const unready = wrongProbe ? 'is not ready' : `has not passed its ${kind} probe`;

@@ -19,6 +19,7 @@ const NO_COMMAND_IN_SHELL =
   /: (?:exec: )?(?:line \d{1,5}: )?([\w./-]{1,300}): (?:(?:command )?not found|No such file or directory)$/;
 /** The runtime has found the file, and the kernel then misses what the file itself asks for. */
 const NO_INTERPRETER = /^exec ([\w./-]{1,300}): no such file or directory$|exec user process caused:? "?no such file/;
+const BINARY_VARIABLE = /variable value can't contain null\S{0,10} \\*"([\w.-]{1,253})=/;
 const PROGRAM_FOLDER = /^(\/usr(\/local)?)?\/s?bin\/?$/;
 
 function explainMissingCommand(subject: Subject, command: string): Explanation {
@@ -29,7 +30,12 @@ function explainMissingCommand(subject: Subject, command: string): Explanation {
     fix: editFix(remedy, pod, context),
     confirmed: true,
   });
-  // The words after the first are arguments, which are not shown.
+  // Arguments are not shown.
+  if (command.startsWith('-'))
+    return missing(
+      "it starts with a flag and no program, as its args replace its image's whole command",
+      `Set the command of container ${container.name} to the program that takes those args,`,
+    );
   if (command.includes(' '))
     return missing(
       'its command is one string with spaces, which is taken as the name of one program',
@@ -84,6 +90,14 @@ function explainFolderOnFile(subject: Subject, said: string): Explanation | unde
 /** Reads the runtime's message about a container that it could not start. */
 export function explainStartError(subject: Subject, message: string): Explanation | undefined {
   const said = message.slice(0, LONGEST_SEARCH);
+  const { pod, context } = subject;
+  const variable = BINARY_VARIABLE.exec(said)?.[1];
+  if (variable) {
+    return {
+      why: `its variable ${variable} holds binary data, which no variable can`,
+      fix: editFix('Mount that key of its Secret as a file, and not as a variable,', pod, context),
+    };
+  }
   const [, byRunc, byCrun] = NO_COMMAND.exec(said) ?? [];
   const command = byRunc ?? byCrun;
   return command ? explainMissingCommand(subject, command) : explainFolderOnFile(subject, said);
@@ -99,7 +113,7 @@ export function explainLoggedStart(subject: Subject, line: string, exitCode = 0)
     const program = interpreter[1] ?? 'its program';
     return {
       diagnosis: 'CommandMissing',
-      why: `${program} is in its image, but the interpreter or loader that it needs is not`,
+      why: `${program} exists, but the interpreter or loader that it needs is not`,
       fix: `If ${program} is a script, check its #! line, and save it with Unix line endings. Otherwise build it statically, or for this image's C library`,
       confirmed: true,
     };

@@ -121,6 +121,9 @@ export function explainMountFailure(pod: Pod, { message }: KubeEvent, context: C
   if (csi?.driver === SECRETS_STORE_DRIVER)
     return explainSecretsStore(pod, csi.volumeAttributes?.secretProviderClass ?? '', message, context);
   const fix = { text: `Check the volume and its driver on node ${node}`, command: kubectlOn(context, 'describe', pod) };
+  const hostPath = /hostPath type check failed: (\S+) is not a ([a-z ]+)/.exec(message);
+  if (hostPath)
+    fix.text = `Create the ${hostPath[2]} ${hostPath[1]} on node ${node}, or correct the path or type of the hostPath`;
   if (name === undefined) return { message: 'One of its volumes cannot be mounted', fix };
   return {
     diagnosis: 'VolumeMountFailed',
