@@ -89,28 +89,32 @@ describe.skipIf(!hasCluster).concurrent('rollback', () => {
 
   it('does not scale away the PVCs of a StatefulSet, unless allowed', async ({ expect, onTestFinished }) => {
     const { apply, verdict, create, find, job, namespace, volumeFor } = await site();
-    onTestFinished(() => discard(`pv/${namespace}-data-db-0`));
-    const db = (replicas) =>
+    onTestFinished(() => discard(`pv/${namespace}-data-db-0`, `pv/${namespace}-data-db-1`));
+    const db = (replicas, ordinals) =>
       workload('StatefulSet', 'db', {
         spec: {
           replicas,
+          ordinals,
           persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' },
           volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec(namespace) }],
         },
       });
-    const keepsPvc = async (said) => {
-      expect((await find('sts/db')).spec.replicas).toBe(1);
-      expect(said).toContain('scaling down to 0 would delete the bound PVC data-db-0');
+    const keepsPvc = async (said, change = 'scaling down to 1') => {
+      const { replicas, ordinals } = (await find('sts/db')).spec;
+      expect([replicas, ordinals?.start ?? 0]).toEqual([2, 0]);
+      expect(said).toContain(`${change} would delete the bound PVC data-db-`);
     };
-    await create(volumeFor('data-db-0'));
-    exited(await apply([db(0)]));
+    for (const name of ['data-db-0', 'data-db-1']) await create(volumeFor(name));
+    // With no count, it has one pod.
+    exited(await apply([db()], '--grace=2m'));
     const failing = job('check', hook('post-upgrade'), 'exit 1');
     // The PVC has no StorageClass, so it fails unless it is bound within the grace.
-    await keepsPvc(exited(await apply([db(1), failing], '--grace=2m', '--rollback-on-failure'), 1));
+    await keepsPvc(exited(await apply([db(2), failing], '--grace=2m', '--rollback-on-failure'), 1));
     await keepsPvc(exited(await verdict(['rollback', 'app', '1', '--settle', '0s'])));
-    await keepsPvc(exited(await apply([db(0), configMap('new')], '--settle', '0s', '--force')));
+    await keepsPvc(exited(await apply([db(2, { start: 1 })], '--settle', '0s')), 'starting at ordinal 1');
+    await keepsPvc(exited(await apply([db(1)], '--settle', '0s', '--force')));
     exited(await apply(null, '--delete-claims'));
-    await expect.poll(() => find('pvc/data-db-0')).toBeUndefined();
+    await expect.poll(() => find('pvc/data-db-1')).toBeUndefined();
   });
 
   it('goes back past the expansion of a PVC, and says that a template resizes none', async ({

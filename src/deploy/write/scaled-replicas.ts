@@ -58,7 +58,8 @@ export async function keepsLiveCount(
   const deletesPvcs = [manifest, live].some(
     (set) => wanted < current && textAt(set, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete',
   );
-  const keeps = !hasChanged || deletesPvcs || (await mayBeAutoscaled(session, live));
+  const isGuarded = deletesPvcs && !session.options.mayDelete?.includes('claims');
+  const keeps = !hasChanged || isGuarded || (await mayBeAutoscaled(session, live));
   const field = path.join('.');
   const outcome = keeps
     ? `It stays at ${current}, not the source's ${wanted}. Leave ${field} out of the source, or set it with --force`
