@@ -30,8 +30,10 @@ const SETUP = {
   name: 'text',
   calls: [CALL],
   variables: ['text'],
+  /** Each `$(NAME)` in its env or args whose variable is not set before it, as far as the spec shows. */
+  unexpanded: ['text'],
   envSources: [ENV_SOURCE],
-  mounts: [{ volume: 'text', path: 'text', readOnly: 'flag', subPath: 'text' }],
+  mounts: [{ volume: 'text', path: 'text', readOnly: 'flag', subPath: 'text', hasItems: 'flag' }],
   probes: [PROBE],
   readOnlyRoot: 'flag',
   user: 'number',
@@ -74,6 +76,21 @@ function literalEnv(env: readonly unknown[], namespace: string | undefined): Map
     if (value !== undefined) values.set(textAt(variable, 'name') ?? '', expand(value, values));
   }
   return values;
+}
+
+function unexpandedIn(container: unknown): string[] | undefined {
+  const known = new Set<string | undefined>();
+  const unknown = new Set<string>();
+  const read = (text = ''): void => {
+    if (!text.includes('$(')) return;
+    for (const [, name = ''] of text.matchAll(/\$\(([A-Z][A-Z\d_]{1,63})\)/g)) if (!known.has(name)) unknown.add(name);
+  };
+  for (const variable of listAt(container, 'env')) {
+    read(textAt(variable, 'value'));
+    known.add(textAt(variable, 'name'));
+  }
+  for (const word of textsAt(container, 'args')) read(word);
+  return unknown.size > 0 ? [...unknown] : undefined;
 }
 
 /** A URL in a script has no setting: it may be in a branch that never runs. */
@@ -158,6 +175,9 @@ function probesIn(container: unknown): Probe[] {
 
 export function readSetup(pod: Fields): ContainerSetup[] {
   const initContainers = listAt(pod, 'spec', 'initContainers');
+  const withItems = listAt(pod, 'spec', 'volumes')
+    .filter((volume) => at(volume, 'configMap', 'items'))
+    .map((volume) => textAt(volume, 'name'));
   return [...initContainers, ...listAt(pod, 'spec', 'containers')].map((container, index) => {
     const isInit = index < initContainers.length;
     const variables = listAt(container, 'env');
@@ -166,6 +186,7 @@ export function readSetup(pod: Fields): ContainerSetup[] {
       name: textAt(container, 'name'),
       calls: [...callsIn(env), ...callsInArguments(container, env), ...(isInit ? callsInWait(container, env) : [])],
       variables: variables.flatMap((variable) => textAt(variable, 'name') ?? []),
+      unexpanded: unexpandedIn(container),
       envSources: envSourcesIn(container),
       mounts: listAt(container, 'volumeMounts')
         // Its name differs from pod to pod.
@@ -175,6 +196,7 @@ export function readSetup(pod: Fields): ContainerSetup[] {
           path: textAt(mount, 'mountPath'),
           readOnly: flagAt(mount, 'readOnly'),
           subPath: textAt(mount, 'subPath') ?? textAt(mount, 'subPathExpr'),
+          hasItems: withItems.includes(textAt(mount, 'name')) || undefined,
         })),
       probes: probesIn(container),
       readOnlyRoot: flagAt(container, 'securityContext', 'readOnlyRootFilesystem'),

@@ -185,7 +185,7 @@ function readChange({ type, holds, reason = '', message, entry }: Condition): Co
   if (holds && reason.endsWith('Created') && !mentionsSuccess(message?.replace(/created/i, '')))
     return { level: 'busy' };
   // In `Migrating=True (JobRunning)`, what runs is the change.
-  if (holds && type !== 'Progressing' && reason.endsWith('Running')) return { level: 'busy' };
+  if (holds && /(Job|Task)Running$/.test(reason)) return { level: 'busy' };
   if (!holds || (said ? isHealthyLevel(said) : mentionsSuccess(message))) return undefined;
   return { level: opensWithError(message) ? 'error' : 'busy' };
 }

@@ -29,8 +29,9 @@ const STATE_FIELD = /status$|\b(phase|state|health|stage|compliant|result|outcom
 const OWN_STATE_FIELD = /^((current|overall|printable|health) )?(phase|state|status|health|compliant|condition)$/;
 export const RESULT_FIELD = /(verdict|result|outcome)$/i;
 const READY_FIELD = /^(is )?(ready|ready to use|healthy|available|synced|reconciled|valid)$/;
-/** `gatewayAvailable` is about a part, and `upgradeAvailable` is not. */
-const PART_READY_FIELD = /^(?!.*\b(update|upgrade|version|backup|snapshot)s? available).+ (ready|available)$/;
+/** `gatewayAvailable` is about a part, and `upgradeAvailable` and `highlyAvailable` are not. */
+const PART_AVAILABLE_FIELD =
+  /^(?!.*\b(update|upgrade|version|release|backup|snapshot|highly)s? available).+ available$/;
 const ERROR_FIELD =
   /^(last )?((?!previous|on |ignore|has )\w+ )?(err|errors?|problems|(error|failure) ?(message|msg|reason|details?|code))$/;
 /** Parts that are failing now, as a number or a list. A plain `failures` may count those of the past. */
@@ -138,7 +139,7 @@ function fieldSignal(holder: Fields, key: string, path: string): Signal | undefi
   }
   if (ERROR_FIELD.test(name) && flag === undefined) return errorSignal(holder[key], name, path);
   if (FAILING_FIELD.test(name) && path === key) return failingSignal(holder, key);
-  if (flag === false && PART_READY_FIELD.test(name))
+  if (flag === false && (name.endsWith(' ready') || (path !== key && PART_AVAILABLE_FIELD.test(name))))
     return { ...stateSignal(holder, path, 'false', 'unready'), minor: true };
   if (flag !== undefined && path === key) return flagSignal(holder, key, flag);
   const value = textAt(holder, key) ?? (STATE_FIELD.test(name) ? stateInMap(holder[key]) : undefined);

@@ -146,7 +146,7 @@ export function namesChange(type: string): boolean {
 const PLAIN_ERROR =
   /(^|\s)(failed|failure|error|unable to|cannot|could not|invalid|forbidden|denied|unauthorized|deadline exceeded)([\s:,.]|$)/;
 /** As cloud SDKs print a refusal: `POST https://host/path: 402`, `status code: 403`. */
-const HTTP_ERROR = /\b(?:(?:get|post|put|patch|delete) https?:\S+|status ?code[:=]?) ?[45]\d\d\b/;
+const HTTP_ERROR = /\b(?:(?:get|post|put|patch|delete) https?:\S+ |status ?code[:=]? ?)[45]\d\d\b/;
 const PLAIN_ABSENCE = /\s(not found|does not exist)([\s:,.]|$)/;
 
 /** Free text is full of names, so only its plainest words of failure are trusted. */

@@ -60,14 +60,20 @@ describe('a pod that its node stopped', () => {
     expect(judge(pod('p', { state: {} }, { status: { phase: 'Failed', reason, message } })).cause.fix).toContain(fix);
   });
 
-  const replacedThrice = (status: object) => {
+  const replacedThrice = (status: object, metadata = {}) => {
     const objects = deployment([waiting('ContainerCreating', '')], { age: 5 });
-    const more = { age: 30, metadata: ownedBy(objects[1]) };
+    const more = { age: 30, metadata: { ...ownedBy(objects[1]), ...metadata } };
     return judge([...objects, ...['a', 'b', 'c'].map((name) => clean(status, more, name))]);
   };
 
   test('again and again fails its Deployment, whatever the exit code', () => {
     expect(replacedThrice(byKubelet(LOW))).toMatchObject({ status: 'Degraded', cause: { reason: 'Evicted' } });
+  });
+
+  test('because it was deleted does not fail its Deployment', () => {
+    expect(
+      replacedThrice(saying('DisruptionTarget=True/EvictionByEvictionAPI'), { deletionTimestamp: ago(-20) }).status,
+    ).toBe('Progressing');
   });
 
   test('by shutting down does not fail its Deployment', () => {

@@ -8,6 +8,7 @@ const mounted = (source, mount) => ({
 });
 const ON_PVC = mounted({ persistentVolumeClaim: { claimName: 'web-data' } });
 const PASSWORD = { name: 'DB_PASSWORD', valueFrom: { secretKeyRef: { name: 'db-login', key: 'password' } } };
+const referring = (name) => ({ env: { URL: `http://$(${name})`, [name]: 'db' } });
 const WITH_SIDECAR = { spec: { containers: [{ name: 'app' }, { name: 'proxy', ports: [{ containerPort: 8080 }] }] } };
 
 test.each([
@@ -99,8 +100,21 @@ test.each([
   ],
   ['TooManyConnections', 'FATAL: sorry, too many clients already', {}, 'too many connections', 'max_connections'],
   ['DatabaseReadOnly', 'ERROR: cannot execute INSERT in a read-only transaction', {}, 'is read-only', 'primary'],
-  ['SettingMissing', 'dial tcp: lookup $(DB_HOST): no such host', {}, 'the text $(DB_HOST)', 'above what uses it'],
-  ['SettingMissing', "wget: bad address '$(API_HOST):80'", {}, 'the text $(API_HOST)', 'Set API_HOST'],
+  [
+    'SettingMissing',
+    'dial tcp: lookup $(DB_HOST): no such host',
+    referring('DB_HOST'),
+    'the text $(DB_HOST)',
+    'above what uses it',
+  ],
+  [
+    'SettingMissing',
+    "wget: bad address '$(API_HOST):80'",
+    referring('API_HOST'),
+    'the text $(API_HOST)',
+    'Set API_HOST',
+  ],
+  ['DiskFull', '$(CC) -o /data/app: No space left on device', ON_PVC, 'is full', 'PVC web-data'],
   ['ConnectionRefused', "can't connect to remote host (127.0.0.1): Connection refused", {}, 'its own pod', 'Set the'],
   ['ConnectionRefused', 'dial tcp 127.0.0.1:5432: connection refused', {}, 'its own pod', 'Set the address'],
   ['ConnectionTimedOut', 'dial tcp 192.0.2.1:443: i/o timeout', {}, '192.0.2.1:443 times out', 'firewall'],

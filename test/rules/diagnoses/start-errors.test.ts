@@ -3,8 +3,8 @@ import { diagnose, logOf, workload } from '../../support/diagnosing.ts';
 import { crashLooping, object } from '../../support/objects.ts';
 
 const CONF = object('v1', 'ConfigMap', 'conf', { data: { 'app.conf': '' } });
-const mounted = (mountPath, subPath) => ({
-  spec: { volumes: [{ name: 'conf', configMap: { name: 'conf' } }] },
+const mounted = (mountPath, subPath, items) => ({
+  spec: { volumes: [{ name: 'conf', configMap: { name: 'conf', items } }] },
   container: { volumeMounts: [{ name: 'conf', mountPath, subPath }] },
 });
 
@@ -34,6 +34,8 @@ test.each([
   [127, '/bin/sh: 1: gunicorn: not found', {}, 'CommandMissing'],
   [127, '/entry.sh: line 4: exec: gunicorn: not found', {}, 'CommandMissing'],
   [127, 'bash: line 1: gunicorn: command not found', {}, 'CommandMissing'],
+  [127, ['sh: tput: command not found', 'giving up'], {}, undefined],
+  [1, 'Error: EISDIR', mounted('/etc/a.conf', 'a.conf', [{ key: 'app.conf', path: 'a.conf' }]), undefined],
   [1, 'error: user: not found', {}, undefined],
   [127, 'app: error while loading shared libraries: libz.so: No such file or directory', {}, undefined],
   [255, 'exec /entry.sh: no such file or directory', {}, 'CommandMissing'],
@@ -51,4 +53,10 @@ test.each([
   const cause = causeOf({ exitCode: 128, reason: 'StartError', message }, []);
   expect(cause.fix).toContain(words);
   expect(JSON.stringify(cause)).not.toContain('hunter');
+});
+
+test("a shell's word does not prove that a file is absent", () => {
+  const { message, fix } = causeOf({ exitCode: 127 }, 'sh: /scripts/app.conf: not found', mounted('/scripts'));
+  expect(message).toContain('or the interpreter');
+  expect(fix).toContain('Unix line endings');
 });

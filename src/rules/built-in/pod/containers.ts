@@ -101,7 +101,8 @@ export function disruptionOf({ body }: Pod): Condition | undefined {
  */
 export function wasStopped(pod: Pod): boolean {
   const { spec, status } = pod.body;
-  if (status?.phase !== 'Succeeded') return false;
+  // One that is being deleted ends so too, and that was asked for.
+  if (status?.phase !== 'Succeeded' || pod.metadata.deletionTimestamp) return false;
   const isMarked = disruptionOf(pod) !== undefined || status.reason === 'Evicted' || status.reason === 'Terminated';
   return isMarked || spec?.restartPolicy === 'Always';
 }

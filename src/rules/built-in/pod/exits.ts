@@ -148,7 +148,7 @@ function findCause(pod: Pod, container: Container, ending: Termination, log: Con
   }
   return (
     explainLog(pod, container, log, context) ??
-    explainLoggedStart({ pod, container, context }, (log.telling ?? log.lines.at(-1))?.text ?? '', ending.exitCode) ??
+    explainLoggedStart({ pod, container, context }, log, ending.exitCode) ??
     explainUnknownExit(pod, container, ending, log, context)
   );
 }

@@ -163,7 +163,7 @@ const EXPLAINERS: Partial<Record<SignatureCode, (fault: LoggedFault) => Explanat
 /** https://kubernetes.io/docs/tasks/inject-data-application/define-interdependent-environment-variables/ */
 function explainUnexpanded(pod: Pod, container: Container, log: LogReading, context: Context): Explanation | undefined {
   const text = (log.known ?? log.telling)?.text.slice(0, LONGEST_SEARCH) ?? '';
-  const name = /\$\(([A-Z][A-Z\d_]{1,63})\)/.exec(text)?.[1];
+  const name = container.setup.unexpanded?.find((variable) => text.includes(`$(${variable})`));
   if (name === undefined) return undefined;
   return {
     diagnosis: 'SettingMissing',

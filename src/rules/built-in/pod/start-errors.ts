@@ -2,6 +2,7 @@
 
 import { CONFIG_MAP } from '../../../graph/kinds/configuration.ts';
 import { LONGEST_SEARCH } from '../../../logs/log-line.ts';
+import type { LogReading } from '../../../logs/read-log.ts';
 import { didYouMean, listing } from '../../../model/wording.ts';
 import type { Explanation } from '../../explanation.ts';
 import { editFix } from '../../fixes.ts';
@@ -21,6 +22,9 @@ const NO_COMMAND_IN_SHELL =
 const NO_INTERPRETER = /^exec ([\w./-]{1,300}): no such file or directory$|exec user process caused:? "?no such file/;
 const BINARY_VARIABLE = /variable value can't contain null\S{0,10} \\*"([\w.-]{1,253})=/;
 const PROGRAM_FOLDER = /^(\/usr(\/local)?)?\/s?bin\/?$/;
+
+const interpreterFix = (program: string): string =>
+  `For a script, check the #! line of ${program} and use Unix line endings; for a binary, build it statically or for this image's C library`;
 
 function explainMissingCommand(subject: Subject, command: string): Explanation {
   const { pod, container, context } = subject;
@@ -61,7 +65,7 @@ function explainWrongSubPath({ pod, context }: Subject, mount: Mount): Explanati
   const name = volumeNamed(pod, mount.volume)?.configMap?.name;
   const configMap = subPath && name ? context.get(CONFIG_MAP, name) : undefined;
   const keys = Object.keys({ ...configMap?.body.data, ...configMap?.body.binaryData });
-  if (!configMap || !subPath || subPath.includes('$(') || keys.includes(subPath)) return undefined;
+  if (!configMap || !subPath || subPath.includes('$(') || mount.hasItems || keys.includes(subPath)) return undefined;
   return {
     diagnosis: 'SubPathWrong',
     why: `${mount.path} is an empty folder, as its subPath ${subPath} is no key of ConfigMap ${name}${didYouMean(subPath, keys)}`,
@@ -104,20 +108,26 @@ export function explainStartError(subject: Subject, message: string): Explanatio
 }
 
 /** Reads the error in the log of a container that started, but whose program may not have. */
-export function explainLoggedStart(subject: Subject, line: string, exitCode = 0): Explanation | undefined {
-  const said = line.slice(0, LONGEST_SEARCH).trim();
-  const command = exitCode === 127 ? NO_COMMAND_IN_SHELL.exec(said)?.[1] : undefined;
-  if (command && !said.includes('shared libraries')) return explainMissingCommand(subject, command);
-  const interpreter = NO_INTERPRETER.exec(said);
-  if (interpreter) {
-    const program = interpreter[1] ?? 'its program';
+export function explainLoggedStart(subject: Subject, log: LogReading, exitCode = 0): Explanation | undefined {
+  const last = log.lines.at(-1)?.text.slice(0, LONGEST_SEARCH).trim() ?? '';
+  const command = exitCode === 127 && !last.includes('shared libraries') && NO_COMMAND_IN_SHELL.exec(last)?.[1];
+  if (command && !command.includes('/')) return explainMissingCommand(subject, command);
+  // A shell says the same of a file that is there, and lacks its interpreter.
+  if (command) {
+    const fix = [{ text: `Check that the container has ${command}` }, { text: interpreterFix(command) }];
     return {
       diagnosis: 'CommandMissing',
-      why: `${program} exists, but the interpreter or loader that it needs is not`,
-      fix: `If ${program} is a script, check its #! line, and save it with Unix line endings. Otherwise build it statically, or for this image's C library`,
-      confirmed: true,
+      why: `its shell cannot find ${command}, or the interpreter or loader that this needs`,
+      fix,
     };
   }
+  const interpreter = NO_INTERPRETER.exec(last);
+  if (interpreter) {
+    const program = interpreter[1] ?? 'its program';
+    const why = `${program} exists, but the interpreter or loader that it needs does not`;
+    return { diagnosis: 'CommandMissing', why, fix: interpreterFix(program), confirmed: true };
+  }
+  const said = log.telling?.text.slice(0, LONGEST_SEARCH) ?? last;
   if (!/is a directory|\bEISDIR\b/i.test(said)) return undefined;
   const mounts = (subject.container.setup.mounts ?? []).filter(
     ({ path = '' }) => !said.includes('/') || said.includes(path),
