@@ -5,7 +5,8 @@ import { defineConfig } from 'vitest/config';
 const LIVE_PAGE = 'test/cluster/serve{,-alerts,-releases}.test.ts';
 
 /** These keep no state, so they share their workers. Loading the rules anew for each file would take minutes. */
-const PURE = 'test/{fit,graph,judge,logs,model,objects,observe,preflight,report,rules,snapshot,syntax,wait}/**/*.test.ts';
+const PURE =
+  'test/{fit,graph,judge,logs,model,objects,observe,preflight,report,rules,snapshot,syntax,wait}/**/*.test.ts';
 
 export default defineConfig({
   define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync('package.json', 'utf8')).version) },
