@@ -52,19 +52,25 @@ export async function planPrune(
   candidates: readonly OwnedObject[],
   { isPrune, isRollback, staying }: { isPrune: boolean; isRollback?: boolean; staying: readonly OwnedObject[] },
 ): Promise<PrunePlan> {
-  const plan: PrunePlan = { toDelete: [], kept: [], lost: [] };
   const stayingUids = new Set(staying.map(({ uid }) => uid));
-  const decide = async (owned: OwnedObject): Promise<void> => {
+  const decide = async (owned: OwnedObject): Promise<Partial<PrunePlan>> => {
     const found = await findOwned(session, owned);
     // One object can have two names, as when its kind has moved to another group.
-    if (!found || stayingUids.has(found.live.metadata.uid)) return void plan.lost.push(owned);
+    if (!found || stayingUids.has(found.live.metadata.uid)) return { lost: [owned] };
     const isHeld = isPrune && (owned.noPrune || isMarkedNoPrune(found.live));
     const protection = await findProtection(session, found.live, { ...owned, keep: owned.keep || isHeld });
-    if (protection) plan.kept.push({ ...found, owned, why: whyKept(protection), isUnchecked: protection.isUnchecked });
-    else if (isRollback && owned.predates) plan.kept.push({ ...found, owned, why: WHY_OLDER_IS_KEPT });
-    else plan.toDelete.push({ ...found, owned });
+    if (protection)
+      return { kept: [{ ...found, owned, why: whyKept(protection), isUnchecked: protection.isUnchecked }] };
+    if (isRollback && owned.predates) return { kept: [{ ...found, owned, why: WHY_OLDER_IS_KEPT }] };
+    return { toDelete: [{ ...found, owned }] };
   };
-  await allEnded(candidates.map(decide));
+  // In the order of the record, and not of the server's answers, so that a dry run prints the same each time.
+  const decided = await allEnded(candidates.map(decide));
+  const plan: PrunePlan = {
+    toDelete: decided.flatMap(({ toDelete = [] }) => toDelete),
+    kept: decided.flatMap(({ kept = [] }) => kept),
+    lost: decided.flatMap(({ lost = [] }) => lost),
+  };
 
   const hasContainer = plan.toDelete.some(({ live }) => isKind(live, 'Namespace', CRDS));
   const others = hasContainer ? await allEnded(staying.map((owned) => findOwned(session, owned))) : [];
