@@ -417,7 +417,8 @@ metadata: {name: extra}
 
 it.skipIf(!hasCluster)('a dry run of delete or rollback shows its plan and writes nothing', async ({ expect }) => {
   const { apply, verdict, kubectl, job, runs } = await site();
-  const state = () => kubectl(['get', 'configmaps,secrets,leases,jobs', '-o', 'jsonpath={..resourceVersion}']);
+  const state = () =>
+    kubectl(['get', 'configmaps,secrets,leases,jobs', '-o', 'jsonpath={.items[*].metadata.resourceVersion}']);
   exited(await apply([configMap('one')]));
   const kept = configMap('kept', undefined, { 'helm.sh/resource-policy': 'keep' });
   exited(
