@@ -55,11 +55,6 @@ export async function bundleCommand(options) {
         contents: `export default new Proxy({}, { get: (_, name) => require('./packages/${path}.js')[name] });`,
       }));
       bundler.onResolve({ filter: /./, namespace: 'first-use' }, ({ path }) => ({ path, external: true }));
-      // commander needs this only for subcommands that are programs of their own, and it is a twentieth of a small run.
-      bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
-        /node_modules[\\/]commander[\\/]/.test(importer) ? { path, namespace: 'unused' } : undefined,
-      );
-      bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
       bundler.onResolve({ filter: /^@modelcontextprotocol\// }, () => {
         setAside['mcp-sdk'] = './scripts/mcp-sdk.js';
         return { path: './packages/mcp-sdk.js', external: true };
