@@ -15,6 +15,8 @@ const STARTING = faults.status(500, {
 
 const at = (wanted) => (request) => request.path === wanted;
 const lists = (plural) => (request) => !request.watch && request.path.endsWith(`/${plural}`);
+/** Other tests define a Provider too, and an error names only the first list that fails. */
+const listsProviders = (request) => lists('providers')(request) && request.path.startsWith(`/apis/${GROUP}/`);
 
 async function withoutGroup({ forward, response }) {
   const body = await bodyOf(await forward({ 'accept-encoding': 'identity' }));
@@ -94,10 +96,10 @@ describe.skipIf(!hasCluster).concurrent('a refused list', () => {
     const { create, proxy, run, start } = await proxied(test);
     for (const object of [configMap('fine'), FAILED]) await create(object);
     for (const command of ['check', 'wait']) {
-      proxy.inject(lists('providers'), NO_ROUTE, { times: 1 });
+      proxy.inject(listsProviders, NO_ROUTE, { times: 1 });
       exited(await run(command, '--grace', '0s'), 1);
     }
-    const lasting = proxy.inject(lists('providers'), NO_ROUTE);
+    const lasting = proxy.inject(listsProviders, NO_ROUTE);
     const waiting = start('wait', '--grace', '0s');
     const going = start('wait', `providers.${GROUP}`, '--for', 'delete');
     test.expect(exited(await run('check'), 4)).toContain('Could not list Provider.lab.example');

@@ -3,8 +3,13 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { cluster, hasCluster } from '../support/cluster.ts';
 import { ROOT, verdict } from '../support/process.ts';
+import { NOT_DUE } from './wait/objects.ts';
 
-const example = (name) => readFileSync(join(ROOT, 'test/fixtures/diagnoses', `${name}.yaml`), 'utf8');
+const example = (name) =>
+  readFileSync(join(ROOT, 'test/fixtures/diagnoses', `${name}.yaml`), 'utf8').replace(
+    /schedule: .*/,
+    `schedule: ${NOT_DUE}`,
+  );
 const patch = (name, data) => ['patch', 'configmap', name, '-p', JSON.stringify({ data })];
 const ADDRESS = JSON.stringify({ status: { loadBalancer: { ingress: [{ ip: '192.0.2.1' }] } } });
 const POLL = { interval: 2000 };

@@ -113,14 +113,16 @@ describe.skipIf(!hasCluster).concurrent('check on a real cluster, as an admin an
 
   test('a finalizer that holds a deletion is named', async ({ expect }) => {
     const space = await deployed('finalizer-stuck');
-    await space.kubectl(['delete', '--wait=false', 'provider/core', 'configmap/held']);
+    // Other tests define a Provider too, and for the bare word kubectl takes the group that sorts first.
+    const held = ['providers.lab.example/core', 'configmap/held'];
+    await space.kubectl(['delete', '--wait=false', ...held]);
     const { resources } = await report(space.verdict(['check', '--deadline', '0s', '-o', 'json']));
     const stuck = resources.filter(({ status }) => status === 'Degraded');
     expect(stuck.map(({ kind, reason }) => [kind, reason])).toEqual([
       ['ConfigMap', 'FinalizerPending'],
       ['Provider', 'FinalizerPending'],
     ]);
-    for (const target of ['provider/core', 'configmap/held']) {
+    for (const target of held) {
       await space.kubectl(['patch', target, '--type=merge', '-p', '{"metadata":{"finalizers":null}}']);
     }
   });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stepsOf, tasksOf } from '../../src/plan/plan.ts';
 import { orderObjects } from '../../src/sources/order/order-objects.ts';
+import { fuzzing } from '../support/fuzzing.ts';
 import { annotated, configMap, inWave, labels, object } from './support.ts';
 
 const manifestsIn = (task) => (task.kind === 'hook' ? [task.object] : task.objects).map(({ manifest }) => manifest);
@@ -202,7 +203,7 @@ describe('with no annotations', () => {
         const planned = (await stepsFor(...unique)).flatMap((step) => step.split(' '));
         expect(planned.sort()).toEqual(labels(unique).sort());
       }),
-      { numRuns: 300 },
+      fuzzing(300),
     );
   });
 });

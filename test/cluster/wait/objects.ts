@@ -36,6 +36,9 @@ export const job = (name, script, more = {}) => ({
   spec: { backoffLimit: 0, template: { spec: podSpec(script, {}, { restartPolicy: 'Never' }) }, ...more },
 });
 
+/** A CronJob's schedule that is months away, whenever the tests run. */
+export const NOT_DUE = `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
+
 export const configMap = (name, metadata = {}) => ({
   apiVersion: 'v1',
   kind: 'ConfigMap',

@@ -3,7 +3,19 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cluster, hasCluster, uniqueName } from '../../support/cluster.ts';
 import { COMMAND, scratch, start } from '../../support/process.ts';
-import { configMap, deployment, exits, job, list, logLine, podSpec, reportIn, says, until } from './objects.ts';
+import {
+  configMap,
+  deployment,
+  exits,
+  job,
+  list,
+  logLine,
+  NOT_DUE,
+  podSpec,
+  reportIn,
+  says,
+  until,
+} from './objects.ts';
 
 const NEVER = podSpec('true', {}, { nodeSelector: { nowhere: 'true' } });
 const BROKEN = podSpec('true', { image: 'Not An Image' });
@@ -107,7 +119,7 @@ describe.skipIf(!hasCluster).concurrent('wait', () => {
 
   test("a CronJob's failed run from before the deploy is shown, and does not fail it", async () => {
     const space = await cluster.newNamespace('wait');
-    const spec = { schedule: '0 0 1 1 *', jobTemplate: { spec: job('', 'false').spec } };
+    const spec = { schedule: NOT_DUE, jobTemplate: { spec: job('', 'false').spec } };
     await space.apply({ apiVersion: 'batch/v1', kind: 'CronJob', metadata: { name: 'nightly' }, spec });
     await space.kubectl(['create', 'job', 'old', '--from=cronjob/nightly']);
     await space.kubectl(['wait', 'job/old', '--for=condition=Failed', '--timeout=150s']);
