@@ -5,6 +5,7 @@ import type { Read } from '../../graph/kinds/template-setup.ts';
 import { CRON_JOB } from '../../graph/kinds/workloads.ts';
 import type { Resource } from '../../model/resource.ts';
 import { didYouMean, listing } from '../../model/wording.ts';
+import { keysOf } from '../built-in/pod/references.ts';
 import type { Advisory } from '../finding.ts';
 import { createSourceFix, editFix } from '../fixes.ts';
 import { nameHint } from '../look-ups.ts';
@@ -18,7 +19,7 @@ function lookUp(kind: string, name: string, context: Context): { source?: Resour
     return { source, keys: source?.body.derived?.keys };
   }
   const source = context.get(CONFIG_MAP, name);
-  const keys = Object.keys({ ...source?.body.data, ...source?.body.binaryData });
+  const keys = keysOf(source);
   // Tools that collect dumps drop the data.
   return { source, keys: keys.length > 0 || context.isListed(CONFIG_MAP) ? keys : undefined };
 }

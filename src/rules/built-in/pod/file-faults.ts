@@ -11,6 +11,7 @@ import { editFix, kubectl } from '../../fixes.ts';
 import type { Context } from '../../rule.ts';
 import type { LoggedFault } from './container-log.ts';
 import type { Container } from './containers.ts';
+import { keysOf } from './references.ts';
 
 export type Mount = NonNullable<Container['setup']['mounts']>[number];
 
@@ -199,7 +200,7 @@ export function explainMissingFile(
   const configMap = source?.name && mount?.subPath === undefined ? context.get(CONFIG_MAP, source.name) : undefined;
   if (!path || !mount?.path || !configMap) return undefined;
   const file = path.slice(mount.path.length).replace(/^\//, '');
-  const keys = Object.keys({ ...configMap.body.data, ...configMap.body.binaryData });
+  const keys = keysOf(configMap);
   if (file === '' || keys.length === 0 || keys.includes(file)) return undefined;
   return {
     diagnosis: 'FileMissing',

@@ -35,7 +35,7 @@ const PUBLISHERS = new Map([
 
 const kindNamed = (word: string): SourceKind => (/^secret/i.test(word) ? SECRET : CONFIG_MAP);
 
-function keysOf(configMap: Resource<{ data?: object; binaryData?: object }> | undefined): string[] {
+export function keysOf(configMap: Resource<{ data?: object; binaryData?: object }> | undefined): string[] {
   return Object.keys({ ...configMap?.body.data, ...configMap?.body.binaryData });
 }
 

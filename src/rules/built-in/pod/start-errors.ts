@@ -8,6 +8,7 @@ import type { Explanation } from '../../explanation.ts';
 import { editFix } from '../../fixes.ts';
 import type { LoggedFault } from './container-log.ts';
 import { findMount, type Mount } from './file-faults.ts';
+import { keysOf } from './references.ts';
 import { volumeNamed } from './volumes.ts';
 
 type Subject = Pick<LoggedFault, 'pod' | 'container' | 'context'>;
@@ -64,7 +65,7 @@ function explainWrongSubPath({ pod, context }: Subject, mount: Mount): Explanati
   const { subPath } = mount;
   const name = volumeNamed(pod, mount.volume)?.configMap?.name;
   const configMap = subPath && name ? context.get(CONFIG_MAP, name) : undefined;
-  const keys = Object.keys({ ...configMap?.body.data, ...configMap?.body.binaryData });
+  const keys = keysOf(configMap);
   if (!configMap || !subPath || subPath.includes('$(') || mount.hasItems || keys.includes(subPath)) return undefined;
   return {
     diagnosis: 'SubPathWrong',
